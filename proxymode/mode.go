@@ -1,0 +1,49 @@
+package proxymode
+
+// A Mode is the way in which kube-proxy programs a node. The zero Mode stands
+// for the [Default] of the OS and version. Modes are plain values, safe for
+// concurrent use.
+type Mode string
+
+// The modes, spelt as kube-proxy requires.
+const (
+	Userspace   Mode = "userspace"
+	IPTables    Mode = "iptables"
+	IPVS        Mode = "ipvs"
+	NFTables    Mode = "nftables"
+	KernelSpace Mode = "kernelspace"
+)
+
+// An OS is a node's operating system, as in its kubernetes.io/os label. The
+// zero OS means that it is not known. It is a plain value, safe for concurrent
+// use.
+type OS string
+
+// The operating systems on which kube-proxy runs.
+const (
+	Linux   OS = "linux"
+	Windows OS = "windows"
+)
+
+// A Stage is a step in the life of a mode. The zero Stage is not one of them,
+// and [Lookup] never returns it. It is a plain value, safe for concurrent use.
+type Stage string
+
+// The stages, in the order in which a mode passes through them.
+const (
+	Unavailable Stage = "unavailable" // not yet, or never on this OS
+	Alpha       Stage = "alpha"
+	Beta        Stage = "beta"
+	Stable      Stage = "stable"
+	Deprecated  Stage = "deprecated"
+	Removed     Stage = "removed"
+)
+
+// Support is the standing of a mode in one release on one OS. The zero Support
+// says nothing. It is a comparable value, safe for concurrent use.
+type Support struct {
+	Stage     Stage  `json:"stage"`
+	Gate      string `json:"gate,omitempty"`      // the feature gate that it depends on, if any
+	NeedsGate bool   `json:"needsGate,omitempty"` // that gate is off by default
+	Planned   bool   `json:"planned,omitempty"`   // this rests on an announcement, not a release
+}

@@ -1,0 +1,33 @@
+package proxymode
+
+// A Problem is one thing wrong with a [Config]. The zero Problem is never
+// reported. It is a comparable value, safe for concurrent use.
+type Problem struct {
+	Code    string `json:"code"`            // one of the Code constants
+	Field   string `json:"field,omitempty"` // the JSON path in Config, such as "ipvs.excludeCIDRs"; empty for version skew
+	Message string `json:"message"`         // what is wrong, and what will happen
+	Fix     string `json:"fix"`             // what to do
+	Fatal   bool   `json:"fatal"`           // kube-proxy will not start, or traffic will be lost
+}
+
+// The values of [Problem.Code]. Codes are stable; the wording of messages is not.
+const (
+	CodeModeUnknown        = "mode-unknown"         // misspelt or mis-cased
+	CodeModeUnavailable    = "mode-unavailable"     // not on this OS or in this version
+	CodeModeGate           = "mode-gate"            // its feature gate is off
+	CodeModeDeprecated     = "mode-deprecated"      // it works, but is on its way out
+	CodeModeUnset          = "mode-unset"           // left to a default that changes
+	CodeKernelTooOld       = "kernel-too-old"       // below the mode's floor
+	CodeVersionSkew        = "version-skew"         // outside the skew policy
+	CodeInvalidField       = "invalid-field"        // a value that this version refuses
+	CodeIPVSDeletesVIP     = "ipvs-deletes-vip"     // another program's virtual server is deleted
+	CodeIPVSStrictARP      = "ipvs-strict-arp"      // every node answers ARP for a load balancer's addresses
+	CodeLocalDetection     = "local-detection"      // pods in use are taken for outside clients
+	CodeWindowsNetworkName = "windows-network-name" // missing, or unlike the CNI's
+	CodeWindowsSourceVIP   = "windows-source-vip"   // missing on an overlay
+	CodeWindowsDualStack   = "windows-dual-stack"   // an overlay serves one family only
+
+	// CodeDefaultChanged comes from CheckUpgrade alone: a setting that is left
+	// unset means something else after the upgrade.
+	CodeDefaultChanged = "default-changed"
+)
