@@ -1,0 +1,142 @@
+package plan
+
+import (
+	"net/netip"
+
+	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/proxymode"
+)
+
+// A Cluster is what is known of one cluster's network. It round-trips through
+// JSON. Every field is optional, and the zero Cluster is valid and has no
+// findings. Nothing in this package changes a Cluster, so one may be shared by
+// concurrent readers.
+type Cluster struct {
+	// Version is the API server's.
+	Version proxymode.Version `json:"version,omitzero"`
+
+	// Networks may state one range several times, once for each component that
+	// is told of it. Their order matters only among the pod or service ranges of
+	// one component: the first is of the primary family.
+	Networks []Network `json:"networks,omitempty"`
+
+	// IPv4Bits and IPv6Bits are the prefix lengths of a node's block, its "node
+	// mask". Zero means 24 and 64.
+	IPv4Bits  int       `json:"ipv4Bits,omitempty"`
+	IPv6Bits  int       `json:"ipv6Bits,omitempty"`
+	Allocator Allocator `json:"allocator,omitempty"`
+
+	Nodes []Node `json:"nodes,omitempty"`
+	// ExpectedNodes is how many nodes there will be, those in Nodes included.
+	ExpectedNodes int `json:"expectedNodes,omitempty"`
+	// PodsPerNode is the kubelet's maxPods.
+	PodsPerNode int `json:"podsPerNode,omitempty"`
+
+	// DNS holds the addresses that pods are given as name servers.
+	DNS []netip.Addr `json:"dns,omitempty"`
+	// APIPort is the port of each API server on its own node. Zero means 6443.
+	APIPort uint16 `json:"apiPort,omitempty"`
+	// Endpoint is the "host" or "host:port" that stands for all API servers, as
+	// kubeadm's controlPlaneEndpoint does. To have an address checked for
+	// overlaps, list it in Networks too, with RoleVIP.
+	Endpoint string `json:"endpoint,omitempty"`
+
+	// Proxy is kube-proxy's configuration on Linux nodes. If it is nil, that is
+	// unknown or kube-proxy does not run, and it is not judged.
+	Proxy *proxymode.Config `json:"proxy,omitempty"`
+	// ProxyVersion is kube-proxy's version on Linux nodes. If it is zero, Proxy is
+	// judged at Version, and skew is not judged.
+	ProxyVersion proxymode.Version `json:"proxyVersion,omitzero"`
+	// ProxyDisabled says that kube-proxy does not run, as when the CNI replaces
+	// it. Nothing then serves a Service's address until the CNI is up.
+	ProxyDisabled bool `json:"proxyDisabled,omitempty"`
+	// Layer2 says that a load balancer answers ARP, as MetalLB's layer-2 mode and
+	// kube-vip's ARP mode do.
+	Layer2  bool    `json:"layer2,omitempty"`
+	Windows Windows `json:"windows,omitzero"`
+
+	// Bootstrap lists the workloads that the CNI waits for.
+	Bootstrap []Workload `json:"bootstrap,omitempty"`
+
+	// Sources says where the values that have no Source field were written. A key
+	// is the value's path in this JSON: "version", "ipv4Bits", "dns",
+	// "proxy.ipvs.excludeCIDRs". A path that is missing falls back on its parent,
+	// so "proxy" covers every field of Proxy.
+	Sources map[string]Source `json:"sources,omitempty"`
+	// Files names the files that the Cluster was read from.
+	Files []string `json:"files,omitempty"`
+	// Findings were made while it was read, of faults that the model cannot hold,
+	// such as a value that is no address. Check passes them on.
+	Findings []Finding `json:"findings,omitempty"`
+}
+
+// An Allocator is what gives nodes their spec.podCIDRs. Its zero value is
+// ControllerManager. It is a plain value, safe for concurrent use.
+//
+// Pod networks of [Calico] and [Cilium] are the CNI's own pools under any
+// Allocator. Pods then take their addresses from those, though
+// kube-controller-manager may still assign blocks that go unused.
+type Allocator string
+
+// The allocators.
+const (
+	// ControllerManager is kube-controller-manager. It takes one range a family,
+	// and exits at start-up if a node's block lies outside.
+	ControllerManager Allocator = ""
+	// Tolerant is a controller that leaves such nodes be, as package ipam does.
+	Tolerant Allocator = "tolerant"
+	// CNI means that podCIDRs are ignored: the CNI manages the pod ranges itself.
+	CNI Allocator = "cni"
+)
+
+// A Node is one machine of a cluster. The zero Node is a Linux worker that has
+// no block yet. It is safe for concurrent readers.
+type Node struct {
+	Name     string         `json:"name"`
+	PodCIDRs cidr.DualStack `json:"podCIDRs,omitzero"`
+	// Written is PodCIDRs as its source spells it, if that is not canonical.
+	Written string `json:"written,omitempty"`
+	// Unreadable says that the node has podCIDRs which could not be read. It is
+	// not waiting for a block, and cannot be given one.
+	Unreadable bool `json:"unreadable,omitempty"`
+
+	// Addresses are the node's own, internal ones first.
+	Addresses    []netip.Addr      `json:"addresses,omitempty"`
+	ControlPlane bool              `json:"controlPlane,omitempty"` // it runs an API server
+	OS           proxymode.OS      `json:"os,omitempty"`           // empty means Linux
+	Kernel       string            `json:"kernel,omitempty"`       // as the Node reports it
+	Kubelet      proxymode.Version `json:"kubelet,omitzero"`
+	Source       Source            `json:"source,omitzero"`
+}
+
+// Windows holds what is particular to a cluster's Windows nodes. Its zero value
+// says nothing of them. It is safe for concurrent readers.
+type Windows struct {
+	// Proxy and ProxyVersion are as in [Cluster], for Windows nodes.
+	Proxy        *proxymode.Config `json:"proxy,omitempty"`
+	ProxyVersion proxymode.Version `json:"proxyVersion,omitzero"`
+	// NetworkName is the HNS network that the CNI makes.
+	NetworkName string `json:"networkName,omitempty"`
+	// Overlay says that this network is an overlay (VXLAN), not an L2 bridge.
+	Overlay bool `json:"overlay,omitempty"`
+}
+
+// A Workload is a controller that must run before the CNI can, such as a cloud
+// controller or a node IPAM controller. The zero Workload is an ordinary pod,
+// which cannot. It is a comparable value, safe for concurrent use.
+type Workload struct {
+	Name        string `json:"name"`
+	HostNetwork bool   `json:"hostNetwork,omitempty"`
+	// ToleratesNotReady is about the taint node.kubernetes.io/not-ready:NoSchedule.
+	// Set it for a static pod too, which no taint stops.
+	ToleratesNotReady bool `json:"toleratesNotReady,omitempty"`
+	// AwaitsCloud says that it is the cloud controller, and yet does not tolerate
+	// node.cloudprovider.kubernetes.io/uninitialized, the taint that it removes.
+	AwaitsCloud bool `json:"awaitsCloud,omitempty"`
+	// DirectAPI says that it has an address for the API server other than that of
+	// the Service "kubernetes", as from KUBERNETES_SERVICE_HOST or a kubeconfig.
+	DirectAPI bool `json:"directAPI,omitempty"`
+	// AssignsPodCIDRs says that nodes get their blocks from it.
+	AssignsPodCIDRs bool   `json:"assignsPodCIDRs,omitempty"`
+	Source          Source `json:"source,omitzero"`
+}

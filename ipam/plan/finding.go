@@ -1,0 +1,83 @@
+package plan
+
+import (
+	"strconv"
+
+	"example.com/cidrplan/cidr"
+)
+
+// A Finding is one thing wrong with a [Cluster], or many of one kind. The zero
+// Finding is never reported. It is safe for concurrent readers.
+type Finding struct {
+	// Code is one of the Code constants here or in proxymode, "overlap-" and two
+	// roles, or a code from [Cluster.Findings]. Codes are stable; wording is not.
+	Code     string   `json:"code"`
+	Severity Severity `json:"severity"`
+	Message  string   `json:"message"`       // what is wrong, and what will happen
+	Fix      string   `json:"fix,omitempty"` // what to do
+	// Range holds the addresses at fault. For a group, it is the first member's.
+	Range cidr.Range `json:"range,omitzero"`
+	// Sources are the places involved, as far as they are known, starting with the
+	// one to change. For a group, they are those of the members that Message names.
+	Sources []Source `json:"sources,omitempty"`
+}
+
+// The values of Finding.Code that Check adds to proxymode's. An overlap's code
+// names its two roles, in the order of the Role constants: "overlap-pod-service".
+const (
+	CodeFamilyMismatch    = "family-mismatch"     // settings disagree on IP families
+	CodeNodeMask          = "node-mask"           // a block size that is refused or cannot work
+	CodeServiceSize       = "service-size"        // a service range that is too small or too large
+	CodePodCapacity       = "pod-capacity"        // too few blocks for the nodes, or addresses for the pods
+	CodeNodeForeign       = "node-foreign"        // a node's block is outside the pod range
+	CodeNodeConflict      = "node-conflict"       // two nodes share pod addresses
+	CodeNodeMissingFamily = "node-missing-family" // a single-stack node in a dual-stack cluster
+	CodePodRangeMismatch  = "pod-range-mismatch"  // the CNI's range does not cover the nodes' blocks
+	CodeDNSOutsideService = "dns-outside-service" // no Service can have the DNS address
+	CodeSpecialRange      = "special-range"       // loopback, link-local, multicast or unspecified space
+	CodeNonCanonical      = "non-canonical"       // a spelling that tools read differently
+	CodeBootstrapDeadlock = "bootstrap-deadlock"  // a workload and the CNI wait for each other
+	CodeInvalidValue      = "invalid-value"       // a value that means nothing, and is not judged further
+	CodeRefusedValue      = "refused-value"       // a value that can be read, but that its component refuses
+)
+
+// A Severity says how much a [Finding] matters. The zero Severity is invalid.
+// It is a plain value, safe for concurrent use.
+type Severity string
+
+// The severities, worst first.
+const (
+	SeverityError   Severity = "error"   // something will fail
+	SeverityWarning Severity = "warning" // something may fail, now or later
+	SeverityInfo    Severity = "info"    // nothing fails
+)
+
+// A Source is the place where a value was written. The zero Source means that
+// it is not known. It is a comparable value, safe for concurrent use.
+type Source struct {
+	File  string `json:"file,omitempty"`
+	Line  int    `json:"line,omitempty"`  // from 1
+	Field string `json:"field,omitempty"` // as its tool names it: "networking.podSubnet"
+}
+
+// String returns "file:line", or as much of that as is known, or else the
+// field. Text that holds unprintable characters is quoted.
+func (s Source) String() string {
+	switch {
+	case s.File == "":
+		return printable(s.Field)
+	case s.Line <= 0:
+		return printable(s.File)
+	}
+	return printable(s.File) + ":" + strconv.Itoa(s.Line)
+}
+
+// printable returns s, quoted if a terminal would not show it as it is.
+func printable(s string) string {
+	for _, r := range s {
+		if r == '\uFFFD' || !strconv.IsPrint(r) {
+			return strconv.Quote(s)
+		}
+	}
+	return s
+}

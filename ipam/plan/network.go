@@ -1,0 +1,91 @@
+package plan
+
+import "example.com/cidrplan/cidr"
+
+// A Network is a range of addresses and what it is for. Role and Range are
+// required, so [Check] reports the zero Network. It is a comparable value, safe
+// for concurrent use.
+type Network struct {
+	Role  Role       `json:"role"`
+	Name  string     `json:"name,omitempty"` // of the pool or object, if it has one
+	Range cidr.Range `json:"range,omitzero"`
+	// Written is Range as its source spells it, if that is not canonical. It is
+	// never set for a field that is meant to have host bits, such as Docker's bip.
+	Written string `json:"written,omitempty"`
+
+	// Component is the one that is told of the range, and whose rules apply to it.
+	Component Component `json:"component,omitempty"`
+	// Default says that no one wrote the range: it is the component's default.
+	Default bool `json:"default,omitempty"`
+
+	// Bits is the prefix length of the blocks of a pod range, if it has its own.
+	// Zero means the Cluster's, or for Calico and Cilium their own default.
+	Bits int `json:"bits,omitempty"`
+	// Draining marks a pool that keeps its users, but takes no new ones.
+	Draining bool `json:"draining,omitempty"`
+	// Advertised marks the node address that an API server advertises.
+	Advertised bool `json:"advertised,omitempty"`
+	// VirtualServer marks a VIP that is balanced with IPVS, as by kube-vip's
+	// lb_enable.
+	VirtualServer bool `json:"virtualServer,omitempty"`
+	// Tentative marks a reserved range that its owner only may come to use, such
+	// as one of Docker's default-address-pools.
+	Tentative bool `json:"tentative,omitempty"`
+
+	Source Source `json:"source,omitzero"`
+}
+
+// A Role is what a [Network] is for. The zero Role is invalid. It is a plain
+// value, safe for concurrent use.
+type Role string
+
+// The roles, in the order in which an overlap's code names them.
+const (
+	RolePod     Role = "pod"
+	RoleService Role = "service"
+	// RoleNode is a node's address if the range holds one address, and otherwise a
+	// subnet that nodes are on.
+	RoleNode         Role = "node"
+	RoleLoadBalancer Role = "loadbalancer" // a pool for Services of type LoadBalancer
+	RoleVIP          Role = "vip"          // the control plane's virtual address
+	RoleReserved     Role = "reserved"     // in use elsewhere: a VPN, Docker, an office
+)
+
+// A Component is a program or API object that is told of a range. The zero
+// Component stands for the cluster as a whole, and only Kubernetes' own rules
+// apply to it, as they do to a Component that is not listed here. It is a plain
+// value, safe for concurrent use.
+type Component string
+
+// The components that have rules of their own, or that package manifest reads.
+const (
+	// Kubernetes itself. The flags of the first two override what an installer says.
+	KubeAPIServer         Component = "kube-apiserver"
+	KubeControllerManager Component = "kube-controller-manager"
+	KubeProxy             Component = "kube-proxy" // only restates the pod range
+	ServiceCIDR           Component = "servicecidr"
+
+	// Installers.
+	Kubeadm      Component = "kubeadm"
+	Kind         Component = "kind"
+	ClusterAPI   Component = "cluster-api"
+	K3s          Component = "k3s"
+	RKE2         Component = "rke2"
+	Talos        Component = "talos"
+	TalosNetwork Component = "talos-network" // its KubeNetworkConfig document, which is stricter
+
+	// Pools of a Tolerant allocator. They take the place of an installer's range.
+	ClusterCIDR Component = "clustercidr"
+	NodeIPAM    Component = "node-ipam"
+
+	// CNIs. A pod range of Calico or Cilium is a pool of its own, from which pods
+	// get addresses whatever their node's podCIDRs. Flannel's must cover podCIDRs.
+	Calico  Component = "calico"
+	Cilium  Component = "cilium"
+	Flannel Component = "flannel"
+
+	// Others.
+	MetalLB Component = "metallb"
+	KubeVIP Component = "kube-vip"
+	Docker  Component = "docker"
+)
