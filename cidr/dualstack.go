@@ -1,0 +1,101 @@
+package cidr
+
+import (
+	"net/netip"
+	"strings"
+
+	"example.com/cidrplan/internal/ipnum"
+)
+
+// DualStack is at most one prefix of each family, the primary one first: a
+// node's pod CIDRs, or the value of --cluster-cidr.
+//
+// A DualStack is opaque, immutable and comparable with ==, and so is safe for
+// concurrent use and as a map key. Order counts: the same prefixes with
+// another primary are another value. The zero value is empty.
+type DualStack ipnum.Pair
+
+// NewDualStack returns the prefixes as a DualStack, in the order given. It
+// fails with [ErrInvalid] if one is invalid or two are of one family.
+func NewDualStack(prefixes ...netip.Prefix) (DualStack, error) {
+	var pair ipnum.Pair
+	for i, p := range prefixes {
+		b := ipnum.BlockOf(p)
+		if !b.IsValid() {
+			return DualStack{}, invalidf("prefix %d of %d is not valid; leave it out", i+1, len(prefixes))
+		}
+		if pair.Has(b.Family) {
+			return DualStack{}, invalidf("%s", repeatedFamily(pair, b))
+		}
+		pair = pair.With(b)
+	}
+	return DualStack(pair), nil
+}
+
+func repeatedFamily(pair ipnum.Pair, b ipnum.Block) string {
+	return pair.Get(b.Family).Prefix().String() + " and " + b.Prefix().String() +
+		" are both " + Family(b.Family).String() + "; give at most one prefix of each family"
+}
+
+// ParseDualStack parses prefixes as [ParsePrefix] does, from one value with a
+// comma ("a,b") or from several ("a", "b"). Blank values are passed over, so
+// none at all gives the zero DualStack. Any error is a [*ParseError].
+func ParseDualStack(values ...string) (DualStack, error) { return strict.dualStack(values) }
+
+// ParseDualStackLenient is like [ParseDualStack] but reads each prefix as
+// [ParsePrefixLenient] does. Use it for a node's spec.podCIDRs.
+func ParseDualStackLenient(values ...string) (DualStack, error) { return lenient.dualStack(values) }
+
+// MustParseDualStack is like [ParseDualStack] but panics on error. It is for
+// constants and tests.
+func MustParseDualStack(values ...string) DualStack { return must(ParseDualStack(values...)) }
+
+func (d DualStack) pair() ipnum.Pair { return ipnum.Pair(d) }
+
+// IsZero reports whether d is empty.
+func (d DualStack) IsZero() bool { return d.pair().IsZero() }
+
+// Primary returns the first prefix, or the zero Prefix if d is empty.
+func (d DualStack) Primary() netip.Prefix { return d.pair().First().Prefix() }
+
+// Get returns the prefix of family f, if d has one.
+func (d DualStack) Get(f Family) (netip.Prefix, bool) {
+	b := d.pair().Get(ipnum.Family(f))
+	return b.Prefix(), b.IsValid()
+}
+
+// Prefixes returns the prefixes, the primary first; nil if d is empty.
+func (d DualStack) Prefixes() []netip.Prefix {
+	var prefixes []netip.Prefix
+	for b := range d.pair().All {
+		prefixes = append(prefixes, b.Prefix())
+	}
+	return prefixes
+}
+
+// Strings returns the prefixes as a node's spec.podCIDRs takes them; nil if d
+// is empty.
+func (d DualStack) Strings() []string {
+	var texts []string
+	for b := range d.pair().All {
+		texts = append(texts, b.Prefix().String())
+	}
+	return texts
+}
+
+// String returns the prefixes joined by a comma, as --cluster-cidr takes
+// them; "" if d is empty.
+func (d DualStack) String() string { return strings.Join(d.Strings(), ",") }
+
+// MarshalText returns what [DualStack.String] does.
+func (d DualStack) MarshalText() ([]byte, error) { return []byte(d.String()), nil }
+
+// UnmarshalText reads text as [ParseDualStack] does. On error d is unchanged.
+func (d *DualStack) UnmarshalText(text []byte) error {
+	parsed, err := ParseDualStack(string(text))
+	if err != nil {
+		return err
+	}
+	*d = parsed
+	return nil
+}
