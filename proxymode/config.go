@@ -51,7 +51,7 @@ type WinkernelConfig struct {
 // its winkernel settings show, or "" if it could be meant for either. In a
 // mixed cluster, judge c against the nodes of that OS only.
 func (c Config) OS() OS {
-	switch c.Mode {
+	switch m, _ := spelling(c.Mode, allModes...); m {
 	case IPTables, IPVS, NFTables:
 		return Linux
 	case KernelSpace:
