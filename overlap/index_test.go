@@ -1,0 +1,40 @@
+package overlap_test
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/overlap"
+)
+
+func TestIndexAgreesWithModel(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		entries := entriesOf(plans(500).Draw(t, "plan")...)
+		index, m := indexOf(t, entries), modelOf(entries)
+		m.checkListings(t, index)
+		for _, r := range rapid.SliceOfN(queries(m), 40, 40).Draw(t, "queries") {
+			m.checkQuery(t, index, r)
+		}
+	})
+}
+
+func TestNewIndexRefusesAnInvalidRange(t *testing.T) {
+	index, err := overlap.NewIndex(entriesOf(cidr.MustParseRange("10.0.0.0/8"), cidr.Range{}))
+	require.ErrorIs(t, err, cidr.ErrInvalid)
+	require.ErrorContains(t, err, "entries[1].Range")
+	assert.Nil(t, index)
+}
+
+func TestNewIndexLeavesItsInputAlone(t *testing.T) {
+	entries := parseEntries(t, "fd00::/8 10.2.0.0/16 10.1.0.0/16")
+	given := slices.Clone(entries)
+	index := indexOf(t, given)
+	assert.Equal(t, entries, given)
+	clear(given)
+	modelOf(entries).checkListings(t, index)
+}
