@@ -42,9 +42,6 @@ func (p Pair) Has(f Family) bool {
 // First returns the primary block, or the zero Block.
 func (p Pair) First() Block { return p.block(p.layout.first) }
 
-// Second returns the other block, or the zero Block.
-func (p Pair) Second() Block { return p.block(p.layout.second) }
-
 // Get returns the block of family f, or the zero Block.
 func (p Pair) Get(f Family) Block {
 	if !p.Has(f) {
@@ -55,7 +52,11 @@ func (p Pair) Get(f Family) Block {
 
 // All yields the blocks of p in order.
 func (p Pair) All(yield func(Block) bool) {
-	_ = p.layout.first != 0 && yield(p.First()) && p.layout.second != 0 && yield(p.Second())
+	for f, next := p.layout.first, p.layout.second; f != 0; f, next = next, 0 {
+		if !yield(p.block(f)) {
+			return
+		}
+	}
 }
 
 func (p Pair) block(f Family) Block {

@@ -92,3 +92,21 @@ func (s Span) Align(order uint) Span {
 	}
 	return NewSpan(s.family, from, s.to.Sub(host).Or(host))
 }
+
+// After returns the part of s above n, an address no lower than its first, or
+// the zero Span if there is none.
+func (s Span) After(n Uint128) Span {
+	if !n.Less(s.to) {
+		return Span{}
+	}
+	return Span{n.Next(), s.to, s.family}
+}
+
+// Before returns the part of s below n, an address no higher than its last, or
+// the zero Span if there is none.
+func (s Span) Before(n Uint128) Span {
+	if !s.from.Less(n) {
+		return Span{}
+	}
+	return Span{s.from, n.Prev(), s.family}
+}

@@ -1,0 +1,136 @@
+// Package occupancy records which addresses of one family are taken, and finds
+// free aligned blocks of any size among them.
+//
+// It is a sparse 64-ary bitmap. Each node divides its part of the space into
+// slots, and a block is a run of bits in the one node whose slots suit its
+// size. Nodes exist only where a block ends or two paths part, so there are
+// fewer than two for each block. Each node knows the largest free block under
+// each child, so a search enters a child only to succeed, or at its start.
+// Every operation thus visits a few nodes a level, however fragmented the
+// space is.
+package occupancy
+
+import "example.com/cidrplan/internal/ipnum"
+
+// stride is the number of address bits that one node resolves.
+const stride = 6
+
+// Map is a multiset of blocks. Blocks may overlap, and an address is taken
+// until the last block that holds it is removed. A Map must come from [New],
+// and is not safe for concurrent use.
+type Map struct {
+	root *node
+	// finger is where the last change was, and where the next operation
+	// starts. No block held further up covers it.
+	finger *node
+	spare  *node // pruned nodes, linked by parent, so that churn allocates nothing
+	family ipnum.Family
+	phase  uint // slots have order 0, or phase plus a multiple of stride
+}
+
+// New returns an empty Map whose levels are laid so that a block of the usual
+// order takes one bit. Blocks of other orders work as well, a little less densely.
+func New(family ipnum.Family, usualOrder uint) *Map {
+	m := &Map{family: family, phase: usualOrder % stride}
+	m.root = m.newNode(ipnum.Uint128{}, family.Width())
+	m.finger = m.root
+	return m
+}
+
+// Add takes the block of this order at base, whether or not it is free.
+func (m *Map) Add(base ipnum.Uint128, order uint) {
+	n, slot := m.reach(base, order)
+	run := n.run(slot, order)
+	if twice := n.held & run; twice != 0 {
+		n.share(twice)
+	}
+	n.held |= run
+	n.rerank()
+}
+
+// Remove undoes one Add of the same block.
+func (m *Map) Remove(base ipnum.Uint128, order uint) {
+	n, slot := m.reach(base, order)
+	n.held &^= n.unshare(n.run(slot, order))
+	m.prune(n).rerank()
+}
+
+// reach returns the node in which a block belongs, making it if need be, and
+// the block's first slot there. It moves the finger.
+func (m *Map) reach(base ipnum.Uint128, order uint) (*node, uint) {
+	n := m.finger
+	slot, inside := n.slotOf(base)
+	for n != m.root && (!inside || order >= uint(n.order)) {
+		n = n.parent
+		slot, inside = n.slotOf(base)
+	}
+	m.finger = n
+	for order < uint(n.shift) {
+		kid := n.kid(slot)
+		if kid == nil || !kid.encloses(base, order) {
+			kid = m.graft(n, slot, kid, base, order)
+		}
+		if m.finger == n && n.held&(1<<slot) == 0 {
+			m.finger = kid
+		}
+		n = kid
+		slot, _ = n.slotOf(base)
+	}
+	return n, slot
+}
+
+// graft gives a slot of parent the smallest child that encloses both a block
+// and the slot's present child, if it has one.
+func (m *Map) graft(parent *node, slot uint, present *node, base ipnum.Uint128, order uint) *node {
+	if present != nil {
+		order = max(order+1, base.Xor(present.base).Len()) - 1
+	}
+	n := m.newNode(base, order)
+	if present != nil {
+		below, _ := n.slotOf(present.base)
+		n.attach(below, present)
+	}
+	n.rank = n.bestRank()
+	parent.attach(slot, n)
+	parent.rerank()
+	return n
+}
+
+// prune drops n and its ancestors while they neither hold a block nor join two
+// paths, and returns the first that stays.
+func (m *Map) prune(n *node) *node {
+	for n.held == 0 && n != m.root && n.kidCount() < 2 {
+		parent := n.parent
+		if n.kidCount() == 1 {
+			only := n.branch.kids[0]
+			n.detach(uint(only.slot))
+			parent.attach(uint(n.slot), only)
+		} else {
+			parent.detach(uint(n.slot))
+		}
+		if m.finger == n {
+			m.finger = parent
+		}
+		n.parent, m.spare = m.spare, n
+		n = parent
+	}
+	return n
+}
+
+// newNode returns an empty node of the level in which a block of this order at
+// base belongs.
+func (m *Map) newNode(base ipnum.Uint128, order uint) *node {
+	shift, top := uint(0), m.phase
+	if order >= m.phase {
+		shift = order - (order-m.phase)%stride
+		top = min(shift+stride, m.family.Width())
+	}
+	n := m.spare
+	if n == nil {
+		n = new(node)
+	}
+	m.spare = n.parent
+	*n = node{base: base.Floor(top), branch: n.branch, shift: uint8(shift), order: uint8(top)}
+	n.slots = 1 << (top - shift)
+	return n
+}

@@ -1,0 +1,134 @@
+package ipam
+
+import (
+	"fmt"
+
+	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/internal/ipnum"
+)
+
+// Allocate gives req.Owner a block of each family from the first eligible pool
+// that has room in all of them. It is idempotent: an owner that holds something
+// gets that back, whatever it asks for.
+//
+// A pool is eligible unless it is draining, is manual and not named, is left
+// out of req.Pools, or lacks one of req.Families. Allocate fails with
+// [ErrNoPool] if none is, with [ErrExhausted] if none of them has room, and
+// with [ErrInvalid] for a bad request.
+func (a *Allocator) Allocate(req Request) (Allocation, error) {
+	a.lock()
+	defer a.mu.Unlock()
+	h, at := a.holders.find(req.Owner)
+	if h == nil {
+		if err := req.validate(); err != nil {
+			return Allocation{}, err
+		}
+		if h = a.grant(&req, at); h == nil {
+			return Allocation{}, a.explainRefusal(&req)
+		}
+	}
+	a.note(req.Owner, overRelease)
+	return a.layout.describe(h), nil
+}
+
+// grant serves a new owner whose cursor is c, or returns nil.
+func (a *Allocator) grant(req *Request, c cursor) *holder {
+pools:
+	for i := range a.layout.candidateCount(req) {
+		p := a.layout.candidate(req, i)
+		if p.refusal(req) != "" {
+			continue
+		}
+		// Nothing is changed until every family has a block.
+		var places [2]place
+		families := p.familiesFor(req)
+		for j, f := range families {
+			l := p.lane(f)
+			if places[j] = l.next(a.records[l.family.Index()], req); !places[j].size.valid {
+				continue pools
+			}
+		}
+		var cidrs ipnum.Pair
+		for j, f := range families {
+			l := p.lane(f)
+			l.place = places[j]
+			cidrs = cidrs.With(ipnum.Block{Base: l.place.base, Order: l.place.size.order, Family: l.family})
+		}
+		h := a.holders.insert(c, req.Owner)
+		a.hold(h, cidrs, p.id)
+		return h
+	}
+	return nil
+}
+
+// explainRefusal says why grant found no pool for req.
+func (a *Allocator) explainRefusal(req *Request) *Error {
+	var first *Error
+	var shortages []string
+	for i := range a.layout.candidateCount(req) {
+		p := a.layout.candidate(req, i)
+		if p.refusal(req) != "" {
+			continue
+		}
+		for _, f := range p.familiesFor(req) {
+			if l := p.lane(f); !l.next(a.records[l.family.Index()], req).size.valid {
+				shortages = append(shortages, fmt.Sprintf("pool %q has %s", p.Name, l.shortage(req)))
+				if first == nil {
+					first = &Error{kind: ErrExhausted, Pool: p.Name, Family: f}
+				}
+			}
+		}
+	}
+	if first == nil {
+		return a.layout.errNoPool(req, "")
+	}
+	first.detail = fmt.Sprintf("nothing for %q: %s; release a block, add a range or ask for less",
+		req.Owner, brief(shortages))
+	return first
+}
+
+// shortage describes the block that l has none of for req.
+func (l *lane) shortage(req *Request) string {
+	order := blockOrder(l.family, req.IPv4Bits, req.IPv6Bits, l.order)
+	text := fmt.Sprintf("no free %v /%d", cidr.Family(l.family), l.family.Width()-uint(order))
+	usable := l.ranges
+	if req.narrows(l.family) {
+		usable = nil
+		for _, within := range req.Within {
+			for _, r := range l.ranges {
+				if shared, ok := r.Intersect(within); ok {
+					usable = append(usable, shared)
+				}
+			}
+		}
+		if text += fmt.Sprintf(" within %v", req.Within); usable == nil {
+			return text + " (which lies outside it)"
+		}
+	}
+	if reason := misfit(usable, order); reason != "" {
+		return text + " (" + reason + ")"
+	}
+	return text
+}
+
+// errNoPool says why each candidate is of no use to req. Those that are
+// eligible get the reason otherwise.
+func (l *layout) errNoPool(req *Request, otherwise string) *Error {
+	reasons := make([]string, l.candidateCount(req))
+	for i := range reasons {
+		p := l.candidate(req, i)
+		reason := p.refusal(req)
+		if reason == "" {
+			reason = otherwise
+		}
+		if p == nil {
+			reasons[i] = fmt.Sprintf("pool %q %s", req.Pools[i], reason)
+		} else {
+			reasons[i] = fmt.Sprintf("pool %q %s", p.Name, reason)
+		}
+	}
+	if len(reasons) == 0 {
+		reasons = []string{"there are no pools"}
+	}
+	return errorf(ErrNoPool, "nothing for %q: %s; add a pool, or change the request", req.Owner, brief(reasons))
+}

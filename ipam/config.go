@@ -1,0 +1,82 @@
+package ipam
+
+import (
+	"slices"
+
+	"example.com/cidrplan/cidr"
+)
+
+// Config says what an [Allocator] may hand out. The zero value is valid and
+// has no pools. It is plain data, which the allocator copies; its JSON is a
+// stable format.
+type Config struct {
+	// Pools are tried in this order. They may overlap.
+	Pools []Pool `json:"pools"`
+	// Reserved is never handed out: service ranges, VIPs, node addresses.
+	// Nor is ::ffff:0:0/96, which most programs would read as IPv4.
+	Reserved []cidr.Range `json:"reserved,omitempty"`
+}
+
+// Pool is a named set of ranges, cut into blocks of one size a family. It is
+// plain data. Name and Ranges are required; the zero value of each other field
+// is its default.
+type Pool struct {
+	// Name is unique in a Config.
+	Name string `json:"name"`
+	// Ranges are used in this order, and a block lies within one of them.
+	// The first one's family is primary. With ranges of both families, an
+	// owner gets a block of each.
+	Ranges []cidr.Range `json:"ranges"`
+	// IPv4Bits is the prefix length of an IPv4 block. 0 means 24, and 32 gives
+	// single addresses.
+	IPv4Bits int `json:"ipv4Bits,omitempty"`
+	// IPv6Bits is the prefix length of an IPv6 block. 0 means 64, and 128
+	// gives single addresses.
+	IPv6Bits int `json:"ipv6Bits,omitempty"`
+	// Draining makes the pool keep its holders but take no new ones.
+	Draining bool `json:"draining,omitempty"`
+	// Manual makes the pool serve only requests that name it.
+	Manual bool `json:"manual,omitempty"`
+	// Order says which free block is handed out next.
+	Order Order `json:"order,omitempty"`
+	// SkipEnds keeps back the first and last address of each range that is a
+	// CIDR of four or more addresses. It applies to single-address blocks only.
+	SkipEnds bool `json:"skipEnds,omitempty"`
+	// SkipZeroAnd255 keeps back IPv4 addresses that end in .0 or .255. It
+	// applies to single-address blocks only.
+	SkipZeroAnd255 bool `json:"skipZeroAnd255,omitempty"`
+}
+
+func (c Config) clone() Config {
+	c.Pools = slices.Clone(c.Pools)
+	for i := range c.Pools {
+		c.Pools[i].Ranges = slices.Clone(c.Pools[i].Ranges)
+	}
+	c.Reserved = slices.Clone(c.Reserved)
+	return c
+}
+
+// Order says which of a pool's free blocks is handed out next. The zero value
+// is NextFit. As text it is "nextFit", "lowest" or "highest".
+type Order uint8
+
+const (
+	// NextFit goes on after the last block granted and wraps around, as
+	// Kubernetes does. That delays the reuse of a released block.
+	NextFit Order = iota
+	// Lowest takes the first free block.
+	Lowest
+	// Highest takes the last free block, from the top of the last range.
+	Highest
+)
+
+var orderNames = enum[Order]{typeName: "Order", field: "order", names: []string{"nextFit", "lowest", "highest"}}
+
+// String returns the text of o.
+func (o Order) String() string { return orderNames.string(o) }
+
+// MarshalText returns the text of o.
+func (o Order) MarshalText() ([]byte, error) { return orderNames.marshal(o) }
+
+// UnmarshalText reads an order in any case. No text gives NextFit.
+func (o *Order) UnmarshalText(text []byte) error { return orderNames.unmarshal(o, text) }

@@ -1,0 +1,166 @@
+package ipam
+
+import (
+	"slices"
+
+	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/internal/ipnum"
+	"example.com/cidrplan/internal/occupancy"
+	"example.com/cidrplan/overlap"
+)
+
+// A layout is a valid Config in the form that the allocator works from.
+type layout struct {
+	config   Config
+	pools    []pool
+	byName   map[string]poolID
+	reserved *overlap.Index[struct{}] // nil if config.Reserved is empty
+}
+
+// A poolID is an index into layout.pools, or noPool.
+type poolID int32
+
+const noPool poolID = -1
+
+// newLayout validates and copies cfg.
+func newLayout(cfg Config) (layout, error) {
+	cfg = cfg.clone()
+	l := layout{config: cfg, pools: make([]pool, len(cfg.Pools)), byName: make(map[string]poolID, len(cfg.Pools))}
+	for i := range cfg.Pools {
+		if err := l.addPool(poolID(i)); err != nil {
+			err.Pool = cfg.Pools[i].Name
+			return layout{}, err
+		}
+	}
+	if err := validateRanges("reserved", cfg.Reserved); err != nil {
+		return layout{}, err
+	}
+	if len(cfg.Reserved) == 0 {
+		return l, nil
+	}
+	entries := make([]overlap.Entry[struct{}], len(cfg.Reserved))
+	for i, r := range cfg.Reserved {
+		entries[i].Range = r
+	}
+	var err error
+	l.reserved, err = overlap.NewIndex(entries)
+	return l, err
+}
+
+func (l *layout) addPool(id poolID) *Error {
+	name := l.config.Pools[id].Name
+	if name == "" {
+		return invalidf("name", "is empty in pool %d of %d; give each pool a name", id+1, len(l.pools))
+	}
+	if _, taken := l.byName[name]; taken {
+		return invalidf("name", "is used twice; give each pool its own")
+	}
+	l.byName[name] = id
+	return l.pools[id].init(id, &l.config.Pools[id])
+}
+
+// named returns the pool with this name, or noPool.
+func (l *layout) named(name string) poolID {
+	if name != "" {
+		if id, ok := l.byName[name]; ok {
+			return id
+		}
+	}
+	return noPool
+}
+
+// candidate returns the ith pool for req to try, or nil if req names one that
+// does not exist.
+func (l *layout) candidate(req *Request, i int) *pool {
+	if len(req.Pools) == 0 {
+		return &l.pools[i]
+	}
+	if id, ok := l.byName[req.Pools[i]]; ok {
+		return &l.pools[id]
+	}
+	return nil
+}
+
+func (l *layout) candidateCount(req *Request) int {
+	if len(req.Pools) == 0 {
+		return len(l.pools)
+	}
+	return len(req.Pools)
+}
+
+// neverGranted returns all that is reserved, merged.
+func (l *layout) neverGranted() []cidr.Range {
+	return cidr.Merge(append(slices.Clip(l.config.Reserved), cidr.Range(ipnum.Mapped().Span()))...)
+}
+
+// reservation returns a reserved range that b overlaps, if there is one.
+func (l *layout) reservation(b ipnum.Block) (cidr.Range, bool) {
+	if l.reserved != nil && l.reserved.Overlaps(cidr.Range(b.Span())) {
+		for entry := range l.reserved.Search(cidr.Range(b.Span())) {
+			return entry.Range, true
+		}
+	}
+	mapped := ipnum.Mapped().Span()
+	return cidr.Range(mapped), b.Span().Overlaps(mapped)
+}
+
+// newRecord returns a record of family f in which only what is reserved is taken.
+func (l *layout) newRecord(f ipnum.Family) *occupancy.Map {
+	order := defaultOrders[f.Index()]
+	for _, p := range slices.Backward(l.pools) {
+		if p.has(f) && !p.Draining {
+			order = p.lanes[f.Index()].order
+		}
+	}
+	record := occupancy.New(f, uint(order))
+	for _, r := range l.neverGranted() {
+		if r.Family() != cidr.Family(f) {
+			continue
+		}
+		for _, p := range r.Prefixes() {
+			base, _ := ipnum.FromAddrVerbatim(p.Addr())
+			record.Add(base, f.Width()-uint(p.Bits()))
+		}
+	}
+	return record
+}
+
+// home returns the pool that a holding belongs to, or noPool. Of those that
+// cover it, the current or hinted one is best, then one with its block size;
+// ties go to active pools, then to the first.
+func (l *layout) home(cidrs ipnum.Pair, current, hinted poolID) poolID {
+	for b := range cidrs.All {
+		if _, reserved := l.reservation(b); reserved {
+			return noPool
+		}
+	}
+	best, bestScore := noPool, 0
+	for i := range l.pools {
+		p := &l.pools[i]
+		if !p.covers(cidrs) {
+			continue
+		}
+		score := 1
+		if p.id == current || p.id == hinted {
+			score = 5
+		} else if p.sizedFor(cidrs) {
+			score = 3
+		}
+		if !p.Draining {
+			score++
+		}
+		if score > bestScore {
+			best, bestScore = p.id, score
+		}
+	}
+	return best
+}
+
+// describe returns what h holds, as callers see it.
+func (l *layout) describe(h *holder) Allocation {
+	if h.pool == noPool {
+		return Allocation{Owner: h.owner, CIDRs: cidr.DualStack(h.cidrs), Status: Foreign}
+	}
+	p := &l.pools[h.pool]
+	return Allocation{Owner: h.owner, CIDRs: cidr.DualStack(h.cidrs), Pool: p.Name, Status: p.status}
+}

@@ -1,0 +1,97 @@
+package ipam
+
+import (
+	"slices"
+
+	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/internal/ipnum"
+)
+
+// defaultOrders are a /24 and a /64, as in Kubernetes.
+var defaultOrders = [2]uint8{32 - 24, 128 - 64}
+
+// A pool is a valid Pool, split by family.
+type pool struct {
+	*Pool
+	id       poolID
+	status   Status        // of its holders
+	families []cidr.Family // the primary first
+	lanes    [2]lane       // by family index
+}
+
+func (p *pool) init(id poolID, cfg *Pool) *Error {
+	if err := cfg.validate(); err != nil {
+		return err
+	}
+	*p = pool{Pool: cfg, id: id, status: Active}
+	if cfg.Draining {
+		p.status = Draining
+	}
+	for _, r := range cfg.Ranges {
+		l := p.lane(r.Family())
+		if len(l.ranges) == 0 {
+			p.families = append(p.families, r.Family())
+		}
+		l.ranges = append(l.ranges, r)
+	}
+	for _, f := range p.families {
+		l := p.lane(f)
+		l.init(cfg)
+		if reason := misfit(l.ranges, l.order); reason != "" {
+			return invalidf("ranges", "%s; widen a range, or set a longer %s",
+				reason, bitsFields[l.family.Index()]).inFamily(f)
+		}
+	}
+	return nil
+}
+
+func (p *pool) lane(f cidr.Family) *lane { return &p.lanes[ipnum.Family(f).Index()] }
+
+func (p *pool) has(f ipnum.Family) bool { return len(p.lanes[f.Index()].ranges) > 0 }
+
+// familiesFor returns the families that p would grant req.
+func (p *pool) familiesFor(req *Request) []cidr.Family {
+	if len(req.Families) > 0 {
+		return req.Families
+	}
+	return p.families
+}
+
+// refusal says why p may not serve req, or returns "" if it may. A nil pool is
+// one that req names in vain.
+func (p *pool) refusal(req *Request) string {
+	switch {
+	case p == nil:
+		return "does not exist"
+	case p.Draining:
+		return "is draining"
+	case p.Manual && len(req.Pools) == 0:
+		return "is manual"
+	}
+	for _, f := range req.Families {
+		if !slices.Contains(p.families, f) {
+			return [2]string{"has no IPv4 range", "has no IPv6 range"}[ipnum.Family(f).Index()]
+		}
+	}
+	return ""
+}
+
+// covers reports whether each of the blocks lies within one range of p.
+func (p *pool) covers(cidrs ipnum.Pair) bool {
+	for b := range cidrs.All {
+		if !anyCovers(p.lanes[b.Family.Index()].ranges, b) {
+			return false
+		}
+	}
+	return true
+}
+
+// sizedFor reports whether the blocks are of the sizes that p hands out.
+func (p *pool) sizedFor(cidrs ipnum.Pair) bool {
+	for b := range cidrs.All {
+		if b.Order != p.lanes[b.Family.Index()].order {
+			return false
+		}
+	}
+	return true
+}

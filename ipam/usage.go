@@ -1,0 +1,88 @@
+package ipam
+
+import (
+	"math/big"
+
+	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/internal/ipnum"
+)
+
+// Usage says how full one family of a pool is, in blocks of the pool's size.
+// It is plain data that belongs to the caller. The numbers are nil only in the
+// zero value.
+type Usage struct {
+	Pool   string      `json:"pool"`
+	Family cidr.Family `json:"family"`
+	// Capacity counts the pool's blocks, less those reserved or skipped.
+	Capacity *big.Int `json:"capacity"`
+	// Free counts those of which no one, in whatever pool, holds any part.
+	Free *big.Int `json:"free"`
+	// Owners counts the pool's own holders that have a block of this family.
+	Owners int `json:"owners"`
+}
+
+// Usage returns a row for each pool and family, in config order with the
+// primary family first. It looks at every holder.
+func (a *Allocator) Usage() []Usage {
+	a.lock()
+	defer a.mu.Unlock()
+	owners := make([][2]int, len(a.layout.pools))
+	for h := range a.holders.all {
+		for b := range h.cidrs.All {
+			if h.pool != noPool {
+				owners[h.pool][b.Family.Index()]++
+			}
+		}
+	}
+	var rows []Usage
+	for i := range a.layout.pools {
+		p := &a.layout.pools[i]
+		for _, f := range p.families {
+			l := p.lane(f)
+			var capacity, free ipnum.Uint128 // below 2^128, as the mapped space is reserved
+			for _, usable := range a.layout.usable(l) {
+				capacity = capacity.Add(l.count(ipnum.Span(usable)))
+				a.records[l.family.Index()].Gaps(ipnum.Span(usable), func(gap ipnum.Span) {
+					free = free.Add(l.count(gap))
+				})
+			}
+			rows = append(rows, Usage{p.Name, f, capacity.Big(), free.Big(), owners[i][l.family.Index()]})
+		}
+	}
+	return rows
+}
+
+// usable returns the addresses of a lane's blocks, each once, less those that
+// are reserved or that SkipEnds keeps back.
+func (l *layout) usable(in *lane) []cidr.Range {
+	// Aligning before merging leaves out blocks that straddle two ranges.
+	var blocks []cidr.Range
+	keptBack := []cidr.Range{cidr.Range(ipnum.Mapped().Span())}
+	for _, r := range in.ranges {
+		blocks = append(blocks, cidr.Range(ipnum.Span(r).Align(uint(in.order))))
+		if l.reserved != nil {
+			for entry := range l.reserved.Search(r) {
+				keptBack = append(keptBack, entry.Range)
+			}
+		}
+	}
+	if in.order == 0 {
+		for _, end := range in.ends {
+			keptBack = append(keptBack, cidr.Range(ipnum.NewSpan(in.family, end, end)))
+		}
+	}
+	return cidr.Subtract(blocks, keptBack)
+}
+
+// count returns how many of the lane's blocks lie wholly in span.
+func (l *lane) count(span ipnum.Span) ipnum.Uint128 {
+	if span = span.Align(uint(l.order)); !span.IsValid() {
+		return ipnum.Uint128{}
+	}
+	count := span.To().Sub(span.From()).Rsh(uint(l.order)).Next()
+	if l.skipEdges && l.order == 0 {
+		edgesBelow := func(addr uint64) uint64 { return (addr+255)/256 + addr/256 }
+		count.Lo -= edgesBelow(span.To().Lo+1) - edgesBelow(span.From().Lo)
+	}
+	return count
+}

@@ -1,0 +1,71 @@
+package ipam
+
+import (
+	"fmt"
+	"slices"
+
+	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/internal/ipnum"
+)
+
+// bitsFields names the length field of each family.
+var bitsFields = [2]string{"ipv4Bits", "ipv6Bits"}
+
+func validateBits(ipv4Bits, ipv6Bits int) *Error {
+	if uint(ipv4Bits) > 32 {
+		return errBits(cidr.IPv4, ipv4Bits)
+	}
+	if uint(ipv6Bits) > 128 {
+		return errBits(cidr.IPv6, ipv6Bits)
+	}
+	return nil
+}
+
+func errBits(f cidr.Family, bits int) *Error {
+	return invalidf(bitsFields[ipnum.Family(f).Index()],
+		"%v has no /%d; give a length from 1 to %d, or 0 for the default", f, bits, f.BitLen()).inFamily(f)
+}
+
+func validateRanges(field string, ranges []cidr.Range) *Error {
+	if i := slices.Index(ranges, cidr.Range{}); i >= 0 {
+		return invalidf(field, "range %d of %d is the zero Range; give a valid one, or leave it out", i+1, len(ranges))
+	}
+	return nil
+}
+
+// validate checks the fields of p that need no arithmetic.
+func (p *Pool) validate() *Error {
+	if len(p.Ranges) == 0 {
+		return invalidf("ranges", "is empty; give the pool at least one range")
+	}
+	if err := validateRanges("ranges", p.Ranges); err != nil {
+		return err
+	}
+	if !orderNames.valid(p.Order) {
+		return orderNames.unknown(p.Order.String())
+	}
+	return validateBits(p.IPv4Bits, p.IPv6Bits)
+}
+
+// misfit says why none of ranges, which are of one family, can hold a block of
+// this order. It returns "" if one can.
+func misfit(ranges []cidr.Range, order uint8) string {
+	if slices.ContainsFunc(ranges, func(r cidr.Range) bool { return ipnum.Span(r).Align(uint(order)).IsValid() }) {
+		return ""
+	}
+	texts := make([]string, len(ranges))
+	for i, r := range ranges {
+		texts[i] = r.String()
+	}
+	return fmt.Sprintf("a /%d does not fit in %s", ranges[0].Family().BitLen()-int(order), brief(texts))
+}
+
+func errListedWithoutOwner(i, count int) *Error {
+	return invalidf("owner", "is empty in allocation %d of %d; give each a stable key, such as a UID", i+1, count)
+}
+
+func errListedTwice(owner string) *Error {
+	err := invalidf("owner", "%q is listed twice; give each owner once, and use another key for a second block", owner)
+	err.Holder = owner
+	return err
+}
