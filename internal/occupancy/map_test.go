@@ -1,0 +1,181 @@
+package occupancy
+
+import (
+	"math/big"
+	"math/bits"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/internal/ipnum"
+	"example.com/cidrplan/internal/iptest"
+)
+
+func TestMain(m *testing.M) { iptest.Main(m) }
+
+// machine checks a Map against a list of blocks, over the whole address space.
+type machine struct {
+	family cidr.Family
+	m      *Map
+	blocks []ipnum.Block
+}
+
+func TestMapAgainstList(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		f := iptest.Family().Draw(t, "family")
+		usual := rapid.UintRange(0, uint(f.BitLen())).Draw(t, "usual order")
+		t.Repeat(rapid.StateMachineActions(&machine{family: f, m: New(ipnum.Family(f), usual)}))
+	})
+}
+
+func (s *machine) add(b ipnum.Block) {
+	s.m.Add(b.Base, uint(b.Order))
+	s.blocks = append(s.blocks, b)
+}
+
+func (s *machine) Add(t *rapid.T) { s.add(ipnum.BlockOf(iptest.Prefix(s.family).Draw(t, "block"))) }
+
+// AddRange takes all of a range, which fills nodes and leaves ragged ends.
+func (s *machine) AddRange(t *rapid.T) {
+	prefixes := iptest.Range(s.family).Draw(t, "range").Prefixes()
+	for _, p := range prefixes[:min(len(prefixes), 14)] {
+		s.add(ipnum.BlockOf(p))
+	}
+}
+
+func (s *machine) Remove(t *rapid.T) {
+	for range min(len(s.blocks), rapid.IntRange(1, 8).Draw(t, "count")) {
+		i := rapid.IntRange(0, len(s.blocks)-1).Draw(t, "index")
+		s.m.Remove(s.blocks[i].Base, uint(s.blocks[i].Order))
+		s.blocks = slices.Delete(s.blocks, i, i+1)
+	}
+}
+
+func (s *machine) gaps(within cidr.Range) []cidr.Range {
+	taken := make([]cidr.Range, len(s.blocks))
+	for i, b := range s.blocks {
+		taken[i] = cidr.Range(b.Span())
+	}
+	return cidr.Subtract([]cidr.Range{within}, taken)
+}
+
+// find returns the block that q asks for, or nil, by arithmetic on the gaps.
+func (s *machine) find(within cidr.Range, q Query) *big.Int {
+	gaps := s.gaps(within)
+	size := new(big.Int).Lsh(big.NewInt(1), uint(q.Order))
+	step := big.NewInt(1)
+	if q.Downward {
+		slices.Reverse(gaps)
+		step.Neg(step)
+	}
+	for _, gap := range gaps {
+		from, end := ipnum.Span(gap).From().Big(), ipnum.Span(gap).To().Big()
+		end.Add(end, big.NewInt(1))
+		base := new(big.Int).Add(from, size)
+		base.Sub(base, big.NewInt(1))
+		if q.Downward {
+			base.Sub(end, size)
+		}
+		base.Div(base, size).Mul(base, size)
+		for q.SkipEdges && new(big.Int).Mod(base, big.NewInt(256)).Int64()%255 == 0 {
+			base.Add(base, step)
+		}
+		if base.Cmp(from) >= 0 && new(big.Int).Add(base, size).Cmp(end) <= 0 {
+			return base
+		}
+	}
+	return nil
+}
+
+// Take finds a few blocks in turn and takes them, as an allocator does.
+func (s *machine) Take(t *rapid.T) {
+	within := iptest.Range(s.family).Draw(t, "within")
+	q := Query{Order: rapid.Uint8Range(0, uint8(s.family.BitLen())).Draw(t, "order"), Downward: rapid.Bool().Draw(t, "down")}
+	q.SkipEdges = q.Order == 0 && rapid.Bool().Draw(t, "skip edges")
+	for range rapid.IntRange(1, 5).Draw(t, "count") {
+		want := s.find(within, q)
+		got, ok := s.m.Find(ipnum.Span(within).From(), ipnum.Span(within).To(), q)
+		require.Equal(t, want != nil, ok)
+		if ok {
+			require.Equal(t, want.String(), got.Big().String())
+			s.add(ipnum.Block{Base: got, Order: q.Order, Family: ipnum.Family(s.family)})
+		}
+	}
+}
+
+func (s *machine) Gaps(t *rapid.T) {
+	within := iptest.Range(s.family).Draw(t, "within")
+	var got []cidr.Range
+	s.m.Gaps(ipnum.Span(within), func(gap ipnum.Span) { got = append(got, cidr.Range(gap)) })
+	require.Equal(t, s.gaps(within), got)
+}
+
+func (s *machine) Check(t *rapid.T) {
+	require.LessOrEqual(t, checkNode(t, s.m.root), 1+2*len(s.blocks), "memory follows the blocks")
+	for n := s.m.finger; n != s.m.root; n = n.parent {
+		require.Same(t, n, n.parent.kid(uint(n.slot)), "the finger is in the tree")
+		require.Zero(t, n.parent.held&(1<<n.slot), "no block covers the finger")
+	}
+}
+
+// checkNode checks what keeps searches logarithmic and memory small, which no
+// result shows, and returns the number of nodes.
+func checkNode(t require.TestingT, n *node) int {
+	if n.parent != nil && (n.rank != n.bestRank() || n.held == 0 && n.kidCount() < 2) {
+		require.Fail(t, "a node has a stale rank, or is not needed", "%+v", n)
+	}
+	count := 1
+	for i := range n.kidCount() {
+		kid := n.branch.kids[i]
+		want := kid.rank
+		if kid.order < n.shift {
+			want = rankOf(uint(n.shift - 1))
+		}
+		if kid.parent != n || n.branch.ranks[kid.slot] != want || (n.branch.open>>kid.slot&1 == 1) != (want != full) {
+			require.Fail(t, "a parent misjudges its child", "%+v", kid)
+		}
+		count += checkNode(t, kid)
+	}
+	if n.branch != nil && (bits.OnesCount64(n.branch.parted) != n.kidCount() || n.branch.open&^n.branch.parted != 0) {
+		require.Fail(t, "a branch miscounts its children", "%+v", n.branch)
+	}
+	return count
+}
+
+// A rank that is too high gives right answers, slowly: the search enters nodes
+// in vain. So these hold the rank of the node that spans all that is taken.
+func TestRanksKeepSearchesOutOfUselessNodes(t *testing.T) {
+	tests := map[string]struct {
+		order uint
+		taken func(i uint64) bool
+		want  rank
+	}{
+		"all":               {8, func(uint64) bool { return true }, full},
+		"every second /25":  {7, func(i uint64) bool { return i%2 == 0 }, rankOf(7)},
+		"unaligned pairs":   {7, func(i uint64) bool { return i%4 == 0 || i%4 == 3 }, rankOf(7)},
+		"all but one pair":  {7, func(i uint64) bool { return i/2 != 1000 }, rankOf(8)},
+		"all but .0, .255":  {0, func(i uint64) bool { return i%256%255 != 0 }, edgesOnly},
+		"all but .0 and .1": {0, func(i uint64) bool { return i%256 > 1 }, rankOf(1)},
+		"all but .64":       {0, func(i uint64) bool { return i%256 != 64 }, oneAddress},
+	}
+	for name, tt := range tests {
+		t.Run(name, func(t *testing.T) {
+			m := New(ipnum.V4, tt.order)
+			for i := range uint64(1 << (2 * stride)) {
+				if tt.taken(i) {
+					m.Add(ipnum.From64(i<<tt.order), tt.order)
+				}
+			}
+			checkNode(t, m.root)
+			require.Equal(t, tt.want, m.root.kid(0).rank)
+		})
+	}
+}
+
+func TestFindInNothing(t *testing.T) {
+	_, ok := New(ipnum.V6, 64).Find(ipnum.From64(2), ipnum.From64(1), Query{})
+	require.False(t, ok)
+}
