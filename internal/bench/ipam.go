@@ -1,0 +1,145 @@
+package main
+
+import (
+	"math/rand/v2"
+	"net/netip"
+	"slices"
+	"strconv"
+
+	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/ipam"
+)
+
+func ipamSuite(yield func(row) bool) {
+	for _, r := range slices.Concat(comparisonRows(), growthRows(), allocatorMemoryRows()) {
+		if !yield(r) {
+			return
+		}
+	}
+}
+
+// A clusterShape makes a cluster with 2^log holders.
+type clusterShape func(log int) cluster
+
+func poolOf(prefixes ...netip.Prefix) ipam.Pool {
+	pool := ipam.Pool{Name: "pods", IPv4Bits: 24}
+	for _, p := range prefixes {
+		pool.Ranges = append(pool.Ranges, cidr.RangeOfPrefix(p))
+	}
+	return pool
+}
+
+// ipv4Space holds 2^log /24s: 10.0.0.0/8 for 65,536 of them.
+func ipv4Space(log int) netip.Prefix {
+	return netip.PrefixFrom(netip.MustParseAddr("10.0.0.0"), 24-log).Masked()
+}
+
+func fullIPv4(log int) cluster {
+	return cluster{pool: poolOf(ipv4Space(log)), nodes: newNodes(1 << log)}
+}
+
+func nearlyFull(shape clusterShape) clusterShape {
+	return func(log int) cluster {
+		c := shape(log)
+		c.nodes = c.nodes[:len(c.nodes)-len(c.nodes)/1000]
+		return c
+	}
+}
+
+func fullDualStack(log int) cluster {
+	return cluster{pool: poolOf(ipv4Space(log), netip.PrefixFrom(netip.MustParseAddr("fd00::"), 64-log)), nodes: newNodes(1 << log)}
+}
+
+func wideIPv6(log int) cluster {
+	return cluster{pool: poolOf(netip.MustParsePrefix("2001:db8::/32")), nodes: newNodes(1 << log)}
+}
+
+// fragmented holds every second /25, but for 1,024 /24s at random, which are
+// all that there is for the nodes.
+func fragmented(log int) cluster {
+	const whole = 1024
+	c := fullIPv4(log)
+	for i, at := range rand.New(rand.NewPCG(1, 2)).Perm(1 << log)[whole:] {
+		half := must(cidr.NewDualStack(must(cidr.Subnet(ipv4Space(log), 25, 2*uint64(at)))))
+		c.fixed = append(c.fixed, ipam.Allocation{Owner: c.nodes[whole+i].uid, CIDRs: half})
+	}
+	c.nodes = c.nodes[:whole]
+	return c
+}
+
+// strewn holds /64s at random in a /32, so that hardly any two share a leaf.
+func strewn(log int) cluster {
+	c := wideIPv6(log)
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, n := range c.nodes {
+		block := must(cidr.Subnet(c.pool.Ranges[0].Prefixes()[0], 64, uint64(random.Uint32())))
+		c.fixed = append(c.fixed, ipam.Allocation{Owner: n.uid, CIDRs: must(cidr.NewDualStack(block))})
+	}
+	c.nodes = nil
+	return c
+}
+
+func kindsRow(table, name string, shape clusterShape, w work, kinds ...allocatorKind) row {
+	return row{table, name, func() (contenders []contender) {
+		c := shape(16)
+		for _, kind := range kinds {
+			contenders = append(contenders, contender{name: kind.name, sample: w(c, kind)})
+		}
+		return contenders
+	}}
+}
+
+func comparisonRows() []row {
+	const table = "Allocator, 10.0.0.0/8 in /24s, ns a node"
+	all := []allocatorKind{ourKind, mappedKind, bareKind}
+	return []row{
+		kindsRow(table, "fill from empty", fullIPv4, fill, all...),
+		kindsRow(table, "restart with 65,536 holders", fullIPv4, restart, all...),
+		kindsRow(table, "release and allocate, 99.9% full", nearlyFull(fullIPv4), churn(1, 1<<15), all...),
+		kindsRow(table, "release and allocate, completely full", fullIPv4, churn(1, 1<<13), all...),
+		kindsRow("Allocator, two goroutines, ns a node", "release and allocate, 99.9% full",
+			nearlyFull(fullIPv4), churn(2, 1<<15), ourKind, guardedKind, bareKind),
+	}
+}
+
+func growthRows() []row {
+	grown := func(name string, shape clusterShape, w work) row {
+		return row{"Allocator growth, ns a node", name, func() (contenders []contender) {
+			for _, log := range []int{16, 20} {
+				contenders = append(contenders, contender{name: thousands(1<<log) + " holders", sample: w(shape(log), ourKind)})
+			}
+			return contenders
+		}}
+	}
+	var rows []row
+	for _, s := range []struct {
+		name  string
+		shape clusterShape
+	}{{"IPv4", nearlyFull(fullIPv4)}, {"dual-stack", nearlyFull(fullDualStack)}, {"IPv6 /32 in /64s", wideIPv6}} {
+		rows = append(rows,
+			grown(s.name+": fill", s.shape, fill),
+			grown(s.name+": restart", s.shape, restart),
+			grown(s.name+": release and allocate", s.shape, churn(1, 1<<17)))
+	}
+	return append(rows,
+		grown("every second /25 held: restart", fragmented, restart),
+		grown("every second /25 held: release and allocate a /24", fragmented, churn(1, 1<<17)))
+}
+
+func allocatorMemoryRows() []row {
+	const table = "Allocator memory, bytes a holder, names aside"
+	rows := []row{
+		kindsRow(table, "IPv4", fullIPv4, holderBytes, ourKind, mappedKind),
+		kindsRow(table, "dual-stack", fullDualStack, holderBytes, ourKind),
+		kindsRow(table, "IPv6 /32 in /64s", wideIPv6, holderBytes, ourKind),
+		kindsRow(table, "every second /25 held", fragmented, holderBytes, ourKind),
+		kindsRow(table, "/64s at random in a /32", strewn, holderBytes, ourKind),
+	}
+	for _, pool := range []ipam.Pool{poolOf(ipv4Space(16)), {Name: "huge", Ranges: []cidr.Range{cidr.MustParseRange("fd00::/8")}, IPv6Bits: 128}} {
+		name := pool.Ranges[0].String() + " in /" + strconv.Itoa(pool.IPv4Bits+pool.IPv6Bits) + "s"
+		rows = append(rows, row{"Empty allocator, bytes", name, func() []contender {
+			return []contender{{name: ours, sample: func() float64 { return bytesPer(1, prepareOurs(pool, 0, nil)) }}}
+		}})
+	}
+	return rows
+}
