@@ -1,0 +1,21 @@
+// Package manifest reads the files that describe a Kubernetes cluster into one
+// [plan.Cluster], with the file and line of every value:
+//
+//	cluster, err := manifest.Read(
+//		manifest.File{Name: "kubeadm.yaml", Data: kubeadm},
+//		manifest.File{Name: "pools.yaml", Data: pools},
+//	)
+//	if err != nil {
+//		return err
+//	}
+//	findings := plan.Check(cluster)
+//
+// It knows kubeadm, k3s, RKE2, Talos, kind and Cluster API; Nodes, ServiceCIDRs
+// and ClusterCIDRs; the control plane's and kube-proxy's flags and configs;
+// MetalLB and kube-vip; Calico, Cilium and Flannel; and Docker's daemon.json.
+// A format is told by its content. The repository's docs/formats.md lists each
+// field that is read, and the limits on input.
+//
+// These files hold keys and tokens. No error or finding quotes more of them
+// than names and the value at fault.
+package manifest

@@ -1,0 +1,245 @@
+// Package tree turns YAML and JSON files into trees whose nodes know their
+// file, line and field:
+//
+//	err := tree.Walk(name, data, func(doc tree.Node) {
+//		for block := range doc.Get("spec", "podCIDRs").Items() {
+//			fmt.Println(block.Line, block.Field, block.Text())
+//		}
+//	})
+//
+// Encodings, aliases and merge keys are resolved here, and long lists are
+// decoded an item at a time. No error quotes the file, which may hold keys.
+package tree
+
+import (
+	"iter"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// A Node is a value and the place where it is written. A node that is null or
+// missing, as the zero Node is, is empty: all its methods work and find
+// nothing. It is not safe for concurrent use.
+type Node struct {
+	File  string
+	Line  int    // for a missing node, that of its nearest parent
+	Field string // the path from the document, such as "spec.cidrs[1]"
+
+	value  *value
+	origin *origin
+}
+
+type shape uint8
+
+const (
+	null shape = iota
+	scalar
+	list
+	mapping
+)
+
+// A value is a node without its place, so that aliases can share it.
+type value struct {
+	shape   shape
+	line    int
+	text    string
+	isText  bool             // a string, not a number or a boolean
+	literal bool             // a "|" block, whose lines are the file's
+	items   iter.Seq[*value] // of a list
+	members []member         // of a mapping; of equal keys, the last counts
+	joined  []Node           // of a list that is made of others, in place of items
+	pending []byte           // a JSON object that is not yet split into members
+}
+
+type member struct {
+	key   string
+	line  int
+	value *value
+}
+
+func (n Node) is(s shape) bool { return n.value != nil && n.value.shape == s }
+
+// Exists reports whether n is present and not null.
+func (n Node) Exists() bool { return n.value != nil && n.value.shape != null }
+
+// IsList reports whether n is a list.
+func (n Node) IsList() bool { return n.is(list) }
+
+// IsMap reports whether n is a mapping.
+func (n Node) IsMap() bool { return n.is(mapping) }
+
+// IsScalar reports whether n is a string, a number or a boolean.
+func (n Node) IsScalar() bool { return n.is(scalar) }
+
+// IsString reports whether n is a scalar other than a bare number or boolean.
+func (n Node) IsString() bool { return n.is(scalar) && n.value.isText }
+
+// Text returns the text of a scalar, or of a list's first item.
+func (n Node) Text() string {
+	for item := range n.Items() {
+		if item.IsScalar() {
+			return item.value.text
+		}
+		break
+	}
+	return ""
+}
+
+// WithText returns a string that stands in n's place, such as a part of it.
+func (n Node) WithText(text string) Node {
+	n.value = &value{shape: scalar, line: n.Line, text: text, isText: true}
+	return n
+}
+
+// Lines yields each line of a scalar as a string of its own.
+func (n Node) Lines() iter.Seq[Node] {
+	return func(yield func(Node) bool) {
+		place := n
+		for line := range strings.Lines(n.Text()) {
+			if n.IsScalar() && n.value.literal && !n.origin.flat {
+				place.Line++
+			}
+			if !yield(place.WithText(line)) {
+				return
+			}
+		}
+	}
+}
+
+// IsTrue reports whether n is true in any spelling of YAML 1.1 or of a flag.
+func (n Node) IsTrue() bool { return n.isOneOf("true", "yes", "on", "y", "t", "1") }
+
+// IsFalse is the opposite of IsTrue, but an empty node is neither.
+func (n Node) IsFalse() bool { return n.isOneOf("false", "no", "off", "n", "f", "0") }
+
+func (n Node) isOneOf(words ...string) bool {
+	return slices.Contains(words, strings.ToLower(n.Text()))
+}
+
+// Get returns the node that the keys lead to.
+func (n Node) Get(keys ...string) Node {
+	for _, key := range keys {
+		n = n.find(key, func(a, b string) bool { return a == b })
+	}
+	return n
+}
+
+// GetFold is Get for one key in any case, as encoding/json matches them.
+func (n Node) GetFold(key string) Node { return n.find(key, strings.EqualFold) }
+
+func (n Node) find(key string, equal func(a, b string) bool) Node {
+	for _, m := range slices.Backward(n.members()) {
+		if equal(m.key, key) {
+			return n.member(m)
+		}
+	}
+	return n.member(member{key: key})
+}
+
+// Or returns n if it exists, and else other.
+func (n Node) Or(other Node) Node {
+	if n.Exists() {
+		return n
+	}
+	return other
+}
+
+// Entries yields the keys and values of a mapping, in order of key.
+func (n Node) Entries() iter.Seq2[string, Node] {
+	return func(yield func(string, Node) bool) {
+		members := slices.Clone(n.members())
+		slices.SortStableFunc(members, func(a, b member) int { return strings.Compare(a.key, b.key) })
+		for i, m := range members {
+			overridden := i+1 < len(members) && members[i+1].key == m.key
+			if !overridden && !yield(m.key, n.member(m)) {
+				return
+			}
+		}
+	}
+}
+
+// Items yields the items of a list, nulls aside. Anything else that exists is
+// taken for a list of one.
+func (n Node) Items() iter.Seq[Node] {
+	return func(yield func(Node) bool) {
+		if !n.IsList() {
+			if n.Exists() {
+				yield(n)
+			}
+			return
+		}
+		if n.value.joined != nil {
+			slices.Values(n.value.joined)(yield)
+			return
+		}
+		index := 0
+		for v := range n.value.items {
+			if v.shape != null && !yield(n.child(n.Field+"["+strconv.Itoa(index)+"]", v.line, v)) {
+				return
+			}
+			index++
+		}
+	}
+}
+
+// Join returns a list of the items of all the nodes, each in its own place.
+// The list is in the place of the first, and one node is returned as it is.
+func Join(nodes []Node) Node {
+	if len(nodes) == 1 {
+		return nodes[0]
+	}
+	all := &value{shape: list, joined: []Node{}}
+	for _, n := range nodes {
+		all.joined = slices.AppendSeq(all.joined, n.Items())
+	}
+	first := nodes[0]
+	first.value = all
+	return first
+}
+
+// Under returns a document that holds n, alone, under the given keys. It turns
+// a JSON patch's path and value into the merge patch that has the same effect.
+func (n Node) Under(keys ...string) Node {
+	line := 0
+	if n.value != nil {
+		line = n.value.line
+	}
+	for _, key := range slices.Backward(keys) {
+		n.value = &value{shape: mapping, line: line, members: []member{{key, line, n.value}}}
+	}
+	n.Field = ""
+	return n
+}
+
+func (n Node) members() []member {
+	if !n.IsMap() {
+		return nil
+	}
+	if v := n.value; v.pending != nil {
+		v.members, v.pending = jsonMembers(v.pending, v.line), nil
+	}
+	return n.value.members
+}
+
+func (n Node) member(m member) Node {
+	line := m.line
+	if m.value != nil && m.value.shape == scalar {
+		line = m.value.line
+	}
+	switch {
+	case n.Field == "":
+		return n.child(m.key, line, m.value)
+	case strings.Contains(m.key, "."):
+		return n.child(n.Field+"["+m.key+"]", line, m.value)
+	}
+	return n.child(n.Field+"."+m.key, line, m.value)
+}
+
+func (n Node) child(field string, line int, v *value) Node {
+	n.Field, n.value = field, v
+	if v != nil {
+		n.Line = n.origin.fileLine(line)
+	}
+	return n
+}

@@ -1,0 +1,218 @@
+package manifest
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/ipam/plan"
+	"example.com/cidrplan/ipam/plan/manifest/internal/tree"
+	"example.com/cidrplan/proxymode"
+)
+
+// The keys by which a config.yaml of k3s or RKE2 is told.
+const (
+	k3sServerKeys = "cluster-cidr service-cidr cluster-dns cluster-init cluster-domain tls-san advertise-address " +
+		"write-kubeconfig-mode flannel-backend flannel-ipv6-masq disable-kube-proxy disable-network-policy " +
+		"disable-cloud-controller kube-apiserver-arg kube-controller-manager-arg kube-scheduler-arg " +
+		"datastore-endpoint secrets-encryption etcd-expose-metrics etcd-snapshot-schedule-cron agent-token"
+	k3sAgentKeys = "node-ip node-external-ip node-label node-taint kubelet-arg kube-proxy-arg flannel-iface"
+)
+
+func isK3sServer(config flags) bool {
+	return config.hasAny(k3sServerKeys) || config["cni"].Text() != "" && isCNIName(config["cni"].Text()) ||
+		slices.ContainsFunc(texts(config["disable"]), func(name string) bool {
+			return name == "traefik" || name == "servicelb" || strings.HasPrefix(name, "rke2-")
+		})
+}
+
+func isCNIName(text string) bool {
+	first, _, _ := strings.Cut(text, ",")
+	return slices.Contains([]string{"none", "canal", "calico", "cilium", "flannel", "multus"}, first)
+}
+
+// deferK3s keeps a config.yaml until its drop-ins are known.
+func (r *reader) deferK3s(doc tree.Node) bool {
+	config := flags{}
+	for key, value := range doc.Entries() {
+		config[strings.TrimSuffix(key, "+")] = value
+	}
+	joins := strings.HasPrefix(config["server"].Text(), "https://") && config.hasAny("token token-file")
+	if !joins && !isK3sServer(config) && !config.hasAny(k3sAgentKeys) {
+		return false
+	}
+	r.k3s = append(r.k3s, doc)
+	return true
+}
+
+// rancherCluster reads the config.yaml that Rancher gives to each machine.
+func (r *reader) rancherCluster(doc tree.Node) bool {
+	spec := doc.Get("spec")
+	if !spec.Get("rkeConfig").IsMap() {
+		return false
+	}
+	if r.ofThisCluster(plan.RKE2, doc.Get("metadata", "name")) {
+		r.claimVersion(clusterVersion, spec.Get("kubernetesVersion"), stated)
+		r.deferK3s(spec.Get("rkeConfig", "machineGlobalConfig"))
+		r.chartValues(spec.Get("rkeConfig", "chartValues", rke2Cilium), chart{name: rke2Cilium})
+	}
+	return true
+}
+
+// finishK3s reads each config with its drop-ins. Drop-ins whose config.yaml is
+// not beside them apply to every config, or else stand as a patch.
+func (r *reader) finishK3s() {
+	var bases []tree.Node
+	for _, doc := range r.k3s {
+		if _, ok := dropInFor(doc); !ok {
+			bases = append(bases, doc)
+		}
+	}
+	dropIns, strays := groupDropIns(r.k3s, bases)
+	if len(bases) == 0 && len(strays) > 0 {
+		r.k3sConfig(mergeK3s(strays), strays[0], false)
+	}
+	for _, base := range bases {
+		r.k3sConfig(mergeK3s(slices.Concat([]tree.Node{base}, dropIns[cleanPath(base.File)], strays)), base, true)
+	}
+}
+
+func cleanPath(name string) string { return path.Clean(strings.ReplaceAll(name, `\`, "/")) }
+
+// dropInFor reports whether doc is a drop-in, and the file that it belongs to
+// if its folder says so.
+func dropInFor(doc tree.Node) (base string, ok bool) {
+	if base, ok := strings.CutSuffix(path.Dir(cleanPath(doc.File)), ".d"); ok {
+		return base, true
+	}
+	for key := range doc.Entries() {
+		if strings.HasSuffix(key, "+") {
+			return "", path.Base(cleanPath(doc.File)) != "config.yaml"
+		}
+	}
+	return "", false
+}
+
+func groupDropIns(docs, bases []tree.Node) (byBase map[string][]tree.Node, strays []tree.Node) {
+	byBase = map[string][]tree.Node{}
+	for _, base := range bases {
+		byBase[cleanPath(base.File)] = nil
+	}
+	for _, doc := range docs {
+		base, isDropIn := dropInFor(doc)
+		if siblings, found := byBase[base]; isDropIn && found {
+			byBase[base] = append(siblings, doc)
+		} else if isDropIn {
+			strays = append(strays, doc)
+		}
+	}
+	return byBase, strays
+}
+
+// mergeK3s lets a later key replace an earlier one, and "key+" add to it.
+func mergeK3s(docs []tree.Node) flags {
+	parts := map[string][]tree.Node{}
+	for _, doc := range docs {
+		for key, value := range doc.Entries() {
+			if name, appends := strings.CutSuffix(key, "+"); appends {
+				parts[name] = append(parts[name], value)
+			} else {
+				parts[name] = []tree.Node{value}
+			}
+		}
+	}
+	config := flags{}
+	for name, values := range parts {
+		config[name] = tree.Join(values)
+	}
+	return config
+}
+
+// k3sConfig reads a merged config, of which doc is the first file.
+func (r *reader) k3sConfig(config flags, doc tree.Node, whole bool) {
+	distro, rank := k3sOrRKE2(config, doc.File), stated
+	if !whole {
+		rank = patched
+	}
+	s := syntax{component: distro, rules: commas | onePerFamily | noZeros}
+	pods := r.claimRanges(installerPods, config["cluster-cidr"], rank, s.as(plan.RolePod))
+	r.claimRanges(installerServices, config["service-cidr"], rank, s.as(plan.RoleService))
+	nodeIPs := r.addresses(config["node-ip"])
+	r.checkK3sNodeIP(config["node-ip"], nodeIPs, pods)
+	if whole && isK3sServer(config) {
+		pods, services := "10.42.0.0/16", "10.43.0.0/16"
+		if len(nodeIPs) > 0 && nodeIPs[0].Is6() {
+			pods, services = "fd00:42::/56", "fd00:43::/112"
+		}
+		r.claimDefault(installerPods, doc.Get("cluster-cidr"), s.as(plan.RolePod), pods)
+		r.claimDefault(installerServices, doc.Get("service-cidr"), s.as(plan.RoleService), services)
+	}
+
+	r.dns(config["cluster-dns"])
+	r.nodeIP(config["node-ip"], distro)
+	r.nodeIP(config["node-external-ip"], distro)
+	r.addAddresses(config["advertise-address"], plan.Network{Role: plan.RoleNode, Component: distro, Advertised: true})
+	r.apiServerFlags(k3sArgs(config["kube-apiserver-arg"]), rank)
+	r.controllerManagerFlags(k3sArgs(config["kube-controller-manager-arg"]), rank)
+	r.kubeletFlags(k3sArgs(config["kubelet-arg"]), distro)
+
+	proxy := k3sArgs(config["kube-proxy-arg"])
+	r.claimProxyFlags(proxy, proxyOS(proxy["proxy-mode"], proxy["network-name"]), rank)
+	r.claimBool(proxyDisabled, config["disable-kube-proxy"], rank)
+	r.defaultProxyMode(doc, proxymode.IPTables)
+	if slices.Contains(splitList(strings.Join(texts(config["cni"]), ",")), "calico") {
+		r.seen.calico = config["cni"]
+	}
+}
+
+func k3sOrRKE2(config flags, file string) plan.Component {
+	hints := file + " " + strings.Join(texts(config["disable"]), " ")
+	if config.hasAny("cni profile") || strings.Contains(hints, "rke2") || strings.HasSuffix(config["server"].Text(), ":9345") {
+		return plan.RKE2
+	}
+	return plan.K3s
+}
+
+func (r *reader) checkK3sNodeIP(at tree.Node, nodeIPs []address, pods []plan.Network) {
+	if len(nodeIPs) == 0 || isPlaceholder(strings.Join(texts(at), ",")) {
+		return
+	}
+	for _, pod := range pods {
+		family := pod.Range.Family()
+		if !slices.ContainsFunc(nodeIPs, func(a address) bool { return cidr.FamilyOf(a.Addr) == family }) {
+			r.report(plan.SeverityError, plan.CodeFamilyMismatch,
+				describe(at)+": the pod range has "+family.String()+" and the node does not, so "+string(pod.Component)+" exits",
+				"add the node's "+family.String()+" address to node-ip", source(at), pod.Source)
+		}
+	}
+}
+
+// k3sArgs reads "name=value" items. A bare name is true, "name+=" appends to
+// the value and "name-=" prepends.
+func k3sArgs(list tree.Node) flags {
+	parts, places := map[string][2][]string{}, map[string]tree.Node{}
+	for item := range list.Items() {
+		name, value, hasValue := strings.Cut(strings.TrimLeft(item.Text(), "-"), "=")
+		if !hasValue {
+			value = "true"
+		}
+		bare := strings.TrimRight(name, "+-")
+		front, back := parts[bare][0], parts[bare][1]
+		switch name[len(bare):] {
+		case "+":
+			back = append(back, value)
+		case "-":
+			front = append(front, value)
+		default:
+			front, back = nil, []string{value}
+		}
+		parts[bare], places[bare] = [2][]string{front, back}, item
+	}
+	f := flags{}
+	for name, part := range parts {
+		slices.Reverse(part[0])
+		f.set(list.Field+".", name, places[name].WithText(strings.Join(slices.Concat(part[0], part[1]), ",")))
+	}
+	return f
+}
