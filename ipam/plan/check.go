@@ -1,0 +1,155 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/overlap"
+)
+
+// Check returns what is wrong with c, worst first, or nil. It includes the
+// problems that [proxymode.Check] finds, and c.Findings.
+//
+// Findings of one kind are grouped: a message names a few members and counts the
+// rest, and beyond ten findings of one code and severity a last one counts those
+// left out. The time taken is O(n log n) in nodes and networks, however many of
+// them overlap. Their order does not change the findings, except as it sets the
+// primary family.
+func Check(c Cluster) []Finding {
+	k := newChecker(c)
+	k.checkValues()
+	k.checkSpelling()
+	k.checkSpecialRanges()
+	k.checkDNS()
+	k.checkOverlaps()
+	k.checkFamilies()
+	k.checkRangeLists()
+	k.checkMasks()
+	k.checkServiceSizes()
+	k.checkCapacity()
+	k.checkForeignNodes()
+	k.checkNodeConflicts()
+	k.checkNodeFamilies()
+	k.checkFlannel()
+	k.checkProxies()
+	k.checkBootstrap()
+	return k.result()
+}
+
+// maxOfKind is how many findings of one code and severity are given in full.
+const maxOfKind = 10
+
+type findingKind struct {
+	code     string
+	severity Severity
+}
+
+// A checker gathers the findings of one call of Check. Each check goes through
+// its subjects in sorted order, so that the same findings are left out of a long
+// run whatever the order of the input.
+type checker struct {
+	*layout
+	networks []Network             // the valid ones, sorted
+	blocks   *overlap.Index[*Node] // every node's podCIDRs
+	space    *freeSpace            // for suggestions
+	refused  map[Source]bool       // places at which the reader found an error
+	counts   map[findingKind]int
+	findings []Finding
+}
+
+func newChecker(c Cluster) *checker {
+	l := newLayout(c)
+	k := &checker{
+		layout:   l,
+		networks: sorted(l.valid),
+		space:    &freeSpace{layout: l},
+		refused:  make(map[Source]bool),
+		counts:   make(map[findingKind]int),
+	}
+	entries := make([]overlap.Entry[*Node], 0, len(c.Nodes)*max(1, len(familiesOf(l.pods))))
+	for i := range c.Nodes {
+		for _, block := range blocksOf(c.Nodes[i].PodCIDRs) {
+			entries = append(entries, overlap.Entry[*Node]{Range: block, Value: &c.Nodes[i]})
+		}
+	}
+	k.blocks = newIndex(entries)
+	for _, f := range c.Findings {
+		for _, s := range f.Sources {
+			if f.Severity == SeverityError && s != (Source{}) {
+				k.refused[s] = true
+			}
+		}
+	}
+	return k
+}
+
+// report adds f, without its unknown and repeated sources.
+func (k *checker) report(f Finding) {
+	kind := findingKind{f.Code, f.Severity}
+	if k.counts[kind]++; k.counts[kind] > maxOfKind {
+		return
+	}
+	known := filter(f.Sources, func(s Source) bool { return s != Source{} })
+	f.Sources = distinct(known, func(s Source) Source { return s })
+	k.findings = append(k.findings, f)
+}
+
+// reportNetwork adds an error about n. The problem continues its description.
+func (k *checker) reportNetwork(code string, n Network, problem, fix string, also ...Source) {
+	k.report(Finding{
+		Code: code, Severity: SeverityError, Range: n.Range,
+		Message: describe(n) + " " + problem, Fix: fix,
+		Sources: append([]Source{n.Source}, also...),
+	})
+}
+
+func (k *checker) result() []Finding {
+	findings := k.findings
+	for _, f := range k.Findings {
+		f.Sources = slices.Clone(f.Sources)
+		findings = append(findings, f)
+	}
+	for kind, n := range k.counts {
+		if n > maxOfKind {
+			findings = append(findings, Finding{
+				Code: kind.code, Severity: kind.severity,
+				Message: fmt.Sprintf("%s of this kind, left out for brevity", count(n-maxOfKind, "more finding")),
+				Fix:     "mend those shown, and check again",
+			})
+		}
+	}
+	slices.SortFunc(findings, compareFindings)
+	return findings
+}
+
+func compareFindings(a, b Finding) int {
+	return cmp.Or(
+		cmp.Compare(a.Severity.rank(), b.Severity.rank()),
+		cmp.Compare(a.Severity, b.Severity),
+		cmp.Compare(a.Code, b.Code),
+		compareBools(a.isVague(), b.isVague()),
+		slices.CompareFunc(a.Sources, b.Sources, compareSources),
+		a.Range.Compare(b.Range),
+		cmp.Compare(a.Message, b.Message),
+		cmp.Compare(a.Fix, b.Fix),
+	)
+}
+
+// isVague reports whether f has neither a place nor a range, like the one that
+// counts the findings left out.
+func (f Finding) isVague() bool { return len(f.Sources) == 0 && f.Range == cidr.Range{} }
+
+func (s Severity) rank() int {
+	switch s {
+	case SeverityError:
+		return 0
+	case SeverityWarning:
+		return 1
+	default:
+		return 2
+	}
+}
+
+func errorIf(fails bool) Severity { return pick(fails, SeverityError, SeverityWarning) }

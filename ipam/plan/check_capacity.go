@@ -1,0 +1,120 @@
+package plan
+
+import (
+	"fmt"
+	"math"
+	"math/big"
+	"slices"
+)
+
+func (k *checker) checkCapacity() {
+	for _, f := range bothFamilies {
+		// A range that holds no block is a matter for checkMasks.
+		usable := func(pools []Network) []Network {
+			return sorted(filter(ofFamily(pools, f), func(n Network) bool { return n.isActive() && holdsBlock(n) }))
+		}
+		if pools := usable(k.pods); len(pools) > 0 {
+			k.checkFreeBlocks(pools)
+		}
+		if pools := usable(k.cniPools); len(pools) > 0 {
+			k.checkCNIPools(pools)
+		}
+		for _, n := range usable(k.livePods()) {
+			if !k.sharesBlocks(n) && !n.restates() {
+				k.checkPodsPerBlock(n)
+			}
+		}
+	}
+}
+
+// checkFreeBlocks sees that the allocator has a block for each node that lacks one.
+func (k *checker) checkFreeBlocks(pools []Network) {
+	waiting := k.nodeCount() - len(k.Nodes)
+	for i := range k.Nodes {
+		if k.Nodes[i].isWaiting() {
+			waiting++
+		}
+	}
+	if waiting == 0 {
+		return
+	}
+	skipped := rangesOf(filter(k.withRole(RoleService), k.allocatorSkips))
+	if k.Allocator != ControllerManager {
+		skipped = k.reserved()
+	}
+	free := clampInt(countBlocks(pools, append(skipped, k.heldBlocks()...)).blocks)
+	if free >= waiting {
+		return
+	}
+	outcome := pick(k.usesPodCIDRs(), "will get none, and never become ready", "will get no podCIDRs, which the CNI ignores")
+	k.reportShortage(pools, errorIf(k.usesPodCIDRs()), fmt.Sprintf("has room for %s of /%d, with %s waiting or expected: %d %s",
+		count(free, "more block"), pools[0].Bits, count(waiting, "node"), waiting-free, outcome))
+}
+
+// checkCNIPools sees that the CNI's own pools hold all nodes and pods.
+func (k *checker) checkCNIPools(pools []Network) {
+	total, nodes := countBlocks(pools, nil), k.nodeCount()
+	shared := slices.ContainsFunc(pools, k.sharesBlocks)
+	pods := new(big.Int).Mul(big.NewInt(int64(nodes)), big.NewInt(int64(k.PodsPerNode)))
+	switch {
+	case shared && total.addresses.Cmp(pods) < 0:
+		k.reportShortage(pools, SeverityError, fmt.Sprintf("has %d addresses for %s of %s: some pods will get none",
+			total.addresses, count(nodes, "node"), count(k.PodsPerNode, "pod")))
+	case clampInt(total.blocks) < nodes && pools[0].isCNIPool():
+		outcome := pick(shared, "must borrow addresses from other nodes", "will get none, and never become ready")
+		k.reportShortage(pools, errorIf(!shared), fmt.Sprintf("has room for %s of /%d, with %s: the rest %s",
+			count(clampInt(total.blocks), "block"), pools[0].Bits, count(nodes, "node"), outcome))
+	}
+}
+
+// reportShortage reports that pools are too small, and how large they have to be.
+func (k *checker) reportShortage(pools []Network, severity Severity, problem string) {
+	first, nodeBits := pools[0], bitsFor(uint64(k.nodeCount()))
+	f, have := first.Range.Family(), prefixBits(first.Range)
+	podBits := bitsFor(uint64(max(k.PodsPerNode, 1)) + uint64(keptInBlock(f)))
+	block := first.Bits
+	if k.sharesBlocks(first) {
+		block = min(block, addressBits(f)-podBits)
+	}
+	want := max(min(block-nodeBits, have-1), 0)
+	fix := fmt.Sprintf("use a /%d%s", want, k.space.suchAsSized(RolePod, f, want))
+	if mask := have + nodeBits; mask > first.Bits && addressBits(f)-mask >= max(podBits, minInstallerHostBits) {
+		fix += fmt.Sprintf(", or a node mask of /%d", mask)
+	}
+	subject := describe(first)
+	if len(pools) > 1 {
+		subject += ", with " + count(len(pools)-1, "other") + ","
+	}
+	k.report(Finding{
+		Code: CodePodCapacity, Severity: severity, Range: first.Range, Message: subject + " " + problem, Fix: fix,
+		Sources: append(sourcesOf(pools), k.maskSource(f), k.source("expectedNodes")),
+	})
+}
+
+func (k *checker) checkPodsPerBlock(n Network) {
+	f := n.Range.Family()
+	room := clampInt(podsInBlock(f, n.Bits))
+	if room >= k.PodsPerNode || room == 0 {
+		return
+	}
+	size := blockSize(f, n.Bits)
+	fix := fmt.Sprintf("lower maxPods to %d", room)
+	if mask := addressBits(f) - bitsFor(uint64(k.PodsPerNode)+uint64(keptInBlock(f))); mask > 0 {
+		fix = fmt.Sprintf("use a node mask of /%d, or %s", mask, fix)
+	}
+	k.report(Finding{
+		// Pods on the host network count towards maxPods, so a small excess may never show.
+		Code: CodePodCapacity, Severity: errorIf(k.PodsPerNode > clampInt(size)), Range: n.Range, Fix: fix,
+		Message: fmt.Sprintf("%s has /%d blocks of %d addresses, %d of them for pods, but a node may run %d: the rest will not start",
+			describe(n), n.Bits, size, room, k.PodsPerNode),
+		Sources: []Source{k.source("podsPerNode"), k.maskSource(f), n.Source},
+	})
+}
+
+// clampInt returns the count x, or the largest int if x is larger.
+func clampInt(x *big.Int) int {
+	if x.Cmp(big.NewInt(math.MaxInt)) > 0 {
+		return math.MaxInt
+	}
+	return int(x.Int64())
+}

@@ -1,0 +1,253 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/overlap"
+)
+
+// nodeObject is the component of the networks that stand for a Node's own blocks
+// and addresses while overlaps are sought.
+const nodeObject Component = "\x00node"
+
+// An area is a range with a role, however many components state it.
+type area struct {
+	Network // the statement that a finding names
+	class   class
+	// skipped says that the allocator keeps nodes' blocks off this service range.
+	skipped bool
+	order   int // its place among all areas, which are sorted
+}
+
+type areaKey struct {
+	role  Role
+	span  cidr.Range
+	class class
+	pool  Network // tells load-balancer pools apart, since equal ones collide
+}
+
+// A class holds the areas that the overlap rules treat alike.
+type class int
+
+// The classes, in the order of their roles.
+const (
+	podRange    class = iota // cut into blocks, from which pods get addresses
+	cniPool                  // the CNI's own
+	strayBlock               // a node's block outside both
+	unusedRange              // stated as a pod range, though pods get addresses elsewhere
+	serviceRange
+	nodeAddress
+	nodeSubnet
+	strictPool // a load balancer's that must not overlap another
+	loosePool
+	vipAddress
+	dockerRange
+	tentativeRange
+	reservedRange
+	classCount
+	unjudged
+)
+
+// classify returns the class of n, given the pod ranges that are in use.
+func (k *checker) classify(n Network, live map[cidr.Range]bool) class {
+	switch n.Role {
+	case RolePod:
+		return k.classifyPods(n, live)
+	case RoleService:
+		return serviceRange
+	case RoleNode:
+		return pick(isAddress(n.Range), nodeAddress, nodeSubnet)
+	case RoleLoadBalancer:
+		return pick(n.Component == KubeVIP || n.Draining, loosePool, strictPool)
+	case RoleVIP:
+		return vipAddress
+	default:
+		return pick(n.Tentative, tentativeRange, pick(n.Component == Docker, dockerRange, reservedRange))
+	}
+}
+
+func (k *checker) classifyPods(n Network, live map[cidr.Range]bool) class {
+	switch {
+	case n.Component == nodeObject:
+		return strayBlock
+	case n.Draining:
+		return unjudged // only its blocks matter, and Calico marks outside networks this way
+	case live[n.Range]:
+		return pick(k.usesPodCIDRs(), podRange, cniPool)
+	}
+	return unusedRange
+}
+
+// areas returns the areas of the cluster by class, each class in an index.
+func (k *checker) areas() (byClass [classCount]*overlap.Index[*area]) {
+	livePods := filter(k.livePods(), Network.isActive)
+	live := make(map[cidr.Range]bool)
+	for _, n := range livePods {
+		live[n.Range] = true
+	}
+	var entries [classCount][]overlap.Entry[*area]
+	areas := make(map[areaKey]*area)
+	for i, n := range sorted(slices.Concat(k.networks, k.nodesAtRisk(livePods))) {
+		key := areaKey{role: n.Role, span: n.Range, class: k.classify(n, live)}
+		if key.class == unjudged {
+			continue
+		}
+		if n.Role == RoleLoadBalancer {
+			key.pool = Network{Name: n.Name, Component: n.Component, Source: pick(n.Name == "", n.Source, Source{})}
+		}
+		a := areas[key]
+		if a == nil {
+			a = &area{Network: n, class: key.class, order: i}
+			areas[key] = a
+			entries[a.class] = append(entries[a.class], overlap.Entry[*area]{Range: n.Range, Value: a})
+		}
+		a.skipped = a.skipped || n.Role == RoleService && k.allocatorSkips(n)
+	}
+	for c := range entries {
+		byClass[c] = newIndex(entries[c])
+	}
+	return byClass
+}
+
+// allocatorSkips reports whether the allocator knows of the service range n.
+// kube-controller-manager knows only the one in its flag, which an installer sets.
+func (k *checker) allocatorSkips(n Network) bool {
+	switch {
+	case k.Allocator != ControllerManager:
+		return true
+	case servicePrecedence(n) == noPrecedence:
+		return false
+	case len(k.pods) > 0 && k.pods[0].Component == KubeControllerManager:
+		return n.Component != KubeAPIServer && n.Component != ServiceCIDR
+	}
+	return true
+}
+
+// nodesAtRisk returns, as networks, those blocks and addresses of nodes that may
+// be part of an overlap. A sound cluster has none, however large it is.
+func (k *checker) nodesAtRisk(livePods []Network) []Network {
+	var risks []Network
+	add := func(role Role, r cidr.Range, n *Node) {
+		risks = append(risks, Network{Role: role, Name: n.Name, Range: r, Component: nodeObject, Source: n.Source})
+	}
+	notForNodes := newAddressSet(rangesOf(filter(k.networks, func(n Network) bool {
+		return n.Role != RoleNode && n.Role != RoleVIP && !n.Tentative && (n.Role != RoleReserved || n.Component == Docker)
+	})))
+	for i := range k.Nodes {
+		for _, a := range k.Nodes[i].Addresses {
+			if r := rangeOfAddr(a); notForNodes.Overlaps(r) || k.blocks.Overlaps(r) {
+				add(RoleNode, r, &k.Nodes[i])
+			}
+		}
+	}
+	if !k.usesPodCIDRs() {
+		return risks
+	}
+	others := filter(k.networks, func(n Network) bool { return n.Role != RolePod })
+	notForPods, inRange := newAddressSet(rangesOf(slices.Concat(others, risks))), newAddressSet(rangesOf(livePods))
+	for e := range k.blocks.All() {
+		if notForPods.Overlaps(e.Range) && !inRange.covers(e.Range) {
+			add(RolePod, e.Range, e.Value)
+		}
+	}
+	return risks
+}
+
+// maxPartners is how many areas of one class each area is compared with. Every
+// area still takes part, and thousands that all overlap yield no square of pairs.
+const maxPartners = 8
+
+// A pair is two areas that overlap: a is of the earlier class, or else sorts first.
+type pair struct{ a, b *area }
+
+// pairs returns overlapping pairs of an area of as and one of bs.
+func pairs(as, bs *overlap.Index[*area]) map[pair]bool {
+	found := make(map[pair]bool)
+	search := func(from, in *overlap.Index[*area]) {
+		for x := range from.All() {
+			partners := 0
+			for y := range in.Search(x.Range) {
+				p := pair{x.Value, y.Value}
+				if cmp.Or(cmp.Compare(p.a.class, p.b.class), cmp.Compare(p.a.order, p.b.order)) > 0 {
+					p.a, p.b = p.b, p.a
+				}
+				if p.a != p.b {
+					found[p] = true
+				}
+				if partners++; partners == maxPartners {
+					break
+				}
+			}
+		}
+	}
+	if as.Len() > 0 && bs.Len() > 0 {
+		search(as, bs)
+		search(bs, as)
+	}
+	return found
+}
+
+// An overlapKey gathers into one finding the areas of a class that meet one wider
+// area with the same outcome.
+type overlapKey struct {
+	wide    *area
+	others  class
+	verdict verdict
+}
+
+func (k *checker) checkOverlaps() {
+	areas := k.areas()
+	judge := newJudge(k)
+	groups := make(map[overlapKey][]*area)
+	for a := range classCount {
+		for b := a; b < classCount; b++ {
+			if !isJudged(a, b) {
+				continue
+			}
+			for p := range pairs(areas[a], areas[b]) {
+				v := judge.verdict(p.a, p.b)
+				if v.severity == "" {
+					continue
+				}
+				wide, narrow := p.a, p.b
+				if narrow.Range != wide.Range && narrow.Range.Covers(wide.Range) {
+					wide, narrow = narrow, wide
+				}
+				key := overlapKey{wide, narrow.class, v}
+				groups[key] = append(groups[key], narrow)
+			}
+		}
+	}
+	for _, key := range slices.SortedFunc(maps.Keys(groups), compareOverlapKeys) {
+		k.reportOverlap(key, groups[key])
+	}
+}
+
+func compareOverlapKeys(a, b overlapKey) int {
+	return cmp.Or(cmp.Compare(a.wide.order, b.wide.order), cmp.Compare(a.others, b.others),
+		cmp.Compare(a.verdict.severity, b.verdict.severity), cmp.Compare(a.verdict.outcome, b.verdict.outcome))
+}
+
+func (k *checker) reportOverlap(key overlapKey, others []*area) {
+	slices.SortFunc(others, func(a, b *area) int { return cmp.Compare(a.order, b.order) })
+	a, b := key.wide, others[0]
+	if a.class > b.class {
+		a, b = b, a
+	}
+	shared, _ := a.Range.Intersect(b.Range)
+	fix, toChange := k.overlapFix(a, b)
+	sources := []Source{toChange.Source, key.wide.Source}
+	for _, o := range named(others) {
+		sources = append(sources, o.Source)
+	}
+	k.report(Finding{
+		Code: fmt.Sprintf("overlap-%s-%s", a.Role, b.Role), Severity: key.verdict.severity,
+		Message: fmt.Sprintf("%s overlaps %s: %s", describe(key.wide.Network),
+			list(others, func(o *area) string { return describe(o.Network) }), key.verdict.outcome),
+		Fix: fix, Range: shared, Sources: sources,
+	})
+}

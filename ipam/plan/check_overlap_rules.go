@@ -1,0 +1,148 @@
+package plan
+
+import (
+	"fmt"
+
+	"example.com/cidrplan/cidr"
+)
+
+// A verdict says what comes of an overlap. The zero verdict means nothing does.
+type verdict struct {
+	severity Severity
+	outcome  string
+}
+
+func (c class) isPool() bool { return c == strictPool || c == loosePool }
+
+// isJudged reports whether areas of two classes, a not after b, must stay apart.
+func isJudged(a, b class) bool {
+	switch {
+	case a <= serviceRange:
+		return b >= serviceRange && a != b
+	case a == nodeAddress:
+		return b.isPool() || b == dockerRange
+	case a.isPool():
+		return b != tentativeRange
+	}
+	return (a == nodeSubnet || a == vipAddress) && b == dockerRange
+}
+
+// A judge gives the verdicts on one cluster's overlaps.
+type judge struct {
+	*checker
+	assigned   addressSet // where the allocator assigns blocks
+	serviceSet addressSet
+	bitsOf     map[cidr.Range]int    // the block length of each live pod range
+	blocksLeft map[cidr.Range]string // what skipping the service ranges leaves of it
+}
+
+func newJudge(k *checker) *judge {
+	j := &judge{
+		checker:    k,
+		assigned:   newAddressSet(rangesOf(k.pods)),
+		serviceSet: newAddressSet(rangesOf(k.withRole(RoleService))),
+		bitsOf:     make(map[cidr.Range]int),
+		blocksLeft: make(map[cidr.Range]string),
+	}
+	for _, n := range k.livePods() {
+		j.bitsOf[n.Range] = max(j.bitsOf[n.Range], n.Bits)
+	}
+	return j
+}
+
+// verdict judges two overlapping areas of classes that isJudged accepts.
+func (j *judge) verdict(a, b *area) verdict {
+	switch {
+	case b.class == tentativeRange:
+		return verdict{SeverityWarning, "if that comes into use on a node, the node loses its route to these addresses"}
+	case a.Role == RolePod:
+		return j.podVerdict(a, b)
+	case a.Role == RoleService:
+		return verdict{SeverityError, "a Service can be given an address that is already in use, and will take its traffic"}
+	case a.class == strictPool && b.class == strictPool:
+		return verdict{SeverityError, "MetalLB and Cilium refuse a pool that overlaps another, so its Services get no address"}
+	case b.class == dockerRange:
+		return verdict{SeverityWarning, "a host that runs Docker sends traffic for these addresses to its own bridge"}
+	}
+	return verdict{SeverityWarning, "the load balancer can give a Service an address that is already in use"}
+}
+
+func (j *judge) podVerdict(pods, other *area) verdict {
+	covers := pods.Range != other.Range && pods.Range.Covers(other.Range)
+	shared, _ := pods.Range.Intersect(other.Range)
+	switch {
+	case pods.class == unusedRange && pods.Component == KubeProxy && other.Role == RoleService:
+		return verdict{} // it matches the source of traffic, which a Service's address never is
+	case pods.class == unusedRange:
+		return verdict{SeverityWarning, "pods get their addresses elsewhere, but rules made from this range take that traffic for theirs"}
+	case j.inUse(shared):
+		return verdict{SeverityError, "nodes already hold blocks there, so pods get addresses that are in use and traffic goes astray"}
+	case pods.class == cniPool && covers:
+		return verdict{SeverityWarning, "it works until the CNI hands out a block there, and then traffic goes astray"}
+	case pods.class == podRange && other.skipped:
+		left := j.leftOf(pods.Range)
+		if left == "" {
+			return verdict{SeverityError, "the allocator skips the service range, which leaves 0 blocks, so no node gets one"}
+		}
+		if covers {
+			return verdict{SeverityWarning, "the allocator skips the service range, which leaves " + left}
+		}
+	}
+	return verdict{SeverityError, "pods can be given addresses that are in use, and traffic will go astray"}
+}
+
+// inUse reports whether r touches a node's block from which pods get addresses.
+func (j *judge) inUse(r cidr.Range) bool {
+	return j.blocks.Overlaps(r) && (j.usesPodCIDRs() || !j.assigned.Overlaps(r))
+}
+
+// leftOf returns "240 of 256 blocks" for a pod range without the service ranges,
+// or "" if none is left.
+func (j *judge) leftOf(pods cidr.Range) string {
+	text, known := j.blocksLeft[pods]
+	if known {
+		return text
+	}
+	var services []cidr.Range
+	for e := range j.serviceSet.Search(pods) {
+		services = append(services, e.Range)
+	}
+	pool := []Network{{Range: pods, Bits: j.bitsOf[pods]}}
+	if left := countBlocks(pool, services).blocks; left.Sign() > 0 {
+		text = fmt.Sprintf("%d of %d blocks", left, countBlocks(pool, nil).blocks)
+	}
+	j.blocksLeft[pods] = text
+	return text
+}
+
+// overlapFix returns the remedy for an overlap, and the area that it changes: the
+// one that is easier to move.
+func (k *checker) overlapFix(a, b *area) (string, *area) {
+	move := func(x *area) string {
+		return fmt.Sprintf("move the %s to free addresses%s", noun(x.Network), k.space.suchAs(x.Network))
+	}
+	switch {
+	case a.class == strayBlock:
+		return "re-create each such node, so that it gets another block, or move the " + noun(b.Network), a
+	case a.class == unusedRange:
+		return "set it to the range that pods use, or " + move(a), a
+	case b.Component == Docker:
+		return fmt.Sprintf("give Docker another range in daemon.json%s", k.space.suchAs(b.Network)), b
+	case a.Role == RoleNode:
+		return "take the nodes' addresses out of the pool" + without(b.Range, a.Range), b
+	case a.Role == RoleLoadBalancer:
+		return "take the shared addresses out of one of them" + without(a.Range, b.Range), a
+	case b.Role == RoleLoadBalancer, b.Role == RoleVIP:
+		return fmt.Sprintf("move the %s to free addresses that clients can reach%s; or %s", noun(b.Network), k.space.suchAs(b.Network), move(a)), b
+	}
+	return move(a), a
+}
+
+// without spells out what is left of a pool when r is taken from it.
+func without(pool, r cidr.Range) string {
+	left := cidr.Subtract([]cidr.Range{pool}, []cidr.Range{r})
+	if len(left) == 0 {
+		return ""
+	}
+	return fmt.Sprintf(": %s without %s is %s", pool, rangeText(r), list(left, cidr.Range.String))
+}

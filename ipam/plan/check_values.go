@@ -1,0 +1,158 @@
+package plan
+
+import (
+	"fmt"
+	"net/netip"
+	"slices"
+	"strconv"
+
+	"example.com/cidrplan/cidr"
+)
+
+// checkValues reports what the other checks have to pass over.
+func (k *checker) checkValues() {
+	invalid := func(message, fix string, at Source) {
+		k.report(Finding{Code: CodeInvalidValue, Severity: SeverityError, Message: message, Fix: fix, Sources: []Source{at}})
+	}
+	for _, n := range sorted(filter(k.Networks, func(n Network) bool { return !n.isValid() })) {
+		subject := "a network"
+		if n.Name != "" {
+			subject = "network " + strconv.Quote(n.Name)
+		}
+		if n.Range.IsValid() {
+			invalid(fmt.Sprintf("%s, %s, has the unknown role %q, and is not judged", subject, n.Range, n.Role),
+				"use pod, service, node, loadbalancer, vip or reserved", n.Source)
+		} else {
+			invalid(fmt.Sprintf("%s with role %q has no range, and is not judged", subject, n.Role),
+				"give it a range, or remove it", n.Source)
+		}
+	}
+	if !slices.Contains([]Allocator{ControllerManager, Tolerant, CNI}, k.Allocator) {
+		invalid(fmt.Sprintf("the allocator %q is unknown, so its rules are not applied", k.Allocator),
+			`use "tolerant" or "cni", or leave it empty for kube-controller-manager`, k.source("allocator"))
+	}
+	checkCount := func(path string, n int) {
+		if n < 0 {
+			invalid(fmt.Sprintf("%s is %d, and is not judged", path, n), "give a count, or 0 if it is not known", k.source(path))
+		}
+	}
+	checkCount("expectedNodes", k.ExpectedNodes)
+	checkCount("podsPerNode", k.PodsPerNode)
+}
+
+func (k *checker) checkSpelling() {
+	const risk = "not every tool reads it that way"
+	for _, n := range k.networks {
+		if n.Written != "" && !k.refused[n.Source] {
+			k.report(Finding{
+				Code: CodeNonCanonical, Severity: SeverityInfo, Range: n.Range, Sources: []Source{n.Source},
+				Message: fmt.Sprintf("%s is written %q: %s", describe(n), n.Written, risk),
+				Fix:     "write it as " + n.Range.String(),
+			})
+		}
+	}
+	odd := k.nodesWhere(func(n *Node) bool { return n.Written != "" && !n.PodCIDRs.IsZero() && !k.refused[n.Source] })
+	if len(odd) > 0 {
+		spelt := odd.text(func(n *Node) string { return fmt.Sprintf("%q (%q for %s)", n.Name, n.Written, n.PodCIDRs) })
+		k.report(Finding{
+			Code: CodeNonCanonical, Severity: SeverityInfo, Range: odd.firstBlock(), Sources: odd.sources(),
+			Message: fmt.Sprintf("podCIDRs is oddly written on %s: %s", spelt, risk),
+			Fix:     "podCIDRs cannot be changed; mend the tool that wrote it before more nodes join",
+		})
+	}
+}
+
+// The kinds of address space that cannot be routed between nodes.
+const (
+	unspecified = "unspecified"
+	loopback    = "loopback"
+	linkLocal   = "link-local"
+	multicast   = "multicast"
+)
+
+var specialSpaces = []struct {
+	kind  string
+	space cidr.Range
+}{
+	{unspecified, cidr.MustParseRange("0.0.0.0/8")},
+	{loopback, cidr.MustParseRange("127.0.0.0/8")},
+	{multicast, cidr.MustParseRange("224.0.0.0/4")},
+	{linkLocal, cidr.MustParseRange("169.254.0.0/16")},
+	{unspecified, cidr.MustParseRange("::/128")},
+	{loopback, cidr.MustParseRange("::1/128")},
+	{multicast, cidr.MustParseRange("ff00::/8")},
+	{linkLocal, cidr.MustParseRange("fe80::/10")},
+}
+
+// specialSeverity says how bad it is for n to touch that kind of space, or "" if
+// it is in order.
+func specialSeverity(n Network, kind string) Severity {
+	switch {
+	case n.Role == RoleReserved, n.Role == RolePod && n.Component == KubeProxy:
+		return "" // neither hands out addresses
+	case kind == unspecified, kind == multicast, n.Role == RolePod, n.Advertised:
+		return SeverityError
+	case n.Role == RoleNode, n.Role == RoleVIP:
+		return "" // an interface has such addresses, and an endpoint may be a proxy on each node
+	}
+	return errorIf(kind == loopback)
+}
+
+func (k *checker) checkSpecialRanges() {
+	reported := make(map[areaKey]bool)
+	for _, n := range k.networks {
+		for _, s := range specialSpaces {
+			severity, key := specialSeverity(n, s.kind), areaKey{role: n.Role, span: n.Range}
+			if severity == "" || !n.Range.Overlaps(s.space) || reported[key] {
+				continue
+			}
+			reported[key] = true
+			fix := "use an address that other machines can reach"
+			if n.Role != RoleNode {
+				fix = "use private or global addresses" + k.space.suchAs(n)
+			}
+			k.report(Finding{
+				Code: CodeSpecialRange, Severity: severity, Range: n.Range, Sources: []Source{n.Source}, Fix: fix,
+				Message: fmt.Sprintf("%s touches the %s space %s, which is not routed between machines", describe(n), s.kind, s.space),
+			})
+		}
+	}
+}
+
+func (k *checker) checkDNS() {
+	if len(k.services) == 0 {
+		return
+	}
+	services := newAddressSet(rangesOf(k.withRole(RoleService)))
+	var outside []netip.Addr
+	for _, a := range k.DNS {
+		// A node-local cache listens on a link-local address, and a local resolver on loopback.
+		if a = a.Unmap(); a.IsValid() && !a.IsLinkLocalUnicast() && !a.IsLoopback() && !services.Contains(a) {
+			outside = append(outside, a)
+		}
+	}
+	slices.SortFunc(outside, netip.Addr.Compare)
+	for _, a := range slices.Compact(outside) {
+		service := k.services[0]
+		if same := ofFamily(k.services, cidr.FamilyOf(a)); len(same) > 0 {
+			service = same[0]
+		}
+		fix := "use the address of the DNS Service"
+		if usual, ok := dnsAddress(service.Range); ok {
+			fix += ", by convention " + usual.String()
+		}
+		k.report(Finding{
+			Code: CodeDNSOutsideService, Severity: SeverityWarning, Range: rangeOfAddr(a), Fix: fix,
+			Message: fmt.Sprintf("the DNS address %s is outside %s: no Service can have it, so pods resolve no names unless something else answers there",
+				printable(a.String()), describe(service)),
+			Sources: []Source{k.source("dns"), service.Source},
+		})
+	}
+}
+
+// dnsAddress returns the address that installers give the DNS Service.
+func dnsAddress(services cidr.Range) (netip.Addr, bool) {
+	p, _ := services.Prefix()
+	a, err := cidr.Host(p, 10)
+	return a, err == nil
+}

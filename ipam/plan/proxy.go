@@ -1,0 +1,154 @@
+package plan
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/proxymode"
+)
+
+// Environment returns what surrounds kube-proxy on node n, for [proxymode.Check],
+// [proxymode.CheckUpgrade] and [proxymode.Fix]. The zero Node gives what all Linux
+// nodes have in common, and Node{OS: proxymode.Windows} the same for Windows.
+func (c Cluster) Environment(n Node) proxymode.Environment {
+	return newLayout(c).environment(n)
+}
+
+func (n Node) os() proxymode.OS { return cmp.Or(n.OS, proxymode.Linux) }
+
+func (l *layout) environment(n Node) proxymode.Environment {
+	env := proxymode.Environment{
+		Version: l.proxyVersion(n.os()), APIServer: l.Version, Kubelet: n.Kubelet,
+		OS: n.os(), Kernel: n.Kernel,
+		PodRanges: l.podAddresses(), NodeCIDRs: l.usesPodCIDRs(), Layer2: l.Layer2,
+	}
+	if env.Version.IsZero() {
+		// The API server's version is a fair guess for the modes, but no ground for a skew.
+		env.Version, env.Kubelet = l.Version, proxymode.Version{}
+	}
+	if env.OS == proxymode.Windows {
+		env.NetworkName, env.Overlay = l.Windows.NetworkName, l.Windows.Overlay
+		return env
+	}
+	for _, vip := range sorted(filter(l.valid, func(n Network) bool { return n.VirtualServer })) {
+		env.VirtualServers = append(env.VirtualServers, vip.Range.From())
+	}
+	env.VirtualServers = slices.Compact(env.VirtualServers)
+	return env
+}
+
+func (c Cluster) proxyVersion(os proxymode.OS) proxymode.Version {
+	return pick(os == proxymode.Windows, c.Windows.ProxyVersion, c.ProxyVersion)
+}
+
+// podAddresses returns the addresses that pods have or can get.
+func (l *layout) podAddresses() []cidr.Range {
+	ranges := rangesOf(filter(l.livePods(), func(n Network) bool { return n.isActive() && n.Component != KubeProxy }))
+	if l.usesPodCIDRs() {
+		inRange := newAddressSet(ranges)
+		for i := range l.Nodes {
+			for _, block := range blocksOf(l.Nodes[i].PodCIDRs) {
+				if !inRange.covers(block) {
+					ranges = append(ranges, block)
+				}
+			}
+		}
+	}
+	return cidr.Merge(ranges...)
+}
+
+// A proxy is the kube-proxy of one OS.
+type proxy struct {
+	os     proxymode.OS
+	config *proxymode.Config // nil if it is not known
+	path   string            // of config, in Cluster.Sources
+}
+
+func (c Cluster) proxies() []proxy {
+	linux := proxy{proxymode.Linux, c.Proxy, "proxy"}
+	windows := proxy{proxymode.Windows, c.Windows.Proxy, "windows.proxy"}
+	if c.Proxy != nil && c.Proxy.OS() == proxymode.Windows && windows.config == nil &&
+		(len(c.Nodes) == 0 || slices.ContainsFunc(c.Nodes, func(n Node) bool { return n.OS == proxymode.Windows })) {
+		linux.config, windows.config, windows.path = nil, c.Proxy, linux.path
+	}
+	if c.ProxyDisabled { // no CNI replaces it on Windows
+		return []proxy{windows}
+	}
+	return []proxy{linux, windows}
+}
+
+// problems returns p's problems in env. Of an unknown config, only skew is judged.
+func (p proxy) problems(env proxymode.Environment) []proxymode.Problem {
+	if p.config != nil {
+		return proxymode.Check(*p.config, env)
+	}
+	return filter(proxymode.Check(proxymode.Config{}, env), func(p proxymode.Problem) bool { return p.Code == proxymode.CodeVersionSkew })
+}
+
+func (k *checker) checkProxies() {
+	for _, p := range k.proxies() {
+		if p.config == nil && k.proxyVersion(p.os).IsZero() {
+			continue
+		}
+		env := k.environment(Node{OS: p.os})
+		for _, problem := range p.problems(env) {
+			k.reportProblem(p, problem, nil)
+		}
+		env.PodRanges, env.VirtualServers = nil, nil // judged above, and as long as the cluster is large
+		k.checkProxyOnNodes(p, env)
+	}
+}
+
+// checkProxyOnNodes reports the problems that come of a node's kernel or kubelet.
+func (k *checker) checkProxyOnNodes(p proxy, env proxymode.Environment) {
+	type platform struct {
+		kernel  string
+		kubelet proxymode.Version
+	}
+	platforms := make(map[platform]nodeGroup)
+	knownVersion := !k.proxyVersion(p.os).IsZero()
+	for i := range k.Nodes {
+		if n := &k.Nodes[i]; n.os() == p.os {
+			key := platform{n.Kernel, pick(knownVersion, n.Kubelet, proxymode.Version{})}
+			platforms[key] = append(platforms[key], n)
+		}
+	}
+	everywhere := p.problems(env)
+	affected := make(map[proxymode.Problem]nodeGroup)
+	for key, nodes := range platforms {
+		env.Kernel, env.Kubelet = key.kernel, key.kubelet
+		for _, problem := range p.problems(env) {
+			if !slices.Contains(everywhere, problem) {
+				affected[problem] = append(affected[problem], nodes...)
+			}
+		}
+	}
+	for _, problem := range slices.SortedFunc(maps.Keys(affected), func(a, b proxymode.Problem) int {
+		return cmp.Or(cmp.Compare(a.Message, b.Message), cmp.Compare(a.Fix, b.Fix))
+	}) {
+		k.reportProblem(p, problem, affected[problem])
+	}
+}
+
+func (k *checker) reportProblem(p proxy, problem proxymode.Problem, nodes nodeGroup) {
+	f := Finding{Code: problem.Code, Severity: errorIf(problem.Fatal), Message: problem.Message, Fix: problem.Fix}
+	at := k.source(strings.TrimSuffix(p.path+"."+problem.Field, "."))
+	switch problem.Code {
+	case proxymode.CodeVersionSkew:
+		version := k.source(pick(p.os == proxymode.Windows, "windows.proxyVersion", "proxyVersion"))
+		f.Sources = []Source{cmp.Or(version, at), pick(len(nodes) == 0, k.source("version"), Source{})}
+	case proxymode.CodeWindowsNetworkName:
+		f.Sources = []Source{at, k.source("windows.networkName")}
+	default:
+		f.Sources = []Source{at}
+	}
+	if len(nodes) > 0 {
+		nodes.sort()
+		f.Message += " (on " + nodes.names() + ")"
+		f.Sources = append(f.Sources, nodes.sources()...)
+	}
+	k.report(f)
+}

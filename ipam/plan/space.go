@@ -1,0 +1,133 @@
+package plan
+
+import (
+	"net/netip"
+	"slices"
+
+	"example.com/cidrplan/cidr"
+)
+
+// privateSpace lists where new ranges go, best first. The top of 10.0.0.0/8 leads
+// because the networks that a plan does not mention tend to start at its bottom.
+var privateSpace = []cidr.Range{
+	cidr.MustParseRange("10.192.0.0/10"),
+	cidr.MustParseRange("10.0.0.0/8"),
+	cidr.MustParseRange("172.16.0.0/12"),
+	cidr.MustParseRange("100.64.0.0/10"),
+	cidr.MustParseRange("192.168.0.0/16"),
+	cidr.MustParseRange("fd00:10::/32"),
+	cidr.MustParseRange("fd00::/8"),
+}
+
+// fitPrivate places blocks of those lengths in one of the private spaces of family f.
+func fitPrivate(f cidr.Family, avoid []cidr.Range, lengths ...int) ([]netip.Prefix, bool) {
+	spaces := filter(privateSpace, func(r cidr.Range) bool { return r.Family() == f })
+	for _, space := range spaces {
+		if placed, err := cidr.Fit([]cidr.Range{space}, avoid, lengths...); err == nil {
+			return placed, true
+		}
+	}
+	placed, err := cidr.Fit(spaces, avoid, lengths...)
+	return placed, err == nil
+}
+
+// A freeSpace suggests ranges that nothing in a cluster uses. A search takes
+// linear time, so there is only one for each role and size.
+type freeSpace struct {
+	*layout
+	subnets   []cidr.Range // that nodes are on
+	taken     []cidr.Range // everything else, and what has been suggested
+	suggested map[spaceRequest]cidr.Range
+}
+
+type spaceRequest struct {
+	role   Role
+	family cidr.Family
+	length int
+}
+
+func (s *freeSpace) load() {
+	s.suggested = make(map[spaceRequest]cidr.Range)
+	s.taken = append(s.heldBlocks(), s.nodeAddresses()...)
+	for _, n := range s.valid {
+		if n.Role == RoleNode && !isAddress(n.Range) {
+			s.subnets = append(s.subnets, n.Range)
+		} else {
+			s.taken = append(s.taken, n.Range)
+		}
+	}
+	s.subnets, s.taken = cidr.Merge(s.subnets...), cidr.Merge(s.taken...)
+}
+
+// find returns a free range with that prefix length for the role, or the zero Range.
+func (s *freeSpace) find(role Role, f cidr.Family, length int) cidr.Range {
+	if s.suggested == nil {
+		s.load()
+	}
+	request := spaceRequest{role, f, length}
+	r, known := s.suggested[request]
+	if !known {
+		if role == RoleLoadBalancer || role == RoleVIP {
+			r = s.besideNodes(f, length)
+		} else if placed, ok := fitPrivate(f, slices.Concat(s.taken, s.subnets), length); ok {
+			r = cidr.RangeOfPrefix(placed[0])
+		}
+		if s.suggested[request] = r; r.IsValid() {
+			s.taken = append(s.taken, r)
+		}
+	}
+	return r
+}
+
+// besideNodes finds room in a node subnet, where clients can reach it. It keeps
+// off the subnet's ends and its second address, which is usually the router's.
+func (s *freeSpace) besideNodes(f cidr.Family, length int) cidr.Range {
+	var within []cidr.Range
+	for _, subnet := range s.subnets {
+		if r := cidr.RangeFrom(subnet.From().Next().Next(), subnet.To().Prev()); r.IsValid() && r.Family() == f {
+			within = append(within, r)
+		}
+	}
+	placed, err := cidr.Fit(within, s.taken, length)
+	if err != nil {
+		return cidr.Range{}
+	}
+	return cidr.RangeOfPrefix(placed[0])
+}
+
+// suchAs returns ", such as" and a free range to take n's place, or "" if there
+// is none. For a pod range too large to place, it tries smaller ones.
+func (s *freeSpace) suchAs(n Network) string {
+	f, length := n.Range.Family(), prefixBits(n.Range)
+	longest := length
+	if n.Role == RolePod {
+		longest = max(length, byFamily(f, 16, 48))
+	}
+	for ; length <= longest; length++ {
+		if text := s.suchAsSized(n.Role, f, length); text != "" {
+			return text
+		}
+	}
+	return ""
+}
+
+// suchAsSized is like suchAs, for a range with that prefix length.
+func (s *freeSpace) suchAsSized(role Role, f cidr.Family, length int) string {
+	if r := s.find(role, f, length); r.IsValid() {
+		return ", such as " + rangeText(r)
+	}
+	return ""
+}
+
+// nodeAddresses returns the valid addresses of all nodes.
+func (c Cluster) nodeAddresses() []cidr.Range {
+	var addresses []cidr.Range
+	for i := range c.Nodes {
+		for _, a := range c.Nodes[i].Addresses {
+			if r := rangeOfAddr(a); r.IsValid() {
+				addresses = append(addresses, r)
+			}
+		}
+	}
+	return addresses
+}
