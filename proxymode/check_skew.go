@@ -12,6 +12,9 @@ func (e *exam) checkSkew() {
 	limit, _ := inForce(v, skewLimit)
 	const unsupported = ", which is unsupported and can break Services without warning"
 	match := fmt.Sprintf("run kube-proxy %s, and upgrade it with the control plane", api)
+	if e.cfg.Mode != "" && Lookup(e.run, e.os, api).Stage == Removed {
+		match += fmt.Sprintf("; change the mode first, as %s has no %s mode", api, e.run)
+	}
 	switch {
 	case api.IsZero():
 	case v.has(watchesBetaSlices) && api.has(dropsBetaSlices) && e.os != Windows:

@@ -50,7 +50,7 @@ func Example_staleKubeProxy() {
 	}
 	// Output:
 	// now: kube-proxy 1.21 needs v1beta1 EndpointSlices, which API server 1.34 does not serve, so it will run but serve no Service
-	//   run kube-proxy 1.34, and upgrade it with the control plane
+	//   run kube-proxy 1.34, and upgrade it with the control plane; change the mode first, as 1.34 has no userspace mode
 	// then: mode "userspace" is removed from 1.26 on and this is 1.34, so kube-proxy will not start
 	//   set mode to iptables or nftables or ipvs
 }
