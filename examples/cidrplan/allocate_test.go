@@ -1,0 +1,85 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"example.com/cidrplan/ipam"
+)
+
+// nodeList takes "name" or "name=podCIDR".
+func nodeList(nodes ...string) string {
+	text := "apiVersion: v1\nkind: NodeList\nitems:\n"
+	for _, node := range nodes {
+		name, block, _ := strings.Cut(node, "=")
+		text += fmt.Sprintf("- {metadata: {name: %q}, spec: {podCIDR: %q}}\n", name, block)
+	}
+	return text
+}
+
+func TestAllocate(t *testing.T) {
+	for _, c := range []struct {
+		name, flags, nodes string
+		code               exitCode
+		holders, left      string
+	}{
+		{"holders load first", "--pool 10.32.0.0/22", "a z=10.32.0.0/24", exitOK,
+			"a 10.32.1.0/24 pool-1 active, z 10.32.0.0/24 pool-1 active", ""},
+		{"an unreadable node gets nothing, and the rest go on", "--pool 10.32.0.0/22", "a=10.16.3.0/24 b=10.32.0.0/24 c=garbage d", exitProblems,
+			"a 10.16.3.0/24  foreign, b 10.32.0.0/24 pool-1 active, d 10.32.1.0/24 pool-1 active", "c unreadable"},
+		{"the readable half is still held", "--pool 10.32.0.0/22", "a=10.32.0.0/24,garbage b", exitProblems,
+			"a 10.32.0.0/24 pool-1 active, b 10.32.1.0/24 pool-1 active", ""},
+		{"odd spellings are still held", "--pool 10.10.0.0/16", "a=10.010.0.7/24 b", exitOK,
+			"a 10.10.0.0/24 pool-1 active, b 10.10.1.0/24 pool-1 active", ""},
+		{"pools in turn, then none", "--pool 10.1.0.0/24 --pool 10.0.0.0/24 --drain 10.2.0.0/16", "a b c d=10.2.0.0/24", exitProblems,
+			"a 10.1.0.0/24 pool-1 active, b 10.0.0.0/24 pool-2 active, d 10.2.0.0/24 drain-1 draining", "c exhausted"},
+		{"reserved ranges", "--pool 10.32.0.0/22 --reserve 10.32.0.9 --reserve 10.32.1.250-10.32.2.5", "a", exitOK,
+			"a 10.32.3.0/24 pool-1 active", ""},
+		{"masks, IPv6 first", "--pool fd00::/8,10.0.0.0/8 --ipv4-bits 026 --ipv6-bits=/112", "a", exitOK,
+			"a fd00::/112,10.0.0.0/26 pool-1 active", ""},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			r := cidrplan("allocate - --json "+c.flags, nodeList(strings.Fields(c.nodes)...))
+			assert.Equal(t, c.code, r.code)
+			report := decode[struct {
+				Allocations []ipam.Allocation
+				Unallocated []unallocatedNode
+			}](t, r)
+			var holders, left []string
+			for _, a := range report.Allocations {
+				holders = append(holders, fmt.Sprint(a.Owner, " ", a.CIDRs, " ", a.Pool, " ", a.Status))
+			}
+			for _, n := range report.Unallocated {
+				left = append(left, n.Owner+" "+n.Reason)
+			}
+			assert.Equal(t, c.holders, strings.Join(holders, ", "))
+			assert.Equal(t, c.left, strings.Join(left, ", "))
+		})
+	}
+}
+
+func TestAllocateWarnsOfAddressesInUse(t *testing.T) {
+	const line = "allocate testdata/nodes.json --pool 192.0.0.0/16"
+	assert.Contains(t, cidrplan(line, "").stdout, "--reserve: 192.0.2.10-192.0.2.15, 192.0.2.30/32\n")
+	assert.NotContains(t, cidrplan(line+" --reserve 192.0.2.0/24", "").stdout, "warning")
+}
+
+func TestLongListsAreCutInText(t *testing.T) {
+	var spread, crowded []string
+	for i := range 30 {
+		spread = append(spread, fmt.Sprintf("n%02d=10.0.%d.0/24", i, 2*i))
+		crowded = append(crowded, fmt.Sprintf("n%02d=10.0.0.0/24", i))
+	}
+	shown := cidrplan("show -", nodeList(spread...)).stdout
+	assert.Contains(t, shown, "and 10 more nodes")
+	assert.Regexp(t, `10.0.0.0-10.0.58.255 +node blocks, with gaps`, shown)
+	assert.Contains(t, cidrplan("migrate --to 10.50.0.0/16 -", nodeList(spread...)).stdout, "n19 and 10 more")
+
+	r := cidrplan("allocate --pool 10.0.0.0/16 -", nodeList(crowded...))
+	require.Equal(t, exitProblems, r.code)
+	assert.Contains(t, r.stdout, "and 415 more pairs")
+}

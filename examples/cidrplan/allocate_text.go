@@ -1,0 +1,133 @@
+package main
+
+import (
+	"fmt"
+	"math/big"
+	"slices"
+	"strings"
+
+	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/ipam"
+)
+
+func (r allocateReport) print(p *printer, cfg ipam.Config, in input) {
+	r.printNodes(p)
+	r.printUsage(p, cfg)
+	r.printConflicts(p)
+	printFindings(p, r.Findings)
+	p.blank()
+	if len(in.skipped) > 0 {
+		in.printFiles(p)
+	}
+	if i := slices.IndexFunc(r.Unallocated, func(n unallocatedNode) bool { return n.Reason == reasonExhausted }); i >= 0 {
+		p.line(textf("error:").in(red), textf(" %s", r.Unallocated[i].Message))
+	}
+	if exposed := unreserved(cfg, in.cluster.IPAMConfig().Reserved); len(exposed) > 0 {
+		p.line(textf("warning:").in(yellow),
+			textf(" the pools take in addresses that the files show in other use; keep them out with --reserve: %s", someOf(stringsOf(exposed))))
+	}
+	p.line(textf("%s", r.summary()).in(bold))
+}
+
+// unreserved returns the parts of inUse that cfg could give out.
+func unreserved(cfg ipam.Config, inUse []cidr.Range) []cidr.Range {
+	var open []cidr.Range
+	for _, pool := range cfg.Pools {
+		if !pool.Draining {
+			open = append(open, pool.Ranges...)
+		}
+	}
+	return cidr.Subtract(inUse, append(cidr.Subtract(inUse, open), cfg.Reserved...))
+}
+
+func (r allocateReport) printNodes(p *printer) {
+	granted, conflicted := map[string]bool{}, map[string]bool{}
+	for _, name := range r.Granted {
+		granted[name] = true
+	}
+	for _, c := range r.Conflicts {
+		conflicted[c.A], conflicted[c.B] = true, true
+	}
+	rows := [][]span{header("NODE", "PLAN", "POD CIDRS", "POOL", "NOTE")}
+	for _, a := range r.Allocations {
+		verb, note := textf("keeps"), span{}
+		switch {
+		case granted[a.Owner]:
+			verb = textf("gets").in(green)
+		case conflicted[a.Owner]:
+			note = textf("conflict: shares addresses").in(red)
+		case a.Status == ipam.Draining:
+			note = textf("draining: re-create it to move").in(yellow)
+		case a.Status == ipam.Foreign:
+			note = textf("foreign: in no pool").in(yellow)
+		}
+		rows = append(rows, []span{textf("%s", a.Owner), verb, textf("%s", a.CIDRs), textf("%s", a.Pool), note})
+	}
+	for _, n := range r.Unallocated {
+		verb, note := "waits", "no room in any pool"
+		if n.Reason == reasonUnreadable {
+			verb, note = "keeps", "unreadable: see below"
+		}
+		rows = append(rows, []span{textf("%s", n.Owner), textf("%s", verb), {}, {}, textf("%s", note).in(red)})
+	}
+	if len(rows) > 1 {
+		p.heading("Nodes")
+		p.table(rows)
+	}
+}
+
+func (r allocateReport) printUsage(p *printer, cfg ipam.Config) {
+	rows := [][]span{header("POOL", "RANGES", "NODES", "BLOCKS", "FREE", "TAKEN")}
+	for _, u := range r.Usage {
+		pool := cfg.Pools[slices.IndexFunc(cfg.Pools, func(pool ipam.Pool) bool { return pool.Name == u.Pool })]
+		row := cells(u.Pool, commaList(ofFamily(u.Family, pool.Ranges)), number(big.NewInt(int64(u.Owners))), number(u.Capacity), number(u.Free))
+		rows = append(rows, append(row, gauge(new(big.Int).Sub(u.Capacity, u.Free), u.Capacity)))
+	}
+	p.heading("Pools")
+	p.table(rows)
+}
+
+func (r allocateReport) printConflicts(p *printer) {
+	if len(r.Conflicts) == 0 {
+		return
+	}
+	p.heading("Conflicts")
+	for _, c := range r.Conflicts[:min(len(r.Conflicts), mostListed)] {
+		p.printf(indent+"%s and %s share %s", c.A, c.B, c.Shared)
+	}
+	if more := len(r.Conflicts) - mostListed; more > 0 {
+		p.printf(indent+"and %s", count(more, "more pair"))
+	}
+	p.line(textf(indent+"fix:").in(green), textf(" drain one node of each pair, delete it and let it join again"))
+}
+
+// summary returns "7 nodes: 2 new, 2 in place, 2 draining, 1 foreign."
+func (r allocateReport) summary() string {
+	byStatus, byReason := map[ipam.Status]int{}, map[string]int{}
+	for _, a := range r.Allocations {
+		byStatus[a.Status]++
+	}
+	for _, n := range r.Unallocated {
+		byReason[n.Reason]++
+	}
+	var parts []string
+	add := func(n int, what string) {
+		if n > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", n, what))
+		}
+	}
+	add(len(r.Granted), "new")
+	add(byStatus[ipam.Active]-len(r.Granted), "in place")
+	add(byStatus[ipam.Draining], "draining")
+	add(byStatus[ipam.Foreign], "foreign")
+	add(byReason[reasonExhausted], "without room")
+	add(byReason[reasonUnreadable], "unreadable")
+	if len(parts) == 0 {
+		return "No nodes."
+	}
+	text := count(len(r.Allocations)+len(r.Unallocated), "node") + ": " + strings.Join(parts, ", ")
+	if len(r.Conflicts) > 0 {
+		text += "; " + count(len(r.Conflicts), "conflict")
+	}
+	return text + "."
+}

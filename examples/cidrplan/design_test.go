@@ -1,0 +1,49 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"example.com/cidrplan/ipam/plan"
+)
+
+func TestDesignedSnippetsReadBackWithNoFinding(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		line := fmt.Sprintf("design --nodes %d --pods-per-node %d --services %d --family %s %s",
+			rapid.IntRange(1, 5000).Draw(t, "nodes"),
+			rapid.IntRange(1, 500).Draw(t, "pods"),
+			rapid.IntRange(1, 500_000).Draw(t, "services"),
+			rapid.SampledFrom([]string{"ipv4", "IPv6", "ipv4,ipv6", "ipv6 --family ipv4"}).Draw(t, "family"),
+			rapid.SampledFrom([]string{"", "--avoid 10.0.0.0/16", "--within 16.0.0.0/4,2001:db8::/32"}).Draw(t, "space"))
+		designed := decode[struct {
+			plan.Cluster
+			Snippets map[string]string
+		}](t, cidrplan(line+" --json", ""))
+
+		for _, tool := range []string{"kubeadm", "k3s"} {
+			snippet := cidrplan(line+" --format "+tool, "").stdout
+			require.Equal(t, designed.Snippets[tool], snippet)
+			require.Empty(t, decode[checkJSON](t, cidrplan("check --json -", snippet)).Findings, snippet)
+
+			read := decode[plan.Cluster](t, cidrplan("show --json -", snippet))
+			read.Networks = slices.DeleteFunc(read.Networks, func(n plan.Network) bool { return n.Component != plan.Component(tool) })
+			for _, role := range []plan.Role{plan.RolePod, plan.RoleService} {
+				require.Equal(t, rangesFor(designed.Cluster, role), rangesFor(read, role), snippet)
+			}
+			require.Equal(t, maskFlags(designed.Cluster), maskFlags(read), snippet)
+			require.Equal(t, designed.PodsPerNode, read.PodsPerNode, snippet)
+		}
+	})
+}
+
+func TestDesignThatDoesNotFit(t *testing.T) {
+	r := cidrplan("design --nodes 1000 --within 192.168.0.0/24", "")
+	assert.Equal(t, exitProblems, r.code)
+	assert.Empty(t, r.stdout)
+	assert.Contains(t, r.stderr, "192.168.0.0/24")
+}

@@ -1,0 +1,129 @@
+// Cidrplan plans and checks the addresses of a Kubernetes cluster from its
+// configuration files. It never talks to a cluster.
+//
+//	kubectl get nodes -o json | cidrplan allocate --pool 10.50.0.0/16 -
+//	cidrplan check kubeadm.yaml metallb/
+//
+// It is a thin shell of flags, files and printing over the packages ipam,
+// ipam/plan and ipam/plan/manifest. Run "cidrplan help" for its commands.
+package main
+
+import (
+	"bufio"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+)
+
+// An exitCode is part of the command's contract with scripts.
+type exitCode int
+
+const (
+	exitOK       exitCode = 0
+	exitProblems exitCode = 1 // errors found, or not every node fits
+	exitBadInput exitCode = 2 // bad usage or input
+)
+
+// A command is one of cidrplan's subcommands.
+type command struct {
+	name, arguments string
+	summary         string // one line, for the list of commands
+	about           string
+	examples        []string
+	// prepare declares the flags, and returns what to do once they are parsed.
+	prepare func(*flag.FlagSet) action
+}
+
+// An action does a command's work. An error is printed after its output.
+type action func(c *console, paths []string) (exitCode, error)
+
+var commands = []command{allocateCommand, checkCommand, showCommand, designCommand, migrateCommand}
+
+// A console is where a command reads and writes.
+type console struct {
+	stdin  io.Reader
+	out    *printer
+	asJSON bool
+}
+
+func main() {
+	color := wantsColor(isTerminal(os.Stdout), os.Getenv)
+	os.Exit(int(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr, color)))
+}
+
+func run(args []string, stdin io.Reader, stdout, stderr io.Writer, color bool) exitCode {
+	diagnostics := &printer{w: stderr}
+	if len(args) == 0 {
+		printOverview(diagnostics)
+		return exitBadInput
+	}
+	buffered := bufio.NewWriter(stdout)
+	code, err := dispatch(&console{stdin: stdin, out: &printer{w: buffered, color: color}}, args)
+	if flushErr := buffered.Flush(); flushErr != nil {
+		code, err = exitBadInput, errors.Join(err, flushErr)
+	}
+	for _, cause := range causesOf(err) {
+		diagnostics.printf("cidrplan: %v", cause)
+	}
+	return code
+}
+
+func dispatch(c *console, args []string) (exitCode, error) {
+	name, args := args[0], args[1:]
+	if slices.Contains([]string{"help", "-h", "-help", "--help"}, name) {
+		if len(args) == 0 {
+			printOverview(c.out)
+			return exitOK, nil
+		}
+		name, args = args[0], []string{"-h"}
+	}
+	i := slices.IndexFunc(commands, func(cmd command) bool { return cmd.name == name })
+	if i < 0 {
+		return exitBadInput, fmt.Errorf("unknown command %q; run \"cidrplan help\" for the list", name)
+	}
+
+	flags := flag.NewFlagSet(name, flag.ContinueOnError)
+	flags.BoolVar(&c.asJSON, "json", false, "print JSON, for programs")
+	act := commands[i].prepare(flags)
+	paths, err := parseFlags(flags, args)
+	switch {
+	case errors.Is(err, flag.ErrHelp):
+		printHelp(c.out, commands[i], flags)
+		return exitOK, nil
+	case err != nil:
+		return exitBadInput, fmt.Errorf("%w (see \"cidrplan %s -h\")", err, name)
+	}
+	return act(c, paths)
+}
+
+// causesOf undoes errors.Join, so that each cause gets a line.
+func causesOf(err error) []error {
+	if err == nil {
+		return nil
+	}
+	// fmt.Errorf can wrap several errors too, but then has words of its own.
+	joined, ok := err.(interface{ Unwrap() []error })
+	if !ok || errors.Join(joined.Unwrap()...).Error() != err.Error() {
+		return []error{err}
+	}
+	var causes []error
+	for _, part := range joined.Unwrap() {
+		causes = append(causes, causesOf(part)...)
+	}
+	return causes
+}
+
+// outcome ends a command that has printed what it could. Bad input outranks
+// the problems found in the rest.
+func outcome(problems bool, err error) (exitCode, error) {
+	switch {
+	case err != nil:
+		return exitBadInput, err
+	case problems:
+		return exitProblems, nil
+	}
+	return exitOK, nil
+}
