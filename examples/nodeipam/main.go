@@ -1,0 +1,146 @@
+// Nodeipam gives each Kubernetes node its pod CIDRs, in place of the node IPAM in
+// kube-controller-manager:
+//
+//	nodeipam --cluster-cidr 10.244.0.0/16,fd00:10:244::/56
+//	nodeipam --pools-file pools.yaml
+//
+// It shows how to embed [ipam.Allocator] in a controller. Its only state is the
+// Node objects. Comments that begin "Rule" mark where it keeps the five rules of
+// docs/embedding.md; all of them are in leader.go, lease.go and nodes.go.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"log/slog"
+	"os"
+	"time"
+
+	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/klog/v2"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/healthz"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+)
+
+// program names the Lease and the source of Events.
+const program = "nodeipam"
+
+func main() {
+	opts, err := parseFlags(os.Args[1:], os.Stdout)
+	if errors.Is(err, flag.ErrHelp) {
+		return
+	}
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "%s: %v\n", program, err)
+		os.Exit(2)
+	}
+	log := logr.FromSlogHandler(slog.NewTextHandler(os.Stderr, nil))
+	ctrl.SetLogger(log)
+	klog.SetLogger(log)
+	if err := run(ctrl.SetupSignalHandler(), opts); err != nil {
+		fmt.Fprintf(os.Stderr, "%s: %v\n", program, err)
+		os.Exit(1)
+	}
+}
+
+// run serves nodes until ctx ends or the lease is lost.
+func run(ctx context.Context, opts options) error {
+	pools, err := newPools(opts)
+	if err != nil {
+		return err
+	}
+	config, err := restConfig(opts)
+	if err != nil {
+		return fmt.Errorf("finding the API server (outside a pod, set --kubeconfig): %w", err)
+	}
+	if err := waitForAPI(ctx, config, opts.apiWait); err != nil {
+		return err
+	}
+	lease, err := newLease(config, opts)
+	if err != nil {
+		return err
+	}
+	mgr, err := ctrl.NewManager(config, ctrl.Options{
+		LeaderElection:                      true,
+		LeaderElectionID:                    program,
+		LeaderElectionResourceLockInterface: lease,
+		LeaderElectionReleaseOnCancel:       true,
+		LeaseDuration:                       &opts.leaseDuration,
+		RenewDeadline:                       &opts.renewDeadline,
+		RetryPeriod:                         &opts.retryPeriod,
+		HealthProbeBindAddress:              opts.probeAddress,
+		Metrics:                             metricsserver.Options{BindAddress: opts.metricsAddress},
+		Cache:                               cache.Options{DefaultTransform: cache.TransformStripManagedFields()},
+	})
+	if err != nil {
+		return err
+	}
+	// A standby keeps the nodes cached too, so that it can take over quickly.
+	if _, err := mgr.GetCache().GetInformer(ctx, &corev1.Node{}); err != nil {
+		return err
+	}
+	c := newController(mgr, pools, lease, opts.syncPeriod)
+	if err := errors.Join(
+		mgr.Add(manager.RunnableFunc(c.lead)),
+		c.watchPools(mgr),
+		metrics.Registry.Register(collector{c}),
+		mgr.AddHealthzCheck("ping", healthz.Ping),
+		mgr.AddReadyzCheck("loaded", c.ready),
+	); err != nil {
+		return err
+	}
+	return mgr.Start(ctx)
+}
+
+func restConfig(opts options) (config *rest.Config, err error) {
+	if opts.kubeconfig == "" {
+		config, err = rest.InClusterConfig()
+	} else {
+		config, err = clientcmd.BuildConfigFromFlags("", opts.kubeconfig)
+	}
+	if err != nil {
+		return nil, err
+	}
+	config.QPS, config.Burst = float32(opts.qps), opts.burst
+	return config, nil
+}
+
+// waitForAPI bounds a wait that would otherwise be silent and endless: informers
+// retry for ever, and before the CNI runs a wrong address often just drops packets.
+func waitForAPI(ctx context.Context, config *rest.Config, limit time.Duration) error {
+	api, err := kubernetes.NewForConfig(config)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	err = retry(ctx, "reaching the API server", requestTimeout, func(ctx context.Context) error {
+		if _, err := api.CoreV1().Nodes().List(ctx, metav1.ListOptions{Limit: 1}); err != nil {
+			return err
+		}
+		services, err := api.NetworkingV1().ServiceCIDRs().List(ctx, metav1.ListOptions{})
+		if err != nil {
+			return fmt.Errorf("listing ServiceCIDRs, which need Kubernetes 1.33: %w", err)
+		}
+		if len(services.Items) == 0 {
+			return errors.New("it has not created its ServiceCIDR yet")
+		}
+		return nil
+	})
+	if err == nil || errors.Is(ctx.Err(), context.Canceled) {
+		return err
+	}
+	return fmt.Errorf("gave up on the API server at %s after %s: %w; check the RBAC rules, and that "+
+		"KUBERNETES_SERVICE_HOST or --kubeconfig names an address that works without Services", config.Host, limit, err)
+}
