@@ -68,7 +68,7 @@ func (k *checker) compareFamilies(pods []Network, ordered bool) bool {
 		return false
 	}
 	if outcome == "" {
-		outcome = string(pods[0].Component) + " refuses that"
+		outcome = string(validator(pods[0])) + " refuses that"
 	}
 	pods, services := firstOfEachFamily(pods), firstOfEachFamily(k.services)
 	k.report(Finding{

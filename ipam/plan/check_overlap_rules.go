@@ -144,5 +144,6 @@ func without(pool, r cidr.Range) string {
 	if len(left) == 0 {
 		return ""
 	}
-	return fmt.Sprintf(": %s without %s is %s", pool, rangeText(r), list(left, cidr.Range.String))
+	shared, _ := pool.Intersect(r)
+	return fmt.Sprintf(": %s without %s is %s", pool, rangeText(shared), list(left, cidr.Range.String))
 }

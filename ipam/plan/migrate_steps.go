@@ -19,7 +19,7 @@ const (
 
 // The first versions of kube-proxy that can do without clusterCIDR.
 var (
-	nodeCIDRSince        = proxymode.Version{Major: 1, Minor: 19}
+	nodeCIDRSince        = proxymode.Version{Major: 1, Minor: 18}
 	interfacePrefixSince = proxymode.Version{Major: 1, Minor: 24}
 )
 

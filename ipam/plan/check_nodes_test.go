@@ -1,0 +1,45 @@
+package plan_test
+
+import (
+	"testing"
+
+	"example.com/cidrplan/ipam/plan"
+)
+
+func TestNodes(t *testing.T) { runCases(t, nodeCases()) }
+
+func nodeCases() []checkCase {
+	p4, p6 := pods("10.32.0.0/16"), pods("2001:db8::/56")
+	mixed := nodes(node("a", "10.16.3.0/24"), node("b", "10.32.0.0/24"), plan.Node{Name: "c", Unreadable: true})
+	inside, dual := nodes(node("a", "10.32.0.0/24")), nodes(node("a", "10.32.0.0/24,2001:db8::/64"))
+	flannel := func(r string) plan.Network { return pods(r, plan.Flannel) }
+	return []checkCase{
+		{"foreign node", plan.Cluster{Networks: nets(p4), Nodes: mixed}, "error node-foreign", `node "a" (10.16.3.0/24)|exits`},
+		{"foreign node, tolerated", plan.Cluster{Allocator: plan.Tolerant, Networks: nets(p4), Nodes: mixed}, "info node-foreign", ""},
+		{"foreign node, no allocator", plan.Cluster{Allocator: plan.CNI, Networks: nets(p4), Nodes: mixed}, "", ""},
+		{"foreign node beside Calico", plan.Cluster{Networks: nets(p4, pods("10.16.0.0/16", plan.Calico)), Nodes: mixed}, "error node-foreign", ""},
+		{"node in a draining pool", plan.Cluster{Allocator: plan.Tolerant, Networks: nets(p4, pods("10.16.0.0/16", draining)), Nodes: mixed}, "", ""},
+		{"no range known", plan.Cluster{Nodes: mixed}, "", ""},
+		{"the flag overrides the installer", plan.Cluster{Networks: nets(pods("10.9.0.0/16", plan.Kubeadm), pods("10.32.0.0/16", plan.KubeControllerManager)), Nodes: inside}, "", ""},
+		{"matched by position", plan.Cluster{Networks: nets(p6, p4), Nodes: inside}, "error node-foreign, warning node-missing-family", "put the IPv4 range first"},
+		{"matched by family", plan.Cluster{Allocator: plan.Tolerant, Networks: nets(p6, p4), Nodes: dual}, "", ""},
+
+		{"a family short", plan.Cluster{Networks: nets(p4, p6), Nodes: inside}, "warning node-missing-family", "no IPv6 block"},
+		{"both families", plan.Cluster{Networks: nets(p4, p6), Nodes: append(nodes(node("b", "")), dual...)}, "", ""},
+		{"a single-stack pool", plan.Cluster{Networks: nets(pods("10.32.0.0/16", plan.ClusterCIDR, "a"), pods("2001:db8::/56", plan.ClusterCIDR, "b")), Nodes: inside}, "", ""},
+
+		{"one block twice", plan.Cluster{Nodes: nodes(node("a", "10.32.0.0/24"), node("b", "10.32.0.0/24"))}, "error node-conflict", `"a" (10.32.0.0/24) and "b"`},
+		{"mixed sizes", plan.Cluster{Nodes: nodes(node("a", "10.32.0.0/27"), node("b", "10.32.0.32/27"), node("c", "10.32.0.0/24"))}, "error node-conflict", "3 nodes"},
+		{"only IPv6 is shared", plan.Cluster{Nodes: append(nodes(node("b", "10.32.1.0/24,2001:db8::/64")), dual...)}, "error node-conflict", ""},
+		{"shared, but ignored", plan.Cluster{Networks: nets(p4, pods("10.32.0.0/16", plan.Calico)), Nodes: append(nodes(node("b", "10.32.0.0/24")), inside...)}, "warning node-conflict", ""},
+		{"neighbours", plan.Cluster{Nodes: nodes(node("a", "10.32.0.0/24"), node("b", "10.32.1.0/24"))}, "", ""},
+		{"one node listed twice", plan.Cluster{Nodes: nodes(inside[0], inside[0])}, "", ""},
+
+		{"stock Flannel, other range", cluster(p4, flannel("10.244.0.0/16")), "error pod-range-mismatch", "Network to 10.32.0.0/16"},
+		{"Flannel misses a node", plan.Cluster{Networks: nets(flannel("10.32.0.0/16")), Nodes: mixed}, "error pod-range-mismatch", `node "a"|10.0.0.0/10`},
+		{"Flannel covers half", plan.Cluster{Networks: nets(p4, flannel("10.32.0.0/17")), Nodes: inside}, "warning pod-range-mismatch", ""},
+		{"Flannel of the other family", cluster(p6, flannel("10.244.0.0/16")), "error pod-range-mismatch", "an IPv6 network"},
+		{"Flannel's IPv6 differs", cluster(p4, p6, flannel("10.32.0.0/16"), flannel("fd00::/56")), "error pod-range-mismatch", "IPv6Network to 2001:db8::/56"},
+		{"Flannel is wider", plan.Cluster{Networks: nets(p4, flannel("10.32.0.0/12")), Nodes: inside}, "", ""},
+	}
+}
