@@ -34,7 +34,7 @@ func (r *reading) note(g grade, reason string) {
 func readRange(s string) reading {
 	var r reading
 	switch from, to, dashed := strings.Cut(s, "-"); {
-	case dashed && !strings.Contains(from, "%"): // a zone may hold a dash
+	case dashed && !strings.ContainsAny(from, "%/"): // after those, a dash is part of a zone or length
 		r.readEnds(strings.TrimSpace(from), strings.TrimSpace(to))
 	case strings.Contains(s, "/"):
 		r.readCIDR(strings.TrimSpace(s))

@@ -23,7 +23,9 @@ type Map struct {
 	// finger is where the last change was, and where the next operation
 	// starts. No block held further up covers it.
 	finger *node
-	spare  *node // pruned nodes, linked by parent, so that churn allocates nothing
+	// Pruned nodes are kept, linked by parent, so that churn allocates nothing.
+	spareLeaves, spareInner *node
+
 	family ipnum.Family
 	phase  uint // slots have order 0, or phase plus a multiple of stride
 }
@@ -32,7 +34,7 @@ type Map struct {
 // order takes one bit. Blocks of other orders work as well, a little less densely.
 func New(family ipnum.Family, usualOrder uint) *Map {
 	m := &Map{family: family, phase: usualOrder % stride}
-	m.root = m.newNode(ipnum.Uint128{}, family.Width())
+	m.root = m.newNode(&m.spareInner, ipnum.Uint128{}, family.Width())
 	m.finger = m.root
 	return m
 }
@@ -82,11 +84,11 @@ func (m *Map) reach(base ipnum.Uint128, order uint) (*node, uint) {
 // graft gives a slot of parent the smallest child that encloses both a block
 // and the slot's present child, if it has one.
 func (m *Map) graft(parent *node, slot uint, present *node, base ipnum.Uint128, order uint) *node {
-	if present != nil {
-		order = max(order+1, base.Xor(present.base).Len()) - 1
-	}
-	n := m.newNode(base, order)
-	if present != nil {
+	var n *node
+	if present == nil {
+		n = m.newNode(&m.spareLeaves, base, order)
+	} else {
+		n = m.newNode(&m.spareInner, base, max(order+1, base.Xor(present.base).Len())-1)
 		below, _ := n.slotOf(present.base)
 		n.attach(below, present)
 	}
@@ -111,25 +113,29 @@ func (m *Map) prune(n *node) *node {
 		if m.finger == n {
 			m.finger = parent
 		}
-		n.parent, m.spare = m.spare, n
+		spares := &m.spareLeaves
+		if n.branch != nil {
+			spares = &m.spareInner
+		}
+		n.parent, *spares = *spares, n
 		n = parent
 	}
 	return n
 }
 
 // newNode returns an empty node of the level in which a block of this order at
-// base belongs.
-func (m *Map) newNode(base ipnum.Uint128, order uint) *node {
+// base belongs, one of spares if there are any.
+func (m *Map) newNode(spares **node, base ipnum.Uint128, order uint) *node {
 	shift, top := uint(0), m.phase
 	if order >= m.phase {
 		shift = order - (order-m.phase)%stride
 		top = min(shift+stride, m.family.Width())
 	}
-	n := m.spare
+	n := *spares
 	if n == nil {
 		n = new(node)
 	}
-	m.spare = n.parent
+	*spares = n.parent
 	*n = node{base: base.Floor(top), branch: n.branch, shift: uint8(shift), order: uint8(top)}
 	n.slots = 1 << (top - shift)
 	return n

@@ -1,0 +1,188 @@
+package cidr_test
+
+import (
+	"cmp"
+	"encoding/json"
+	"math/big"
+	"net/netip"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go4.org/netipx"
+	"pgregory.net/rapid"
+
+	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/internal/iptest"
+)
+
+var (
+	addr   = netip.MustParseAddr
+	prefix = netip.MustParsePrefix
+)
+
+func number(a netip.Addr) *big.Int { return new(big.Int).SetBytes(a.AsSlice()) }
+
+func TestRangeAgainstNetipx(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		r, o := iptest.AnyRange().Draw(t, "r"), iptest.AnyRange().Draw(t, "o")
+		x, y := r.IPRange(), o.IPRange()
+		a := iptest.Addr(iptest.Family().Draw(t, "family")).Draw(t, "addr")
+
+		require.Equal(t, x.Contains(a), r.Contains(a))
+		require.Equal(t, x.Overlaps(y), r.Overlaps(o))
+		require.Equal(t, x.Contains(y.From()) && x.Contains(y.To()), r.Covers(o))
+		require.Equal(t, cmp.Or(x.From().Compare(y.From()), y.To().Compare(x.To())), r.Compare(o))
+
+		size := new(big.Int).Sub(number(x.To()), number(x.From()))
+		require.Equal(t, size.Add(size, big.NewInt(1)).String(), r.Size().String())
+
+		wantPrefix, wantOK := x.Prefix()
+		gotPrefix, ok := r.Prefix()
+		require.Equal(t, wantOK, ok)
+		require.Equal(t, wantPrefix, gotPrefix)
+
+		var both netipx.IPSetBuilder
+		both.AddRange(x)
+		both.Intersect(setOf(t, o))
+		want, err := both.IPSet()
+		require.NoError(t, err)
+		shared, ok := r.Intersect(o)
+		require.Equal(t, x.Overlaps(y), ok)
+		require.ElementsMatch(t, want.Prefixes(), shared.Prefixes())
+
+		require.Equal(t, r, cidr.MustParseRange(r.String()))
+	})
+}
+
+func setOf(t require.TestingT, ranges ...cidr.Range) *netipx.IPSet {
+	var b netipx.IPSetBuilder
+	for _, r := range ranges {
+		b.AddRange(r.IPRange())
+	}
+	set, err := b.IPSet()
+	require.NoError(t, err)
+	return set
+}
+
+func TestNetipValuesAreMaskedThenUnmapped(t *testing.T) {
+	for given, want := range map[string]string{
+		"10.33.0.0/14":         "10.32.0.0/14",
+		"::ffff:192.0.2.9/120": "192.0.2.0/24",
+		"::ffff:192.0.2.9/96":  "0.0.0.0/0",
+		"::ffff:192.0.2.9/95":  "::fffe:0:0/95",
+		"::ffff:192.0.2.9/24":  "::/24",
+	} {
+		assert.Equal(t, want, cidr.RangeOfPrefix(prefix(given)).String())
+		d, err := cidr.NewDualStack(prefix(given))
+		require.NoError(t, err)
+		assert.Equal(t, prefix(want), d.Primary())
+		first, err := cidr.Host(prefix(given), 0)
+		require.NoError(t, err)
+		assert.Equal(t, prefix(want).Addr(), first)
+	}
+	mapped := addr("::ffff:192.0.2.7")
+	assert.Equal(t, cidr.IPv4, cidr.FamilyOf(mapped))
+	assert.True(t, cidr.MustParseRange("192.0.2.0/24").Contains(mapped))
+	assert.False(t, cidr.MustParseRange("::/0").Contains(mapped))
+	assert.Equal(t, "192.0.2.1-192.0.2.7", cidr.RangeFrom(addr("192.0.2.1"), mapped).String())
+	assert.True(t, cidr.MustParseRange("fe80::/10").Contains(addr("fe80::1%eth0")))
+}
+
+func TestSizesBeyond64Bits(t *testing.T) {
+	assert.Equal(t, "18446744073709551616", cidr.MustParseRange("2001:db8:0:1::/64").Size().String())
+	assert.Equal(t, "340282366920938463463374607431768211456", cidr.MustParseRange("::/0").Size().String())
+}
+
+func TestZeroRange(t *testing.T) {
+	var zero cidr.Range
+	all := cidr.MustParseRange("0.0.0.0/0")
+	for _, r := range []cidr.Range{
+		cidr.RangeOfPrefix(netip.Prefix{}),
+		cidr.RangeOfPrefix(netip.PrefixFrom(addr("10.0.0.0"), 33)),
+		cidr.RangeFrom(netip.Addr{}, netip.Addr{}),
+		cidr.RangeFrom(addr("10.0.0.2"), addr("10.0.0.1")),
+		cidr.RangeFrom(addr("0.0.0.1"), addr("::2")),
+	} {
+		assert.Equal(t, zero, r)
+	}
+	assert.False(t, zero.IsValid())
+	assert.Zero(t, zero.Family())
+	assert.Zero(t, zero.From())
+	assert.Zero(t, zero.To())
+	assert.Zero(t, zero.Size().Sign())
+	assert.Empty(t, zero.Prefixes())
+	assert.Equal(t, "invalid Range", zero.String())
+	assert.Equal(t, -1, zero.Compare(all))
+	assert.False(t, zero.Contains(netip.Addr{}) || all.Contains(netip.Addr{}))
+	assert.False(t, zero.Overlaps(zero) || zero.Overlaps(all) || all.Overlaps(zero))
+	assert.False(t, zero.Covers(zero) || zero.Covers(all) || all.Covers(zero))
+	_, ok := zero.Prefix()
+	assert.False(t, ok)
+}
+
+func TestDualStack(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		both := []netip.Prefix{iptest.Prefix(cidr.IPv4).Draw(t, "v4"), iptest.Prefix(cidr.IPv6).Draw(t, "v6")}
+		both = rapid.Permutation(both).Draw(t, "order")
+		given := both[:rapid.IntRange(1, 2).Draw(t, "count")]
+		d, err := cidr.NewDualStack(given...)
+		require.NoError(t, err)
+		require.False(t, d.IsZero())
+		require.Equal(t, given, d.Prefixes())
+		require.Equal(t, given[0], d.Primary())
+		for i, p := range both {
+			got, ok := d.Get(cidr.FamilyOf(p.Addr()))
+			require.Equal(t, i < len(given), ok)
+			require.Equal(t, ok, got == p)
+		}
+		require.Equal(t, d, cidr.MustParseDualStack(d.String()))
+		require.Equal(t, d, cidr.MustParseDualStack(d.Strings()...))
+	})
+
+	var zero cidr.DualStack
+	assert.True(t, zero.IsZero())
+	assert.Zero(t, zero.Primary())
+	assert.Nil(t, zero.Strings())
+	_, ok := cidr.MustParseDualStack("10.0.0.0/8").Get(0)
+	assert.False(t, ok)
+
+	_, err := cidr.NewDualStack(netip.Prefix{})
+	require.ErrorIs(t, err, cidr.ErrInvalid)
+	_, err = cidr.NewDualStack(prefix("10.0.0.0/8"), prefix("::ffff:11.0.0.0/104"))
+	require.ErrorContains(t, err, "10.0.0.0/8 and 11.0.0.0/8 are both IPv4")
+}
+
+func TestText(t *testing.T) {
+	type values struct {
+		Range  cidr.Range
+		Pair   cidr.DualStack
+		Family cidr.Family
+	}
+	full := values{cidr.MustParseRange("10.0.0.1-10.0.0.9"), cidr.MustParseDualStack("fd00::/8,10.0.0.0/8"), cidr.IPv6}
+	for text, value := range map[string]values{
+		`{"Range":"10.0.0.1-10.0.0.9","Pair":"fd00::/8,10.0.0.0/8","Family":"IPv6"}`: full,
+		`{"Range":"","Pair":"","Family":"IPv4"}`:                                     {Family: cidr.IPv4},
+		`{"Range":"","Pair":"","Family":""}`:                                         {},
+	} {
+		data, err := json.Marshal(value)
+		require.NoError(t, err)
+		assert.Equal(t, text, string(data))
+		back := full
+		require.NoError(t, json.Unmarshal(data, &back))
+		assert.Equal(t, value, back)
+	}
+	for _, text := range []string{`{"Range":"10.0.0.1/8"}`, `{"Pair":"10.0.0.1/8"}`, `{"Family":"IPv5"}`} {
+		kept := full
+		require.ErrorIs(t, json.Unmarshal([]byte(text), &kept), cidr.ErrInvalid)
+		assert.Equal(t, full, kept)
+	}
+}
+
+func TestFamily(t *testing.T) {
+	assert.Zero(t, cidr.FamilyOf(netip.Addr{}))
+	assert.Equal(t, "none", cidr.Family(0).String())
+	assert.Equal(t, []int{0, 32, 0, 128}, []int{cidr.Family(0).BitLen(), cidr.IPv4.BitLen(), cidr.Family(5).BitLen(), cidr.IPv6.BitLen()})
+	_, err := cidr.Family(5).MarshalText()
+	require.ErrorContains(t, err, "Family(5)")
+}

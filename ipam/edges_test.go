@@ -1,0 +1,104 @@
+package ipam_test
+
+import (
+	"fmt"
+	"strconv"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/ipam"
+)
+
+func TestEndsOfBothAddressSpaces(t *testing.T) {
+	const top = "ffff:ffff:ffff:ffff:ffff:ffff:ffff:"
+	whole := ipam.Pool{Name: "p", Ranges: ranges("0.0.0.0/0 ::/0"), IPv4Bits: 32, IPv6Bits: 128}
+	f := start(t, pools(whole))
+	f.free("4294967296/4294967296", "340282366920938463463374607427473244160/340282366920938463463374607427473244160")
+	f.grants("a", "0.0.0.0/32,::/128")
+
+	whole.Order = ipam.Highest
+	require.NoError(t, f.Reconfigure(pools(whole)))
+	f.grants("b", "255.255.255.255/32,"+top+"ffff/128")
+
+	_, err := f.Occupy("all", cidrs("0.0.0.0/0,::/0"))
+	require.NoError(t, err)
+	f.exhausted("c")
+	assert.Len(t, f.Conflicts(), 4)
+	f.Release("all")
+	f.grants("c", "255.255.255.254/32,"+top+"fffe/128")
+}
+
+func TestNextFitWrapsAtTheTop(t *testing.T) {
+	const top = "ffff:ffff:ffff:ffff:ffff:ffff:ffff:"
+	f := start(t, pools(ipam.Pool{Name: "p", Ranges: ranges("255.255.255.254/31 " + top + "fffe/127"), IPv4Bits: 32, IPv6Bits: 128}))
+	for range 2 {
+		f.grants("a", "255.255.255.254/32,"+top+"fffe/128")
+		f.Release("a")
+		f.grants("a", "255.255.255.255/32,"+top+"ffff/128")
+		f.Release("a")
+	}
+}
+
+func TestMappedSpaceIsNeverGranted(t *testing.T) {
+	f := start(t, pools(lowest("p", "::/0")))
+	f.grants("a", "0:0:0:1::/64")
+	f.serves(ipam.Request{Owner: "b", IPv6Bits: 96, Within: ranges("::fffe:0:0/95")}, "::fffe:0:0/96")
+	f.refuses(ipam.Request{Owner: "c", IPv6Bits: 128, Within: ranges("::fffe:0:0/95")}, ipam.ErrExhausted)
+	f.Release("b")
+	_, err := f.Claim(ipam.Request{Owner: "c"}, cidrs("::/64"))
+	require.ErrorContains(t, err, "::ffff:0.0.0.0/96 is reserved")
+}
+
+func TestZeroAllocator(t *testing.T) {
+	f := fixture{new(ipam.Allocator), t}
+	f.refuses(ipam.Request{Owner: "a"}, ipam.ErrNoPool)
+	assert.Zero(t, f.Config())
+	assert.Empty(t, f.Usage())
+	assert.Empty(t, f.Conflicts())
+	assert.Empty(t, f.Holders(cidr.Range{}))
+	require.NoError(t, f.Reconfigure(pools(lowest("p", "10.0.0.0/8"))))
+	f.grants("a", "10.0.0.0/24")
+	_, ok := f.Release("")
+	assert.False(t, ok)
+}
+
+func TestNothingIsAliased(t *testing.T) {
+	config := func() ipam.Config {
+		return ipam.Config{Pools: []ipam.Pool{lowest("p", "10.0.0.0/22")}, Reserved: ranges("10.0.0.0/24")}
+	}
+	given := config()
+	f := start(t, given)
+	for _, cfg := range []ipam.Config{given, f.Config()} {
+		cfg.Pools[0].Draining = true
+		cfg.Pools[0].Ranges[0], cfg.Reserved[0] = cidr.Range{}, cidr.Range{}
+	}
+	f.Usage()[0].Free.SetInt64(0)
+	assert.Equal(t, config(), f.Config())
+	f.free("3/3")
+}
+
+// The model's clusters are small. This one makes the owner table grow, and its
+// removals shift long runs of entries.
+func TestManyOwnersComeAndGo(t *testing.T) {
+	const count = 1 << 13
+	f := start(t, pools(lowest("p", "10.0.0.0/11")))
+	block := func(i int) string { return fmt.Sprintf("10.%d.%d.0/24", i/256, i%256) }
+	for i := range count {
+		f.grants(strconv.Itoa(i), block(i))
+	}
+	f.exhausted("one more")
+	for i := 0; i < count; i += 3 {
+		released, _ := f.Release(strconv.Itoa(i))
+		require.Equal(t, block(i), released.CIDRs.String())
+	}
+	for i := range count {
+		_, held := f.Lookup(strconv.Itoa(i))
+		require.Equal(t, i%3 != 0, held)
+		f.grants(strconv.Itoa(i), block(i))
+	}
+	assert.Len(t, f.Allocations(), count)
+	f.free("0/8192")
+}

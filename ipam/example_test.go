@@ -1,0 +1,187 @@
+package ipam_test
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log"
+
+	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/ipam"
+)
+
+// A node controller loads what nodes already hold, then serves the new ones.
+func Example() {
+	cfg := ipam.Config{Pools: []ipam.Pool{{
+		Name:   "pods",
+		Ranges: []cidr.Range{cidr.MustParseRange("10.32.0.0/16"), cidr.MustParseRange("fd00:32::/56")},
+	}}}
+	a, err := ipam.New(cfg,
+		ipam.Allocation{Owner: "uid-1", CIDRs: cidr.MustParseDualStack("10.32.0.0/25")},
+		ipam.Allocation{Owner: "uid-2", CIDRs: cidr.MustParseDualStack("10.244.1.0/24")}, // outside the pool
+	)
+	if err != nil {
+		log.Fatal(err)
+	}
+	if _, err := a.Allocate(ipam.Request{Owner: "uid-3"}); err != nil {
+		log.Fatal(err)
+	}
+	for _, held := range a.Allocations() {
+		fmt.Println(held.Owner, held.Status, held.CIDRs)
+	}
+	// Output:
+	// uid-1 active 10.32.0.0/25
+	// uid-2 foreign 10.244.1.0/24
+	// uid-3 active 10.32.1.0/24,fd00:32::/64
+}
+
+// A cluster moves to a new pod range while it runs.
+func Example_liveMigration() {
+	old := ipam.Pool{Name: "old", Ranges: []cidr.Range{cidr.MustParseRange("10.244.0.0/16")}}
+	next := ipam.Pool{Name: "new", Ranges: []cidr.Range{cidr.MustParseRange("10.100.0.0/16")}}
+	a, err := ipam.New(ipam.Config{Pools: []ipam.Pool{old}},
+		ipam.Allocation{Owner: "a", CIDRs: cidr.MustParseDualStack("10.244.0.0/24")},
+		ipam.Allocation{Owner: "b", CIDRs: cidr.MustParseDualStack("10.244.1.0/24")},
+	)
+	if err != nil {
+		log.Fatal(err)
+	}
+
+	old.Draining = true
+	if err := a.Reconfigure(ipam.Config{Pools: []ipam.Pool{next, old}}); err != nil {
+		log.Fatal(err)
+	}
+	for _, held := range a.Allocations() {
+		if held.Status != ipam.Draining {
+			continue
+		}
+		// Pod CIDRs cannot change, so the node is deleted and joins again.
+		a.Release(held.Owner)
+		moved, err := a.Allocate(ipam.Request{Owner: held.Owner + "-again"})
+		if err != nil {
+			log.Fatal(err)
+		}
+		fmt.Println(held.CIDRs, "->", moved.CIDRs)
+	}
+	for _, u := range a.Usage() {
+		fmt.Printf("%s: %d owners, %v of %v blocks free\n", u.Pool, u.Owners, u.Free, u.Capacity)
+	}
+	// Output:
+	// 10.244.0.0/24 -> 10.100.0.0/24
+	// 10.244.1.0/24 -> 10.100.1.0/24
+	// new: 2 owners, 254 of 256 blocks free
+	// old: 0 owners, 256 of 256 blocks free
+}
+
+// A pool of single addresses, for Services of type LoadBalancer.
+func Example_loadBalancer() {
+	a, err := ipam.New(ipam.Config{
+		Pools: []ipam.Pool{{
+			Name:           "public",
+			Ranges:         []cidr.Range{cidr.MustParseRange("10.8.0.253-10.8.1.2")},
+			IPv4Bits:       32,
+			SkipZeroAnd255: true,
+		}},
+		Reserved: []cidr.Range{cidr.MustParseRange("10.8.0.254")}, // the router
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	// One Service asks for a certain address.
+	if _, err := a.Claim(ipam.Request{Owner: "dns"}, cidr.MustParseDualStack("10.8.1.1/32")); err != nil {
+		log.Fatal(err)
+	}
+	for _, service := range []string{"web", "mail", "chat"} {
+		got, err := a.Allocate(ipam.Request{Owner: service})
+		if err != nil {
+			fmt.Println(err)
+			continue
+		}
+		fmt.Println(service, got.CIDRs.Primary().Addr())
+	}
+	// Output:
+	// web 10.8.0.253
+	// mail 10.8.1.2
+	// ipam: out of addresses: nothing for "chat": pool "public" has no free IPv4 /32; release a block, add a range or ask for less
+}
+
+// Subnets of several sizes come from one pool.
+func ExampleAllocator_Allocate_sizes() {
+	a, err := ipam.New(ipam.Config{Pools: []ipam.Pool{{
+		Name: "vpc", Ranges: []cidr.Range{cidr.MustParseRange("10.0.0.0/16")}, Order: ipam.Lowest,
+	}}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, req := range []ipam.Request{{Owner: "public"}, {Owner: "private", IPv4Bits: 20}, {Owner: "db", IPv4Bits: 26}} {
+		got, err := a.Allocate(req)
+		if err != nil {
+			log.Fatal(err)
+		}
+		fmt.Println(got.Owner, got.CIDRs)
+	}
+	// Output:
+	// public 10.0.0.0/24
+	// private 10.0.16.0/20
+	// db 10.0.1.0/26
+}
+
+func ExampleAllocator_Claim() {
+	a, err := ipam.New(
+		ipam.Config{Pools: []ipam.Pool{{Name: "pods", Ranges: []cidr.Range{cidr.MustParseRange("10.32.0.0/16")}}}},
+		ipam.Allocation{Owner: "first", CIDRs: cidr.MustParseDualStack("10.32.7.128/25")},
+	)
+	if err != nil {
+		log.Fatal(err)
+	}
+	_, err = a.Claim(ipam.Request{Owner: "second"}, cidr.MustParseDualStack("10.32.7.0/24"))
+	var refusal *ipam.Error
+	if errors.Is(err, ipam.ErrConflict) && errors.As(err, &refusal) {
+		fmt.Println("in the way:", refusal.Holder)
+	}
+	// Output: in the way: first
+}
+
+func ExampleAllocator_Sync() {
+	a, err := ipam.New(ipam.Config{},
+		ipam.Allocation{Owner: "deleted", CIDRs: cidr.MustParseDualStack("10.32.0.0/24")},
+		ipam.Allocation{Owner: "alive", CIDRs: cidr.MustParseDualStack("10.32.1.0/24")},
+	)
+	if err != nil {
+		log.Fatal(err)
+	}
+	released, err := a.Sync(func() ([]ipam.Allocation, error) {
+		// A controller lists its objects from the API server here.
+		return []ipam.Allocation{{Owner: "alive", CIDRs: cidr.MustParseDualStack("10.32.1.0/24")}}, nil
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(released[0].Owner, "gave back", released[0].CIDRs)
+	// Output: deleted gave back 10.32.0.0/24
+}
+
+// A program with nowhere else to keep its holders stores them as JSON.
+func ExampleNew_restore() {
+	var state struct {
+		Config      ipam.Config       `json:"config"`
+		Allocations []ipam.Allocation `json:"allocations"`
+	}
+	stored := `{
+		"config": {"pools": [{"name": "lab", "ranges": ["10.0.0.0/16"], "order": "lowest"}]},
+		"allocations": [{"owner": "a", "cidrs": "10.0.0.0/24", "pool": "lab", "status": "active"}]
+	}`
+	if err := json.Unmarshal([]byte(stored), &state); err != nil {
+		log.Fatal(err)
+	}
+	a, err := ipam.New(state.Config, state.Allocations...)
+	if err != nil {
+		log.Fatal(err)
+	}
+	if _, err := a.Allocate(ipam.Request{Owner: "b"}); err != nil {
+		log.Fatal(err)
+	}
+	data, err := json.Marshal(a.Allocations()[1])
+	fmt.Println(string(data), err)
+	// Output: {"owner":"b","cidrs":"10.0.1.0/24","pool":"lab","status":"active"} <nil>
+}
