@@ -34,7 +34,7 @@ func (c Cluster) Allocations() []ipam.Allocation {
 
 // allocatorRanges returns the ranges that blocks come from, or what stands in for them.
 func (l *layout) allocatorRanges() []Network {
-	if l.usesPodCIDRs() {
+	if l.usesPodCIDRs {
 		return l.livePods()
 	}
 	return l.pods

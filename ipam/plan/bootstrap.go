@@ -44,9 +44,10 @@ func (l *layout) apiAddress(n Node) (string, error) {
 			return "", fmt.Errorf(`%w: the endpoint %q is not "host" or "host:port"`, ErrNoAddress, l.Endpoint)
 		}
 		port = cmp.Or(endpointPort, port)
-		if a, err := netip.ParseAddr(host); err != nil {
+		switch a, _ := netip.ParseAddr(host); {
+		case !a.IsValid(): // a name
 			return fmt.Sprintf("%s:%d", host, port), nil
-		} else if reaches(a) {
+		case reaches(a):
 			return netip.AddrPortFrom(a.Unmap(), port).String(), nil
 		}
 	}

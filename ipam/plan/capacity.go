@@ -66,7 +66,7 @@ func (c Cluster) Used(r cidr.Range) *big.Int {
 
 func (l *layout) countPods(row *Capacity, pools []Network) {
 	var total blockCount
-	if l.usesPodCIDRs() {
+	if l.usesPodCIDRs {
 		reserved := l.reserved()
 		total = countBlocks(pools, reserved)
 		row.FreeNodes = countBlocks(pools, append(reserved, l.heldBlocks()...)).blocks
@@ -88,7 +88,7 @@ func (l *layout) countPods(row *Capacity, pools []Network) {
 
 // sharesBlocks reports whether a node can take several blocks of the pool n, or
 // borrow from another's. Of an unknown CNI, that is assumed.
-func (l *layout) sharesBlocks(n Network) bool { return !l.usesPodCIDRs() && n.Component != Cilium }
+func (l *layout) sharesBlocks(n Network) bool { return !l.usesPodCIDRs && n.Component != Cilium }
 
 // wholeRangeServicesSince is the first kube-apiserver that by default uses more
 // than the first 65,536 addresses of an IPv6 service range.
@@ -98,7 +98,7 @@ var wholeRangeServicesSince = proxymode.Version{Major: 1, Minor: 33}
 func (l *layout) countServices(services []Network) *big.Int {
 	f := services[0].Range.Family()
 	if own := ofFamily(l.services, f); len(own) > 0 { // other statements are overridden
-		services = append(own, filter(services, func(n Network) bool { return n.Component == ServiceCIDR })...)
+		services = slices.Concat(own, filter(services, func(n Network) bool { return n.Component == ServiceCIDR }))
 	}
 	outer := outermost(services)
 	// No Service gets the first address of a range, nor the last in IPv4.

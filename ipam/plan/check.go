@@ -1,11 +1,9 @@
 package plan
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
-	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/overlap"
 )
 
@@ -61,6 +59,7 @@ type checker struct {
 
 func newChecker(c Cluster) *checker {
 	l := newLayout(c)
+	l.pods, l.services = sortedInFamily(l.pods), sortedInFamily(l.services)
 	k := &checker{
 		layout:   l,
 		networks: sorted(l.valid),
@@ -122,34 +121,6 @@ func (k *checker) result() []Finding {
 	}
 	slices.SortFunc(findings, compareFindings)
 	return findings
-}
-
-func compareFindings(a, b Finding) int {
-	return cmp.Or(
-		cmp.Compare(a.Severity.rank(), b.Severity.rank()),
-		cmp.Compare(a.Severity, b.Severity),
-		cmp.Compare(a.Code, b.Code),
-		compareBools(a.isVague(), b.isVague()),
-		slices.CompareFunc(a.Sources, b.Sources, compareSources),
-		a.Range.Compare(b.Range),
-		cmp.Compare(a.Message, b.Message),
-		cmp.Compare(a.Fix, b.Fix),
-	)
-}
-
-// isVague reports whether f has neither a place nor a range, like the one that
-// counts the findings left out.
-func (f Finding) isVague() bool { return len(f.Sources) == 0 && f.Range == cidr.Range{} }
-
-func (s Severity) rank() int {
-	switch s {
-	case SeverityError:
-		return 0
-	case SeverityWarning:
-		return 1
-	default:
-		return 2
-	}
 }
 
 func errorIf(fails bool) Severity { return pick(fails, SeverityError, SeverityWarning) }

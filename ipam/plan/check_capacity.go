@@ -46,8 +46,8 @@ func (k *checker) checkFreeBlocks(pools []Network) {
 	if free >= waiting {
 		return
 	}
-	outcome := pick(k.usesPodCIDRs(), "will get none, and never become ready", "will get no podCIDRs, which the CNI ignores")
-	k.reportShortage(pools, errorIf(k.usesPodCIDRs()), fmt.Sprintf("has room for %s of /%d, with %s waiting or expected: %d %s",
+	outcome := pick(k.usesPodCIDRs, "will get none, and never become ready", "will get no podCIDRs, which the CNI ignores")
+	k.reportShortage(pools, errorIf(k.usesPodCIDRs), fmt.Sprintf("has room for %s of /%d, with %s waiting or expected: %d %s",
 		count(free, "more block"), pools[0].Bits, count(waiting, "node"), waiting-free, outcome))
 }
 

@@ -49,8 +49,7 @@ func (k *checker) checkForeignNodes() {
 	if len(foreign) == 0 {
 		return
 	}
-	pods := pick(ranges != nil, k.pods, sorted(k.pods))
-	pods = filter(pods, func(n Network) bool { return ranges == nil || slices.Contains(ranges, n.Range) })
+	pods := filter(k.pods, func(n Network) bool { return ranges == nil || slices.Contains(ranges, n.Range) })
 	f := Finding{
 		Code: CodeNodeForeign, Severity: SeverityInfo, Range: foreign.firstBlock(),
 		Sources: append(foreign.sources(), sourcesOf(pods)...),
@@ -79,7 +78,7 @@ func (k *checker) checkNodeConflicts() {
 		outer, shared cidr.Range
 		run           nodeGroup
 	)
-	unused := !k.usesPodCIDRs() && len(k.pods) > 0 // assigned by an allocator, and ignored by the CNI
+	unused := !k.usesPodCIDRs && len(k.pods) > 0 // assigned by an allocator, and ignored by the CNI
 	for e := range k.blocks.All() {
 		if !outer.Overlaps(e.Range) {
 			k.reportConflict(run, shared, unused)
@@ -111,7 +110,7 @@ func (k *checker) reportConflict(run nodeGroup, shared cidr.Range, unused bool) 
 
 func (k *checker) checkNodeFamilies() {
 	pools := poolsOf(filter(k.pods, Network.isActive))
-	if !k.usesPodCIDRs() || len(pools) == 0 || slices.ContainsFunc(pools, func(p pool) bool { return len(familiesOf(p)) < 2 }) {
+	if !k.usesPodCIDRs || len(pools) == 0 || slices.ContainsFunc(pools, func(p pool) bool { return len(familiesOf(p)) < 2 }) {
 		return
 	}
 	for _, f := range bothFamilies {

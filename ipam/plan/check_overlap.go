@@ -77,7 +77,7 @@ func (k *checker) classifyPods(n Network, live map[cidr.Range]bool) class {
 	case n.Draining:
 		return unjudged // only its blocks matter, and Calico marks outside networks this way
 	case live[n.Range]:
-		return pick(k.usesPodCIDRs(), podRange, cniPool)
+		return pick(k.usesPodCIDRs, podRange, cniPool)
 	}
 	return unusedRange
 }
@@ -144,7 +144,7 @@ func (k *checker) nodesAtRisk(livePods []Network) []Network {
 			}
 		}
 	}
-	if !k.usesPodCIDRs() {
+	if !k.usesPodCIDRs {
 		return risks
 	}
 	others := filter(k.networks, func(n Network) bool { return n.Role != RolePod })

@@ -93,7 +93,7 @@ func (j *judge) podVerdict(pods, other *area) verdict {
 
 // inUse reports whether r touches a node's block from which pods get addresses.
 func (j *judge) inUse(r cidr.Range) bool {
-	return j.blocks.Overlaps(r) && (j.usesPodCIDRs() || !j.assigned.Overlaps(r))
+	return j.blocks.Overlaps(r) && (j.usesPodCIDRs || !j.assigned.Overlaps(r))
 }
 
 // leftOf returns "240 of 256 blocks" for a pod range without the service ranges,

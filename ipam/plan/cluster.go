@@ -17,7 +17,7 @@ type Cluster struct {
 
 	// Networks may state one range several times, once for each component that
 	// is told of it. Their order matters only among the pod or service ranges of
-	// one component: the first is of the primary family.
+	// one component: the first is of the primary family, and pools are used in turn.
 	Networks []Network `json:"networks,omitempty"`
 
 	// IPv4Bits and IPv6Bits are the prefix lengths of a node's block, its "node
@@ -42,7 +42,8 @@ type Cluster struct {
 	Endpoint string `json:"endpoint,omitempty"`
 
 	// Proxy is kube-proxy's configuration on Linux nodes. If it is nil, that is
-	// unknown or kube-proxy does not run, and it is not judged.
+	// unknown or kube-proxy does not run, and it is not judged. One that is written
+	// for Windows stands in for a nil Windows.Proxy, unless all Nodes run Linux.
 	Proxy *proxymode.Config `json:"proxy,omitempty"`
 	// ProxyVersion is kube-proxy's version on Linux nodes. If it is zero, Proxy is
 	// judged at Version, and skew is not judged.

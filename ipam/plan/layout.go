@@ -22,6 +22,8 @@ type layout struct {
 	// services holds the API server's own ranges, primary family first. Further
 	// ServiceCIDR objects are not among them.
 	services []Network
+	// usesPodCIDRs says that pods get their addresses from their node's block.
+	usesPodCIDRs bool
 }
 
 func newLayout(c Cluster) *layout {
@@ -38,7 +40,8 @@ func newLayout(c Cluster) *layout {
 		}
 		l.pods = nil
 	}
-	slices.SortFunc(l.cniPools, compareNetworks)
+	l.cniPools = sorted(l.cniPools)
+	l.usesPodCIDRs = l.Allocator != CNI && !slices.ContainsFunc(l.cniPools, Network.isActive)
 	l.services = inEffect(l.withRole(RoleService), servicePrecedence)
 	return l
 }
@@ -126,54 +129,11 @@ func withoutRepeats(networks []Network) []Network {
 		if i, seen := place[key]; !seen {
 			place[key] = len(kept)
 			kept = append(kept, n)
-		} else if compareNetworks(n, kept[i]) < 0 {
+		} else if compareNetworks(&n, &kept[i]) < 0 {
 			kept[i] = n
 		}
 	}
 	return kept
-}
-
-// compareNetworks is a total order: by range and role, then what was written
-// before a default, and a range's origin before its restatements.
-func compareNetworks(a, b Network) int {
-	if c := a.Range.Compare(b.Range); c != 0 {
-		return c
-	}
-	return cmp.Or(
-		cmp.Compare(a.Role, b.Role),
-		compareBools(a.Default, b.Default),
-		compareBools(a.restates(), b.restates()),
-		cmp.Compare(a.Component, b.Component),
-		cmp.Compare(a.Name, b.Name),
-		compareSources(a.Source, b.Source),
-		cmp.Compare(a.Bits, b.Bits),
-		cmp.Compare(a.Written, b.Written),
-		compareBools(a.Draining, b.Draining),
-		compareBools(a.Advertised, b.Advertised),
-		compareBools(a.VirtualServer, b.VirtualServer),
-		compareBools(a.Tentative, b.Tentative),
-	)
-}
-
-func compareSources(a, b Source) int {
-	return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Field, b.Field))
-}
-
-// compareBools puts false first.
-func compareBools(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case b:
-		return -1
-	}
-	return 1
-}
-
-func sorted(networks []Network) []Network {
-	networks = slices.Clone(networks)
-	slices.SortFunc(networks, compareNetworks)
-	return networks
 }
 
 func (l *layout) withRole(r Role) []Network {
@@ -206,16 +166,11 @@ func (l *layout) withBits(pods []Network) []Network {
 	return pods
 }
 
-// usesPodCIDRs reports whether pods get their addresses from their node's block.
-func (l *layout) usesPodCIDRs() bool {
-	return l.Allocator != CNI && !slices.ContainsFunc(l.cniPools, Network.isActive)
-}
-
 // livePods returns the ranges from which pods get addresses. If only restatements
 // of them are known, those stand in.
 func (l *layout) livePods() []Network {
 	switch {
-	case !l.usesPodCIDRs():
+	case !l.usesPodCIDRs:
 		return l.cniPools
 	case len(l.pods) > 0:
 		return l.pods

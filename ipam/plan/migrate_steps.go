@@ -39,7 +39,7 @@ func (m *migrator) targetText() string { return commaList(rangesOf(m.target)) }
 // oldAndNew returns every address that a pod may have during the transition.
 func (m *migrator) oldAndNew() []cidr.Range {
 	ranges := rangesOf(m.target)
-	if m.usesPodCIDRs() {
+	if m.usesPodCIDRs {
 		return append(ranges, m.heldBlocks()...)
 	}
 	return append(ranges, rangesOf(filter(m.cniPools, Network.isActive))...)
@@ -72,7 +72,7 @@ func (m *migrator) proxyStep() Step {
 	const why = ", and restart it, so that it takes pods of both ranges for local."
 	var text string
 	switch prefix := m.interfacePrefix(); {
-	case m.usesPodCIDRs() && has(nodeCIDRSince):
+	case m.usesPodCIDRs && has(nodeCIDRSince):
 		text = "Set kube-proxy's detectLocalMode to NodeCIDR" + why
 	case prefix != "" && has(interfacePrefixSince):
 		text = fmt.Sprintf("Set kube-proxy's detectLocalMode to InterfaceNamePrefix and detectLocal.interfaceNamePrefix to %q%s", prefix, why)
@@ -103,7 +103,7 @@ func (m *migrator) proxyIsReady() bool {
 		local, err := cidr.ParseDualStackLenient(m.Proxy.ClusterCIDR)
 		return err == nil && newAddressSet(blocksOf(local)).coversAll(m.oldAndNew())
 	case detectByNodeCIDR:
-		return m.usesPodCIDRs()
+		return m.usesPodCIDRs
 	}
 	return true
 }
@@ -120,7 +120,7 @@ func (m *migrator) serviceStep() Step {
 }
 
 func (m *migrator) cniStep() Step {
-	if !m.usesPodCIDRs() {
+	if !m.usesPodCIDRs {
 		return Step{
 			Text: fmt.Sprintf("Add %s to the CNI's own pools, and disable the others: it ignores podCIDRs.", m.targetText()),
 			Done: sameRanges(filter(m.cniPools, Network.isActive), m.target),
@@ -199,7 +199,7 @@ func (m *migrator) nodeStep() Step {
 	case len(left) > 0:
 		return Step{Text: fmt.Sprintf("Re-create %d of %s, one at a time (%s): drain it, delete its Node, clear the CNI's state on it and let it register again.",
 			len(left), count(len(m.Nodes), "node"), list(left, strconv.Quote))}
-	case !m.usesPodCIDRs():
+	case !m.usesPodCIDRs:
 		return Step{Text: "Restart the pods that have old addresses, node by node."}
 	}
 	return Step{Text: "Re-create the nodes whose blocks do not match: none is left.", Done: true}

@@ -23,7 +23,7 @@ func (l *layout) environment(n Node) proxymode.Environment {
 	env := proxymode.Environment{
 		Version: l.proxyVersion(n.os()), APIServer: l.Version, Kubelet: n.Kubelet,
 		OS: n.os(), Kernel: n.Kernel,
-		PodRanges: l.podAddresses(), NodeCIDRs: l.usesPodCIDRs(), Layer2: l.Layer2,
+		PodRanges: l.podAddresses(), NodeCIDRs: l.usesPodCIDRs, Layer2: l.Layer2,
 	}
 	if env.Version.IsZero() {
 		// The API server's version is a fair guess for the modes, but no ground for a skew.
@@ -47,7 +47,7 @@ func (c Cluster) proxyVersion(os proxymode.OS) proxymode.Version {
 // podAddresses returns the addresses that pods have or can get.
 func (l *layout) podAddresses() []cidr.Range {
 	ranges := rangesOf(filter(l.livePods(), func(n Network) bool { return n.isActive() && n.Component != KubeProxy }))
-	if l.usesPodCIDRs() {
+	if l.usesPodCIDRs {
 		inRange := newAddressSet(ranges)
 		for i := range l.Nodes {
 			for _, block := range blocksOf(l.Nodes[i].PodCIDRs) {

@@ -120,8 +120,10 @@ func (g nodeGroup) sort() {
 		if c := cmp.Compare(a.Name, b.Name); c != 0 {
 			return c
 		}
-		return cmp.Or(compareSources(a.Source, b.Source),
-			cmp.Compare(a.PodCIDRs.String(), b.PodCIDRs.String()), cmp.Compare(a.Written, b.Written))
+		if c := compareSources(a.Source, b.Source); c != 0 {
+			return c
+		}
+		return cmp.Or(cmp.Compare(a.PodCIDRs.String(), b.PodCIDRs.String()), cmp.Compare(a.Written, b.Written))
 	})
 }
 
