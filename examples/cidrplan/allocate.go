@@ -9,6 +9,7 @@ import (
 	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/ipam"
 	"example.com/cidrplan/ipam/plan"
+	"example.com/cidrplan/overlap"
 )
 
 var allocateCommand = command{
@@ -91,6 +92,9 @@ func (o *allocateOptions) run(c *console, paths []string) (exitCode, error) {
 	if err := checkNodeList(in.cluster); err != nil {
 		return exitBadInput, err
 	}
+	if tooManyConflicts(in.cluster.Allocations()) {
+		return exitProblems, fmt.Errorf("over %s of nodes share addresses, too many to list; \"cidrplan check\" groups them", count(mostConflicts, "pair"))
+	}
 	cfg := o.config()
 	report, err := allocate(cfg, in)
 	if err != nil {
@@ -115,6 +119,26 @@ func checkNodeList(c plan.Cluster) error {
 		}
 	}
 	return nil
+}
+
+// mostConflicts keeps the report within memory: 5,000 clones of one node are
+// twelve million pairs.
+const mostConflicts = 1_000_000
+
+func tooManyConflicts(held []ipam.Allocation) bool {
+	var blocks overlap.Tree[struct{}]
+	pairs := 0
+	for _, a := range held {
+		for _, p := range a.CIDRs.Prefixes() {
+			_ = blocks.Insert(cidr.RangeOfPrefix(p), struct{}{}) // fails only on an invalid range
+		}
+	}
+	for range blocks.Conflicts() {
+		if pairs++; pairs > mostConflicts {
+			return true
+		}
+	}
+	return false
 }
 
 // allocate loads every holder first, so that the order of the nodes cannot

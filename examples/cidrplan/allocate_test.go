@@ -68,6 +68,16 @@ func TestAllocateWarnsOfAddressesInUse(t *testing.T) {
 	assert.NotContains(t, cidrplan(line+" --reserve 192.0.2.0/24", "").stdout, "warning")
 }
 
+func TestAllocateRefusesToListMillionsOfPairs(t *testing.T) {
+	var clones []string
+	for i := range 1500 {
+		clones = append(clones, fmt.Sprintf("n%d=10.0.0.0/24", i))
+	}
+	r := cidrplan("allocate --pool 10.0.0.0/16 -", nodeList(clones...))
+	assert.Equal(t, exitProblems, r.code)
+	assert.Contains(t, r.stderr, "over 1,000,000 pairs")
+}
+
 func TestLongListsAreCutInText(t *testing.T) {
 	var spread, crowded []string
 	for i := range 30 {

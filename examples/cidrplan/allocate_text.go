@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"math/big"
 	"slices"
 	"strings"
@@ -113,7 +112,7 @@ func (r allocateReport) summary() string {
 	var parts []string
 	add := func(n int, what string) {
 		if n > 0 {
-			parts = append(parts, fmt.Sprintf("%d %s", n, what))
+			parts = append(parts, number(big.NewInt(int64(n)))+" "+what)
 		}
 	}
 	add(len(r.Granted), "new")

@@ -23,8 +23,8 @@ capacity and as kubeadm and k3s configuration. Exits 1 if they do not fit.`,
 		var o designOptions
 		countFlag(flags, &o.needs.Nodes, "nodes", "make room for `N` nodes")
 		countFlag(flags, &o.needs.PodsPerNode, "pods-per-node", "make room for `N` pods on each (default 110)")
-		countFlag(flags, &o.needs.Services, "services", "make room for `N` Services")
-		flags.Func("family", "use family `F`: ipv4 (the default), ipv6, or both with the primary first", o.addFamilies)
+		countFlag(flags, &o.needs.Services, "services", "make room for `N` Services (default 4000)")
+		flags.Func("family", "use family `F`: ipv4, ipv6, or both with the primary first (default those of --within, else ipv4)", o.addFamilies)
 		rangesFlag(flags, &o.needs.Within, "within", "choose inside this `RANGE` (default private space); may repeat")
 		rangesFlag(flags, &o.needs.Avoid, "avoid", "keep clear of this `RANGE`, such as the nodes' subnet; may repeat")
 		flags.Func("format", "print only the configuration for `TOOL`: kubeadm or k3s", func(s string) error {

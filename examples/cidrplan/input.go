@@ -126,7 +126,12 @@ func expand(path string) ([]string, error) {
 
 func (c *console) loadFile(name string) (manifest.File, error) {
 	if name == "-" {
-		return readBounded(stdinName, c.stdin, 0)
+		f, err := readBounded(stdinName, c.stdin, 0)
+		if err == nil && len(f.Data) == 0 {
+			// Even beside other files: a kubectl that failed must not pass for no nodes.
+			err = errors.New(stdinName + " is empty; did the command before the pipe fail?")
+		}
+		return f, err
 	}
 	f, err := os.Open(name)
 	if err != nil {

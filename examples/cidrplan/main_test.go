@@ -75,7 +75,8 @@ func TestBadUsageAndInput(t *testing.T) {
 		"check ok.yaml missing.yaml":             "missing.yaml",
 		"check docs":                             "folder docs has no file that ends in .yaml",
 		"check other.yaml":                       "other.yaml",
-		"check -":                                "<stdin>",
+		"check -":                                "<stdin> is empty",
+		"check ok.yaml -":                        "<stdin> is empty",
 		"show broken.yaml":                       "broken.yaml:",
 		"show other.yaml --json":                 "other.yaml",
 
