@@ -63,7 +63,7 @@ func (r Range) Compare(o Range) int { return r.span().Compare(o.span()) }
 // Contains reports whether a lies in r.
 func (r Range) Contains(a netip.Addr) bool {
 	n, family := ipnum.FromAddr(a)
-	return r.IsValid() && family == r.span().Family() && r.span().Contains(n)
+	return r.IsValid() && family == r.span().Family() && r.span().Interval().Contains(n)
 }
 
 // Covers reports whether o is valid and lies wholly in r.

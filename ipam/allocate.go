@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"example.com/cidrplan/cidr"
-	"example.com/cidrplan/internal/ipnum"
 )
 
 // Allocate gives req.Owner a block of each family from the first eligible pool
@@ -33,30 +32,14 @@ func (a *Allocator) Allocate(req Request) (Allocation, error) {
 
 // grant serves a new owner whose cursor is c, or returns nil.
 func (a *Allocator) grant(req *Request, c cursor) *holder {
-pools:
 	for i := range a.layout.candidateCount(req) {
-		p := a.layout.candidate(req, i)
-		if p.refusal(req) != "" {
-			continue
-		}
-		// Nothing is changed until every family has a block.
-		var places [2]place
-		families := p.familiesFor(req)
-		for j, f := range families {
-			l := p.lane(f)
-			if places[j] = l.next(a.records[l.family.Index()], req); !places[j].size.valid {
-				continue pools
+		if p := a.layout.candidate(req, i); p.refusal(req) == "" {
+			if cidrs := p.take(req); !cidrs.IsZero() {
+				h := a.holders.insert(c, req.Owner)
+				h.cidrs, h.pool = cidrs, p.id
+				return h
 			}
 		}
-		var cidrs ipnum.Pair
-		for j, f := range families {
-			l := p.lane(f)
-			l.place = places[j]
-			cidrs = cidrs.With(ipnum.Block{Base: l.place.base, Order: l.place.size.order, Family: l.family})
-		}
-		h := a.holders.insert(c, req.Owner)
-		a.hold(h, cidrs, p.id)
-		return h
 	}
 	return nil
 }
@@ -71,7 +54,7 @@ func (a *Allocator) explainRefusal(req *Request) *Error {
 			continue
 		}
 		for _, f := range p.familiesFor(req) {
-			if l := p.lane(f); !l.next(a.records[l.family.Index()], req).size.valid {
+			if l := p.lane(f); !l.next(req).valid {
 				shortages = append(shortages, fmt.Sprintf("pool %q has %s", p.Name, l.shortage(req)))
 				if first == nil {
 					first = &Error{kind: ErrExhausted, Pool: p.Name, Family: f}
@@ -91,11 +74,11 @@ func (a *Allocator) explainRefusal(req *Request) *Error {
 func (l *lane) shortage(req *Request) string {
 	order := blockOrder(l.family, req.IPv4Bits, req.IPv6Bits, l.order)
 	text := fmt.Sprintf("no free %v /%d", cidr.Family(l.family), l.family.Width()-uint(order))
-	usable := l.ranges
+	usable := l.spans()
 	if req.narrows(l.family) {
 		usable = nil
 		for _, within := range req.Within {
-			for _, r := range l.ranges {
+			for _, r := range l.spans() {
 				if shared, ok := r.Intersect(within); ok {
 					usable = append(usable, shared)
 				}

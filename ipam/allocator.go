@@ -41,8 +41,7 @@ func New(cfg Config, existing ...Allocation) (*Allocator, error) {
 		return nil, err
 	}
 	a := new(Allocator)
-	a.holders.init(len(existing))
-	a.install(l)
+	a.init(l, len(existing))
 
 	var emptyHanded []string
 	for i := range existing {
@@ -72,9 +71,13 @@ func New(cfg Config, existing ...Allocation) (*Allocator, error) {
 func (a *Allocator) lock() {
 	a.mu.Lock()
 	if a.records[0] == nil {
-		a.holders.init(0)
-		a.install(layout{})
+		a.init(layout{}, 0)
 	}
+}
+
+func (a *Allocator) init(l layout, holders int) {
+	a.holders.init(holders)
+	a.install(l)
 }
 
 // Occupy records that owner holds cidrs, in place of whatever it held. This is

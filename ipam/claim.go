@@ -50,7 +50,7 @@ func (a *Allocator) Claim(req Request, cidrs cidr.DualStack) (Allocation, error)
 func (a *Allocator) admit(req *Request, wanted ipnum.Pair) (poolID, *Error) {
 	allowed := true
 	for b := range wanted.All {
-		if _, free := a.records[b.Family.Index()].Find(b.Base, b.Last(), occupancy.Query{Order: b.Order}); !free {
+		if _, free := a.records[b.Family.Index()].Find(b.Interval(), occupancy.Query{Order: b.Order}); !free {
 			return noPool, a.errTaken(req.Owner, b).inFamily(cidr.Family(b.Family))
 		}
 		allowed = allowed && req.allows(b)
@@ -71,7 +71,7 @@ func (a *Allocator) admit(req *Request, wanted ipnum.Pair) (poolID, *Error) {
 func (a *Allocator) errTaken(owner string, b ipnum.Block) *Error {
 	holders := a.holdersOf(b.Span())
 	if len(holders) == 0 {
-		reserved, _ := a.layout.reservation(b)
+		reserved := a.layout.reservations(cidr.Range(b.Span()))[0]
 		return errorf(ErrConflict, "%q cannot claim %v: %v is reserved; choose another block", owner, b.Prefix(), reserved)
 	}
 	sortByOwner(holders)

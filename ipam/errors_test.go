@@ -109,7 +109,7 @@ func TestRefusalsSayWhy(t *testing.T) {
 		`pool "one" has no free IPv4 /24, pool "two" has no free IPv6 /64; release a block, add a range or ask for less`,
 		f.exhausted("x\n"))
 	assert.Equal(t, `ipam: no eligible pool: nothing for "x": `+
-			`pool "old" is draining, pool "nil" does not exist, pool "one" has no IPv6 range; add a pool, or change the request`,
+		`pool "old" is draining, pool "nil" does not exist, pool "one" has no IPv6 range; add a pool, or change the request`,
 		f.refuses(ipam.Request{Owner: "x", Pools: []string{"old", "nil", "one"}, Families: []cidr.Family{6}}, ipam.ErrNoPool))
 	assert.Contains(t, f.refuses(ipam.Request{Owner: "x", Within: ranges("9.0.0.0/8")}, ipam.ErrExhausted),
 		`pool "one" has no free IPv4 /24 within [9.0.0.0/8] (which lies outside it)`)

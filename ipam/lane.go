@@ -10,9 +10,10 @@ import (
 
 // A lane is one family of a pool, and chooses its next block.
 type lane struct {
-	ranges    []cidr.Range
+	record    *occupancy.Map
+	ranges    []ipnum.Interval
 	ends      []ipnum.Uint128 // what SkipEnds keeps back, sorted
-	place     place           // of the last block granted
+	last      place           // the last block granted
 	family    ipnum.Family
 	order     uint8 // of a block
 	direction Order
@@ -23,59 +24,78 @@ type lane struct {
 type place struct {
 	base       ipnum.Uint128
 	rangeIndex int32
-	size       placeSize
+	order      uint8
+	valid      bool
 }
 
-type placeSize struct {
-	order uint8
-	valid bool
-}
-
-// init completes a lane that has its ranges.
-func (l *lane) init(cfg *Pool) {
-	l.family = ipnum.Family(l.ranges[0].Family())
-	l.order = blockOrder(l.family, cfg.IPv4Bits, cfg.IPv6Bits, defaultOrders[l.family.Index()])
+func newLane(cfg *Pool, f ipnum.Family) (l lane) {
+	l.family = f
+	l.order = blockOrder(f, cfg.IPv4Bits, cfg.IPv6Bits, defaultOrders[f.Index()])
 	l.direction = cfg.Order
-	l.skipEdges = cfg.SkipZeroAnd255 && l.family == ipnum.V4
-	for _, r := range l.ranges {
+	l.skipEdges = cfg.SkipZeroAnd255 && f == ipnum.V4
+	for _, r := range cfg.Ranges {
+		if r.Family() != cidr.Family(f) {
+			continue
+		}
+		l.ranges = append(l.ranges, ipnum.Span(r).Interval())
 		if b, ok := ipnum.Span(r).Block(); cfg.SkipEnds && ok && b.Order >= 2 {
 			l.ends = append(l.ends, b.Base, b.Last())
 		}
 	}
 	slices.SortFunc(l.ends, ipnum.Uint128.Compare)
+	return l
+}
+
+// spans returns the ranges with their family.
+func (l *lane) spans() []cidr.Range {
+	spans := make([]cidr.Range, len(l.ranges))
+	for i, r := range l.ranges {
+		spans[i] = cidr.Range(r.In(l.family))
+	}
+	return spans
+}
+
+// covers reports whether b lies within one range.
+func (l *lane) covers(b ipnum.Interval) bool {
+	for _, r := range l.ranges {
+		if r.Covers(b) {
+			return true
+		}
+	}
+	return false
 }
 
 // resume takes over the place of the lane that l replaces, if it still lies in
 // a range: in the same one for choice, since ranges may overlap.
 func (l *lane) resume(old *lane) {
-	if !old.place.size.valid {
+	if !old.last.valid {
 		return
 	}
-	i := slices.Index(l.ranges, old.ranges[old.place.rangeIndex])
+	i := slices.Index(l.ranges, old.ranges[old.last.rangeIndex])
 	if i < 0 {
-		i = slices.IndexFunc(l.ranges, func(r cidr.Range) bool { return ipnum.Span(r).Contains(old.place.base) })
+		i = slices.IndexFunc(l.ranges, func(r ipnum.Interval) bool { return r.Contains(old.last.base) })
 	}
 	if i >= 0 {
-		l.place = old.place
-		l.place.rangeIndex = int32(i)
+		l.last = old.last
+		l.last.rangeIndex = int32(i)
 	}
 }
 
 // next returns the block that the lane would grant req, or no place.
-func (l *lane) next(record *occupancy.Map, req *Request) place {
+func (l *lane) next(req *Request) place {
 	order := blockOrder(l.family, req.IPv4Bits, req.IPv6Bits, l.order)
 	q := occupancy.Query{Order: order, Downward: l.direction == Highest, SkipEdges: l.skipEdges && order == 0}
-	size := placeSize{order, true}
 
 	start := 0
-	if l.direction == NextFit && l.place.size.valid {
-		last, to := l.place.base.Last(uint(l.place.size.order)), ipnum.Span(l.ranges[l.place.rangeIndex]).To()
-		if last.Less(to) {
-			if base, ok := l.search(record, req, last.Next(), to, q); ok {
-				return place{base, l.place.rangeIndex, size}
+	if l.direction == NextFit && l.last.valid {
+		rest := l.ranges[l.last.rangeIndex]
+		if end := l.last.base.Last(uint(l.last.order)); end.Less(rest.To) {
+			rest.From = end.Next()
+			if base, ok := l.search(req, rest, q); ok {
+				return place{base, l.last.rangeIndex, order, true}
 			}
 		}
-		start = int(l.place.rangeIndex) + 1
+		start = int(l.last.rangeIndex) + 1
 	}
 	for turn := range l.ranges {
 		i := start + turn
@@ -84,27 +104,33 @@ func (l *lane) next(record *occupancy.Map, req *Request) place {
 		} else if i >= len(l.ranges) {
 			i -= len(l.ranges)
 		}
-		r := ipnum.Span(l.ranges[i])
-		if base, ok := l.search(record, req, r.From(), r.To(), q); ok {
-			return place{base, int32(i), size}
+		if base, ok := l.search(req, l.ranges[i], q); ok {
+			return place{base, int32(i), order, true}
 		}
 	}
 	return place{}
 }
 
-// search returns the first or last block between from and to that req may have.
-func (l *lane) search(record *occupancy.Map, req *Request, from, to ipnum.Uint128, q occupancy.Query) (ipnum.Uint128, bool) {
+// take records the block that next returned as taken.
+func (l *lane) take(p place) ipnum.Block {
+	l.last = p
+	l.record.Add(p.base, uint(p.order))
+	return ipnum.Block{Base: p.base, Order: p.order, Family: l.family}
+}
+
+// search returns the first or last block in bounds that req may have.
+func (l *lane) search(req *Request, bounds ipnum.Interval, q occupancy.Query) (ipnum.Uint128, bool) {
 	if len(req.Within) == 0 && len(l.ends) == 0 {
-		return record.Find(from, to, q)
+		return l.record.Find(bounds, q)
 	}
-	span := ipnum.NewSpan(l.family, from, to)
+	span := bounds.In(l.family)
 	if !req.narrows(l.family) {
-		return l.searchPastEnds(record, span, q)
+		return l.searchPastEnds(span, q)
 	}
 	var best ipnum.Uint128
 	found := false
 	for _, within := range req.Within {
-		base, ok := l.searchPastEnds(record, span.Intersect(ipnum.Span(within)), q)
+		base, ok := l.searchPastEnds(span.Intersect(ipnum.Span(within)), q)
 		if ok && (!found || base.Less(best) != q.Downward) {
 			best, found = base, true
 		}
@@ -113,9 +139,9 @@ func (l *lane) search(record *occupancy.Map, req *Request, from, to ipnum.Uint12
 }
 
 // searchPastEnds returns the first or last block in span that SkipEnds allows.
-func (l *lane) searchPastEnds(record *occupancy.Map, span ipnum.Span, q occupancy.Query) (ipnum.Uint128, bool) {
+func (l *lane) searchPastEnds(span ipnum.Span, q occupancy.Query) (ipnum.Uint128, bool) {
 	for span.IsValid() {
-		base, ok := record.Find(span.From(), span.To(), q)
+		base, ok := l.record.Find(span.Interval(), q)
 		if _, isEnd := slices.BinarySearchFunc(l.ends, base, ipnum.Uint128.Compare); !ok || !isEnd || q.Order > 0 {
 			return base, ok
 		}

@@ -88,20 +88,21 @@ func (l *layout) candidateCount(req *Request) int {
 	return len(req.Pools)
 }
 
-// neverGranted returns all that is reserved, merged.
-func (l *layout) neverGranted() []cidr.Range {
-	return cidr.Merge(append(slices.Clip(l.config.Reserved), cidr.Range(ipnum.Mapped().Span()))...)
+// reserves reports whether any part of b is reserved.
+func (l *layout) reserves(b ipnum.Block) bool {
+	return b.Family == ipnum.V6 && b.Interval().Overlaps(ipnum.Mapped().Interval()) ||
+		l.reserved != nil && l.reserved.Overlaps(cidr.Range(b.Span()))
 }
 
-// reservation returns a reserved range that b overlaps, if there is one.
-func (l *layout) reservation(b ipnum.Block) (cidr.Range, bool) {
-	if l.reserved != nil && l.reserved.Overlaps(cidr.Range(b.Span())) {
-		for entry := range l.reserved.Search(cidr.Range(b.Span())) {
-			return entry.Range, true
-		}
+// reservations returns the reserved ranges that overlap r.
+func (l *layout) reservations(r cidr.Range) (ranges []cidr.Range) {
+	for entry := range l.reserved.Search(r) {
+		ranges = append(ranges, entry.Range)
 	}
-	mapped := ipnum.Mapped().Span()
-	return cidr.Range(mapped), b.Span().Overlaps(mapped)
+	if mapped := cidr.Range(ipnum.Mapped().Span()); mapped.Overlaps(r) {
+		ranges = append(ranges, mapped)
+	}
+	return ranges
 }
 
 // newRecord returns a record of family f in which only what is reserved is taken.
@@ -113,10 +114,8 @@ func (l *layout) newRecord(f ipnum.Family) *occupancy.Map {
 		}
 	}
 	record := occupancy.New(f, uint(order))
-	for _, r := range l.neverGranted() {
-		if r.Family() != cidr.Family(f) {
-			continue
-		}
+	everything := ipnum.Block{Order: uint8(f.Width()), Family: f}
+	for _, r := range cidr.Merge(l.reservations(cidr.Range(everything.Span()))...) {
 		for _, p := range r.Prefixes() {
 			base, _ := ipnum.FromAddrVerbatim(p.Addr())
 			record.Add(base, f.Width()-uint(p.Bits()))
@@ -125,32 +124,18 @@ func (l *layout) newRecord(f ipnum.Family) *occupancy.Map {
 	return record
 }
 
-// home returns the pool that a holding belongs to, or noPool. Of those that
-// cover it, the current or hinted one is best, then one with its block size;
-// ties go to active pools, then to the first.
+// home returns the pool that a holding belongs to, or noPool.
 func (l *layout) home(cidrs ipnum.Pair, current, hinted poolID) poolID {
-	for b := range cidrs.All {
-		if _, reserved := l.reservation(b); reserved {
-			return noPool
+	best := noPool
+	for i := range l.pools {
+		if p := &l.pools[i]; p.covers(cidrs) &&
+			(best == noPool || p.fitness(cidrs, current, hinted) > l.pools[best].fitness(cidrs, current, hinted)) {
+			best = p.id
 		}
 	}
-	best, bestScore := noPool, 0
-	for i := range l.pools {
-		p := &l.pools[i]
-		if !p.covers(cidrs) {
-			continue
-		}
-		score := 1
-		if p.id == current || p.id == hinted {
-			score = 5
-		} else if p.sizedFor(cidrs) {
-			score = 3
-		}
-		if !p.Draining {
-			score++
-		}
-		if score > bestScore {
-			best, bestScore = p.id, score
+	for b := range cidrs.All {
+		if (l.reserved != nil || b.Family == ipnum.V6) && l.reserves(b) {
+			return noPool
 		}
 	}
 	return best

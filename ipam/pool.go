@@ -28,16 +28,14 @@ func (p *pool) init(id poolID, cfg *Pool) *Error {
 		p.status = Draining
 	}
 	for _, r := range cfg.Ranges {
-		l := p.lane(r.Family())
-		if len(l.ranges) == 0 {
-			p.families = append(p.families, r.Family())
+		f := r.Family()
+		if slices.Contains(p.families, f) {
+			continue
 		}
-		l.ranges = append(l.ranges, r)
-	}
-	for _, f := range p.families {
+		p.families = append(p.families, f)
 		l := p.lane(f)
-		l.init(cfg)
-		if reason := misfit(l.ranges, l.order); reason != "" {
+		*l = newLane(cfg, ipnum.Family(f))
+		if reason := misfit(l.spans(), l.order); reason != "" {
 			return invalidf("ranges", "%s; widen a range, or set a longer %s",
 				reason, bitsFields[l.family.Index()]).inFamily(f)
 		}
@@ -76,14 +74,48 @@ func (p *pool) refusal(req *Request) string {
 	return ""
 }
 
+// take records a block of each family as taken and returns them. If a family
+// has none, it changes nothing and returns the zero Pair.
+func (p *pool) take(req *Request) ipnum.Pair {
+	families := p.familiesFor(req)
+	first := p.lane(families[0])
+	offer := first.next(req)
+	if !offer.valid {
+		return ipnum.Pair{}
+	}
+	if len(families) == 1 {
+		return ipnum.Pair{}.With(first.take(offer))
+	}
+	second := p.lane(families[1])
+	other := second.next(req)
+	if !other.valid {
+		return ipnum.Pair{}
+	}
+	return ipnum.Pair{}.With(first.take(offer)).With(second.take(other))
+}
+
 // covers reports whether each of the blocks lies within one range of p.
 func (p *pool) covers(cidrs ipnum.Pair) bool {
 	for b := range cidrs.All {
-		if !anyCovers(p.lanes[b.Family.Index()].ranges, b) {
+		if !p.lanes[b.Family.Index()].covers(b.Interval()) {
 			return false
 		}
 	}
 	return true
+}
+
+// fitness ranks the pools that cover a holding: its current or hinted one is
+// best, then one of its block size. Ties go to a pool that is not draining.
+func (p *pool) fitness(cidrs ipnum.Pair, current, hinted poolID) (score int) {
+	if p.id == current || p.id == hinted {
+		score = 4
+	} else if p.sizedFor(cidrs) {
+		score = 2
+	}
+	if !p.Draining {
+		score++
+	}
+	return score
 }
 
 // sizedFor reports whether the blocks are of the sizes that p hands out.

@@ -45,6 +45,11 @@ func (a *Allocator) install(l layout) {
 	}
 	a.layout = l
 	a.records = [2]*occupancy.Map{l.newRecord(ipnum.V4), l.newRecord(ipnum.V6)}
+	for i := range l.pools {
+		for j, record := range a.records {
+			l.pools[i].lanes[j].record = record
+		}
+	}
 	for h := range a.holders.all {
 		current := noPool
 		if h.pool != noPool {

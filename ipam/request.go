@@ -36,8 +36,10 @@ func (r *Request) validate() *Error {
 			return invalidf("families", "cannot be %v; give IPv4, IPv6 or both, each once", r.Families)
 		}
 	}
-	if err := validateRanges("within", r.Within); err != nil {
-		return err
+	if len(r.Within) > 0 {
+		if err := validateRanges("within", r.Within); err != nil {
+			return err
+		}
 	}
 	return validateBits(r.IPv4Bits, r.IPv6Bits)
 }
@@ -49,17 +51,7 @@ func (r *Request) narrows(f ipnum.Family) bool {
 
 // allows reports whether Within lets the request have b.
 func (r *Request) allows(b ipnum.Block) bool {
-	return !r.narrows(b.Family) || anyCovers(r.Within, b)
-}
-
-func anyCovers(ranges []cidr.Range, b ipnum.Block) bool {
-	block := b.Span()
-	for i := range ranges {
-		if ipnum.Span(ranges[i]).Covers(block) {
-			return true
-		}
-	}
-	return false
+	return !r.narrows(b.Family) || slices.ContainsFunc(r.Within, func(w cidr.Range) bool { return w.Covers(cidr.Range(b.Span())) })
 }
 
 // blockOrder returns the order of the blocks of family f that these lengths

@@ -42,7 +42,7 @@ func (a *Allocator) Usage() []Usage {
 			var capacity, free ipnum.Uint128 // below 2^128, as the mapped space is reserved
 			for _, usable := range a.layout.usable(l) {
 				capacity = capacity.Add(l.count(ipnum.Span(usable)))
-				a.records[l.family.Index()].Gaps(ipnum.Span(usable), func(gap ipnum.Span) {
+				l.record.Gaps(ipnum.Span(usable), func(gap ipnum.Span) {
 					free = free.Add(l.count(gap))
 				})
 			}
@@ -56,15 +56,10 @@ func (a *Allocator) Usage() []Usage {
 // are reserved or that SkipEnds keeps back.
 func (l *layout) usable(in *lane) []cidr.Range {
 	// Aligning before merging leaves out blocks that straddle two ranges.
-	var blocks []cidr.Range
-	keptBack := []cidr.Range{cidr.Range(ipnum.Mapped().Span())}
-	for _, r := range in.ranges {
+	var blocks, keptBack []cidr.Range
+	for _, r := range in.spans() {
 		blocks = append(blocks, cidr.Range(ipnum.Span(r).Align(uint(in.order))))
-		if l.reserved != nil {
-			for entry := range l.reserved.Search(r) {
-				keptBack = append(keptBack, entry.Range)
-			}
-		}
+		keptBack = append(keptBack, l.reservations(r)...)
 	}
 	if in.order == 0 {
 		for _, end := range in.ends {

@@ -34,8 +34,11 @@ func (b Block) IsValid() bool { return b.Family != 0 }
 // Last returns the last address of b.
 func (b Block) Last() Uint128 { return b.Base.Last(uint(b.Order)) }
 
+// Interval returns the first and last address of b.
+func (b Block) Interval() Interval { return Interval{b.Base, b.Last()} }
+
 // Span returns the addresses of b.
-func (b Block) Span() Span { return Span{b.Base, b.Last(), b.Family} }
+func (b Block) Span() Span { return b.Interval().In(b.Family) }
 
 // Bits returns the prefix length of b.
 func (b Block) Bits() int { return int(b.Family.Width()) - int(b.Order) }

@@ -10,10 +10,12 @@ import (
 // the functions here, which make no copy.
 
 // Bounds returns the first and last address of s, and its family.
-func (s *Span) Bounds() (from, to Uint128, f Family) { return s.from, s.to, s.family }
+func (s *Span) Bounds() (from, to Uint128, f Family) { return s.interval.From, s.interval.To, s.family }
 
 // SetBounds is the reverse of Bounds, and must be given what that can return.
-func (s *Span) SetBounds(from, to Uint128, f Family) { s.from, s.to, s.family = from, to, f }
+func (s *Span) SetBounds(from, to Uint128, f Family) {
+	s.interval.From, s.interval.To, s.family = from, to, f
+}
 
 // PrefixBounds returns the Bounds of BlockOf(p).Span().
 func PrefixBounds(p netip.Prefix) (from, to Uint128, f Family) {

@@ -1,46 +1,44 @@
 package ipnum
 
 // Pair is at most one block a family, in order: the form behind
-// cidr.DualStack. The zero value is empty. It takes 24 bytes because an
-// allocator keeps one for every holder.
+// cidr.DualStack. The zero value is empty. It is packed into three words
+// because an allocator keeps one for every holder.
 type Pair struct {
-	base6  Uint128
-	base4  uint32
-	layout pairLayout
+	base6 Uint128
+	// rest has the IPv4 base in its low half, then a byte each for the IPv4
+	// order, the IPv6 order, the first family and the second.
+	rest uint64
 }
 
-// pairLayout is apart from Pair because the compiler keeps only structs of up
-// to four fields in registers.
-type pairLayout struct {
-	order4, order6 uint8
-	first, second  Family
-}
+const (
+	order4Shift = 32 + 8*iota
+	order6Shift
+	firstShift
+	secondShift
+)
 
 // With returns p followed by b, a valid block of a family that p lacks.
 func (p Pair) With(b Block) Pair {
+	family := uint64(b.Family) << firstShift
+	if p.rest != 0 {
+		family <<= secondShift - firstShift
+	}
 	if b.Family == V4 {
-		p.base4, p.layout.order4 = uint32(b.Base.Lo), b.Order
-	} else {
-		p.base6, p.layout.order6 = b.Base, b.Order
+		return Pair{p.base6, p.rest | family | uint64(b.Order)<<order4Shift | b.Base.Lo}
 	}
-	if p.layout.first == 0 {
-		p.layout.first = b.Family
-	} else {
-		p.layout.second = b.Family
-	}
-	return p
+	return Pair{b.Base, p.rest | family | uint64(b.Order)<<order6Shift}
 }
 
 // IsZero reports whether p is empty.
-func (p Pair) IsZero() bool { return p.layout.first == 0 }
+func (p Pair) IsZero() bool { return p.rest == 0 }
 
 // Has reports whether p has a block of family f.
 func (p Pair) Has(f Family) bool {
-	return f != 0 && (f == p.layout.first || f == p.layout.second)
+	return f != 0 && (f == Family(p.rest>>firstShift) || f == Family(p.rest>>secondShift))
 }
 
 // First returns the primary block, or the zero Block.
-func (p Pair) First() Block { return p.block(p.layout.first) }
+func (p Pair) First() Block { return p.Get(Family(p.rest >> firstShift)) }
 
 // Get returns the block of family f, or the zero Block.
 func (p Pair) Get(f Family) Block {
@@ -52,19 +50,16 @@ func (p Pair) Get(f Family) Block {
 
 // All yields the blocks of p in order.
 func (p Pair) All(yield func(Block) bool) {
-	for f, next := p.layout.first, p.layout.second; f != 0; f, next = next, 0 {
-		if !yield(p.block(f)) {
+	for families := p.rest >> firstShift; families != 0; families >>= secondShift - firstShift {
+		if !yield(p.block(Family(families))) {
 			return
 		}
 	}
 }
 
 func (p Pair) block(f Family) Block {
-	switch f {
-	case V4:
-		return Block{Uint128{Lo: uint64(p.base4)}, p.layout.order4, V4}
-	case V6:
-		return Block{p.base6, p.layout.order6, V6}
+	if f == V4 {
+		return Block{Uint128{Lo: uint64(uint32(p.rest))}, uint8(p.rest >> order4Shift), V4}
 	}
-	return Block{}
+	return Block{p.base6, uint8(p.rest >> order6Shift), V6}
 }

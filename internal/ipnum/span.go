@@ -5,7 +5,7 @@ import "cmp"
 // Span is an inclusive range of addresses of one family: the form behind
 // cidr.Range. The zero value is the only invalid Span, and overlaps nothing.
 type Span struct {
-	from, to Uint128 // from <= to
+	interval Interval
 	family   Family
 }
 
@@ -15,7 +15,7 @@ func NewSpan(f Family, from, to Uint128) Span {
 	if f == 0 || to.Less(from) {
 		return Span{}
 	}
-	return Span{from, to, f}
+	return Interval{from, to}.In(f)
 }
 
 // IsValid reports whether s holds any address.
@@ -24,34 +24,34 @@ func (s Span) IsValid() bool { return s.family != 0 }
 // Family returns the family of s.
 func (s Span) Family() Family { return s.family }
 
+// Interval returns s without its family.
+func (s Span) Interval() Interval { return s.interval }
+
 // From returns the first address of s.
-func (s Span) From() Uint128 { return s.from }
+func (s Span) From() Uint128 { return s.interval.From }
 
 // To returns the last address of s.
-func (s Span) To() Uint128 { return s.to }
+func (s Span) To() Uint128 { return s.interval.To }
 
 // Compare orders spans by family, then by first address, then the larger first.
 func (s Span) Compare(o Span) int {
 	if s.family != o.family {
 		return cmp.Compare(s.family, o.family)
 	}
-	if s.from != o.from {
-		return s.from.Compare(o.from)
+	if s.interval.From != o.interval.From {
+		return s.interval.From.Compare(o.interval.From)
 	}
-	return o.to.Compare(s.to)
+	return o.interval.To.Compare(s.interval.To)
 }
-
-// Contains reports whether n, an address of the family of s, lies in s.
-func (s Span) Contains(n Uint128) bool { return !n.Less(s.from) && !s.to.Less(n) }
 
 // Covers reports whether o is valid and lies wholly in s.
 func (s Span) Covers(o Span) bool {
-	return s.family == o.family && s.family != 0 && !o.from.Less(s.from) && !s.to.Less(o.to)
+	return s.family == o.family && s.family != 0 && s.interval.Covers(o.interval)
 }
 
 // Overlaps reports whether s and o share an address.
 func (s Span) Overlaps(o Span) bool {
-	return s.family == o.family && s.family != 0 && !o.to.Less(s.from) && !s.to.Less(o.from)
+	return s.family == o.family && s.family != 0 && s.interval.Overlaps(o.interval)
 }
 
 // Intersect returns the addresses that s and o share, or the zero Span.
@@ -59,19 +59,19 @@ func (s Span) Intersect(o Span) Span {
 	if !s.Overlaps(o) {
 		return Span{}
 	}
-	if s.from.Less(o.from) {
-		s.from = o.from
+	if s.interval.From.Less(o.interval.From) {
+		s.interval.From = o.interval.From
 	}
-	if o.to.Less(s.to) {
-		s.to = o.to
+	if o.interval.To.Less(s.interval.To) {
+		s.interval.To = o.interval.To
 	}
 	return s
 }
 
 // Hull returns the smallest block that covers s.
 func (s Span) Hull() Block {
-	order := s.from.Xor(s.to).Len()
-	return Block{s.from.Floor(order), uint8(order), s.family}
+	order := s.interval.From.Xor(s.interval.To).Len()
+	return Block{s.interval.From.Floor(order), uint8(order), s.family}
 }
 
 // Block returns s as a block, if it is exactly one.
@@ -86,27 +86,27 @@ func (s Span) Block() (Block, bool) {
 // zero Span if s holds no such block.
 func (s Span) Align(order uint) Span {
 	host := Ones(order)
-	from := s.from.Add(host).AndNot(host)
-	if from.Less(s.from) || s.to.Less(from.Or(host)) {
+	from := s.interval.From.Add(host).AndNot(host)
+	if from.Less(s.interval.From) || s.interval.To.Less(from.Or(host)) {
 		return Span{}
 	}
-	return NewSpan(s.family, from, s.to.Sub(host).Or(host))
+	return NewSpan(s.family, from, s.interval.To.Sub(host).Or(host))
 }
 
 // After returns the part of s above n, an address no lower than its first, or
 // the zero Span if there is none.
 func (s Span) After(n Uint128) Span {
-	if !n.Less(s.to) {
+	if !n.Less(s.interval.To) {
 		return Span{}
 	}
-	return Span{n.Next(), s.to, s.family}
+	return Interval{n.Next(), s.interval.To}.In(s.family)
 }
 
 // Before returns the part of s below n, an address no higher than its last, or
 // the zero Span if there is none.
 func (s Span) Before(n Uint128) Span {
-	if !s.from.Less(n) {
+	if !s.interval.From.Less(n) {
 		return Span{}
 	}
-	return Span{s.from, n.Prev(), s.family}
+	return Interval{s.interval.From, n.Prev()}.In(s.family)
 }

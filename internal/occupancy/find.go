@@ -14,78 +14,131 @@ type Query struct {
 }
 
 // Find returns the base of the first or last free aligned block that lies
-// wholly between from and to.
-func (m *Map) Find(from, to ipnum.Uint128, q Query) (ipnum.Uint128, bool) {
-	order := uint(q.Order)
-	host := ipnum.Ones(order)
+// wholly in within.
+func (m *Map) Find(within ipnum.Interval, q Query) (ipnum.Uint128, bool) {
+	// While a pool fills in order, the answer is the very first block, in the
+	// node of the last one.
+	if n := m.finger; q == (Query{Order: n.shift}) {
+		slot, inside := n.slotOf(within.From)
+		host := ipnum.Ones(uint(q.Order))
+		if inside && n.free()&bit(slot) != 0 && within.From.And(host).IsZero() {
+			return within.From, !within.To.Less(within.From.Or(host))
+		}
+	}
+	return m.search(within, q)
+}
+
+func (m *Map) search(within ipnum.Interval, q Query) (ipnum.Uint128, bool) {
+	host := ipnum.Ones(uint(q.Order))
 	// at is the leading address of the block to try next: its first, or its
 	// last on the way down.
-	at, ok := from, !to.Less(from)
+	at, ok := within.From, true
 	if q.Downward {
-		at = to
+		at = within.To
 	}
-	if ok && at != q.leading(at, host) {
-		at, ok = q.past(at, host, from, to)
+	if at != q.leading(at, host) {
+		at, ok = q.past(at, host, within)
 	}
 	for n := m.finger; ok; {
-		slot, inside := n.slotOf(at)
-		if n != m.root && (!inside || order >= uint(n.order)) {
-			n = n.parent
+		var slot uint
+		var result outcome
+		n, slot, result = n.enclosing(at, uint(q.Order)).walk(at, q)
+		if result == exhausted {
+			at, ok = q.past(n.base, ipnum.Ones(uint(n.order)), within)
 			continue
 		}
-		next, found := n.nextRoom(slot, q)
-		if !found {
-			at, ok = q.past(at, ipnum.Ones(uint(n.order)), from, to)
-			continue
+		if result == further {
+			at = q.leading(n.addrOf(slot), ipnum.Ones(uint(n.shift)))
 		}
-		if next != slot {
-			at = q.leading(n.addrOf(next), ipnum.Ones(uint(n.shift)))
-		}
-		// A child that is smaller than its slot may lie beside the block,
-		// around it or inside it.
-		kid := n.kid(next)
-		blocked := kid != nil && at.Xor(kid.base).Len() <= max(order, uint(kid.order))
+		// A child here is smaller than its slot, and may lie beside the
+		// block, around it or inside it.
+		kid := n.kid(slot)
+		blocked := kid != nil && at.Xor(kid.base).Len() <= uint(max(q.Order, kid.order))
 		switch {
-		case blocked && order < uint(kid.order):
+		case blocked && q.Order < kid.order:
 			n = kid
 		case blocked || q.SkipEdges && isEdge(at.Lo):
-			at, ok = q.past(at, host, from, to)
+			at, ok = q.past(at, host, within)
 		default:
+			m.finger = n
 			base := at.AndNot(host)
-			return base, !base.Less(from) && !to.Less(base.Or(host))
+			return base, within.Covers(ipnum.Interval{From: base, To: base.Or(host)})
 		}
 	}
 	return ipnum.Uint128{}, false
 }
 
-// nextRoom returns the nearest slot, from slot on in the direction of q, that
-// is part of a free block that suits q or has one in it.
-func (n *node) nextRoom(slot uint, q Query) (uint, bool) {
-	ahead := ^uint64(0) << (slot % 64)
-	if q.Downward {
-		ahead = lowBits(slot + 1)
-	}
-	room := n.free()
-	if q.Order >= n.shift {
-		for log := range uint(q.Order - n.shift) {
-			room = doubleRuns(room, log)
+// An outcome says where a walk ended.
+type outcome uint8
+
+const (
+	here      outcome = iota // in a slot that holds the address it began at
+	further                  // in a slot beyond that address
+	exhausted                // in a node with no room from that address on
+)
+
+// walk goes from at, which lies in n, to the nearest slot with room for q. It
+// moves up and down by slot numbers alone, which is cheap, and so stops short
+// of a link between a slot and a child smaller than it.
+func (n *node) walk(at ipnum.Uint128, q Query) (*node, uint, outcome) {
+	result := here
+	start, _ := n.slotOf(at)
+	for ahead := q.onward(start); ; {
+		room := n.room(ahead, q)
+		if room == 0 {
+			if !n.snug {
+				return n, 0, exhausted
+			}
+			n, ahead, result = n.parent, q.onward(uint(n.slot))&^bit(uint(n.slot)), further
+			continue
 		}
-		return q.nearest(room & ahead), room&ahead != 0
+		slot := q.nearest(room)
+		if slot != start {
+			result = further
+		}
+		kid := n.kid(slot)
+		if kid == nil || !kid.snug {
+			return n, slot, result
+		}
+		if n, ahead = kid, ^uint64(0); result == here {
+			start, _ = n.slotOf(at)
+			ahead = q.onward(start)
+		}
 	}
+}
+
+// room returns some of the slots ahead, of which the nearest is the first that
+// starts a free block for q or has one in it; none if there is no such slot.
+func (n *node) room(ahead uint64, q Query) uint64 {
+	free := n.free()
 	b := n.branch
-	if b == nil {
-		return q.nearest(room & ahead), room&ahead != 0
+	if q.Order >= n.shift || b == nil {
+		for log := 0; log < int(q.Order)-int(n.shift); log++ {
+			free = doubleRuns(free, log)
+		}
+		return free & ahead
 	}
 	need := rankOf(uint(q.Order))
 	if q.Order == 0 && !q.SkipEdges {
 		need = edgesOnly
 	}
-	for candidates := (room | b.open&^n.held) & ahead; candidates != 0; candidates &^= 1 << slot {
-		if slot = q.nearest(candidates); room&(1<<slot) != 0 || b.ranks[slot] >= need {
-			return slot, true
+	candidates := (free | b.open&^n.held) & ahead
+	for candidates != 0 {
+		slot := q.nearest(candidates)
+		if free&bit(slot) != 0 || b.ranks[slot] >= need {
+			break
 		}
+		candidates &^= bit(slot)
 	}
-	return 0, false
+	return candidates
+}
+
+// onward returns slot and those that the search meets after it.
+func (q Query) onward(slot uint) uint64 {
+	if q.Downward {
+		return lowBits(slot + 1)
+	}
+	return -bit(slot)
 }
 
 // nearest returns the one of slots that the search meets first.
@@ -106,12 +159,12 @@ func (q Query) leading(addr, host ipnum.Uint128) ipnum.Uint128 {
 }
 
 // past returns the address that the search meets after the block around addr
-// that has these host bits, unless that block reaches the search's end.
-func (q Query) past(addr, host, from, to ipnum.Uint128) (ipnum.Uint128, bool) {
+// that has these host bits, unless that block reaches the end of within.
+func (q Query) past(addr, host ipnum.Uint128, within ipnum.Interval) (ipnum.Uint128, bool) {
 	if q.Downward {
 		first := addr.AndNot(host)
-		return first.Prev(), from.Less(first)
+		return first.Prev(), within.From.Less(first)
 	}
 	last := addr.Or(host)
-	return last.Next(), last.Less(to)
+	return last.Next(), last.Less(within.To)
 }

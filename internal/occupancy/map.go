@@ -20,7 +20,7 @@ const stride = 6
 // and is not safe for concurrent use.
 type Map struct {
 	root *node
-	// finger is where the last change was, and where the next operation
+	// finger is where the last operation ended, and where the next one
 	// starts. No block held further up covers it.
 	finger *node
 	// Pruned nodes are kept, linked by parent, so that churn allocates nothing.
@@ -41,7 +41,11 @@ func New(family ipnum.Family, usualOrder uint) *Map {
 
 // Add takes the block of this order at base, whether or not it is free.
 func (m *Map) Add(base ipnum.Uint128, order uint) {
-	n, slot := m.reach(base, order)
+	n := m.finger
+	slot, inside := n.slotOf(base)
+	if !inside || order != uint(n.shift) {
+		n, slot = m.reach(base, order)
+	}
 	run := n.run(slot, order)
 	if twice := n.held & run; twice != 0 {
 		n.share(twice)
@@ -54,31 +58,31 @@ func (m *Map) Add(base ipnum.Uint128, order uint) {
 func (m *Map) Remove(base ipnum.Uint128, order uint) {
 	n, slot := m.reach(base, order)
 	n.held &^= n.unshare(n.run(slot, order))
-	m.prune(n).rerank()
+	if n.held == 0 {
+		n = m.prune(n)
+	}
+	n.rerank()
 }
 
 // reach returns the node in which a block belongs, making it if need be, and
 // the block's first slot there. It moves the finger.
 func (m *Map) reach(base ipnum.Uint128, order uint) (*node, uint) {
-	n := m.finger
-	slot, inside := n.slotOf(base)
-	for n != m.root && (!inside || order >= uint(n.order)) {
-		n = n.parent
-		slot, inside = n.slotOf(base)
-	}
-	m.finger = n
-	for order < uint(n.shift) {
+	n := m.finger.enclosing(base, order)
+	for covered := uint64(0); ; {
+		if covered == 0 {
+			m.finger = n
+		}
+		slot := uint(base.Rsh(uint(n.shift)).Lo) & uint(n.slots-1)
+		if order >= uint(n.shift) {
+			return n, slot
+		}
+		covered |= n.held & bit(slot)
 		kid := n.kid(slot)
-		if kid == nil || !kid.encloses(base, order) {
+		if kid == nil || !kid.snug && !kid.encloses(base, order) {
 			kid = m.graft(n, slot, kid, base, order)
 		}
-		if m.finger == n && n.held&(1<<slot) == 0 {
-			m.finger = kid
-		}
 		n = kid
-		slot, _ = n.slotOf(base)
 	}
-	return n, slot
 }
 
 // graft gives a slot of parent the smallest child that encloses both a block

@@ -97,7 +97,7 @@ func (s *machine) Take(t *rapid.T) {
 	q.SkipEdges = q.Order == 0 && rapid.Bool().Draw(t, "skip edges")
 	for range rapid.IntRange(1, 5).Draw(t, "count") {
 		want := s.find(within, q)
-		got, ok := s.m.Find(ipnum.Span(within).From(), ipnum.Span(within).To(), q)
+		got, ok := s.m.Find(ipnum.Span(within).Interval(), q)
 		require.Equal(t, want != nil, ok)
 		if ok {
 			require.Equal(t, want.String(), got.Big().String())
@@ -173,9 +173,4 @@ func TestRanksKeepSearchesOutOfUselessNodes(t *testing.T) {
 			require.Equal(t, tt.want, m.root.kid(0).rank)
 		})
 	}
-}
-
-func TestFindInNothing(t *testing.T) {
-	_, ok := New(ipnum.V6, 64).Find(ipnum.From64(2), ipnum.From64(1), Query{})
-	require.False(t, ok)
 }

@@ -18,6 +18,7 @@ type node struct {
 	shift  uint8   // the order of one slot
 	slots  uint8   // 64, or fewer at the top and bottom levels
 	slot   uint8   // its place in parent
+	snug   bool    // it is as large as that slot
 	rank   rank    // of the best free block in the node
 }
 
@@ -41,6 +42,16 @@ func (n *node) addrOf(slot uint) ipnum.Uint128 {
 	return n.base.Or(ipnum.From64(uint64(slot)).Lsh(uint(n.shift)))
 }
 
+// enclosing returns the nearest of n and its ancestors that encloses a block.
+func (n *node) enclosing(base ipnum.Uint128, order uint) *node {
+	// An ancestor shares the leading bits of n, so one comparison serves for all.
+	least := max(order+1, base.Xor(n.base).Len())
+	for uint(n.order) < least && n.parent != nil {
+		n = n.parent
+	}
+	return n
+}
+
 // encloses reports whether a block belongs in n or below it.
 func (n *node) encloses(base ipnum.Uint128, order uint) bool {
 	return order < uint(n.order) && base.Xor(n.base).Len() <= uint(n.order)
@@ -50,6 +61,8 @@ func (n *node) encloses(base ipnum.Uint128, order uint) bool {
 func (n *node) run(slot, order uint) uint64 {
 	return lowBits(1<<((order-uint(n.shift))%8)) << (slot % 64)
 }
+
+func bit(slot uint) uint64 { return 1 << (slot % 64) }
 
 // lowBits returns a word whose low count bits are set; count is 1 to 64.
 func lowBits(count uint) uint64 { return ^uint64(0) >> ((64 - count) % 64) }
@@ -73,13 +86,13 @@ func (n *node) kidCount() int {
 // kid returns the child in a slot, or nil.
 func (n *node) kid(slot uint) *node {
 	b := n.branch
-	if b == nil || b.parted&(1<<(slot%64)) == 0 {
+	if b == nil || b.parted&bit(slot) == 0 {
 		return nil
 	}
 	return b.kids[b.position(slot)]
 }
 
-func (b *branch) position(slot uint) int { return bits.OnesCount64(b.parted & (1<<(slot%64) - 1)) }
+func (b *branch) position(slot uint) int { return bits.OnesCount64(b.parted & (bit(slot) - 1)) }
 
 func (n *node) ensureBranch() *branch {
 	if n.branch == nil {
@@ -91,21 +104,21 @@ func (n *node) ensureBranch() *branch {
 // attach makes kid the child in a slot, in place of any other.
 func (n *node) attach(slot uint, kid *node) {
 	b := n.ensureBranch()
-	if b.parted&(1<<slot) == 0 {
+	if b.parted&bit(slot) == 0 {
 		b.kids = slices.Insert(b.kids, b.position(slot), kid)
-		b.parted |= 1 << slot
+		b.parted |= bit(slot)
 	} else {
 		b.kids[b.position(slot)] = kid
 	}
-	kid.parent, kid.slot = n, uint8(slot)
+	kid.parent, kid.slot, kid.snug = n, uint8(slot), kid.order == n.shift
 	kid.reportRank()
 }
 
 func (n *node) detach(slot uint) {
 	b := n.branch
 	b.kids = slices.Delete(b.kids, b.position(slot), b.position(slot)+1)
-	b.parted &^= 1 << slot
-	b.open &^= 1 << slot
+	b.parted &^= bit(slot)
+	b.open &^= bit(slot)
 }
 
 // share counts one more holder of slots that are held already.

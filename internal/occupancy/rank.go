@@ -16,16 +16,37 @@ const (
 
 func rankOf(order uint) rank { return oneAddress + rank(order) }
 
-// runStarts[i] has a bit at each multiple of 2^(i+1).
-var runStarts = [stride]uint64{
-	0x5555555555555555, 0x1111111111111111, 0x0101010101010101,
+// runStarts[log] has a bit at each multiple of 2^log.
+var runStarts = [stride + 1]uint64{
+	0xffffffffffffffff, 0x5555555555555555, 0x1111111111111111, 0x0101010101010101,
 	0x0001000100010001, 0x0000000100000001, 0x0000000000000001,
 }
 
 // doubleRuns takes the starts of aligned free runs of 2^log slots, and returns
 // the starts of those twice as long.
-func doubleRuns(starts uint64, log uint) uint64 {
-	return starts & (starts >> (1 << log % 64)) & runStarts[log]
+func doubleRuns(starts uint64, log int) uint64 {
+	return starts & (starts >> (uint(1) << log % 64)) & runStarts[log+1]
+}
+
+// longestRun returns the logarithm of the longest aligned run in free, which
+// is not 0. It is unrolled so that each shift is a constant.
+func longestRun(free uint64) uint {
+	if free = doubleRuns(free, 0); free == 0 {
+		return 0
+	}
+	if free = doubleRuns(free, 1); free == 0 {
+		return 1
+	}
+	if free = doubleRuns(free, 2); free == 0 {
+		return 2
+	}
+	if free = doubleRuns(free, 3); free == 0 {
+		return 3
+	}
+	if free = doubleRuns(free, 4); free == 0 {
+		return 4
+	}
+	return 5 + uint(doubleRuns(free, 5))
 }
 
 // bestRank works out the rank of n from its slots.
@@ -35,16 +56,11 @@ func (n *node) bestRank() rank {
 		return n.bestKidRank()
 	}
 	// A free slot beats whatever a child can offer.
-	log := uint(0)
-	for starts := free; log < stride; log++ {
-		if starts = doubleRuns(starts, log); starts == 0 {
-			break
-		}
-	}
-	if n.shift == 0 && log == 0 && free&^n.edges() == 0 {
+	order := uint(n.shift) + longestRun(free)
+	if order == 0 && free&^n.edges() == 0 {
 		return edgesOnly
 	}
-	return rankOf(uint(n.shift) + log)
+	return rankOf(order)
 }
 
 func (n *node) bestKidRank() rank {
@@ -85,13 +101,13 @@ func (n *node) rerank() {
 // reportRank tells the parent of n the rank of the slot that n is in.
 func (n *node) reportRank() {
 	best := n.rank
-	if n.order < n.parent.shift {
+	if !n.snug {
 		best = rankOf(uint(n.parent.shift) - 1) // the half of the slot that n is not in
 	}
-	b, slot := n.parent.branch, n.slot%64
+	b, slot := n.parent.branch, uint(n.slot%64)
 	b.ranks[slot] = best
-	b.open &^= 1 << slot
+	b.open &^= bit(slot)
 	if best != full {
-		b.open |= 1 << slot
+		b.open |= bit(slot)
 	}
 }
