@@ -42,6 +42,9 @@ func (k *checker) checkFreeBlocks(pools []Network) {
 	if k.Allocator != ControllerManager {
 		skipped = k.reserved()
 	}
+	if countBlocks(pools, skipped).blocks.Sign() == 0 {
+		return // the fault is an overlap, and a wider range would not mend it
+	}
 	free := clampInt(countBlocks(pools, append(skipped, k.heldBlocks()...)).blocks)
 	if free >= waiting {
 		return

@@ -27,7 +27,15 @@ type areaKey struct {
 	role  Role
 	span  cidr.Range
 	class class
-	pool  Network // tells load-balancer pools apart, since equal ones collide
+	pool  poolKey
+}
+
+// A poolKey tells load-balancer pools apart, since equal ones collide. A pool that
+// has a name is the same pool wherever it is written.
+type poolKey struct {
+	name      string
+	component Component
+	source    Source
 }
 
 // A class holds the areas that the overlap rules treat alike.
@@ -90,14 +98,15 @@ func (k *checker) areas() (byClass [classCount]*overlap.Index[*area]) {
 		live[n.Range] = true
 	}
 	var entries [classCount][]overlap.Entry[*area]
-	areas := make(map[areaKey]*area)
-	for i, n := range sorted(slices.Concat(k.networks, k.nodesAtRisk(livePods))) {
+	networks := sorted(slices.Concat(k.networks, k.nodesAtRisk(livePods)))
+	areas := make(map[areaKey]*area, len(networks))
+	for i, n := range networks {
 		key := areaKey{role: n.Role, span: n.Range, class: k.classify(n, live)}
 		if key.class == unjudged {
 			continue
 		}
 		if n.Role == RoleLoadBalancer {
-			key.pool = Network{Name: n.Name, Component: n.Component, Source: pick(n.Name == "", n.Source, Source{})}
+			key.pool = poolKey{n.Name, n.Component, pick(n.Name == "", n.Source, Source{})}
 		}
 		a := areas[key]
 		if a == nil {
@@ -161,22 +170,18 @@ func (k *checker) nodesAtRisk(livePods []Network) []Network {
 // area still takes part, and thousands that all overlap yield no square of pairs.
 const maxPartners = 8
 
-// A pair is two areas that overlap: a is of the earlier class, or else sorts first.
-type pair struct{ a, b *area }
-
-// pairs returns overlapping pairs of an area of as and one of bs.
-func pairs(as, bs *overlap.Index[*area]) map[pair]bool {
-	found := make(map[pair]bool)
+// eachPair calls visit, once or twice, with pairs of areas that overlap, one from
+// each index. The first is of the earlier class, or else sorts first.
+func eachPair(as, bs *overlap.Index[*area], visit func(a, b *area)) {
 	search := func(from, in *overlap.Index[*area]) {
 		for x := range from.All() {
 			partners := 0
 			for y := range in.Search(x.Range) {
-				p := pair{x.Value, y.Value}
-				if cmp.Or(cmp.Compare(p.a.class, p.b.class), cmp.Compare(p.a.order, p.b.order)) > 0 {
-					p.a, p.b = p.b, p.a
-				}
-				if p.a != p.b {
-					found[p] = true
+				switch a, b := x.Value, y.Value; cmp.Or(cmp.Compare(a.class, b.class), cmp.Compare(a.order, b.order)) {
+				case -1:
+					visit(a, b)
+				case +1:
+					visit(b, a)
 				}
 				if partners++; partners == maxPartners {
 					break
@@ -184,11 +189,13 @@ func pairs(as, bs *overlap.Index[*area]) map[pair]bool {
 			}
 		}
 	}
-	if as.Len() > 0 && bs.Len() > 0 {
-		search(as, bs)
+	if as.Len() == 0 || bs.Len() == 0 {
+		return
+	}
+	search(as, bs)
+	if as != bs {
 		search(bs, as)
 	}
-	return found
 }
 
 // An overlapKey gathers into one finding the areas of a class that meet one wider
@@ -203,22 +210,22 @@ func (k *checker) checkOverlaps() {
 	areas := k.areas()
 	judge := newJudge(k)
 	groups := make(map[overlapKey][]*area)
+	gather := func(a, b *area) {
+		v := judge.verdict(a, b)
+		if v.severity == "" {
+			return
+		}
+		wide, narrow := a, b
+		if b.Range != a.Range && b.Range.Covers(a.Range) {
+			wide, narrow = b, a
+		}
+		key := overlapKey{wide, narrow.class, v}
+		groups[key] = append(groups[key], narrow)
+	}
 	for a := range classCount {
 		for b := a; b < classCount; b++ {
-			if !isJudged(a, b) {
-				continue
-			}
-			for p := range pairs(areas[a], areas[b]) {
-				v := judge.verdict(p.a, p.b)
-				if v.severity == "" {
-					continue
-				}
-				wide, narrow := p.a, p.b
-				if narrow.Range != wide.Range && narrow.Range.Covers(wide.Range) {
-					wide, narrow = narrow, wide
-				}
-				key := overlapKey{wide, narrow.class, v}
-				groups[key] = append(groups[key], narrow)
+			if isJudged(a, b) {
+				eachPair(areas[a], areas[b], gather)
 			}
 		}
 	}
@@ -234,6 +241,7 @@ func compareOverlapKeys(a, b overlapKey) int {
 
 func (k *checker) reportOverlap(key overlapKey, others []*area) {
 	slices.SortFunc(others, func(a, b *area) int { return cmp.Compare(a.order, b.order) })
+	others = slices.Compact(others)
 	a, b := key.wide, others[0]
 	if a.class > b.class {
 		a, b = b, a

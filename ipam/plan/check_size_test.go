@@ -69,6 +69,8 @@ func sizeCases() []checkCase {
 		{"a /64 of services, version unknown", cluster(services("2001:db8:0:1::/64")), "", ""},
 
 		{"too few blocks", plan.Cluster{ExpectedNodes: 3, Networks: nets(pods("10.32.0.0/23"))}, "error pod-capacity", "room for 2|use a /22|node mask of /25"},
+		{"an overlap takes all blocks", plan.Cluster{ExpectedNodes: 3, Networks: nets(pods("10.100.0.0/16"), services("10.96.0.0/12"))}, "error overlap-pod-service", ""},
+		{"an overlap takes some", plan.Cluster{ExpectedNodes: 4, Networks: nets(pods("10.32.0.0/22"), services("10.32.1.128/25"))}, "error pod-capacity, warning overlap-pod-service", "room for 3"},
 		{"just enough blocks", plan.Cluster{ExpectedNodes: 2, Networks: nets(pods("10.32.0.0/23"))}, "", ""},
 		{"IPv6 runs out first", plan.Cluster{ExpectedNodes: 3, Networks: nets(pods("10.32.0.0/16"), pods("2001:db8::/63"))}, "error pod-capacity", "use a /62"},
 		{"a node waits", plan.Cluster{Networks: nets(pods("10.32.0.0/23")), Nodes: nodes(node("a", "10.32.0.0/26"), node("b", "10.32.1.0/24"), node("c", ""))}, "error pod-capacity", "room for 0"},

@@ -41,7 +41,7 @@ func (k *checker) checkValues() {
 }
 
 func (k *checker) checkSpelling() {
-	const risk = "not every tool reads it that way"
+	const risk = "some tools refuse that spelling, or read it differently"
 	for _, n := range k.networks {
 		if n.Written != "" && !k.refused[n.Source] {
 			k.report(Finding{
