@@ -54,7 +54,7 @@ func (r *reader) apiPort(n tree.Node) {
 
 // endpoint reads the "host", "host:port" or URL that stands for all API servers.
 func (r *reader) endpoint(n tree.Node, component plan.Component) {
-	if isEmpty(n) || !r.usable(n) {
+	if isEmpty(n) || !r.usable(single(n)) {
 		return
 	}
 	hostPort := n.Text()

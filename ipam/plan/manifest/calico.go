@@ -10,9 +10,6 @@ import (
 	"example.com/cidrplan/ipam/plan/manifest/internal/tree"
 )
 
-// operatorPools holds a claim for each pod pool that Calico's operator is to make.
-const operatorPools setting = "the pools of Calico's operator"
-
 func calicoSyntax() syntax {
 	return syntax{component: plan.Calico, role: plan.RolePod, rules: noZeros}
 }
@@ -58,7 +55,7 @@ func (r *reader) calicoInstallation(spec tree.Node) {
 	for pool := range pools.Items() {
 		networks := r.calicoPoolSpec(pool, calicoSyntax())
 		r.addObject("Calico pool", pool.Get("name"), networks)
-		r.claims[operatorPools] = append(r.claims[operatorPools], claim{at: pool.Get("cidr"), networks: networks})
+		r.operatorPools = append(r.operatorPools, claim{at: pool.Get("cidr"), networks: networks})
 		if mode := pool.Get("encapsulation"); onWindows && mode.Exists() {
 			r.claimOverlay(mode, strings.HasPrefix(mode.Text(), "VXLAN"), byDefault)
 		}
@@ -96,7 +93,7 @@ func (r *reader) finishCalico(pods claim) {
 	r.checkOperatorPools(platform)
 
 	at := r.seen.calico
-	if !at.Exists() || pods.made() && pods.text == "" || len(r.claims[operatorPools]) > 0 ||
+	if !at.Exists() || pods.made() && pods.text == "" || len(r.operatorPools) > 0 ||
 		r.has(func(n plan.Network) bool { return n.Component == plan.Calico && n.Role == plan.RolePod && !n.Draining }) {
 		return
 	}
@@ -114,7 +111,7 @@ func (r *reader) checkOperatorPools(platform []plan.Network) {
 	if len(platform) == 0 || len(platform) > 2 || platform[0].Component != plan.Kubeadm && platform[0].Component != plan.Kind {
 		return
 	}
-	for _, c := range r.claims[operatorPools] {
+	for _, c := range r.operatorPools {
 		for _, pool := range c.networks {
 			if pool.Role != plan.RolePod || slices.ContainsFunc(platform, func(n plan.Network) bool { return n.Range.Covers(pool.Range) }) {
 				continue

@@ -35,6 +35,9 @@ func isCiliumValues(values tree.Node) bool {
 
 // ciliumValues reads Helm values, which override the chart's and each other.
 func (r *reader) ciliumValues(values tree.Node, from chart) bool {
+	if inner := values.Get("cilium"); from.name == "cilium" && inner.IsMap() {
+		values = inner // The chart only wraps Cilium's.
+	}
 	if from.name != "cilium" && from.name != rke2Cilium && !isCiliumValues(values) {
 		return false
 	}
@@ -145,13 +148,12 @@ func (r *reader) ciliumPodPoolSpec(name, spec tree.Node) {
 		networks = append(networks, r.sized(r.ranges(part.Get("cidrs"), ciliumSyntax(plan.RolePod).only(f)), part.Get("maskSize"))...)
 	}
 	r.addObject("CiliumPodIPPool", name, networks)
-	r.claim(ciliumMode, name.WithText("multi-pool"), byDefault)
 }
 
 func (r *reader) ciliumBalancerPool(doc tree.Node) {
 	spec, s := doc.Get("spec"), ciliumSyntax(plan.RoleLoadBalancer)
 	var networks []plan.Network
-	for block := range tree.Join([]tree.Node{spec.Get("blocks"), spec.Get("cidrs")}).Items() {
+	for block := range tree.Join(spec.Get("blocks"), spec.Get("cidrs")).Items() {
 		start, stop := block.Get("start"), block.Get("stop")
 		switch {
 		case !block.IsMap():

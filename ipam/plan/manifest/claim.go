@@ -25,10 +25,13 @@ const (
 
 // A claim is what one place says of a setting. The zero claim is none.
 type claim struct {
-	at       tree.Node
-	rank     rank
-	text     string         // for comparing; empty if the value could not be read
-	networks []plan.Network // if the setting is a list of ranges
+	at   tree.Node
+	rank rank
+	text string // for comparing; empty if the value could not be read
+
+	// Of a list of ranges:
+	networks []plan.Network
+	tool     plan.Component // whose config or patch it is in
 }
 
 // made reports whether c is a claim at all, readable or not.
@@ -72,9 +75,13 @@ func (r *reader) claimBool(s setting, n tree.Node, rank rank) {
 // settle returns the claim that counts, and reports those that go against it.
 // Configs that differ are reported with the given severity.
 func (r *reader) settle(s setting, severity plan.Severity) claim {
+	return r.settleAmong(r.claims[s], s, severity)
+}
+
+func (r *reader) settleAmong(claims []claim, s setting, severity plan.Severity) claim {
 	var winner claim
 	for rank := byDefault; rank <= running; rank++ {
-		best := r.settleRank(s, rank, severity)
+		best := r.settleRank(claims, s, rank, severity)
 		if rank == running && winner.rank != byDefault && differ(best, winner) {
 			r.override(string(s), best, winner)
 		}
@@ -86,9 +93,9 @@ func (r *reader) settle(s setting, severity plan.Severity) claim {
 }
 
 // settleRank picks the last of patches, and else the first claim that is readable.
-func (r *reader) settleRank(s setting, rank rank, severity plan.Severity) claim {
+func (r *reader) settleRank(claims []claim, s setting, rank rank, severity plan.Severity) claim {
 	var best claim
-	for _, c := range r.claims[s] {
+	for _, c := range claims {
 		switch {
 		case c.rank != rank:
 		case best.text == "":
@@ -109,7 +116,7 @@ func differ(a, b claim) bool { return a.text != "" && b.text != "" && a.text != 
 // ofThisCluster reports whether a document that gives its cluster's name is of
 // the same cluster as the first that its tool had. If not, it is to be left out.
 func (r *reader) ofThisCluster(tool plan.Component, name tree.Node) bool {
-	if name.Text() == "" {
+	if name.Text() == "" || isPlaceholder(name.Text()) {
 		return true
 	}
 	first, ok := r.names[tool]

@@ -1,8 +1,10 @@
 package manifest
 
 import (
+	"maps"
 	"math"
 	"net"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -10,39 +12,53 @@ import (
 	"example.com/cidrplan/ipam/plan/manifest/internal/tree"
 )
 
-// deferClusterAPI keeps an object until it is known which Cluster is meant.
-func (r *reader) deferClusterAPI(doc tree.Node) { r.clusterAPI = append(r.clusterAPI, doc) }
-
-func (r *reader) finishClusterAPI() {
-	var cluster tree.Node
-	others := map[string]bool{} // the clusters that are left out, and their control planes
-	for _, doc := range r.clusterAPI {
-		name := doc.Get("metadata", "name")
-		switch {
-		case hasAny(doc.Get("spec"), "clusterName", "kubeadmConfigSpec", "template"):
-		case r.ofThisCluster(plan.ClusterAPI, name):
-			cluster = doc
-			r.clusterAPICluster(doc.Get("spec"))
-		default:
-			others["cluster/"+name.Text()] = true
-			others["controlPlane/"+doc.Get("spec", "controlPlaneRef", "name").Text()] = true
-		}
-	}
-	replicas := topologyReplicas(cluster.Get("spec", "topology"))
-	for _, doc := range r.clusterAPI {
-		name, spec := doc.Get("metadata", "name").Text(), doc.Get("spec")
-		switch {
-		case hasAny(spec, "kubeadmConfigSpec") && !others["controlPlane/"+name]:
-			r.kubeadmControlPlane(spec)
-			replicas["controlPlane/"+name] = spec.Get("replicas")
-		case hasAny(spec, "clusterName") && !others["cluster/"+spec.Get("clusterName").Text()]:
-			replicas["workers/"+name] = spec.Get("replicas")
-		}
-	}
-	r.expectNodes(sumReplicas(replicas), cluster.Get("spec"))
+// clusterAPI holds objects until it is known which Cluster is meant.
+type clusterAPI struct {
+	spec                    tree.Node   // of that Cluster
+	others                  []tree.Node // the Clusters that are left out
+	controlPlanes, machines []tree.Node
 }
 
-func (r *reader) clusterAPICluster(spec tree.Node) {
+func (r *reader) deferControlPlane(doc tree.Node) {
+	r.clusterAPI.controlPlanes = append(r.clusterAPI.controlPlanes, doc)
+}
+
+func (r *reader) deferMachines(doc tree.Node) {
+	r.clusterAPI.machines = append(r.clusterAPI.machines, doc)
+}
+
+func (r *reader) finishClusterAPI() {
+	otherClusters, otherControlPlanes := map[string]bool{}, map[string]bool{}
+	for _, doc := range r.clusterAPI.others {
+		otherClusters[doc.Get("metadata", "name").Text()] = true
+		otherControlPlanes[doc.Get("spec", "controlPlaneRef", "name").Text()] = true
+	}
+	controlPlanes, machines := map[string]tree.Node{}, map[string]tree.Node{} // replicas, by name
+	for _, doc := range r.clusterAPI.controlPlanes {
+		if name := doc.Get("metadata", "name").Text(); !otherControlPlanes[name] {
+			r.kubeadmControlPlane(doc.Get("spec"))
+			controlPlanes[name] = doc.Get("spec", "replicas")
+		}
+	}
+	for _, doc := range r.clusterAPI.machines {
+		if !otherClusters[doc.Get("spec", "clusterName").Text()] {
+			machines[doc.Get("metadata", "name").Text()] = doc.Get("spec", "replicas")
+		}
+	}
+	if spec := r.clusterAPI.spec; spec.Exists() {
+		// A topology makes such objects, so they are not counted beside it.
+		made := slices.AppendSeq(slices.Collect(maps.Values(controlPlanes)), maps.Values(machines))
+		r.expectNodes(max(sumReplicas(made), sumReplicas(topologyReplicas(spec.Get("topology")))), spec)
+	}
+}
+
+func (r *reader) clusterAPICluster(doc tree.Node) {
+	if !r.ofThisCluster(plan.ClusterAPI, doc.Get("metadata", "name")) {
+		r.clusterAPI.others = append(r.clusterAPI.others, doc)
+		return
+	}
+	spec := doc.Get("spec")
+	r.clusterAPI.spec = spec
 	s := syntax{component: plan.ClusterAPI, rules: onePerItem | noZeros}
 	if spec.Get("controlPlaneRef", "kind").Text() == "KubeadmControlPlane" {
 		s = s.with(onePerFamily) // It joins them for kubeadm.
@@ -72,27 +88,21 @@ func (r *reader) kubeadmControlPlane(spec tree.Node) {
 	}
 }
 
-func topologyReplicas(topology tree.Node) map[string]tree.Node {
-	replicas := map[string]tree.Node{"topology": topology.Get("controlPlane", "replicas")}
-	for _, key := range []string{"machineDeployments", "machinePools"} {
-		for group := range topology.Get("workers", key).Items() {
-			replicas["topology/"+group.Get("name").Text()] = group.Get("replicas")
-		}
+func topologyReplicas(topology tree.Node) []tree.Node {
+	var replicas []tree.Node
+	workers := topology.Get("workers")
+	for group := range tree.Join(topology.Get("controlPlane"), workers.Get("machineDeployments"), workers.Get("machinePools")).Items() {
+		replicas = append(replicas, group.Get("replicas"))
 	}
 	return replicas
 }
 
 // sumReplicas passes over counts that are left to a template or an autoscaler.
-// The objects that a topology has made are not counted beside it.
-func sumReplicas(replicas map[string]tree.Node) int {
-	var planned, made int64
-	for key, n := range replicas {
-		count, _ := strconv.ParseUint(n.Text(), 10, 31)
-		if strings.HasPrefix(key, "topology") {
-			planned += int64(count)
-		} else {
-			made += int64(count)
-		}
+func sumReplicas(replicas []tree.Node) int {
+	var sum uint64
+	for _, n := range replicas {
+		count, _ := strconv.ParseUint(n.Text(), 10, 32)
+		sum += count
 	}
-	return int(min(max(planned, made), math.MaxInt32))
+	return int(min(sum, math.MaxInt32))
 }

@@ -141,7 +141,7 @@ func (r *reader) familyOfMask(mask tree.Node, pods []plan.Network) cidr.Family {
 		return 0
 	case len(pods) == 1:
 		return pods[0].Range.Family()
-	case bits <= addressBits(cidr.IPv4):
+	case bits <= cidr.IPv4.BitLen():
 		return cidr.IPv4
 	}
 	return cidr.IPv6

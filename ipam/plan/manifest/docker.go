@@ -6,9 +6,6 @@ import (
 	"example.com/cidrplan/ipam/plan/manifest/internal/tree"
 )
 
-// dockerPools holds a claim for each daemon.json that sets default-address-pools.
-const dockerPools setting = "Docker's address pools"
-
 func dockerSyntax() syntax {
 	return syntax{component: plan.Docker, role: plan.RoleReserved, rules: noZeros}
 }
@@ -27,14 +24,14 @@ func (r *reader) docker(doc tree.Node) bool {
 	pools := doc.Get("default-address-pools")
 	for pool := range pools.Items() {
 		r.add(tentative(r.ranges(pool.GetFold("base"), s))...)
-		r.claims[dockerPools] = append(r.claims[dockerPools], claim{at: pool})
+		r.seen.dockerPool = pool
 	}
 	r.seen.docker = pools.WithText("default")
 	return true
 }
 
 func (r *reader) finishDocker() {
-	if r.seen.docker.Exists() && len(r.claims[dockerPools]) == 0 {
+	if r.seen.docker.Exists() && !r.seen.dockerPool.Exists() {
 		r.add(tentative(defaults(r.seen.docker, dockerSyntax(), "172.17.0.0-172.31.255.255", "192.168.0.0/16"))...)
 	}
 }

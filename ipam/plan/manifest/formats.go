@@ -49,8 +49,9 @@ func kinds() map[kind]readFunc {
 	row(always((*reader).kubeletConfig), "KubeletConfiguration", "", "kubelet.config.k8s.io")
 	row(always((*reader).kubeProxyConfig), "KubeProxyConfiguration", "", "kubeproxy.config.k8s.io", "componentconfig")
 	row(always((*reader).kind), "Cluster", "kind.x-k8s.io", "kind.sigs.k8s.io")
-	row(always((*reader).deferClusterAPI), "Cluster MachineDeployment MachinePool", "cluster.x-k8s.io")
-	row(always((*reader).deferClusterAPI), "KubeadmControlPlane", "controlplane.cluster.x-k8s.io")
+	row(always((*reader).clusterAPICluster), "Cluster", "cluster.x-k8s.io")
+	row(always((*reader).deferMachines), "MachineDeployment MachinePool", "cluster.x-k8s.io")
+	row(always((*reader).deferControlPlane), "KubeadmControlPlane", "controlplane.cluster.x-k8s.io")
 	row((*reader).rancherCluster, "Cluster", "provisioning.cattle.io")
 	row(always((*reader).talosDocument), talosKinds, "")
 
@@ -77,6 +78,7 @@ func keyedFormats() []keyedFormat {
 	return []keyedFormat{
 		{(*reader).kindlessNode, false},
 		{(*reader).talosMachine, false},
+		{(*reader).talosResource, false},
 		{(*reader).talhelper, false},
 		{(*reader).flannel, true},
 		{(*reader).windowsCNI, true},
@@ -98,7 +100,7 @@ func (r *reader) document(doc tree.Node) bool {
 	switch {
 	case doc.IsList():
 		return r.talosOperations(doc) || r.items(doc, kind{})
-	case doc.Get("items").IsList() && (k.name == "" || strings.HasSuffix(k.name, "List")):
+	case strings.HasSuffix(k.name, "List"), k.name == "" && doc.Get("items").IsList():
 		return r.list(doc, k)
 	case k.name == "":
 		return r.keyed(doc, false)
@@ -132,9 +134,13 @@ func (r *reader) list(doc tree.Node, k kind) bool {
 func (r *reader) items(list tree.Node, implied kind) bool {
 	understood := false
 	for item := range list.Items() {
-		if implied.name != "" && !item.Get("kind").Exists() {
+		switch {
+		case implied.name != "" && item.IsMap() && !item.Get("kind").Exists():
 			understood = r.object(item, implied) || understood
-		} else {
+		case isBareNode(item):
+			r.node(item)
+			understood = true
+		default:
 			understood = r.document(item) || understood
 		}
 	}

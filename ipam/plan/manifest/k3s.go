@@ -1,11 +1,9 @@
 package manifest
 
 import (
-	"path"
 	"slices"
 	"strings"
 
-	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/ipam/plan"
 	"example.com/cidrplan/ipam/plan/manifest/internal/tree"
 	"example.com/cidrplan/proxymode"
@@ -21,7 +19,7 @@ const (
 )
 
 func isK3sServer(config flags) bool {
-	return config.hasAny(k3sServerKeys) || config["cni"].Text() != "" && isCNIName(config["cni"].Text()) ||
+	return config.hasAny(k3sServerKeys) || isCNIName(config["cni"].Text()) ||
 		slices.ContainsFunc(texts(config["disable"]), func(name string) bool {
 			return name == "traefik" || name == "servicelb" || strings.HasPrefix(name, "rke2-")
 		})
@@ -60,89 +58,15 @@ func (r *reader) rancherCluster(doc tree.Node) bool {
 	return true
 }
 
-// finishK3s reads each config with its drop-ins. Drop-ins whose config.yaml is
-// not beside them apply to every config, or else stand as a patch.
-func (r *reader) finishK3s() {
-	var bases []tree.Node
-	for _, doc := range r.k3s {
-		if _, ok := dropInFor(doc); !ok {
-			bases = append(bases, doc)
-		}
-	}
-	dropIns, strays := groupDropIns(r.k3s, bases)
-	if len(bases) == 0 && len(strays) > 0 {
-		r.k3sConfig(mergeK3s(strays), strays[0], false)
-	}
-	for _, base := range bases {
-		r.k3sConfig(mergeK3s(slices.Concat([]tree.Node{base}, dropIns[cleanPath(base.File)], strays)), base, true)
-	}
-}
-
-func cleanPath(name string) string { return path.Clean(strings.ReplaceAll(name, `\`, "/")) }
-
-// dropInFor reports whether doc is a drop-in, and the file that it belongs to
-// if its folder says so.
-func dropInFor(doc tree.Node) (base string, ok bool) {
-	if base, ok := strings.CutSuffix(path.Dir(cleanPath(doc.File)), ".d"); ok {
-		return base, true
-	}
-	for key := range doc.Entries() {
-		if strings.HasSuffix(key, "+") {
-			return "", path.Base(cleanPath(doc.File)) != "config.yaml"
-		}
-	}
-	return "", false
-}
-
-func groupDropIns(docs, bases []tree.Node) (byBase map[string][]tree.Node, strays []tree.Node) {
-	byBase = map[string][]tree.Node{}
-	for _, base := range bases {
-		byBase[cleanPath(base.File)] = nil
-	}
-	for _, doc := range docs {
-		base, isDropIn := dropInFor(doc)
-		if siblings, found := byBase[base]; isDropIn && found {
-			byBase[base] = append(siblings, doc)
-		} else if isDropIn {
-			strays = append(strays, doc)
-		}
-	}
-	return byBase, strays
-}
-
-// mergeK3s lets a later key replace an earlier one, and "key+" add to it.
-func mergeK3s(docs []tree.Node) flags {
-	parts := map[string][]tree.Node{}
-	for _, doc := range docs {
-		for key, value := range doc.Entries() {
-			if name, appends := strings.CutSuffix(key, "+"); appends {
-				parts[name] = append(parts[name], value)
-			} else {
-				parts[name] = []tree.Node{value}
-			}
-		}
-	}
-	config := flags{}
-	for name, values := range parts {
-		config[name] = tree.Join(values)
-	}
-	return config
-}
-
 // k3sConfig reads a merged config, of which doc is the first file.
-func (r *reader) k3sConfig(config flags, doc tree.Node, whole bool) {
-	distro, rank := k3sOrRKE2(config, doc.File), stated
-	if !whole {
-		rank = patched
-	}
+func (r *reader) k3sConfig(config flags, doc tree.Node, rank rank) {
+	distro := k3sOrRKE2(config, doc.File)
 	s := syntax{component: distro, rules: commas | onePerFamily | noZeros}
-	pods := r.claimRanges(installerPods, config["cluster-cidr"], rank, s.as(plan.RolePod))
+	r.claimRanges(installerPods, config["cluster-cidr"], rank, s.as(plan.RolePod))
 	r.claimRanges(installerServices, config["service-cidr"], rank, s.as(plan.RoleService))
-	nodeIPs := r.addresses(config["node-ip"])
-	r.checkK3sNodeIP(config["node-ip"], nodeIPs, pods)
-	if whole && isK3sServer(config) {
+	if rank == stated && isK3sServer(config) {
 		pods, services := "10.42.0.0/16", "10.43.0.0/16"
-		if len(nodeIPs) > 0 && nodeIPs[0].Is6() {
+		if nodeIPs := r.addresses(config["node-ip"]); len(nodeIPs) > 0 && nodeIPs[0].Is6() {
 			pods, services = "fd00:42::/56", "fd00:43::/112"
 		}
 		r.claimDefault(installerPods, doc.Get("cluster-cidr"), s.as(plan.RolePod), pods)
@@ -172,20 +96,6 @@ func k3sOrRKE2(config flags, file string) plan.Component {
 		return plan.RKE2
 	}
 	return plan.K3s
-}
-
-func (r *reader) checkK3sNodeIP(at tree.Node, nodeIPs []address, pods []plan.Network) {
-	if len(nodeIPs) == 0 || isPlaceholder(strings.Join(texts(at), ",")) {
-		return
-	}
-	for _, pod := range pods {
-		family := pod.Range.Family()
-		if !slices.ContainsFunc(nodeIPs, func(a address) bool { return cidr.FamilyOf(a.Addr) == family }) {
-			r.report(plan.SeverityError, plan.CodeFamilyMismatch,
-				describe(at)+": the pod range has "+family.String()+" and the node does not, so "+string(pod.Component)+" exits",
-				"add the node's "+family.String()+" address to node-ip", source(at), pod.Source)
-		}
-	}
 }
 
 // k3sArgs reads "name=value" items. A bare name is true, "name+=" appends to

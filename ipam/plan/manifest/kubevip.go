@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"fmt"
+	"maps"
 	"strings"
 
 	"example.com/cidrplan/ipam/plan"
@@ -43,9 +44,10 @@ func (r *reader) kubeVIPValues(values tree.Node) bool {
 
 // kubeVIPConfig reads the cloud provider's pools, or variables for kube-vip itself.
 func (r *reader) kubeVIPConfig(name string, data tree.Node) bool {
-	understood := hasAny(data, "vip_address", "vip_interface", "cp_enable")
+	entries := flags(maps.Collect(data.Entries()))
+	understood := entries.hasAny("vip_address vip_interface cp_enable")
 	if understood {
-		r.kubeVIP(extraArgs(data))
+		r.kubeVIP(entries)
 	}
 	for key, value := range data.Entries() {
 		form, namespace, _ := strings.Cut(key, "-")
@@ -53,18 +55,18 @@ func (r *reader) kubeVIPConfig(name string, data tree.Node) bool {
 		isPool := name == "kubevip" || name == "plndr" || namespace == "global" || strings.Count(value.Text(), ".")+strings.Count(value.Text(), ":") >= 3
 		if (form == "cidr" || form == "range") && namespace != "" && isPool {
 			understood = true
-			r.kubeVIPPool(key, value, hidingKey(data, form, namespace))
+			r.kubeVIPPool(key, value, hidingKey(entries, form, namespace))
 		}
 	}
 	return understood
 }
 
 // hidingKey returns the value that the provider finds before this one, if any.
-func hidingKey(data tree.Node, form, namespace string) tree.Node {
+func hidingKey(entries flags, form, namespace string) tree.Node {
 	if form != "range" {
 		return tree.Node{}
 	}
-	return data.Get("cidr-global").Or(data.Get("cidr-" + namespace))
+	return entries["cidr-global"].Or(entries["cidr-"+namespace])
 }
 
 func (r *reader) kubeVIPPool(key string, value, hiddenBy tree.Node) {

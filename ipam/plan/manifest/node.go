@@ -20,6 +20,12 @@ func (r *reader) kindlessNode(doc tree.Node) bool {
 	return true
 }
 
+// isBareNode reports whether an item of a list has nothing but what a new Node has.
+func isBareNode(item tree.Node) bool {
+	return item.Get("metadata", "name").IsScalar() && hasOnly(item, "metadata", "spec", "status") &&
+		hasOnly(item.Get("spec"), "providerID", "taints", "unschedulable", "podCIDR", "podCIDRs")
+}
+
 func (r *reader) node(doc tree.Node) {
 	name, labels, info := doc.Get("metadata", "name"), doc.Get("metadata", "labels"), doc.Get("status", "nodeInfo")
 	node := plan.Node{
@@ -47,8 +53,8 @@ func (r *reader) podCIDRs(node *plan.Node, spec tree.Node) {
 	networks := r.ranges(at, syntax{rules: onePerFamily})
 	var prefixes []netip.Prefix
 	var spelt []string
-	for i, n := range networks {
-		if prefix, _ := n.Range.Prefix(); !hasFamily(networks[:i], n.Range.Family()) {
+	for _, n := range networks {
+		if prefix, _ := n.Range.Prefix(); len(prefixes) == 0 || len(prefixes) == 1 && n.Range.Family() != networks[0].Range.Family() {
 			prefixes, spelt = append(prefixes, prefix), append(spelt, cmp.Or(n.Written, prefix.String()))
 		}
 	}

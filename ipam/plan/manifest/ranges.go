@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -32,7 +33,7 @@ func (r *reader) claimRanges(s setting, n tree.Node, rank rank, syntax syntax) [
 		return nil
 	}
 	networks := r.ranges(n, syntax)
-	r.claims[s] = append(r.claims[s], claim{at: n, rank: rank, text: rangesText(networks), networks: networks})
+	r.claims[s] = append(r.claims[s], claim{at: n, rank: rank, text: rangesText(networks), networks: networks, tool: toolOf(syntax.component)})
 	return networks
 }
 
@@ -40,7 +41,7 @@ func (r *reader) claimRanges(s setting, n tree.Node, rank rank, syntax syntax) [
 func (r *reader) claimDefault(s setting, n tree.Node, syntax syntax, ranges ...string) {
 	networks := defaults(n, syntax, ranges...)
 	text := rangesText(networks)
-	r.claims[s] = append(r.claims[s], claim{at: n.WithText(text), text: text, networks: networks})
+	r.claims[s] = append(r.claims[s], claim{at: n.WithText(text), text: text, networks: networks, tool: toolOf(syntax.component)})
 }
 
 func defaults(n tree.Node, s syntax, ranges ...string) []plan.Network {
@@ -77,7 +78,7 @@ func (r *reader) finishRanges() claim {
 func (r *reader) settleRanges(subject setting, noDefault bool, settings ...setting) claim {
 	var holds, fallback claim
 	for _, s := range settings {
-		c := r.settle(s, plan.SeverityError)
+		c, agreed := r.settleTools(s)
 		if c.rank == byDefault {
 			if !fallback.made() {
 				fallback = c
@@ -88,7 +89,7 @@ func (r *reader) settleRanges(subject setting, noDefault bool, settings ...setti
 			r.override(string(subject), c, holds)
 		}
 		holds = c
-		r.addAgreeing(s, c)
+		r.add(agreed...)
 	}
 	if holds.made() || noDefault {
 		return holds
@@ -97,19 +98,39 @@ func (r *reader) settleRanges(subject setting, noDefault bool, settings ...setti
 	return fallback
 }
 
-// addAgreeing adds the winner's ranges once for each component that states
-// them, since each brings its own rules.
-func (r *reader) addAgreeing(s setting, winner claim) {
-	var done []plan.Component
-	for _, c := range slices.Concat([]claim{winner}, r.claims[s]) {
-		if c.rank == byDefault || c.text == "" || c.text != winner.text {
-			continue
-		}
-		if component := c.networks[0].Component; !slices.Contains(done, component) {
-			done = append(done, component)
-			r.add(c.networks...)
+// settleTools settles each tool's claims apart, since a patch overrides only its
+// own tool's config, and then sets the tools against each other. It also returns
+// the ranges of each tool that agrees, since each brings its own rules.
+func (r *reader) settleTools(s setting) (winner claim, agreed []plan.Network) {
+	byTool := map[plan.Component][]claim{}
+	for _, c := range r.claims[s] {
+		byTool[c.tool] = append(byTool[c.tool], c)
+	}
+	var winners []claim
+	for _, tool := range slices.Sorted(maps.Keys(byTool)) {
+		c := r.settleAmong(byTool[tool], s, plan.SeverityError)
+		c.rank = min(c.rank, stated)
+		winners = append(winners, c)
+	}
+	slices.SortStableFunc(winners, func(a, b claim) int { return strings.Compare(a.at.File, b.at.File) })
+	winner = r.settleAmong(winners, s, plan.SeverityError)
+	for _, c := range winners {
+		if c.rank == stated && c.text == winner.text {
+			agreed = append(agreed, c.networks...)
 		}
 	}
+	return winner, agreed
+}
+
+// toolOf returns one name for components whose files go together.
+func toolOf(c plan.Component) plan.Component {
+	switch c {
+	case plan.TalosNetwork:
+		return plan.Talos
+	case plan.RKE2:
+		return plan.K3s
+	}
+	return c
 }
 
 func hasFamily(networks []plan.Network, f cidr.Family) bool {

@@ -25,18 +25,22 @@ type reader struct {
 	counts   map[findingGroup]int
 
 	// Documents that mean something only in the light of others.
-	k3s        []tree.Node
-	clusterAPI []tree.Node
+	k3s           []tree.Node
+	clusterAPI    clusterAPI
+	operatorPools []claim // that Calico's operator is to make
 
 	// Where something was last seen whose mere presence matters.
 	seen struct {
 		kubeadm           tree.Node // a whole ClusterConfiguration
 		controllerManager tree.Node // its command line
 		talosConfig       tree.Node // a whole machine config
+		talosNetwork      tree.Node // its cluster.network
 		kubeProxy         tree.Node // its workload
+		windowsProxy      tree.Node // the same for Windows
 		calico            tree.Node // an installation that makes a default pool
 		cilium            tree.Node // a config to which its defaults apply
 		docker            tree.Node // a daemon.json
+		dockerPool        tree.Node // one of its default-address-pools
 	}
 }
 
@@ -71,10 +75,18 @@ func (r *reader) finish() plan.Cluster {
 	c.Files, c.DNS = slices.Compact(c.Files), distinct(c.DNS)
 	roles := []plan.Role{plan.RolePod, plan.RoleService, plan.RoleNode, plan.RoleLoadBalancer, plan.RoleVIP, plan.RoleReserved}
 	slices.SortStableFunc(c.Networks, func(a, b plan.Network) int {
-		return slices.Index(roles, a.Role) - slices.Index(roles, b.Role)
+		return cmp.Or(slices.Index(roles, a.Role)-slices.Index(roles, b.Role), standing(a)-standing(b))
 	})
 	slices.SortStableFunc(c.Nodes, func(a, b plan.Node) int { return cmp.Compare(a.Name, b.Name) })
 	return c
+}
+
+// standing puts the cluster's own ranges before the pools of its CNI.
+func standing(n plan.Network) int {
+	if n.Component == plan.Calico || n.Component == plan.Cilium {
+		return 1
+	}
+	return 0
 }
 
 // add adds the networks that have not been stated alike in another place.

@@ -81,8 +81,9 @@ func (r *reader) ranges(n tree.Node, s syntax) []plan.Network {
 		}
 	}
 	if s.has(onePerFamily) && (len(networks) > 2 || len(networks) == 2 && !isDualStack(networks)) {
-		r.refused(n.WithText(rangesText(networks)), s.tool()+" takes at most one range of each IP family",
-			"keep one IPv4 range and one IPv6 range at most; a wider range can cover several")
+		r.report(plan.SeverityError, plan.CodeRefusedValue,
+			describe(n.WithText(rangesText(networks)))+": "+s.tool()+" takes at most one range of each IP family",
+			"keep one IPv4 range and one IPv6 range at most; a wider range can cover several", networks[len(networks)-1].Source)
 	}
 	return networks
 }

@@ -1,18 +1,12 @@
 package manifest
 
 import (
-	"strconv"
 	"strings"
 
-	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/ipam/plan"
 	"example.com/cidrplan/ipam/plan/manifest/internal/tree"
 	"example.com/cidrplan/proxymode"
 )
-
-// talosKinds are the documents that stand beside a machine config.
-const talosKinds = "KubeNetworkConfig KubeProxyConfig KubeClusterConfig KubeAPIServerConfig KubeControllerManagerConfig " +
-	"KubeletConfig KubeInlineManifestConfig Layer2VIPConfig HCloudVIPConfig LinkConfig BondConfig BridgeConfig VLANConfig"
 
 func talosSyntax(role plan.Role) syntax {
 	return syntax{component: plan.Talos, role: role, rules: onePerItem | onePerFamily}
@@ -41,7 +35,7 @@ func (r *reader) talosMachine(doc tree.Node) bool {
 		if !r.ofThisCluster(plan.Talos, cluster.Get("clusterName")) {
 			return true
 		}
-		rank, r.seen.talosConfig = stated, doc
+		rank, r.seen.talosConfig, r.seen.talosNetwork = stated, doc, network
 		r.talosDefaults(network.Get("podSubnets"), network.Get("serviceSubnets"))
 	}
 	r.talosSubnets(network.Get("podSubnets"), network.Get("serviceSubnets"), rank, talosSyntax(""))
@@ -56,6 +50,16 @@ func (r *reader) talosMachine(doc tree.Node) bool {
 	for inline := range cluster.Get("inlineManifests").Items() {
 		r.manifests(inline.Get("contents"))
 	}
+	return true
+}
+
+// talosResource reads what "talosctl get machineconfig -o yaml" prints.
+func (r *reader) talosResource(doc tree.Node) bool {
+	if doc.Get("metadata", "type").Text() != "MachineConfigs.config.talos.dev" {
+		return false
+	}
+	r.talosMachine(doc.Get("spec"))
+	r.embedded(doc.Get("spec"), func(inner tree.Node) { r.document(inner) })
 	return true
 }
 
@@ -139,49 +143,6 @@ func (r *reader) linkAddresses(list tree.Node) {
 	}
 }
 
-// talosDocument reads one of talosKinds. It is a patch unless it follows a whole config.
-func (r *reader) talosDocument(doc tree.Node) {
-	rank := patched
-	if whole := r.seen.talosConfig; whole.Exists() && whole.File == doc.File {
-		rank = stated
-	}
-	switch doc.Get("kind").Text() {
-	case "KubeNetworkConfig":
-		r.talosNetwork(doc, rank)
-	case "KubeProxyConfig":
-		if enabled := doc.Get("enabled"); enabled.IsTrue() || enabled.IsFalse() {
-			r.claimBool(proxyDisabled, enabled.WithText(strconv.FormatBool(enabled.IsFalse())), rank)
-		}
-		r.talosProxy(doc, rank)
-	case "KubeClusterConfig":
-		if r.ofThisCluster(plan.Talos, doc.Get("clusterName")) {
-			r.endpoint(doc.Get("endpoint"), plan.Talos)
-		}
-	case "KubeAPIServerConfig":
-		r.talosAPIServer(doc, rank)
-	case "KubeControllerManagerConfig":
-		r.controllerManagerFlags(talosArgs(doc), rank)
-	case "KubeletConfig":
-		r.talosKubelet(doc)
-	case "KubeInlineManifestConfig":
-		r.manifests(doc.Get("manifest"))
-	case "Layer2VIPConfig", "HCloudVIPConfig":
-		r.addAddresses(doc.Get("name"), plan.Network{Role: plan.RoleVIP, Component: plan.Talos})
-	default:
-		r.linkAddresses(kept(doc.Get("addresses")))
-	}
-}
-
-func (r *reader) talosNetwork(doc tree.Node, rank rank) {
-	s := syntax{component: plan.TalosNetwork, rules: onePerItem | onePerFamily | noHostBits | noZeros}
-	r.talosSubnets(doc.Get("podSubnets"), doc.Get("serviceSubnets"), rank, s)
-	r.claim(installerMask(cidr.IPv4), doc.Get("nodeCIDRMaskSizeIPv4"), rank)
-	r.claim(installerMask(cidr.IPv6), doc.Get("nodeCIDRMaskSizeIPv6"), rank)
-	if legacy := r.seen.talosConfig.Get("cluster", "network"); rank == stated && legacy.Exists() {
-		r.conflict(legacy, source(doc.Get("kind")), "Talos refuses this section beside a KubeNetworkConfig document", "remove cluster.network")
-	}
-}
-
 // talosOperations reads a JSON patch to a machine config.
 func (r *reader) talosOperations(doc tree.Node) bool {
 	understood := false
@@ -203,7 +164,7 @@ func (r *reader) talhelper(doc tree.Node) bool {
 	r.talosDefaults(doc.Get("clusterPodNets"), doc.Get("clusterSvcNets"))
 	r.claimVersion(clusterVersion, doc.Get("kubernetesVersion"), stated)
 	r.endpoint(doc.Get("endpoint"), plan.Talos)
-	for group := range tree.Join([]tree.Node{doc, doc.Get("controlPlane"), doc.Get("worker"), doc.Get("nodes")}).Items() {
+	for group := range tree.Join(doc, doc.Get("controlPlane"), doc.Get("worker"), doc.Get("nodes")).Items() {
 		r.talosInterfaces(group.Get("networkInterfaces"))
 		for patch := range group.Get("patches").Items() {
 			if !strings.HasPrefix(patch.Text(), "@") { // That names a file.

@@ -2,8 +2,8 @@ package manifest
 
 import (
 	"fmt"
-	"net"
 	"net/netip"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -62,6 +62,24 @@ func hasAny(n tree.Node, keys ...string) bool {
 	return false
 }
 
+// hasOnly reports whether n has no keys but these.
+func hasOnly(n tree.Node, keys ...string) bool {
+	for key := range n.Entries() {
+		if !slices.Contains(keys, key) {
+			return false
+		}
+	}
+	return true
+}
+
+// single returns the item of a list of one, and anything else as it is.
+func single(n tree.Node) tree.Node {
+	if items := slices.Collect(n.Items()); len(items) == 1 {
+		return items[0]
+	}
+	return n
+}
+
 // texts returns the scalars of a list as they are written.
 func texts(n tree.Node) []string {
 	var all []string
@@ -73,7 +91,7 @@ func texts(n tree.Node) []string {
 
 // number reads a whole number, quoted or not.
 func (r *reader) number(n tree.Node) (int, bool) {
-	if isEmpty(n) || !r.usable(n) {
+	if isEmpty(n) || !r.usable(single(n)) {
 		return 0, false
 	}
 	value, err := strconv.ParseInt(n.Text(), 10, 32)
@@ -87,10 +105,10 @@ func (r *reader) number(n tree.Node) (int, bool) {
 // prefixLength reads the length of a block, or returns 0 for none.
 func (r *reader) prefixLength(n tree.Node, f cidr.Family) int {
 	bits, _ := r.number(n)
-	if bits > addressBits(f) {
+	if bits > f.BitLen() {
 		r.report(plan.SeverityError, plan.CodeNodeMask,
 			fmt.Sprintf("%s: longer than an %s address, so no block can be made", describe(n), f),
-			fmt.Sprintf("write a prefix length of at most %d", addressBits(f)), source(n))
+			fmt.Sprintf("write a prefix length of at most %d", f.BitLen()), source(n))
 		return 0
 	}
 	return bits
@@ -98,17 +116,15 @@ func (r *reader) prefixLength(n tree.Node, f cidr.Family) int {
 
 // sized gives each network the block length at n.
 func (r *reader) sized(networks []plan.Network, n tree.Node) []plan.Network {
+	bits := map[cidr.Family]int{}
 	for i := range networks {
-		networks[i].Bits = r.prefixLength(n, networks[i].Range.Family())
+		f := networks[i].Range.Family()
+		if _, ok := bits[f]; !ok {
+			bits[f] = r.prefixLength(n, f)
+		}
+		networks[i].Bits = bits[f]
 	}
 	return networks
-}
-
-func addressBits(f cidr.Family) int {
-	if f == cidr.IPv4 {
-		return 8 * net.IPv4len
-	}
-	return 8 * net.IPv6len
 }
 
 // parseAddress reads one address as Kubernetes does.

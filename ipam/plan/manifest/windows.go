@@ -24,6 +24,7 @@ const (
 const calicoNetwork = "Calico"
 
 func (r *reader) windowsProxyContainer(c container) {
+	r.seen.windowsProxy = c.Node
 	r.claim(proxyField(proxymode.Windows, pathNetworkName), c.env["KUBE_NETWORK"], byDefault)
 	if len(c.flags) == 0 && !slices.Contains(c.programs, "kube-proxy") && c.env["KUBE_NETWORK"].Exists() {
 		// A script starts it, and finds the source VIP: that is given, but unknown.
@@ -78,15 +79,22 @@ func (r *reader) finishWindows() {
 		return c.made() && c.text == ""
 	}
 	r.settleVersion(proxyVersion(proxymode.Windows), "windows.proxyVersion", &w.ProxyVersion)
-	if config, known := r.settleProxy(proxymode.Windows, "windows.proxy"); known && !unknown(pathNetworkName) {
-		w.Proxy = &config
+	// With no other sign of Windows, the config may have been given to Linux nodes
+	// by mistake. As the cluster's own, it is judged by the nodes that there are.
+	proxy, root := &w.Proxy, "windows.proxy"
+	if r.cluster.Proxy == nil && !r.seen.windowsProxy.Exists() && len(r.claims[windowsNetwork]) == 0 {
+		proxy, root = &r.cluster.Proxy, "proxy"
+	}
+	config, known := r.settleProxy(proxymode.Windows, root)
+	if known && !unknown(pathNetworkName) {
+		*proxy = &config
 	}
 	if name := r.settle(windowsNetwork, plan.SeverityError).value(); name.Exists() {
 		w.NetworkName = name.Text()
 		r.locate("windows.networkName", name)
 	}
 	overlay := r.settle(windowsOverlay, plan.SeverityError).at
-	if overlay.IsTrue() && (w.Proxy != nil || w.NetworkName != "") && !unknown(pathSourceVIP) {
+	if overlay.IsTrue() && (known || w.NetworkName != "") && !unknown(pathSourceVIP) {
 		w.Overlay = true
 		r.locate("windows.overlay", overlay)
 	}

@@ -21,12 +21,18 @@ func (c container) is(names ...string) bool {
 	return slices.ContainsFunc(names, func(name string) bool { return slices.Contains(c.names, name) })
 }
 
+// maxContainers bounds how often one pod's spec is gone through.
+const maxContainers = 64
+
 // workload reads a Pod, or an object with a pod template.
 func (r *reader) workload(doc tree.Node) bool {
 	pod := doc.Get("spec", "template", "spec").Or(doc.Get("spec"))
-	understood := false
+	understood, count := false, 0
 	for n := range pod.Get("containers").Items() {
 		understood = r.container(newContainer(doc, pod, n)) || understood
+		if count++; count == maxContainers {
+			break
+		}
 	}
 	return understood
 }

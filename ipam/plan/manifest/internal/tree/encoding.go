@@ -11,10 +11,10 @@ const byteOrderMark = "\ufeff"
 
 // toUTF8 returns data as UTF-8 without byte order marks, in which every line
 // but the last ends in a line feed. It copies only if it has to.
-func toUTF8(data []byte) ([]byte, *Error) {
+func toUTF8(data []byte) ([]byte, *Fault) {
 	if order := utf16Order(data); order != nil {
 		if len(data)%2 != 0 {
-			return nil, &Error{Reason: "UTF-16 text that ends in half a character; save it again, best as UTF-8"}
+			return nil, &Fault{Reason: "UTF-16 text that ends in half a character; save it again, best as UTF-8"}
 		}
 		data = fromUTF16(data, order)
 	}

@@ -35,7 +35,7 @@ func jsonBody(doc piece) (piece, bool) {
 }
 
 // decodeJSON emits each of the values in doc, or none if one is malformed.
-func decodeJSON(doc piece, emit func(*value)) *Error {
+func decodeJSON(doc piece, emit func(*value)) *Fault {
 	for part := range jsonParts(doc) {
 		if err := checkJSON(part); err != nil {
 			return err
@@ -47,7 +47,7 @@ func decodeJSON(doc piece, emit func(*value)) *Error {
 	return nil
 }
 
-func checkJSON(p piece) *Error {
+func checkJSON(p piece) *Fault {
 	var members []int // of each open collection
 	for i := 0; i < len(p.text); i++ {
 		switch c, last := p.text[i], len(members)-1; {
@@ -76,7 +76,7 @@ func checkJSON(p piece) *Error {
 	if end == len(p.text) && len(members) > 0 {
 		reason = "the JSON ends before its brackets close; the file may have been cut short"
 	}
-	return &Error{Line: p.line + countLines(p.text[:max(end-1, 0)]), Reason: reason}
+	return &Fault{Line: p.line + countLines(p.text[:max(end-1, 0)]), Reason: reason}
 }
 
 // jsonParts yields the values in p, passing over the separators between them.

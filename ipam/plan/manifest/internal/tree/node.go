@@ -185,7 +185,7 @@ func (n Node) Items() iter.Seq[Node] {
 
 // Join returns a list of the items of all the nodes, each in its own place.
 // The list is in the place of the first, and one node is returned as it is.
-func Join(nodes []Node) Node {
+func Join(nodes ...Node) Node {
 	if len(nodes) == 1 {
 		return nodes[0]
 	}
@@ -222,18 +222,22 @@ func (n Node) members() []member {
 	return n.value.members
 }
 
+// maxKeyInField is as long as a Kubernetes name. Each node below has a copy.
+const maxKeyInField = 253
+
 func (n Node) member(m member) Node {
 	line := m.line
 	if m.value != nil && m.value.shape == scalar {
 		line = m.value.line
 	}
+	key := m.key[:min(len(m.key), maxKeyInField)]
 	switch {
 	case n.Field == "":
-		return n.child(m.key, line, m.value)
-	case strings.Contains(m.key, "."):
-		return n.child(n.Field+"["+m.key+"]", line, m.value)
+		return n.child(key, line, m.value)
+	case strings.Contains(key, "."):
+		return n.child(n.Field+"["+key+"]", line, m.value)
 	}
-	return n.child(n.Field+"."+m.key, line, m.value)
+	return n.child(n.Field+"."+key, line, m.value)
 }
 
 func (n Node) child(field string, line int, v *value) Node {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"iter"
 	"slices"
+	"strings"
 )
 
 // The YAML parser needs some thirty times a document's size in memory, and a
@@ -69,6 +70,10 @@ func (o *origin) streamItems(doc, items piece) iter.Seq[*value] {
 		done := 0
 		for item := range splitItems(items) {
 			values, err := o.decodeYAML(item)
+			if err != nil && !mayComeOfCutting(err, item, items) {
+				o.fail(err)
+				return
+			}
 			if err != nil || len(values) != 1 || values[0].shape != list {
 				o.remainingItems(doc, done, yield)
 				return
@@ -80,6 +85,15 @@ func (o *origin) streamItems(doc, items piece) iter.Seq[*value] {
 			}
 		}
 	}
+}
+
+// mayComeOfCutting reports whether an item might decode with the others around
+// it. If not, a dump that is corrupt or cut short need not be decoded whole.
+func mayComeOfCutting(err *Fault, item, items piece) bool {
+	isLast := item.line+countLines(item.text) == items.line+countLines(items.text)
+	return strings.Contains(err.Reason, noAnchor) || !isLast && slices.ContainsFunc(
+		[]string{"end of stream", "expected ','", "expected node content"},
+		func(unfinished string) bool { return strings.Contains(err.Reason, unfinished) })
 }
 
 func (o *origin) remainingItems(doc piece, done int, yield func(*value) bool) {

@@ -11,7 +11,7 @@ type origin struct {
 	flat    bool // the text's lines are not the file's, so all count as one
 	level   int  // the number of strings that the text is within
 	aliased *int // values that the file's aliases have stood for so far
-	err     *Error
+	err     *Fault
 }
 
 func (o *origin) fileLine(line int) int {
@@ -22,7 +22,7 @@ func (o *origin) fileLine(line int) int {
 }
 
 // fail keeps the first error.
-func (o *origin) fail(err *Error) {
+func (o *origin) fail(err *Fault) {
 	if o.err == nil {
 		err.Line = o.fileLine(err.Line)
 		o.err = err
@@ -31,7 +31,7 @@ func (o *origin) fail(err *Error) {
 
 // Walk calls visit for each document in data that is not empty. It goes on
 // past a malformed document, stops at a limit, and returns the first error.
-func Walk(file string, data []byte, visit func(Node)) *Error {
+func Walk(file string, data []byte, visit func(Node)) *Fault {
 	if len(data) > MaxSize {
 		return limitError(0, "larger than %d MiB; split it, or dump only the objects that matter", MaxSize>>20)
 	}
@@ -44,7 +44,7 @@ func Walk(file string, data []byte, visit func(Node)) *Error {
 
 // Walk is like the function [Walk], for the YAML or JSON that a string holds.
 // Lines are the file's if the string is a "|" block, and else the string's own.
-func (n Node) Walk(visit func(Node)) *Error {
+func (n Node) Walk(visit func(Node)) *Fault {
 	if !n.IsScalar() || n.origin == nil {
 		return nil
 	}
@@ -56,7 +56,7 @@ func (n Node) Walk(visit func(Node)) *Error {
 	return walk(n, []byte(n.value.text), visit)
 }
 
-func walk(root Node, text []byte, visit func(Node)) *Error {
+func walk(root Node, text []byte, visit func(Node)) *Fault {
 	o := root.origin
 	emit := func(v *value) {
 		if v.shape != null {
@@ -83,8 +83,8 @@ type piece struct {
 // smallPiece is the size below which decoding a piece whole costs little.
 const smallPiece = 1 << 18
 
-func (o *origin) decode(doc piece, emit func(*value)) *Error {
-	var jsonErr *Error
+func (o *origin) decode(doc piece, emit func(*value)) *Fault {
+	var jsonErr *Fault
 	if body, ok := jsonBody(doc); ok {
 		if jsonErr = decodeJSON(body, emit); jsonErr == nil {
 			return nil

@@ -12,12 +12,12 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// Placeholder is the text of an unquoted {{ template action }}, which YAML
+// placeholder is the text of an unquoted {{ template action }}, which YAML
 // takes for a mapping.
-const Placeholder = "{{...}}"
+const placeholder = "{{...}}"
 
 // decodeYAML decodes p whole.
-func (o *origin) decodeYAML(p piece) ([]*value, *Error) {
+func (o *origin) decodeYAML(p piece) ([]*value, *Fault) {
 	if len(p.text) > maxValues && estimateValues(p.text) > maxValues {
 		return nil, limitError(p.line, "a YAML document has more than %d values; split it, or write it as JSON", maxValues)
 	}
@@ -50,9 +50,11 @@ func estimateValues(text []byte) int {
 	return count
 }
 
+const noAnchor = "an alias has no anchor in this document"
+
 // yamlError rewords the parser's error. Its texts are constants, but for the
 // one that names an anchor: that may be a password that begins with "*".
-func yamlError(p piece, err error) *Error {
+func yamlError(p piece, err error) *Fault {
 	problem, line := strings.TrimPrefix(err.Error(), "yaml: "), p.line
 	if rest, ok := strings.CutPrefix(problem, "line "); ok {
 		var number string
@@ -68,13 +70,13 @@ func yamlError(p piece, err error) *Error {
 	case strings.HasPrefix(problem, "exceeded max depth"):
 		return tooDeep(line)
 	case strings.HasPrefix(problem, "unknown anchor"):
-		problem, remedy = "an alias has no anchor in this document", `define it first, or quote a value that begins with "*"`
+		problem, remedy = noAnchor, `define it first, or quote a value that begins with "*"`
 	case !utf8.Valid(p.text):
 		problem, remedy = "the text is neither UTF-8 nor UTF-16", "save it as UTF-8"
 	case bytes.Contains(p.text, []byte("{{")), bytes.Contains(p.text, []byte("{%")), bytes.Contains(p.text, []byte("${")):
 		remedy = "if this is a template, render it first"
 	}
-	return &Error{Line: line, Reason: "not valid YAML: " + problem + "; " + remedy}
+	return &Fault{Line: line, Reason: "not valid YAML: " + problem + "; " + remedy}
 }
 
 // countsFromZero tells the problems of the parser proper from its scanner's,
@@ -90,7 +92,7 @@ type converter struct {
 	offset  int // lines before the document
 	aliased *int
 	alias   *yaml.Node // the outermost alias that is being followed
-	err     *Error
+	err     *Fault
 }
 
 // bytesPerValue is the length of aliased text that counts as one more value.
@@ -116,7 +118,7 @@ func (c *converter) convert(n *yaml.Node, depth int) *value {
 		v.shape, v.items = list, slices.Values(items)
 	case yaml.MappingNode:
 		if len(n.Content) == 2 && n.Content[0].Kind == yaml.MappingNode {
-			v.shape, v.text, v.isText = scalar, Placeholder, true
+			v.shape, v.text, v.isText = scalar, placeholder, true
 			break
 		}
 		v.shape, v.members = mapping, c.members(n, depth)

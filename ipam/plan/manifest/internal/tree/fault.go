@@ -14,23 +14,21 @@ const (
 	maxValues    = 8_000_000 // of YAML that has to be decoded in one piece
 )
 
-// An Error says why a text could not be decoded. It never quotes the text.
-type Error struct {
+// A Fault says why a text could not be decoded. It never quotes the text.
+type Fault struct {
 	Line   int  // 0 if it concerns the whole file
 	Limit  bool // the text is beyond a limit, not malformed
 	Reason string
 }
 
-func (e *Error) Error() string { return e.Reason }
-
-func limitError(line int, format string, limit int) *Error {
-	return &Error{Line: line, Limit: true, Reason: fmt.Sprintf(format, limit)}
+func limitError(line int, format string, limit int) *Fault {
+	return &Fault{Line: line, Limit: true, Reason: fmt.Sprintf(format, limit)}
 }
 
-func tooDeep(line int) *Error {
+func tooDeep(line int) *Fault {
 	return limitError(line, "nested more than %d levels deep; flatten it, or leave this file out", maxDepth)
 }
 
-func tooAliased(line int) *Error {
+func tooAliased(line int) *Fault {
 	return limitError(line, "aliases stand for more than %d values; write them out, or leave this file out", maxAliased)
 }

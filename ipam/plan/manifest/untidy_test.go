@@ -1,0 +1,127 @@
+package manifest_test
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"testing"
+	"unicode/utf16"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go.yaml.in/yaml/v3"
+
+	"example.com/cidrplan/ipam/plan"
+	"example.com/cidrplan/ipam/plan/manifest"
+)
+
+// A form is another way to write the same file.
+type form struct {
+	name       string
+	keepsLines bool
+	write      func(text string) string
+}
+
+func forms() []form {
+	crlf := func(text string) string { return strings.ReplaceAll(text, "\n", "\r\n") }
+	return []form{
+		{"as it is", true, func(text string) string { return text }},
+		{"BOM", true, func(text string) string { return "\ufeff" + text }},
+		{"CRLF", true, crlf},
+		{"CR", true, func(text string) string { return strings.ReplaceAll(text, "\n", "\r") }},
+		{"PowerShell", true, func(text string) string { return toUTF16("\ufeff"+crlf(text), binary.LittleEndian) }},
+		{"big-endian", true, func(text string) string { return toUTF16("\ufeff"+text, binary.BigEndian) }},
+		{"UTF-16 with no BOM", true, func(text string) string { return toUTF16(text, binary.LittleEndian) }},
+		{"empty documents", false, func(text string) string {
+			return "%YAML 1.2\n---\n# nothing\n---\n---\nnull\n---\n" + text + "\n...\n---\n{}\n---"
+		}},
+		{"JSON", false, func(text string) string { return asJSON(text, "", "") }},
+		{"JSON with tabs and markers", false, func(text string) string { return asJSON(text, "\t", "\n---\n") }},
+		{"JSON with escaped slashes", false, func(text string) string { return strings.ReplaceAll(asJSON(text, " ", "\n"), "/", `\/`) }},
+		{"merge keys", false, func(text string) string {
+			return "x-base: &base " + strings.ReplaceAll(asJSON(text, "", "\x00"), "\x00", "\n<<: *base\n---\nx-base: &base ") + "{}"
+		}},
+	}
+}
+
+func toUTF16(text string, order binary.AppendByteOrder) string {
+	var data []byte
+	for _, unit := range utf16.Encode([]rune(text)) {
+		data = order.AppendUint16(data, unit)
+	}
+	return string(data)
+}
+
+// asJSON rewrites each document, and puts end after it.
+func asJSON(text, indent, end string) string {
+	var out bytes.Buffer
+	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
+		var doc any
+		if err := decoder.Decode(&doc); errors.Is(err, io.EOF) {
+			return out.String()
+		} else if err != nil {
+			panic(err)
+		}
+		encoder := json.NewEncoder(&out)
+		encoder.SetIndent("", indent)
+		if err := encoder.Encode(doc); err != nil {
+			panic(err)
+		}
+		out.Truncate(out.Len() - len("\n"))
+		out.WriteString(end)
+	}
+}
+
+func TestUntidyFormsEqualTheCleanFile(t *testing.T) {
+	for path, text := range fixtures(t, "*") {
+		clean := read(t, text)
+		for _, form := range forms() {
+			files := split(text)
+			for i, file := range files {
+				files[i].Data = []byte(form.write(string(file.Data)))
+			}
+			got, err := manifest.Read(files...)
+			require.NoError(t, err, "%s as %s", path, form.name)
+			if form.keepsLines {
+				assert.Equal(t, clean, got, "%s as %s", path, form.name)
+			} else {
+				assert.Equal(t, withoutPlaces(clean), withoutPlaces(got), "%s as %s", path, form.name)
+			}
+		}
+	}
+}
+
+func TestStringsAndListsStandForEachOther(t *testing.T) {
+	for _, template := range []string{
+		"cluster-cidr: %s",
+		"cluster: {network: {podSubnets: %s}}",
+		"ipam: {operator: {clusterPoolIPv4PodCIDRList: %s}}",
+		`{"bip": %s}`,
+		proxyConfig("clusterCIDR: %s"),
+		proxyConfig("ipvs: {excludeCIDRs: %s}"),
+		node("n", "podCIDRs: %s"),
+		node("n", "podCIDR: %s"),
+		object("v1", "ConfigMap", "kubevip", "data: {cidr-global: %s}"),
+		object("kind.x-k8s.io/v1alpha4", "Cluster", "k", "networking: {podSubnet: %s}"),
+		object("metallb.io/v1beta1", "IPAddressPool", "p", "spec: {addresses: %s}"),
+		object("networking.k8s.io/v1", "ServiceCIDR", "s", "spec: {cidrs: %s}"),
+		object("projectcalico.org/v3", "IPPool", "p", "spec: {cidr: %s}"),
+	} {
+		asString, asList := read(t, fmt.Sprintf(template, `"10.32.0.0/16"`)), read(t, fmt.Sprintf(template, `["10.32.0.0/16"]`))
+		assert.Contains(t, networks(asString)+settings(t, asString), "10.32.0.0/16", template)
+		assert.Empty(t, asString.Findings, template)
+		assert.Equal(t, withoutPlaces(asString), withoutPlaces(asList), template)
+	}
+}
+
+func TestPlaceholdersAreNotJudgedAndGetNoDefault(t *testing.T) {
+	for _, value := range []string{"${CIDR}", "$CIDR", "{{ cidr }}", `"{{ .Net }}/16"`, "<your range>", "__CIDR__", "POD_CIDR", `"@CIDR@"`, `"%CIDR%"`} {
+		c := read(t, "cluster-cidr: 10.32.0.0/16\nservice-cidr: "+value)
+		assert.Equal(t, "pod=10.32.0.0/16", networks(c), value)
+		assert.Equal(t, "unresolved-value?", codes(plan.Check(c)), value)
+	}
+}
