@@ -46,17 +46,17 @@ func TestWriteLandsButTimesOutThenConflicts(t *testing.T) {
 func TestFailedWriteLandsLater(t *testing.T) {
 	s := newScene(t)
 	link := s.newLink()
-	write := link.delay("a")
+	write := link.delay("slow")
 	r := s.startVia(link, lowest(t, "10.1.0.0/24"), "--sync-period=100ms").awaitLead()
-	s.create("a")
+	s.create("slow")
 	write.awaitCaught()
 
-	// Neither the errors nor a sync, which lists a without CIDRs, may free the block.
+	// Neither the errors nor a sync, which lists the node without CIDRs, may free the block.
 	lists := link.lists.Load()
 	eventually(t, "a whole sync has run", func() error { return is(true, link.lists.Load() >= lists+2) })
 	s.waits(s.create("b"))
 	require.Equal(t, http.StatusOK, write.arrive())
-	s.gets("a", "10.1.0.0/24")
+	s.gets("slow", "10.1.0.0/24")
 	s.finish(r)
 }
 
@@ -156,13 +156,13 @@ func TestTooManyRequests(t *testing.T) {
 func TestMissedDelete(t *testing.T) {
 	s := newScene(t)
 	link := s.newLink()
-	link.lose(watch.Deleted, "a")
+	link.lose(watch.Deleted, "ghost")
 	r := s.startVia(link, lowest(t, "10.1.0.0/24"), "--sync-period=200ms")
-	s.create("a")
-	s.gets("a", "10.1.0.0/24")
+	s.create("ghost")
+	s.gets("ghost", "10.1.0.0/24")
 	s.waits(s.create("b"))
 
-	s.delete("a")
+	s.delete("ghost")
 	s.gets("b", "10.1.0.0/24")
 	r.logs("Released by sync")
 	s.finish(r)
@@ -171,9 +171,9 @@ func TestMissedDelete(t *testing.T) {
 func TestMissedCreate(t *testing.T) {
 	s := newScene(t)
 	link := s.newLink()
-	link.lose(watch.Added, "a")
+	link.lose(watch.Added, "unseen")
 	r := s.startVia(link, lowest(t, "10.1.0.0/23"), "--sync-period=200ms").awaitLead()
-	s.create("a", "10.1.0.0/24")
+	s.create("unseen", "10.1.0.0/24")
 	r.reports(poolSeries("free_blocks", "main", "IPv4"), 1)
 	s.create("b")
 	s.gets("b", "10.1.1.0/24")

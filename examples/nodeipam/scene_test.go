@@ -64,11 +64,11 @@ func (s *scene) create(name string, cidrs ...string) *corev1.Node {
 	return s.add(newNode(name, cidrs...))
 }
 
-func (s *scene) createLabelled(name, key, value string) *corev1.Node {
+func (s *scene) createLabelled(name, key, value string) {
 	s.t.Helper()
 	node := newNode(name)
 	node.Labels = map[string]string{key: value}
-	return s.add(node)
+	s.add(node)
 }
 
 func (s *scene) get(name string) *corev1.Node {
