@@ -26,6 +26,7 @@ func TestCapacity(t *testing.T) {
 		{"older IPv6 service allocator", plan.Cluster{Version: v1(32), Networks: nets(services("fd00::/108"))}, "[{IPv6 <nil> <nil> <nil> <nil> 65535}]"},
 		{"further ServiceCIDRs", cluster(services("10.96.0.0/24", plan.KubeAPIServer), services("10.1.0.0/16", plan.Kubeadm), services("10.96.0.0/25", plan.ServiceCIDR), services("10.97.0.0/24", plan.ServiceCIDR)), "[{IPv4 <nil> <nil> <nil> <nil> 508}]"},
 		{"pools that share a range", cluster(pods("10.32.0.0/22", plan.ClusterCIDR, "a", 24), pods("10.32.0.0/22", plan.ClusterCIDR, "b", 25)), "[{IPv4 8 8 125 1000 <nil>}]"},
+		{"a block lies within one range", plan.Cluster{Allocator: plan.Tolerant, Networks: nets(pods("10.32.0.0-10.32.1.9"), pods("10.32.1.10-10.32.2.255"))}, "[{IPv4 2 2 253 506 <nil>}]"},
 		{"only a draining pool", cluster(pods("10.32.0.0/22", draining)), "[{IPv4 0 0 <nil> 0 <nil>}]"},
 		{"Calico", plan.Cluster{Networks: nets(pods("10.9.0.0/16"), pods("10.32.0.0/22", plan.Calico)), Nodes: nodes(node("a", ""))}, "[{IPv4 16 15 <nil> 1024 <nil>}]"},
 	} {

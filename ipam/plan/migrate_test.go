@@ -101,6 +101,16 @@ func TestMigrateKeepsTheMaskThatNodesShow(t *testing.T) {
 	assert.Equal(t, 26, m.Config.Pools[0].IPv4Bits)
 }
 
+func TestMigrateMovesLargeBlocksFirst(t *testing.T) {
+	full := plan.Cluster{Networks: nets(pods("10.32.0.0/22")), Nodes: nodes(
+		node("a", "10.32.0.0/25"), node("b", "10.32.0.128/25"), node("c", "10.32.1.0/24"), node("d", "10.32.2.0/23"),
+	)}
+	m, err := plan.Migrate(full, plan.Target{IPv4Bits: 24})
+	require.NoError(t, err)
+	assert.True(t, m.Fits, "%v", m.Findings)
+	assert.Equal(t, []string{"d", "a", "b"}, m.Recreate)
+}
+
 func TestMigrateDoesNotFit(t *testing.T) {
 	for _, tc := range []struct {
 		name    string
