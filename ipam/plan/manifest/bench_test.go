@@ -43,9 +43,9 @@ func fullNode(images int) string {
 
 // nodeDump returns a List of that many nodes, in "yaml" or "json".
 func nodeDump(format string, nodes int) []byte {
-	head, item, between, tail := "apiVersion: v1\nitems:\n", fullNode(78), "", "kind: List\n"
+	head, item, between, tail := "apiVersion: v1\nitems:\n", fullNode(80), "", "kind: List\n"
 	if format == "json" {
-		head, item = `{"apiVersion": "v1", "items": [`, strings.Trim(asJSON(fullNode(50), "    ", ""), "[]")
+		head, item = `{"apiVersion": "v1", "items": [`, strings.Trim(asJSON(fullNode(44), "    ", ""), "[]")
 		between, tail = ",", `], "kind": "List"}`
 	}
 	dump := bytes.NewBuffer(make([]byte, 0, nodes*(len(item)+100)))

@@ -3,6 +3,7 @@ package manifest
 import (
 	"strings"
 
+	"example.com/cidrplan/ipam/plan"
 	"example.com/cidrplan/ipam/plan/manifest/internal/tree"
 )
 
@@ -109,8 +110,23 @@ func (r *reader) document(doc tree.Node) bool {
 }
 
 func (r *reader) object(doc tree.Node, k kind) bool {
-	read, ok := r.kinds[k]
-	return ok && read(r, doc)
+	if read, ok := r.kinds[k]; ok {
+		return read(r, doc)
+	}
+	return doc.Get("apiVersion").Exists() && r.misspelledKind(doc, k)
+}
+
+// misspelledKind reports a known kind in the wrong case. A node is read all the
+// same, lest its block be given to another.
+func (r *reader) misspelledKind(doc tree.Node, k kind) bool {
+	for known := range r.kinds {
+		if known.group == k.group && strings.EqualFold(known.name, strings.TrimSpace(k.name)) {
+			at := doc.Get("kind")
+			r.report(plan.SeverityWarning, plan.CodeRefusedValue, describe(at)+": no tool knows the kind by this spelling", "write "+known.name, source(at))
+			return known.name == "Node" && r.object(doc, known)
+		}
+	}
+	return false
 }
 
 func (r *reader) keyed(doc tree.Node, inConfigMap bool) bool {

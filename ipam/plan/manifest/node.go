@@ -23,7 +23,7 @@ func (r *reader) kindlessNode(doc tree.Node) bool {
 // isBareNode reports whether an item of a list has nothing but what a new Node has.
 func isBareNode(item tree.Node) bool {
 	return item.Get("metadata", "name").IsScalar() && hasOnly(item, "metadata", "spec", "status") &&
-		hasOnly(item.Get("spec"), "providerID", "taints", "unschedulable", "podCIDR", "podCIDRs")
+		hasOnly(item.Get("spec"), "providerID", "externalID", "configSource", "taints", "unschedulable", "podCIDR", "podCIDRs")
 }
 
 func (r *reader) node(doc tree.Node) {

@@ -127,7 +127,8 @@ func (r *reader) rangeOf(at tree.Node, s syntax) (plan.Network, bool) {
 	text := at.Text()
 	parsed, err := parseRange(text, s.has(spans))
 	if bad := new(cidr.ParseError); errors.As(err, &bad) {
-		r.unreadable(at, s, plan.CodeInvalidValue, bad.Reason, suggestion(bad, s))
+		why, _, _ := strings.Cut(bad.Reason, "; ") // Its remedy does not know the field.
+		r.unreadable(at, s, plan.CodeInvalidValue, why, suggestion(bad, s))
 		return plan.Network{}, false
 	}
 	network, tidy := s.network(at, parsed), parsed.String()

@@ -49,7 +49,7 @@ func decodeJSON(doc piece, emit func(*value)) *Fault {
 
 func checkJSON(p piece) *Fault {
 	var members []int // of each open collection
-	for i := 0; i < len(p.text); i++ {
+	for i := 0; i < len(p.text); i = nextMark(p.text, i+1) {
 		switch c, last := p.text[i], len(members)-1; {
 		case c == '"':
 			i = stringEnd(p.text, i) - 1
@@ -115,7 +115,7 @@ func valueEnd(text []byte, i int) int {
 }
 
 func collectionEnd(text []byte, i int) int {
-	for depth := 0; i < len(text); i++ {
+	for depth := 0; i < len(text); i = nextMark(text, i+1) {
 		switch text[i] {
 		case '"':
 			i = stringEnd(text, i) - 1
@@ -131,16 +131,32 @@ func collectionEnd(text []byte, i int) int {
 }
 
 func stringEnd(text []byte, i int) int {
-	for i++; i < len(text); i++ {
-		switch text[i] {
-		case '"':
+	for {
+		next := bytes.IndexByte(text[i+1:], '"')
+		if next < 0 {
+			return len(text)
+		}
+		i += 1 + next
+		backslashes := 0
+		for text[i-1-backslashes] == '\\' { // The opening quote ends the run.
+			backslashes++
+		}
+		if backslashes%2 == 0 {
 			return i + 1
-		case '\\':
-			i++
 		}
 	}
-	return len(text)
 }
+
+// nextMark returns the place of the first quote, bracket or comma from i on, or
+// the end of text.
+func nextMark(text []byte, i int) int {
+	for i < len(text) && !isMark[text[i]] {
+		i++
+	}
+	return i
+}
+
+var isMark = [256]bool{'"': true, '{': true, '}': true, '[': true, ']': true, ',': true}
 
 // jsonValue converts p, which is one valid value.
 func jsonValue(p piece) *value {

@@ -21,17 +21,24 @@ func (o *origin) streamList(doc piece) (*value, bool) {
 		return nil, false
 	}
 	items := piece{doc.text[start:end], doc.line + countLines(doc.text[:start])}
-	head := slices.Concat(doc.text[:start], bytes.Repeat([]byte("\n"), countLines(items.text)), doc.text[end:])
-	values, err := o.decodeYAML(piece{head, doc.line})
-	if err != nil || len(values) != 1 {
-		return nil, false
-	}
-	v := itemsOf(values[0])
-	if v == nil || v.shape != null {
+	head, ok := o.decodeMapping(piece{doc.text[:start], doc.line})
+	tail, tailOK := o.decodeMapping(piece{doc.text[end:], items.line + countLines(items.text)})
+	v := itemsOf(head)
+	if !ok || !tailOK || v == nil || itemsOf(tail) != nil {
 		return nil, false
 	}
 	v.shape, v.items = list, o.streamItems(doc, items)
-	return values[0], true
+	head.members = append(head.members, tail.members...)
+	return head, true
+}
+
+// decodeMapping decodes some keys of a document, or none.
+func (o *origin) decodeMapping(p piece) (*value, bool) {
+	values, err := o.decodeYAML(p)
+	if len(values) != 1 {
+		return &value{}, err == nil && len(values) == 0
+	}
+	return values[0], values[0].shape == mapping
 }
 
 func itemsOf(doc *value) *value {

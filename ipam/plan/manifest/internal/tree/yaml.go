@@ -5,9 +5,6 @@ import (
 	"errors"
 	"io"
 	"slices"
-	"strconv"
-	"strings"
-	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -48,42 +45,6 @@ func estimateValues(text []byte) int {
 		count += bytes.Count(text, []byte(mark))
 	}
 	return count
-}
-
-const noAnchor = "an alias has no anchor in this document"
-
-// yamlError rewords the parser's error. Its texts are constants, but for the
-// one that names an anchor: that may be a password that begins with "*".
-func yamlError(p piece, err error) *Fault {
-	problem, line := strings.TrimPrefix(err.Error(), "yaml: "), p.line
-	if rest, ok := strings.CutPrefix(problem, "line "); ok {
-		var number string
-		number, problem, _ = strings.Cut(rest, ": ")
-		n, _ := strconv.Atoi(number)
-		line += n - 1
-		if countsFromZero(problem) {
-			line++
-		}
-	}
-	remedy := "mend the syntax at or below this line"
-	switch {
-	case strings.HasPrefix(problem, "exceeded max depth"):
-		return tooDeep(line)
-	case strings.HasPrefix(problem, "unknown anchor"):
-		problem, remedy = noAnchor, `define it first, or quote a value that begins with "*"`
-	case !utf8.Valid(p.text):
-		problem, remedy = "the text is neither UTF-8 nor UTF-16", "save it as UTF-8"
-	case bytes.Contains(p.text, []byte("{{")), bytes.Contains(p.text, []byte("{%")), bytes.Contains(p.text, []byte("${")):
-		remedy = "if this is a template, render it first"
-	}
-	return &Fault{Line: line, Reason: "not valid YAML: " + problem + "; " + remedy}
-}
-
-// countsFromZero tells the problems of the parser proper from its scanner's,
-// whose lines count from one.
-func countsFromZero(problem string) bool {
-	expected, _ := strings.CutPrefix(problem, "did not find expected ")
-	return slices.Contains([]string{"key", "node content", "'-' indicator", "',' or ']'", "',' or '}'", "<document start>"}, expected)
 }
 
 // A converter turns one document into values. It charges each alias for all
