@@ -20,25 +20,12 @@ func larger(a, b number) number {
 	return a
 }
 
-// bounds is a range without its family, which both structures keep apart. That
-// makes it half a cache line, and small enough to be kept in registers.
-type bounds struct{ from, to number }
+// bounds is a range without its family, which both structures keep apart.
+type bounds = ipnum.Interval
 
-func everything() bounds { return bounds{to: highest()} }
+func everything() bounds { return bounds{To: highest()} }
 
-func boundsOf(r cidr.Range) (bounds, ipnum.Family) {
-	s := ipnum.Span(r)
-	return bounds{s.From(), s.To()}, s.Family()
-}
+func boundsOf(r *cidr.Range) (bounds, ipnum.Family) { return (*ipnum.Span)(r).Bounds() }
 
-func (b bounds) rangeIn(f ipnum.Family) cidr.Range {
-	return cidr.Range(ipnum.NewSpan(f, b.from, b.to))
-}
-
-// before is the order of cidr.Range.Compare.
-func (b bounds) before(o bounds) bool {
-	if b.from != o.from {
-		return b.from.Less(o.from)
-	}
-	return o.to.Less(b.to)
-}
+// setRange fills in r where it lies, which is far cheaper than to assign it.
+func setRange(r *cidr.Range, b bounds, f ipnum.Family) { (*ipnum.Span)(r).SetBounds(b, f) }

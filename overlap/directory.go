@@ -1,6 +1,9 @@
 package overlap
 
-import "math/bits"
+import (
+	"math"
+	"math/bits"
+)
 
 // A directory guesses, in constant time, the position of the first range that
 // reaches an address. It may guess too low but never too high, so it decides how
@@ -16,78 +19,85 @@ type directory struct {
 // A hint is a position in the list or, if negative, ^i for grids[i].
 type hint int32
 
-// A grid has a hint for each 2^shift addresses from low to high, and a last one
-// for all that is above.
+// A grid goes by one word of an address: the high word, unless its ranges all
+// end in the same one.
 type grid struct {
-	low, high number
-	shift     uint
-	cells     []hint
+	byLowWord bool
+	highWord  uint64 // the shared one, if byLowWord
+	// cells has a hint for each 2^shift values of the word from base on. The
+	// first also serves all that is below, and the last all that is above.
+	cells []hint
+	base  uint64
+	shift uint
 }
 
 const (
 	// crowd is the most ranges that may end in a cell that is not cut again.
 	crowd = 8
 	// maxGridDepth bounds time and memory where clusters nest in clusters.
-	maxGridDepth = 4
+	maxGridDepth = 5
 )
-
-func newDirectory(sorted []bounds) directory {
-	var d directory
-	d.root = d.add(sorted, 0, maxGridDepth)
-	return d
-}
-
-// add returns the hint for a run of ranges that begins at position start, with
-// a range that ends above all those before it.
-func (d *directory) add(run []bounds, start hint, depth int) hint {
-	if len(run) <= crowd || depth == 0 {
-		return start
-	}
-	g := grid{low: run[0].to}
-	for _, r := range run {
-		g.high = larger(g.high, r.to)
-	}
-	if g.low == g.high {
-		return start // the first range covers the others
-	}
-	width := g.high.Sub(g.low)
-	g.shift = uint(max(int(width.Len())-bits.Len(uint(len(run))), 0))
-	g.cells = make([]hint, width.Rsh(g.shift).Lo+2)
-
-	// Count each range in the cell that it, or one before it, reaches.
-	cell := uint64(0)
-	for _, r := range run {
-		cell = max(cell, g.cell(r.to))
-		g.cells[cell]++
-	}
-	next := start
-	for i, count := range g.cells {
-		g.cells[i] = next
-		if count > crowd {
-			g.cells[i] = d.add(run[next-start:][:count], next, depth-1)
-		}
-		next += count
-	}
-	d.grids = append(d.grids, g)
-	return ^hint(len(d.grids) - 1)
-}
 
 func (d *directory) lookup(n number) int {
 	h := d.root
 	for h < 0 {
 		g := &d.grids[^h]
-		if g.high.Less(n) {
-			return int(g.cells[len(g.cells)-1])
-		}
-		h = g.cells[g.cell(n)]
+		h = g.cells[g.cell(g.word(n))]
 	}
 	return int(h)
 }
 
-// cell returns the cell of n, which is not above high.
-func (g *grid) cell(n number) uint64 {
-	if n.Less(g.low) {
+func (g *grid) word(n number) uint64 {
+	switch {
+	case !g.byLowWord:
+		return n.Hi
+	case n.Hi == g.highWord:
+		return n.Lo
+	case n.Hi < g.highWord:
 		return 0
 	}
-	return n.Sub(g.low).Rsh(g.shift).Lo
+	return math.MaxUint64
+}
+
+func (g *grid) cell(word uint64) uint64 {
+	return min((max(word, g.base)-g.base)>>(g.shift&63), uint64(len(g.cells)-1))
+}
+
+// newGrid returns a grid with about n cells from low to high, and one beyond.
+func newGrid(low, high number, n int) grid {
+	g := grid{byLowWord: low.Hi == high.Hi, highWord: low.Hi}
+	g.base = g.word(low)
+	width := g.word(high) - g.base
+	g.shift = uint(max(bits.Len64(width)-bits.Len(uint(n)), 0))
+	g.cells = make([]hint, width>>g.shift+2)
+	return g
+}
+
+// addGrid returns the hint for a run of ranges that begins at position start,
+// with a range that ends above all those before it.
+func addGrid[P packed](d *directory, run []P, start hint, depth int) hint {
+	if len(run) <= crowd || depth == 0 {
+		return start
+	}
+	low, high := endOf(&run[0]), highestEnd(run)
+	if low == high {
+		return start // the first range covers the others
+	}
+	g := newGrid(low, high, len(run))
+	// Count each range in the furthest cell that it, or one before it, reaches.
+	furthest := g.base
+	for i := range run {
+		furthest = max(furthest, g.word(endOf(&run[i])))
+		g.cells[g.cell(furthest)]++
+	}
+	next := start
+	for i, count := range g.cells {
+		g.cells[i] = next
+		if count > crowd {
+			g.cells[i] = addGrid(d, run[next-start:][:count], next, depth-1)
+		}
+		next += count
+	}
+	d.grids = append(d.grids, g)
+	return ^hint(len(d.grids) - 1)
 }

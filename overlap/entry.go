@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/internal/ipnum"
 )
 
 // Entry is a range and what the caller keeps with it. The zero value has an
@@ -22,9 +23,19 @@ type Conflict[V any] struct {
 	Shared cidr.Range `json:"shared"` // the addresses that are in both
 }
 
-func conflictOf[V any](a, b Entry[V]) Conflict[V] {
-	shared, _ := a.Range.Intersect(b.Range)
-	return Conflict[V]{a, b, shared}
+func (e *Entry[V]) set(b bounds, f ipnum.Family, v V) {
+	setRange(&e.Range, b, f)
+	e.Value = v
+}
+
+// setB completes c, whose A is set, with a later entry that overlaps it.
+func (c *Conflict[V]) setB(b bounds, v V) {
+	a, f := boundsOf(&c.A.Range)
+	c.B.set(b, f, v)
+	if a.To.Less(b.To) {
+		b.To = a.To
+	}
+	setRange(&c.Shared, b, f)
 }
 
 // zeroRangeError is the error for the only invalid range there is.

@@ -5,23 +5,33 @@ import (
 	"fmt"
 )
 
+type inspectable interface {
+	height() int
+	checkShape(height, fewestKeys int) error
+}
+
 // CheckShape returns an error unless the tree is balanced and all that its
 // branches record about their children is exact.
-func (t *Tree[V]) CheckShape() error {
-	for i := range t.parts {
-		if root := &t.parts[i].root; !root.isEmpty() {
-			if err := root.checkShape(root.height(), 1); err != nil {
-				return err
-			}
+func (t *Tree[V]) CheckShape() (err error) {
+	for _, root := range t.roots {
+		if root, ok := root.(inspectable); ok {
+			err = errors.Join(err, root.checkShape(root.height(), min(root.height(), 2)))
 		}
 	}
-	return nil
+	return err
 }
 
 // Height returns the number of nodes on a path from the higher root to a leaf.
-func (t *Tree[V]) Height() int { return max(t.parts[0].root.height(), t.parts[1].root.height()) }
+func (t *Tree[V]) Height() (height int) {
+	for _, root := range t.roots {
+		if root, ok := root.(inspectable); ok {
+			height = max(height, root.height())
+		}
+	}
+	return height
+}
 
-func (s *subtree[V]) height() int {
+func (s *subtree[V, P]) height() int {
 	switch {
 	case s.isEmpty():
 		return 0
@@ -31,7 +41,10 @@ func (s *subtree[V]) height() int {
 	return 1 + s.branch.items[0].height()
 }
 
-func (s *subtree[V]) checkShape(height, fewestKeys int) error {
+func (s *subtree[V, P]) checkShape(height, fewestKeys int) error {
+	if height == 0 {
+		return nil
+	}
 	measured := *s
 	measured.measure()
 	switch {

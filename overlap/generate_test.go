@@ -82,3 +82,7 @@ func queries(m model) *rapid.Generator[cidr.Range] {
 	})
 	return rapid.OneOf(nearEdges, nearEdges, nearEdges, iptest.AnyRange())
 }
+
+func shuffle[T any](s []T) {
+	rand.New(rand.NewPCG(1, 2)).Shuffle(len(s), func(i, j int) { s[i], s[j] = s[j], s[i] })
+}

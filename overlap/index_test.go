@@ -38,3 +38,15 @@ func TestNewIndexLeavesItsInputAlone(t *testing.T) {
 	clear(given)
 	modelOf(entries).checkListings(t, index)
 }
+
+// The sort must keep the order of insertion in long runs of equal ranges too.
+func TestNewIndexSortsLargeInput(t *testing.T) {
+	ranges := slices.Concat(
+		blocks(t, "10.0.0.0/8", 24, 10_000), blocks(t, "10.0.0.0/8", 20, 100),
+		blocks(t, "2001:db8::/32", 64, 10_000), blocks(t, "fd00::/64", 128, 10_000),
+		slices.Repeat(blocks(t, "fd00::/64", 127, 3), 100),
+	)
+	shuffle(ranges)
+	entries := entriesOf(ranges...)
+	requireSame(t, modelOf(entries), slices.Collect(indexOf(t, entries).All()))
+}

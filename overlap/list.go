@@ -6,9 +6,9 @@ package overlap
 //
 // The first range that reaches a query's start decides whether there is an
 // overlap: those before it end too soon, and those after it start no sooner.
-type list struct {
+type list[P packed] struct {
 	// ranges ends in a sentinel that reaches every address.
-	ranges []bounds
+	ranges []P
 	// peaks[0] has the highest end of each group of ranges, and each further
 	// level the highest of each group below it, up to a single group.
 	peaks [][]number
@@ -18,12 +18,16 @@ type list struct {
 // groupSize is the number of ranges, or of peaks, under one peak.
 const groupSize = 8
 
-func newList(sorted []bounds) list {
-	l := list{hints: newDirectory(sorted), ranges: append(sorted, bounds{highest(), highest()})}
+// newList takes over sorted, which should have room for one more.
+func newList[P packed](sorted []P) list[P] {
+	var sentinel P
+	pack(&sentinel, bounds{From: highest(), To: highest()})
+	l := list[P]{ranges: append(sorted, sentinel)}
 	level := make([]number, (len(l.ranges)+groupSize-1)/groupSize)
-	for i, r := range l.ranges {
-		level[i/groupSize] = larger(level[i/groupSize], r.to)
+	for i := range level {
+		level[i] = highestEnd(l.ranges[i*groupSize : min((i+1)*groupSize, len(l.ranges))])
 	}
+	l.hints.root = addGrid(&l.hints, sorted, 0, maxGridDepth)
 	l.peaks = append(l.peaks, level)
 	for len(level) > groupSize {
 		above := make([]number, (len(level)+groupSize-1)/groupSize)
@@ -37,23 +41,24 @@ func newList(sorted []bounds) list {
 
 // merged returns a list of the same addresses in which ranges that touch are
 // joined, or l itself if that would not halve it.
-func (l *list) merged() list {
+func (l *list[P]) merged() list[P] {
 	ranges := l.ranges[:len(l.ranges)-1]
-	count, reach := 1, ranges[0].to
-	for _, r := range ranges {
-		count += oneIf(apart(reach, r.from))
-		reach = larger(reach, r.to)
-	}
-	if count > len(ranges)/2 {
-		return *l
-	}
-	joined := append(make([]bounds, 0, count+1), ranges[0])
-	for _, r := range ranges {
-		if last := &joined[len(joined)-1]; apart(last.to, r.from) {
-			joined = append(joined, r)
-		} else {
-			last.to = larger(last.to, r.to)
+	count, reach := 1, endOf(&ranges[0])
+	for i := range ranges {
+		count += oneIf(apart(reach, startOf(&ranges[i])))
+		if count > len(ranges)/2 {
+			return *l
 		}
+		reach = larger(reach, endOf(&ranges[i]))
+	}
+	joined := make([]P, count, count+1)
+	last, run := 0, unpack(&ranges[0])
+	for i := range ranges {
+		if start := startOf(&ranges[i]); apart(run.To, start) {
+			last, run.From = last+1, start
+		}
+		run.To = larger(run.To, endOf(&ranges[i]))
+		pack(&joined[last], run)
 	}
 	return newList(joined)
 }
@@ -61,35 +66,32 @@ func (l *list) merged() list {
 // apart reports whether there is an address above end and below start.
 func apart(end, start number) bool { return end.Less(start) && end.Next() != start }
 
-func (l *list) overlaps(q bounds) bool { return l.startsBy(l.first(q.from), q.to) }
-
-// startsBy reports whether there is a range i, and it starts at or below n.
-func (l *list) startsBy(i int, n number) bool {
-	return oneIf(i < len(l.ranges)-1)&^oneIf(n.Less(l.ranges[i].from)) != 0
-}
-
-// first returns the position of the first range that reaches n.
-func (l *list) first(n number) int {
-	i := l.hints.lookup(n)
+// first returns the position of the first range that overlaps q, if any does.
+func (l *list[P]) first(q bounds) (i int, found bool) {
+	ranges := l.ranges
+	if len(ranges) == 0 {
+		return 0, false
+	}
+	i = l.hints.lookup(q.From)
 	// A hint is seldom more than two short. Stepping without a branch spares a
 	// misprediction, and lets the cache misses of successive queries overlap.
-	i += oneIf(l.ranges[i].to.Less(n))
-	i += oneIf(l.ranges[i].to.Less(n))
-	if l.ranges[i].to.Less(n) {
-		return l.next(i, n)
+	i += oneIf(endsBefore(&ranges[i], q.From))
+	i += oneIf(endsBefore(&ranges[i], q.From))
+	if endsBefore(&ranges[i], q.From) {
+		return l.next(i, q)
 	}
-	return i
+	return i, i < len(ranges)-1 && !startsAfter(&ranges[i], q.To)
 }
 
-// next returns the position of the first range from i on that reaches n, in
-// time logarithmic in the distance. The sentinel ensures that there is one.
-func (l *list) next(i int, n number) int {
-	for l.ranges[i].to.Less(n) {
+// next is first for the ranges from i on. Its time is logarithmic in the distance
+// to the first that reaches q, and the sentinel ensures that there is one.
+func (l *list[P]) next(i int, q bounds) (int, bool) {
+	for endsBefore(&l.ranges[i], q.From) {
 		if i++; i%groupSize == 0 {
-			i = nextPeak(l.peaks, i/groupSize, n) * groupSize
+			i = nextPeak(l.peaks, i/groupSize, q.From) * groupSize
 		}
 	}
-	return i
+	return i, i < len(l.ranges)-1 && !startsAfter(&l.ranges[i], q.To)
 }
 
 // nextPeak does for the peaks of levels[0] what next does for ranges.

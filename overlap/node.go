@@ -10,73 +10,67 @@ const (
 
 // A node is a sorted array of distinct ranges with an item for each: a value in
 // a leaf of the B+ tree, and a subtree in a branch.
-type node[T any] struct {
-	keyArray
+type node[T any, P packed] struct {
+	keyArray[P]
 	items [fanout]T
 }
 
 // keyArray is the part of a node that does not depend on its items.
-type keyArray struct {
+type keyArray[P packed] struct {
 	len int
 	// keys beyond len start at the highest number, so rank need not mind len.
-	keys [fanout]bounds
+	keys [fanout]P
 }
 
-func newNode[T any]() *node[T] {
-	n := &node[T]{keyArray: keyArray{len: fanout}}
+func newNode[T any, P packed]() *node[T, P] {
+	n := &node[T, P]{keyArray: keyArray[P]{len: fanout}}
 	n.truncate(0)
 	return n
 }
 
 // rank returns the number of keys that are not after key.
-func (a *keyArray) rank(key bounds) int {
+func (a *keyArray[P]) rank(key *P) int {
 	// Counting, first by eights, has no branch to mispredict, and the loads of
 	// each step do not wait for each other as those of a binary search do.
-	from := key.from
-	i := 8 * (oneIf(a.keys[7].from.Less(from)) + oneIf(a.keys[15].from.Less(from)) + oneIf(a.keys[23].from.Less(from)))
-	k := (*[8]bounds)(a.keys[i:])
-	i += 2 * (oneIf(k[1].from.Less(from)) + oneIf(k[3].from.Less(from)) + oneIf(k[5].from.Less(from)))
-	i += oneIf(a.keys[i].from.Less(from))
-	for i < a.len && !key.before(a.keys[i]) {
-		i++
+	from := startOf(key)
+	k := &a.keys
+	i := 28 - 4*(oneIf(startsAfter(&k[4], from))+oneIf(startsAfter(&k[8], from))+oneIf(startsAfter(&k[12], from))+
+		oneIf(startsAfter(&k[16], from))+oneIf(startsAfter(&k[20], from))+oneIf(startsAfter(&k[24], from))+oneIf(startsAfter(&k[28], from)))
+	i &= 28
+	i = min(i+4-oneIf(startsAfter(&k[i], from))-oneIf(startsAfter(&k[i+1], from))-oneIf(startsAfter(&k[i+2], from))-oneIf(startsAfter(&k[i+3], from)), a.len)
+	// Of the keys that start where key does, the smaller come after it.
+	for i > 0 && startOf(&a.keys[i-1]) == from && endsBefore(&a.keys[i-1], endOf(key)) {
+		i--
 	}
 	return i
 }
 
-// insert puts key at position i. If n is full, it first moves its upper half to
-// a new node, which it returns.
-func (n *node[T]) insert(i int, key bounds, item T) (upper *node[T]) {
-	if n.len == fanout {
-		upper = newNode[T]()
-		n.shareWith(upper, fanout/2)
-		if i > n.len {
-			n, i = upper, i-n.len
-		}
-	}
+// insert puts key at position i of a node that is not full.
+func (n *node[T, P]) insert(i int, key *P, item T) {
 	copy(n.keys[i+1:], n.keys[i:n.len])
 	copy(n.items[i+1:], n.items[i:n.len])
-	n.keys[i], n.items[i] = key, item
+	n.keys[i], n.items[i] = *key, item
 	n.len++
-	return upper
 }
 
-func (n *node[T]) remove(i int) {
+func (n *node[T, P]) remove(i int) {
 	copy(n.keys[i:], n.keys[i+1:n.len])
 	copy(n.items[i:], n.items[i+1:n.len])
 	n.truncate(n.len - 1)
 }
 
-func (n *node[T]) truncate(length int) {
+func (n *node[T, P]) truncate(length int) {
 	var none T // so that what the items point to can be collected
 	for i := length; i < n.len; i++ {
-		n.keys[i].from, n.items[i] = highest(), none
+		pack(&n.keys[i], bounds{From: highest()})
+		n.items[i] = none
 	}
 	n.len = length
 }
 
 // balanceWith empties right, the next node, into n if that leaves room to grow,
 // and else makes them the same size.
-func (n *node[T]) balanceWith(right *node[T]) {
+func (n *node[T, P]) balanceWith(right *node[T, P]) {
 	total := n.len + right.len
 	if total > fanout-minKeys {
 		total /= 2
@@ -85,7 +79,7 @@ func (n *node[T]) balanceWith(right *node[T]) {
 }
 
 // shareWith moves keys between n and right, the next node, until n has length.
-func (n *node[T]) shareWith(right *node[T], length int) {
+func (n *node[T, P]) shareWith(right *node[T, P], length int) {
 	if moved := n.len - length; moved > 0 {
 		copy(right.keys[moved:], right.keys[:right.len])
 		copy(right.items[moved:], right.items[:right.len])

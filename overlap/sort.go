@@ -29,7 +29,7 @@ func sortEntries[V any](entries []Entry[V]) (orders [2][]sortKey, err error) {
 	keys := make([]sortKey, len(entries))
 	front, back := 0, len(keys)
 	for i := range entries {
-		switch ipnum.Span(entries[i].Range).Family() {
+		switch _, f := boundsOf(&entries[i].Range); f {
 		case ipnum.V4:
 			keys[front] = sortKey(i)
 			front++
@@ -54,7 +54,8 @@ type sorter[V any] struct {
 }
 
 func (s *sorter[V]) start(k sortKey) number {
-	return ipnum.Span(s.entries[k.position()].Range).From()
+	b, _ := boundsOf(&s.entries[k.position()].Range)
+	return b.From
 }
 
 // sort orders the keys by the leading bits in which their starts differ, and

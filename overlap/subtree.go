@@ -3,18 +3,18 @@ package overlap
 // A subtree is a B+ tree of distinct ranges in which all leaves are equally
 // deep. A branch's key for a child is the child's first range. The zero value is
 // empty; otherwise exactly one of leaf and branch is set.
-type subtree[V any] struct {
-	leaf   *node[V]
-	branch *node[subtree[V]]
+type subtree[V any, P packed] struct {
+	leaf   *node[V, P]
+	branch *node[subtree[V, P], P]
 	// reach is the highest end of its ranges. It lets a search pass over a
 	// subtree that ends before the query starts.
 	reach number
 }
 
-func (s *subtree[V]) isEmpty() bool { return s.leaf == nil && s.branch == nil }
+func (s *subtree[V, P]) isEmpty() bool { return s.leaf == nil && s.branch == nil }
 
 // top returns the keys of the subtree's root.
-func (s *subtree[V]) top() *keyArray {
+func (s *subtree[V, P]) top() *keyArray[P] {
 	if s.branch != nil {
 		return &s.branch.keyArray
 	}
@@ -22,122 +22,136 @@ func (s *subtree[V]) top() *keyArray {
 }
 
 // measure works out reach afresh.
-func (s *subtree[V]) measure() {
+func (s *subtree[V, P]) measure() {
 	var reach number
 	if b := s.branch; b != nil {
 		for i := range b.items[:b.len] {
 			reach = larger(reach, b.items[i].reach)
 		}
 	} else {
-		for i := range s.leaf.keys[:s.leaf.len] {
-			reach = larger(reach, s.leaf.keys[i].to)
-		}
+		reach = highestEnd(s.leaf.keys[:s.leaf.len])
 	}
 	s.reach = reach
 }
 
 // childFor returns the position of the child that has key, or would have it.
-func (a *keyArray) childFor(key bounds) int { return max(a.rank(key), 1) - 1 }
+func (a *keyArray[P]) childFor(key *P) int { return max(a.rank(key), 1) - 1 }
 
-// find returns where the value of key is kept, or nil.
-func (s *subtree[V]) find(key bounds) *V {
-	for s.branch != nil {
-		s = &s.branch.items[s.branch.childFor(key)]
-	}
-	if s.leaf != nil {
-		if i := s.leaf.childFor(key); s.leaf.keys[i] == key {
-			return &s.leaf.items[i]
-		}
+func (*subtree[V, P]) fits(b bounds) bool {
+	var key P
+	return len(key) != len(subnetRange{}) || isSubnets(b)
+}
+
+// find returns where the value of b is kept, or nil.
+func (s *subtree[V, P]) find(b bounds) *V {
+	var key P
+	pack(&key, b)
+	if at, i := s.locate(&key); at != nil {
+		return &at.leaf.items[i]
 	}
 	return nil
 }
 
-// add stores key in a whole tree, and reports whether it was absent. If not,
-// nothing changes.
-func (s *subtree[V]) add(key bounds, value V) bool {
+// locate returns the leaf that has key and its position there, or nil.
+func (s *subtree[V, P]) locate(key *P) (*subtree[V, P], int) {
+	for s.branch != nil {
+		s = &s.branch.items[s.branch.childFor(key)]
+	}
+	if s.leaf != nil {
+		if i := s.leaf.childFor(key); s.leaf.keys[i] == *key {
+			return s, i
+		}
+	}
+	return nil, 0
+}
+
+// insert stores r in a whole tree, and reports whether it was absent. If not,
+// its value stays. Full nodes are split on the way down, so that there is always
+// room for a child's upper half.
+func (s *subtree[V, P]) insert(r bounds, value V) bool {
+	key := new(P)
+	pack(key, r)
 	if s.isEmpty() {
-		s.leaf = newNode[V]()
+		s.leaf = newNode[V, P]()
+	} else if s.top().len == fanout {
+		root := newNode[subtree[V, P], P]()
+		root.insert(0, &s.top().keys[0], *s)
+		s.leaf, s.branch = nil, root
 	}
-	upper, added := s.insert(key, value)
-	if !upper.isEmpty() {
-		root := newNode[subtree[V]]()
-		root.insert(0, s.top().keys[0], *s)
-		root.insert(1, upper.top().keys[0], upper)
-		*s = subtree[V]{branch: root, reach: larger(s.reach, upper.reach)}
-	}
-	return added
-}
-
-// insert is add for any subtree. If its root splits, the caller must adopt upper.
-func (s *subtree[V]) insert(key bounds, value V) (upper subtree[V], added bool) {
-	s.reach = larger(s.reach, key.to)
-	if b := s.branch; b != nil {
-		i := b.childFor(key)
-		if key.before(b.keys[0]) {
-			b.keys[0] = key
+	for s.branch != nil {
+		b := s.branch
+		i := b.rank(key) - 1
+		if b.items[max(i, 0)].top().len == fanout {
+			s.split(max(i, 0))
+			continue
 		}
-		var split subtree[V]
-		if split, added = b.items[i].insert(key, value); split.isEmpty() {
-			return split, added
+		if i < 0 {
+			i, b.keys[0] = 0, *key
 		}
-		upper.branch = b.insert(i+1, split.top().keys[0], split)
-	} else {
-		i := s.leaf.rank(key)
-		if i > 0 && s.leaf.keys[i-1] == key {
-			return upper, false
-		}
-		upper.leaf = s.leaf.insert(i, key, value)
+		s.reach = larger(s.reach, r.To)
+		s = &b.items[i]
 	}
-	if !upper.isEmpty() {
-		s.measure()
-		upper.measure()
-	}
-	return upper, true
-}
-
-// drop takes key out of a whole tree, and reports whether it was there.
-func (s *subtree[V]) drop(key bounds) bool {
-	if s.isEmpty() || !s.remove(key) {
+	i := s.leaf.rank(key)
+	if i > 0 && s.leaf.keys[i-1] == *key {
 		return false
 	}
+	s.leaf.insert(i, key, value)
+	s.reach = larger(s.reach, r.To)
+	return true
+}
+
+// split moves the upper half of child i to a new child.
+func (s *subtree[V, P]) split(i int) {
+	var upper subtree[V, P]
+	if s.branch.items[i].branch != nil {
+		upper.branch = newNode[subtree[V, P], P]()
+	} else {
+		upper.leaf = newNode[V, P]()
+	}
+	s.branch.insert(i+1, &upper.top().keys[0], upper)
+	s.rebalance(i)
+}
+
+// remove takes r out of a whole tree, and reports whether it was there.
+func (s *subtree[V, P]) remove(r bounds) bool {
+	key := new(P)
+	pack(key, r)
+	at, i := s.locate(key)
+	if at == nil {
+		return false
+	}
+	at.leaf.remove(i)
+	if i > 0 && at.reach != r.To && at.leaf.len >= minKeys {
+		return true // all that the branches know of the leaf still holds
+	}
+	s.repair(key)
 	if s.branch != nil && s.branch.len == 1 {
 		*s = s.branch.items[0]
 	} else if s.top().len == 0 {
-		*s = subtree[V]{}
+		*s = subtree[V, P]{}
 	}
 	return true
 }
 
-// remove is drop for any subtree. It may leave its root with too few keys.
-func (s *subtree[V]) remove(key bounds) bool {
+// repair mends the path to a key that was just removed from its leaf. It may
+// leave the root of s with too few keys.
+func (s *subtree[V, P]) repair(key *P) {
 	if b := s.branch; b != nil {
 		i := b.childFor(key)
-		child := &b.items[i]
-		if !child.remove(key) {
-			return false
-		}
-		top := child.top()
-		if b.keys[i] == key {
-			b.keys[i] = top.keys[0]
-		}
+		b.items[i].repair(key)
+		top := b.items[i].top()
+		b.keys[i] = top.keys[0]
 		if top.len < minKeys {
 			s.rebalance(max(i, 1) - 1)
 		}
-	} else {
-		i := s.leaf.childFor(key)
-		if s.leaf.keys[i] != key {
-			return false
-		}
-		s.leaf.remove(i)
 	}
-	if s.reach == key.to {
+	if s.reach == endOf(key) {
 		s.measure()
 	}
-	return true
 }
 
 // rebalance joins children i and i+1, or evens them out.
-func (s *subtree[V]) rebalance(i int) {
+func (s *subtree[V, P]) rebalance(i int) {
 	left, right := &s.branch.items[i], &s.branch.items[i+1]
 	if left.branch != nil {
 		left.branch.balanceWith(right.branch)

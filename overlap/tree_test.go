@@ -1,8 +1,10 @@
 package overlap_test
 
 import (
+	"runtime"
 	"slices"
 	"testing"
+	"weak"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -85,4 +87,73 @@ func TestInsertRefusesAnInvalidRange(t *testing.T) {
 	var tree overlap.Tree[int]
 	require.ErrorIs(t, tree.Insert(cidr.Range{}, 1), cidr.ErrInvalid)
 	assert.Zero(t, tree.Len())
+}
+
+func TestDeleteFuncTakesOnlyTheExactRange(t *testing.T) {
+	tree := treeOf(t, parseEntries(t, "0.0.0.0 10.0.0.0/24 fd00::/64"))
+	for _, e := range append(parseEntries(t, "10.0.0.0/25 10.0.0.0/23 ::a00:0/120 fd00::/65 fd00::1"), entry{}) {
+		assert.Zero(t, tree.DeleteFunc(e.Range, nil), e.Range)
+	}
+	assert.Equal(t, 3, tree.Len())
+}
+
+func TestDeleteFuncAsksOnceInOrderBeforeRemoving(t *testing.T) {
+	r := cidr.MustParseRange("10.0.0.0/24")
+	entries := entriesOf(r, r, r, r)
+	tree := treeOf(t, entries)
+	var asked []int
+	assert.Equal(t, 2, tree.DeleteFunc(r, func(v int) bool {
+		asked = append(asked, v)
+		assert.Equal(t, entries, slices.Collect(tree.All()))
+		return v%2 == 0
+	}))
+	assert.Equal(t, []int{0, 1, 2, 3}, asked)
+	assert.Equal(t, []entry{entries[1], entries[3]}, slices.Collect(tree.All()))
+}
+
+func TestTreeStaysBalanced(t *testing.T) {
+	const n = 20_000
+	orders := map[string]func([]entry){
+		"ascending":  func([]entry) {},
+		"descending": slices.Reverse[[]entry],
+		"shuffled":   shuffle[entry],
+	}
+	sorted := entriesOf(blocks(t, "10.0.0.0/8", 24, n)...)
+	for name, reorder := range orders {
+		t.Run(name, func(t *testing.T) {
+			entries := slices.Clone(sorted)
+			reorder(entries)
+			tree := treeOf(t, entries)
+			assert.LessOrEqual(t, tree.Height(), 4) // log16(n), rounded up
+			for i, e := range entries {
+				if i%1999 == 0 {
+					require.NoError(t, tree.CheckShape())
+					requireSame(t, modelOf(entries[i:]), slices.Collect(tree.All()))
+				}
+				require.Equal(t, 1, tree.DeleteFunc(e.Range, nil))
+			}
+			assert.Zero(t, tree.Height())
+		})
+	}
+}
+
+func TestTreeLetsGoOfDeletedValues(t *testing.T) {
+	var tree overlap.Tree[*[64]byte]
+	var values []weak.Pointer[[64]byte]
+	ranges := blocks(t, "10.0.0.0/8", 24, 200)
+	for _, r := range append(ranges, ranges...) {
+		v := new([64]byte)
+		values = append(values, weak.Make(v))
+		require.NoError(t, tree.Insert(r, v))
+	}
+	for i, r := range ranges {
+		if i%10 != 0 {
+			tree.DeleteFunc(r, nil)
+		}
+	}
+	runtime.GC()
+	for i, v := range values {
+		assert.Equal(t, i%10 == 0, v.Value() != nil, "value %d", i)
+	}
+	runtime.KeepAlive(&tree)
 }

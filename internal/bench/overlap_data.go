@@ -29,6 +29,8 @@ var shapes = []shape{
 	{"random IPv6", scattered("2000::/3", 32, 64)},
 	denseIPv4,
 	{"dense IPv6", nodeBlocks(64, "2001:db8::/40", "fd00:10:200::/40")},
+	// The only one that needs all 128 bits, which doubles the size of a range.
+	{"long IPv6", scattered("2001:db8::/64", 96, 128)},
 }
 
 // scattered draws prefixes from anywhere in space, of each length equally often.

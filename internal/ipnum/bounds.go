@@ -9,27 +9,25 @@ import (
 // that was just written stalls the CPU. Searches that take a few nanoseconds use
 // the functions here, which make no copy.
 
-// Bounds returns the first and last address of s, and its family.
-func (s *Span) Bounds() (from, to Uint128, f Family) { return s.interval.From, s.interval.To, s.family }
+// Bounds returns the interval and the family of s.
+func (s *Span) Bounds() (Interval, Family) { return s.interval, s.family }
 
-// SetBounds is the reverse of Bounds, and must be given what that can return.
-func (s *Span) SetBounds(from, to Uint128, f Family) {
-	s.interval.From, s.interval.To, s.family = from, to, f
-}
+// SetBounds sets s to b.In(f).
+func (s *Span) SetBounds(b Interval, f Family) { s.interval, s.family = b, f }
 
 // PrefixBounds returns the Bounds of BlockOf(p).Span().
-func PrefixBounds(p netip.Prefix) (from, to Uint128, f Family) {
+func PrefixBounds(p netip.Prefix) (Interval, Family) {
 	a := p.Addr()
 	if a.Is4() && p.IsValid() {
 		b := a.As4()
 		n, host := uint64(binary.BigEndian.Uint32(b[:])), uint64(1<<32-1)>>(p.Bits()&63)
-		return Uint128{Lo: n &^ host}, Uint128{Lo: n | host}, V4
+		return Interval{Uint128{Lo: n &^ host}, Uint128{Lo: n | host}}, V4
 	}
 	if p.IsValid() && !a.Is4In6() {
 		b := a.AsSlice()
 		n, host := Uint128{binary.BigEndian.Uint64(b), binary.BigEndian.Uint64(b[8:])}, Ones(uint(128-p.Bits()))
-		return n.AndNot(host), n.Or(host), V6
+		return Interval{n.AndNot(host), n.Or(host)}, V6
 	}
 	block := BlockOf(p)
-	return block.Base, block.Last(), block.Family
+	return block.Interval(), block.Family
 }

@@ -1,0 +1,95 @@
+package overlap_test
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"example.com/cidrplan/cidr"
+)
+
+// nextGroup returns the entries of the first range after r that overlaps query.
+func (m model) nextGroup(r, query cidr.Range) []entry {
+	later := slices.DeleteFunc(m.search(query), func(e entry) bool { return e.Range.Compare(r) <= 0 })
+	if len(later) == 0 {
+		return nil
+	}
+	next := later[0].Range
+	return slices.DeleteFunc(later, func(e entry) bool { return e.Range != next })
+}
+
+func TestChangingATreeDuringSearch(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var s treeMachine
+		ranges := append(clusters(100).Draw(t, "cluster"), cidr.MustParseRange("fd00::/64"))
+		s.insert(t, ranges...)
+		query := cidr.MustParseRange(map[cidr.Family]string{cidr.IPv4: "0.0.0.0/0", cidr.IPv6: "::/0"}[ranges[0].Family()])
+		if rapid.Bool().Draw(t, "narrow") {
+			query = queries(s.model).Draw(t, "query")
+		}
+		var at cidr.Range
+		var group []entry
+		for e := range s.tree.Search(query) {
+			if len(group) == 0 {
+				group = s.model.nextGroup(at, query)
+			}
+			require.NotEmpty(t, group, "%v is one too many", e)
+			require.Equal(t, group[0], e)
+			at, group = e.Range, group[1:]
+			switch rapid.IntRange(0, 5).Draw(t, "change") {
+			case 0:
+				s.delete(t, at, matchers().Draw(t, "match"))
+			case 1:
+				s.delete(t, rapid.SampledFrom(ranges).Draw(t, "range"), nil)
+			case 2:
+				s.insert(t, at)
+			case 3:
+				if r := queries(s.model).Draw(t, "range"); r.IsValid() {
+					s.insert(t, r)
+				}
+			}
+		}
+		require.Empty(t, group)
+		require.Empty(t, s.model.nextGroup(at, query))
+	})
+}
+
+func TestEmptyingATreeDuringAll(t *testing.T) {
+	entries := entriesOf(append(blocks(t, "10.0.0.0/8", 24, 1000), blocks(t, "fd00::/48", 64, 1000)...)...)
+	tree := treeOf(t, entries)
+	var seen []entry
+	for e := range tree.All() {
+		seen = append(seen, e)
+		tree.DeleteFunc(e.Range, nil)
+	}
+	requireSame(t, entries, seen)
+	assert.Zero(t, tree.Len())
+}
+
+func TestResolvingConflictsWhileListingThem(t *testing.T) {
+	entries := parseEntries(t, "10.0.0.0/8 10.1.0.0/16 10.1.1.0/24 10.2.0.0/16 11.0.0.0/8 11.0.0.1")
+	tree := treeOf(t, entries)
+	var pairs [][2]int
+	for c := range tree.Conflicts() {
+		pairs = append(pairs, [2]int{c.A.Value, c.B.Value})
+		tree.DeleteFunc(c.B.Range, nil)
+	}
+	assert.Equal(t, [][2]int{{0, 1}, {0, 2}, {0, 3}, {4, 5}}, pairs)
+	assert.Equal(t, []entry{entries[0], entries[4]}, slices.Collect(tree.All()))
+}
+
+// The first IPv6 range that is not whole /64s moves the others to new nodes.
+func TestALoopSurvivesRepacking(t *testing.T) {
+	entries := parseEntries(t, "fd00::/64 fd00:1::/64 fd00:1::/64 fd00:2::/64 fd00:1::1")
+	tree := treeOf(t, entries[:4])
+	var seen []entry
+	for e := range tree.All() {
+		if seen = append(seen, e); len(seen) == 1 {
+			require.NoError(t, tree.Insert(entries[4].Range, entries[4].Value))
+		}
+	}
+	assert.Equal(t, []entry(modelOf(entries)), seen)
+}
