@@ -60,6 +60,7 @@ func New(cfg Config, existing ...Allocation) (*Allocator, error) {
 			a.hold(h, cidrs, a.layout.home(cidrs, noPool, a.layout.named(e.Pool)))
 		}
 	}
+	a.settle()
 	for _, owner := range emptyHanded {
 		_, at := a.holders.find(owner)
 		a.holders.remove(at)
@@ -139,6 +140,13 @@ func (a *Allocator) hold(h *holder, cidrs ipnum.Pair, home poolID) {
 	h.cidrs, h.pool = cidrs, home
 	for b := range cidrs.All {
 		a.records[b.Family.Index()].Add(b.Base, uint(b.Order))
+	}
+}
+
+// settle ends the loading of new records, so that the next Allocate need not.
+func (a *Allocator) settle() {
+	for _, record := range a.records {
+		record.Settle()
 	}
 }
 

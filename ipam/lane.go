@@ -18,6 +18,8 @@ type lane struct {
 	order     uint8 // of a block
 	direction Order
 	skipEdges bool
+	// sequential means that the block after the last one is next, if it is free.
+	sequential bool
 }
 
 // A place is a block in one of a lane's ranges. The zero value is none.
@@ -43,6 +45,7 @@ func newLane(cfg *Pool, f ipnum.Family) (l lane) {
 		}
 	}
 	slices.SortFunc(l.ends, ipnum.Uint128.Compare)
+	l.sequential = l.direction == NextFit && (l.order > 0 || len(l.ends) == 0 && !l.skipEdges)
 	return l
 }
 
@@ -56,9 +59,10 @@ func (l *lane) spans() []cidr.Range {
 }
 
 // covers reports whether b lies within one range.
-func (l *lane) covers(b ipnum.Interval) bool {
+func (l *lane) covers(b ipnum.Block) bool {
+	addrs := b.Interval()
 	for _, r := range l.ranges {
-		if r.Covers(b) {
+		if r.Covers(addrs) {
 			return true
 		}
 	}
@@ -83,6 +87,17 @@ func (l *lane) resume(old *lane) {
 
 // next returns the block that the lane would grant req, or no place.
 func (l *lane) next(req *Request) place {
+	if l.sequential && l.last.valid && l.last.order == l.order && req.isPlain() {
+		if base, ok := l.record.FreeAfter(l.last.base, l.order); ok &&
+			!l.ranges[l.last.rangeIndex].To.Less(base.Last(uint(l.order))) {
+			return place{base, l.last.rangeIndex, l.order, true}
+		}
+	}
+	return l.seek(req)
+}
+
+// seek is next without its short cut.
+func (l *lane) seek(req *Request) place {
 	order := blockOrder(l.family, req.IPv4Bits, req.IPv6Bits, l.order)
 	q := occupancy.Query{Order: order, Downward: l.direction == Highest, SkipEdges: l.skipEdges && order == 0}
 

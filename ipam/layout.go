@@ -133,9 +133,11 @@ func (l *layout) home(cidrs ipnum.Pair, current, hinted poolID) poolID {
 			best = p.id
 		}
 	}
-	for b := range cidrs.All {
-		if (l.reserved != nil || b.Family == ipnum.V6) && l.reserves(b) {
-			return noPool
+	if l.reserved != nil || cidrs.Has(ipnum.V6) {
+		for b := range cidrs.All {
+			if l.reserves(b) {
+				return noPool
+			}
 		}
 	}
 	return best

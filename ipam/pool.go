@@ -96,12 +96,8 @@ func (p *pool) take(req *Request) ipnum.Pair {
 
 // covers reports whether each of the blocks lies within one range of p.
 func (p *pool) covers(cidrs ipnum.Pair) bool {
-	for b := range cidrs.All {
-		if !p.lanes[b.Family.Index()].covers(b.Interval()) {
-			return false
-		}
-	}
-	return true
+	first, second := cidrs.First(), cidrs.Second()
+	return p.lanes[first.Family.Index()].covers(first) && (!second.IsValid() || p.lanes[second.Family.Index()].covers(second))
 }
 
 // fitness ranks the pools that cover a holding: its current or hinted one is

@@ -28,6 +28,7 @@ func (a *Allocator) Reconfigure(cfg Config) error {
 	a.lock()
 	defer a.mu.Unlock()
 	a.install(l)
+	a.settle()
 	return nil
 }
 

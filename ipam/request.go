@@ -27,7 +27,17 @@ type Request struct {
 	Within []cidr.Range
 }
 
+// isPlain reports whether r leaves the choice of blocks wholly to the pool.
+func (r *Request) isPlain() bool { return len(r.Families)|len(r.Within)|r.IPv4Bits|r.IPv6Bits == 0 }
+
 func (r *Request) validate() *Error {
+	if r.Owner != "" && r.isPlain() {
+		return nil
+	}
+	return r.validateFields() // kept apart so that the line above is inlined
+}
+
+func (r *Request) validateFields() *Error {
 	if r.Owner == "" {
 		return errNoOwner()
 	}
@@ -36,10 +46,8 @@ func (r *Request) validate() *Error {
 			return invalidf("families", "cannot be %v; give IPv4, IPv6 or both, each once", r.Families)
 		}
 	}
-	if len(r.Within) > 0 {
-		if err := validateRanges("within", r.Within); err != nil {
-			return err
-		}
+	if err := validateRanges("within", r.Within); err != nil {
+		return err
 	}
 	return validateBits(r.IPv4Bits, r.IPv6Bits)
 }

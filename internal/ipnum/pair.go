@@ -38,7 +38,10 @@ func (p Pair) Has(f Family) bool {
 }
 
 // First returns the primary block, or the zero Block.
-func (p Pair) First() Block { return p.Get(Family(p.rest >> firstShift)) }
+func (p Pair) First() Block { return p.block(Family(p.rest >> firstShift)) }
+
+// Second returns the block that is not primary, or the zero Block.
+func (p Pair) Second() Block { return p.block(Family(p.rest >> secondShift)) }
 
 // Get returns the block of family f, or the zero Block.
 func (p Pair) Get(f Family) Block {
@@ -58,8 +61,11 @@ func (p Pair) All(yield func(Block) bool) {
 }
 
 func (p Pair) block(f Family) Block {
-	if f == V4 {
+	switch f {
+	case V4:
 		return Block{Uint128{Lo: uint64(uint32(p.rest))}, uint8(p.rest >> order4Shift), V4}
+	case V6:
+		return Block{p.base6, uint8(p.rest >> order6Shift), V6}
 	}
-	return Block{p.base6, uint8(p.rest >> order6Shift), V6}
+	return Block{}
 }

@@ -13,22 +13,22 @@ type Query struct {
 	SkipEdges bool // pass over addresses that end in 0x00 or 0xff; Order must be 0
 }
 
+// FreeAfter returns the block that follows the one of this order at base, if a
+// glance at the finger shows it to be free. It is a short cut for a pool that
+// fills in order; when it fails, [Map.Find] has the answer.
+func (m *Map) FreeAfter(base ipnum.Uint128, order uint8) (ipnum.Uint128, bool) {
+	n := m.finger
+	slot, inside := n.slotOf(base)
+	if !inside || order != n.shift || n.free()>>slot&2 == 0 {
+		return ipnum.Uint128{}, false
+	}
+	return n.addrOf(slot + 1), true
+}
+
 // Find returns the base of the first or last free aligned block that lies
 // wholly in within.
 func (m *Map) Find(within ipnum.Interval, q Query) (ipnum.Uint128, bool) {
-	// While a pool fills in order, the answer is the very first block, in the
-	// node of the last one.
-	if n := m.finger; q == (Query{Order: n.shift}) {
-		slot, inside := n.slotOf(within.From)
-		host := ipnum.Ones(uint(q.Order))
-		if inside && n.free()&bit(slot) != 0 && within.From.And(host).IsZero() {
-			return within.From, !within.To.Less(within.From.Or(host))
-		}
-	}
-	return m.search(within, q)
-}
-
-func (m *Map) search(within ipnum.Interval, q Query) (ipnum.Uint128, bool) {
+	m.Settle()
 	host := ipnum.Ones(uint(q.Order))
 	// at is the leading address of the block to try next: its first, or its
 	// last on the way down.

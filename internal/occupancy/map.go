@@ -26,6 +26,7 @@ type Map struct {
 	// Pruned nodes are kept, linked by parent, so that churn allocates nothing.
 	spareLeaves, spareInner *node
 
+	stale  staleness
 	family ipnum.Family
 	phase  uint // slots have order 0, or phase plus a multiple of stride
 }
@@ -33,7 +34,7 @@ type Map struct {
 // New returns an empty Map whose levels are laid so that a block of the usual
 // order takes one bit. Blocks of other orders work as well, a little less densely.
 func New(family ipnum.Family, usualOrder uint) *Map {
-	m := &Map{family: family, phase: usualOrder % stride}
+	m := &Map{stale: everyNode, family: family, phase: usualOrder % stride}
 	m.root = m.newNode(&m.spareInner, ipnum.Uint128{}, family.Width())
 	m.finger = m.root
 	return m
@@ -51,7 +52,11 @@ func (m *Map) Add(base ipnum.Uint128, order uint) {
 		n.share(twice)
 	}
 	n.held |= run
-	n.rerank()
+	if n == m.finger {
+		m.stale = max(m.stale, fingerOnly)
+	} else {
+		n.rerank()
+	}
 }
 
 // Remove undoes one Add of the same block.
@@ -67,13 +72,17 @@ func (m *Map) Remove(base ipnum.Uint128, order uint) {
 // reach returns the node in which a block belongs, making it if need be, and
 // the block's first slot there. It moves the finger.
 func (m *Map) reach(base ipnum.Uint128, order uint) (*node, uint) {
+	if m.stale == fingerOnly {
+		m.Settle()
+	}
 	n := m.finger.enclosing(base, order)
-	for covered := uint64(0); ; {
+	for finger, covered := n, uint64(0); ; {
 		if covered == 0 {
-			m.finger = n
+			finger = n
 		}
 		slot := uint(base.Rsh(uint(n.shift)).Lo) & uint(n.slots-1)
 		if order >= uint(n.shift) {
+			m.finger = finger
 			return n, slot
 		}
 		covered |= n.held & bit(slot)

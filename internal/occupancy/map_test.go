@@ -106,6 +106,19 @@ func (s *machine) Take(t *rapid.T) {
 	}
 }
 
+// FreeAfter may always say no, but what it offers must be free.
+func (s *machine) FreeAfter(t *rapid.T) {
+	if len(s.blocks) == 0 {
+		t.Skip("no block")
+	}
+	b := s.blocks[len(s.blocks)-1-rapid.IntRange(0, len(s.blocks)-1).Draw(t, "age")]
+	if base, ok := s.m.FreeAfter(b.Base, b.Order); ok {
+		require.Equal(t, b.Last().Next(), base)
+		b.Base = base
+		require.Equal(t, []cidr.Range{cidr.Range(b.Span())}, s.gaps(cidr.Range(b.Span())))
+	}
+}
+
 func (s *machine) Gaps(t *rapid.T) {
 	within := iptest.Range(s.family).Draw(t, "within")
 	var got []cidr.Range
@@ -113,8 +126,16 @@ func (s *machine) Gaps(t *rapid.T) {
 	require.Equal(t, s.gaps(within), got)
 }
 
-func (s *machine) Check(t *rapid.T) {
+// Settle is a step of its own, so that other steps also meet stale ranks.
+func (s *machine) Settle(t *rapid.T) {
+	s.m.Settle()
 	require.LessOrEqual(t, checkNode(t, s.m.root), 1+2*len(s.blocks), "memory follows the blocks")
+}
+
+func (s *machine) Check(t *rapid.T) {
+	if s.m.stale == none {
+		checkNode(t, s.m.root)
+	}
 	for n := s.m.finger; n != s.m.root; n = n.parent {
 		require.Same(t, n, n.parent.kid(uint(n.slot)), "the finger is in the tree")
 		require.Zero(t, n.parent.held&(1<<n.slot), "no block covers the finger")
@@ -169,6 +190,7 @@ func TestRanksKeepSearchesOutOfUselessNodes(t *testing.T) {
 					m.Add(ipnum.From64(i<<tt.order), tt.order)
 				}
 			}
+			m.Settle()
 			checkNode(t, m.root)
 			require.Equal(t, tt.want, m.root.kid(0).rank)
 		})

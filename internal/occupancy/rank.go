@@ -86,6 +86,38 @@ func (n *node) edges() (slots uint64) {
 
 func isEdge(addr uint64) bool { return uint8(addr+1) < 2 }
 
+// A staleness says which ranks are out of date. Only [Map.Find] reads them, so
+// the upkeep can wait while a Map is first loaded, or while one node fills.
+type staleness uint8
+
+const (
+	none staleness = iota
+	fingerOnly
+	everyNode
+)
+
+// Settle brings the ranks up to date. Find does that itself; calling it after
+// loading a new Map only moves the work forward.
+func (m *Map) Settle() {
+	switch m.stale {
+	case fingerOnly:
+		m.finger.rerank()
+	case everyNode:
+		m.root.rerankAll()
+	}
+	m.stale = none
+}
+
+// rerankAll works out the ranks of all nodes below n.
+func (n *node) rerankAll() {
+	for i := range n.kidCount() {
+		kid := n.branch.kids[i]
+		kid.rerankAll()
+		kid.rank = kid.bestRank()
+		kid.reportRank()
+	}
+}
+
 // rerank brings the ranks of n and its ancestors up to date after a change in n.
 func (n *node) rerank() {
 	for ; n.parent != nil; n = n.parent {
