@@ -1,0 +1,31 @@
+// Package cidrplan is the root of a library for planning the addresses of
+// Kubernetes clusters. It has no code of its own.
+//
+// Which block does this node get?
+//
+//   - [example.com/cidrplan/ipam] is the allocator: many pools, dual-stack,
+//     mixed sizes, and holders outside every pool.
+//
+// What collides with what?
+//
+//   - [example.com/cidrplan/cidr] parses and divides prefixes, ranges and
+//     dual-stack pairs. The other packages speak in its types.
+//   - [example.com/cidrplan/overlap] finds overlaps among any number of ranges.
+//   - [example.com/cidrplan/ipam/plan] checks, designs and migrates a whole
+//     cluster's address plan.
+//   - [example.com/cidrplan/ipam/plan/manifest] reads such a plan from the files
+//     of kubeadm, k3s, Talos, MetalLB, Calico, Cilium and others.
+//
+// Will kube-proxy work like this?
+//
+//   - [example.com/cidrplan/proxymode] knows its modes by version and OS, and
+//     checks and mends its configuration.
+//
+// The packages are pure. They use no network, files, environment, clock, logging
+// or goroutines, and equal input gives equal output in the same order. Only
+// functions named Must… panic. Errors work with [errors.Is] and [errors.As],
+// and name the value, the cause and the remedy.
+//
+// The examples folder has two programs built on them: the cidrplan command, and
+// a node IPAM controller.
+package cidrplan
