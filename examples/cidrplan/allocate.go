@@ -4,6 +4,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"slices"
 	"strings"
 
 	"example.com/cidrplan/cidr"
@@ -59,8 +60,8 @@ func (o *allocateOptions) config() ipam.Config {
 }
 
 type allocateReport struct {
-	Allocations []ipam.Allocation `json:"allocations"`
-	Granted     []string          `json:"granted"` // the owners whose blocks are new
+	Allocations []ipam.Allocation `json:"allocations"` // for every node; the unallocated have no CIDRs
+	Granted     []string          `json:"granted"`     // the owners whose blocks are new
 	Unallocated []unallocatedNode `json:"unallocated"`
 	Conflicts   []ipam.Conflict   `json:"conflicts"`
 	Usage       []ipam.Usage      `json:"usage"`
@@ -164,6 +165,10 @@ func allocate(cfg ipam.Config, in input) (allocateReport, error) {
 		}
 	}
 	r.Allocations, r.Conflicts, r.Usage = list(allocator.Allocations()), list(allocator.Conflicts()), allocator.Usage()
+	for _, n := range r.Unallocated {
+		r.Allocations = append(r.Allocations, ipam.Allocation{Owner: n.Owner})
+	}
+	slices.SortFunc(r.Allocations, func(a, b ipam.Allocation) int { return strings.Compare(a.Owner, b.Owner) })
 	r.Findings = list(in.cluster.Findings)
 	return r, nil
 }

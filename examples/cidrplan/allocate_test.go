@@ -30,13 +30,13 @@ func TestAllocate(t *testing.T) {
 		{"holders load first", "--pool 10.32.0.0/22", "a z=10.32.0.0/24", exitOK,
 			"a 10.32.1.0/24 pool-1 active, z 10.32.0.0/24 pool-1 active", ""},
 		{"an unreadable node gets nothing, and the rest go on", "--pool 10.32.0.0/22", "a=10.16.3.0/24 b=10.32.0.0/24 c=garbage d", exitProblems,
-			"a 10.16.3.0/24  foreign, b 10.32.0.0/24 pool-1 active, d 10.32.1.0/24 pool-1 active", "c unreadable"},
+			"a 10.16.3.0/24  foreign, b 10.32.0.0/24 pool-1 active, c, d 10.32.1.0/24 pool-1 active", "c unreadable"},
 		{"the readable half is still held", "--pool 10.32.0.0/22", "a=10.32.0.0/24,garbage b", exitProblems,
 			"a 10.32.0.0/24 pool-1 active, b 10.32.1.0/24 pool-1 active", ""},
 		{"odd spellings are still held", "--pool 10.10.0.0/16", "a=10.010.0.7/24 b", exitOK,
 			"a 10.10.0.0/24 pool-1 active, b 10.10.1.0/24 pool-1 active", ""},
 		{"pools in turn, then none", "--pool 10.1.0.0/24 --pool 10.0.0.0/24 --drain 10.2.0.0/16", "a b c d=10.2.0.0/24", exitProblems,
-			"a 10.1.0.0/24 pool-1 active, b 10.0.0.0/24 pool-2 active, d 10.2.0.0/24 drain-1 draining", "c exhausted"},
+			"a 10.1.0.0/24 pool-1 active, b 10.0.0.0/24 pool-2 active, c, d 10.2.0.0/24 drain-1 draining", "c exhausted"},
 		{"reserved ranges", "--pool 10.32.0.0/22 --reserve 10.32.0.9 --reserve 10.32.1.250-10.32.2.5", "a", exitOK,
 			"a 10.32.3.0/24 pool-1 active", ""},
 		{"masks, IPv6 first", "--pool fd00::/8,10.0.0.0/8 --ipv4-bits 026 --ipv6-bits=/112", "a", exitOK,
@@ -51,7 +51,7 @@ func TestAllocate(t *testing.T) {
 			}](t, r)
 			var holders, left []string
 			for _, a := range report.Allocations {
-				holders = append(holders, fmt.Sprint(a.Owner, " ", a.CIDRs, " ", a.Pool, " ", a.Status))
+				holders = append(holders, strings.TrimSpace(fmt.Sprint(a.Owner, " ", a.CIDRs, " ", a.Pool, " ", a.Status)))
 			}
 			for _, n := range report.Unallocated {
 				left = append(left, n.Owner+" "+n.Reason)

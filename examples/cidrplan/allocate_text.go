@@ -51,6 +51,8 @@ func (r allocateReport) printNodes(p *printer) {
 	for _, a := range r.Allocations {
 		verb, note := textf("keeps"), span{}
 		switch {
+		case a.CIDRs.IsZero():
+			continue // listed last, with the reason
 		case granted[a.Owner]:
 			verb = textf("gets").in(green)
 		case conflicted[a.Owner]:
@@ -124,7 +126,7 @@ func (r allocateReport) summary() string {
 	if len(parts) == 0 {
 		return "No nodes."
 	}
-	text := count(len(r.Allocations)+len(r.Unallocated), "node") + ": " + strings.Join(parts, ", ")
+	text := count(len(r.Allocations), "node") + ": " + strings.Join(parts, ", ")
 	if len(r.Conflicts) > 0 {
 		text += "; " + count(len(r.Conflicts), "conflict")
 	}
