@@ -88,7 +88,11 @@ func (n Node) Text() string {
 
 // WithText returns a string that stands in n's place, such as a part of it.
 func (n Node) WithText(text string) Node {
-	n.value = &value{shape: scalar, line: n.Line, text: text, isText: true}
+	v := &value{shape: scalar, text: text, isText: true}
+	if n.origin != nil {
+		v.line = n.Line - n.origin.offset
+	}
+	n.value = v
 	return n
 }
 

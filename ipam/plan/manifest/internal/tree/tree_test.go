@@ -135,6 +135,7 @@ func TestEmbeddedText(t *testing.T) {
 	collect := func(n Node) { got = append(got, scalars(n)...) }
 	require.Nil(t, doc.Get("block").Walk(func(n Node) {
 		collect(n.Get("a"))
+		assert.Equal(t, []string{"p=z@4"}, scalars(n.Get("a").WithText("z").Under("p")))
 		require.Nil(t, n.Get("inner").Walk(collect))
 	}))
 	require.Nil(t, doc.Get("quoted").Walk(collect))
