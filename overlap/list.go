@@ -1,8 +1,8 @@
 package overlap
 
-// A list is a sorted, non-empty run of ranges that can be searched by their
-// ends, although those are not in order where ranges nest. A range "reaches" an
-// address if it ends at or above it.
+// A list is a sorted run of ranges that can be searched by their ends, although
+// those are not in order where ranges nest. A range "reaches" an address if it
+// ends at or above it. The zero value is empty.
 //
 // The first range that reaches a query's start decides whether there is an
 // overlap: those before it end too soon, and those after it start no sooner.
@@ -18,7 +18,7 @@ type list[P packed] struct {
 // groupSize is the number of ranges, or of peaks, under one peak.
 const groupSize = 8
 
-// newList takes over sorted, which should have room for one more.
+// newList takes over sorted, which is not empty and should have room for one more.
 func newList[P packed](sorted []P) list[P] {
 	var sentinel P
 	pack(&sentinel, bounds{From: highest(), To: highest()})

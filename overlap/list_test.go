@@ -44,3 +44,21 @@ func TestMergedJoinsWhatTouches(t *testing.T) {
 	l := listOf([]bounds{span(0, 9), span(2, 3), span(10, 11), span(13, 20), span(15, 30), span(31, 31)})
 	assert.Equal(t, listOf([]bounds{span(0, 11), span(13, 31)}), l.merged())
 }
+
+// A search must pass over whole groups without reading them, at every level, or
+// it would be linear behind a huge range. So it cannot see a decoy planted there.
+func TestNextSkipsWhatThePeaksRuleOut(t *testing.T) {
+	ranges := make([]bounds, 4000)
+	for i := range ranges {
+		n := number{Lo: uint64(i)}
+		ranges[i] = bounds{From: n, To: n}
+	}
+	l := listOf(ranges)
+	pack(&l.ranges[len(ranges)/2], everything())
+	for _, peaks := range l.peaks[:len(l.peaks)-1] {
+		peaks[len(peaks)/2] = highest()
+	}
+	i, found := l.next(0, ranges[len(ranges)-1])
+	assert.True(t, found)
+	assert.Equal(t, len(ranges)-1, i)
+}

@@ -93,3 +93,16 @@ func TestALoopSurvivesRepacking(t *testing.T) {
 	}
 	assert.Equal(t, []entry(modelOf(entries)), seen)
 }
+
+func TestALoopReadsTheEntriesOfOneRangeTogether(t *testing.T) {
+	r := cidr.MustParseRange("10.0.0.0/24")
+	entries := entriesOf(r, r, r, r)
+	tree := treeOf(t, entries)
+	var seen []entry
+	for e := range tree.Search(r) {
+		seen = append(seen, e)
+		assert.Equal(t, 1, tree.DeleteFunc(r, func(v int) bool { return v == e.Value }))
+	}
+	assert.Equal(t, entries, seen)
+	assert.Zero(t, tree.Len())
+}

@@ -18,7 +18,7 @@ type node[T any, P packed] struct {
 // keyArray is the part of a node that does not depend on its items.
 type keyArray[P packed] struct {
 	len int
-	// keys beyond len start at the highest number, so rank need not mind len.
+	// keys beyond len start at the highest number, so rank can count them too.
 	keys [fanout]P
 }
 
@@ -30,14 +30,16 @@ func newNode[T any, P packed]() *node[T, P] {
 
 // rank returns the number of keys that are not after key.
 func (a *keyArray[P]) rank(key *P) int {
-	// Counting, first by eights, has no branch to mispredict, and the loads of
-	// each step do not wait for each other as those of a binary search do.
-	from := startOf(key)
-	k := &a.keys
-	i := 28 - 4*(oneIf(startsAfter(&k[4], from))+oneIf(startsAfter(&k[8], from))+oneIf(startsAfter(&k[12], from))+
-		oneIf(startsAfter(&k[16], from))+oneIf(startsAfter(&k[20], from))+oneIf(startsAfter(&k[24], from))+oneIf(startsAfter(&k[28], from)))
-	i &= 28
-	i = min(i+4-oneIf(startsAfter(&k[i], from))-oneIf(startsAfter(&k[i+1], from))-oneIf(startsAfter(&k[i+2], from))-oneIf(startsAfter(&k[i+3], from)), a.len)
+	// Counting, first by fours, has no branch to mispredict, and its cache misses
+	// do not wait for each other as those of a binary search do.
+	from, i := startOf(key), fanout
+	for j := 4; j < fanout; j += 4 {
+		i -= 4 * oneIf(startsAfter(&a.keys[j], from))
+	}
+	last := (*[4]P)(a.keys[i-4 : i])
+	i -= oneIf(startsAfter(&last[0], from)) + oneIf(startsAfter(&last[1], from)) +
+		oneIf(startsAfter(&last[2], from)) + oneIf(startsAfter(&last[3], from))
+	i = min(i, a.len)
 	// Of the keys that start where key does, the smaller come after it.
 	for i > 0 && startOf(&a.keys[i-1]) == from && endsBefore(&a.keys[i-1], endOf(key)) {
 		i--

@@ -7,6 +7,8 @@ import "math"
 //
 // The compiler makes a copy of generic code for each form, in which the length
 // is a constant and the other cases vanish. That would not be so with methods.
+// The functions on one range are only just small enough to be inlined, and speed
+// depends on it: see go build -gcflags=-m after changing them.
 type packed interface {
 	ipv4Range | subnetRange | fullRange
 }
