@@ -32,6 +32,16 @@ func NewDualStack(prefixes ...netip.Prefix) (DualStack, error) {
 	return DualStack(pair), nil
 }
 
+// DualStackOfAddrs is like [NewDualStack] for single addresses, such as those
+// of a load balancer: each becomes a /32 or a /128.
+func DualStackOfAddrs(addrs ...netip.Addr) (DualStack, error) {
+	prefixes := make([]netip.Prefix, len(addrs))
+	for i, a := range addrs {
+		prefixes[i] = netip.PrefixFrom(a, a.BitLen())
+	}
+	return NewDualStack(prefixes...)
+}
+
 func repeatedFamily(pair ipnum.Pair, b ipnum.Block) string {
 	return pair.Get(b.Family).Prefix().String() + " and " + b.Prefix().String() +
 		" are both " + Family(b.Family).String() + "; give at most one prefix of each family"

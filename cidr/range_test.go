@@ -147,7 +147,13 @@ func TestDualStack(t *testing.T) {
 	_, ok := cidr.MustParseDualStack("10.0.0.0/8").Get(0)
 	assert.False(t, ok)
 
-	_, err := cidr.NewDualStack(netip.Prefix{})
+	single, err := cidr.DualStackOfAddrs(addr("fd00::1"), addr("::ffff:192.0.2.7"))
+	require.NoError(t, err)
+	assert.Equal(t, "fd00::1/128,192.0.2.7/32", single.String())
+	_, err = cidr.DualStackOfAddrs(netip.Addr{})
+	require.ErrorIs(t, err, cidr.ErrInvalid)
+
+	_, err = cidr.NewDualStack(netip.Prefix{})
 	require.ErrorIs(t, err, cidr.ErrInvalid)
 	_, err = cidr.NewDualStack(prefix("10.0.0.0/8"), prefix("::ffff:11.0.0.0/104"))
 	require.ErrorContains(t, err, "10.0.0.0/8 and 11.0.0.0/8 are both IPv4")

@@ -38,14 +38,19 @@ func Subtract(from, remove []Range) []Range {
 // Fit places one aligned block for each length in bits, inside within and
 // clear of avoid, of the other blocks and of ::ffff:0:0/96. It places the
 // largest first, each at the lowest free address, which finds room whenever
-// there is any. The blocks are returned in the order asked.
+// there is any. A block may span ranges of within that touch. The blocks are
+// returned in the order asked.
 //
-// Fit fails with [ErrNoRoom] if they do not all fit, and with [ErrInvalid]
-// unless within is one or more valid ranges of one family that has each length.
+// Fit fails with [ErrNoRoom] if they do not all fit. It fails with [ErrInvalid]
+// if any range is invalid, within is empty or of two families, or its family
+// lacks one of the lengths.
 func Fit(within, avoid []Range, bits ...int) ([]netip.Prefix, error) {
 	family, err := soleFamily(within)
 	if err != nil {
 		return nil, err
+	}
+	if i := slices.Index(avoid, Range{}); i >= 0 {
+		return nil, invalidf("range %d of %d to avoid is not valid; mend it, or leave it out", i+1, len(avoid))
 	}
 	turns := make([]int, len(bits))
 	for i, length := range bits {

@@ -204,6 +204,8 @@ func TestFitEdges(t *testing.T) {
 
 	_, err = cidr.Fit(ranges(t, "10.0.0.0/8 ::/0"), nil, 24)
 	require.ErrorIs(t, err, cidr.ErrInvalid)
+	_, err = cidr.Fit(ranges(t, "10.0.0.0/8"), []cidr.Range{cidr.RangeFrom(addr("10.0.0.255"), addr("10.0.0.0"))}, 24)
+	require.ErrorIs(t, err, cidr.ErrInvalid)
 	_, err = cidr.Fit(ranges(t, "10.0.0.0/8"), nil, 33)
 	require.ErrorIs(t, err, cidr.ErrInvalid)
 }

@@ -57,7 +57,7 @@ func New(cfg Config, existing ...Allocation) (*Allocator, error) {
 		if cidrs := ipnum.Pair(e.CIDRs); cidrs.IsZero() {
 			emptyHanded = append(emptyHanded, e.Owner) // in the table for now, to catch a repeat
 		} else {
-			a.hold(h, cidrs, a.layout.home(cidrs, noPool, a.layout.named(e.Pool)))
+			a.hold(h, cidrs, a.layout.home(holding{cidrs, noPool, a.layout.named(e.Pool)}))
 		}
 	}
 	a.settle()
@@ -125,7 +125,7 @@ func (a *Allocator) adopt(owner string, cidrs ipnum.Pair, hinted poolID) *holder
 	} else {
 		current = h.pool
 	}
-	home := a.layout.home(cidrs, current, hinted)
+	home := a.layout.home(holding{cidrs, current, hinted})
 	if h.cidrs == cidrs {
 		h.pool = home
 		return h

@@ -1,6 +1,8 @@
 package ipam
 
 import (
+	"slices"
+
 	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/internal/ipnum"
 	"example.com/cidrplan/internal/occupancy"
@@ -11,10 +13,11 @@ import (
 // Claiming what the owner already holds succeeds. The pools are those that
 // [Allocator.Allocate] would try for req, whose lengths are not used.
 //
-// Claim fails with [ErrInvalid] for a bad request or empty cidrs. It fails
-// with [ErrConflict] if the owner holds something else, or if a part is
-// reserved or held by another, whom [Error.Holder] names. Failing that, it
-// fails with [ErrNoPool] unless one eligible pool, and req.Within, cover cidrs.
+// Claim fails with [ErrInvalid] for a bad request, or if cidrs is empty or not
+// of the families in req.Families. It fails with [ErrConflict] if the owner
+// holds something else, or if a part is reserved or held by another; to name
+// that one in [Error.Holder], it looks at every holder. Failing that, it fails
+// with [ErrNoPool] unless one eligible pool, and req.Within, cover cidrs.
 func (a *Allocator) Claim(req Request, cidrs cidr.DualStack) (Allocation, error) {
 	if err := req.validate(); err != nil {
 		return Allocation{}, err
@@ -23,6 +26,12 @@ func (a *Allocator) Claim(req Request, cidrs cidr.DualStack) (Allocation, error)
 		return Allocation{}, invalidf("cidrs", "is empty; name the blocks for %q, or call Allocate", req.Owner)
 	}
 	wanted := ipnum.Pair(cidrs)
+	for _, f := range []cidr.Family{cidr.IPv4, cidr.IPv6} {
+		if len(req.Families) > 0 && slices.Contains(req.Families, f) != wanted.Has(ipnum.Family(f)) {
+			return Allocation{}, invalidf("families", "is %v but the claim is for %v; name a block of each family, or leave it empty",
+				req.Families, cidrs).inFamily(f)
+		}
+	}
 
 	a.lock()
 	defer a.mu.Unlock()

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"net/netip"
 
 	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/ipam"
@@ -88,7 +89,11 @@ func Example_loadBalancer() {
 		log.Fatal(err)
 	}
 	// One Service asks for a certain address.
-	if _, err := a.Claim(ipam.Request{Owner: "dns"}, cidr.MustParseDualStack("10.8.1.1/32")); err != nil {
+	wanted, err := cidr.DualStackOfAddrs(netip.MustParseAddr("10.8.1.1"))
+	if err != nil {
+		log.Fatal(err)
+	}
+	if _, err := a.Claim(ipam.Request{Owner: "dns"}, wanted); err != nil {
 		log.Fatal(err)
 	}
 	for _, service := range []string{"web", "mail", "chat"} {

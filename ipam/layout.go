@@ -15,7 +15,11 @@ type layout struct {
 	pools    []pool
 	byName   map[string]poolID
 	reserved *overlap.Index[struct{}] // nil if config.Reserved is empty
+	byRange  *overlap.Index[poolID]   // nil if there are few enough ranges to scan
 }
+
+// fewRanges is how many ranges can be scanned in the time of one index search.
+const fewRanges = 8
 
 // A poolID is an index into layout.pools, or noPool.
 type poolID int32
@@ -35,16 +39,29 @@ func newLayout(cfg Config) (layout, error) {
 	if err := validateRanges("reserved", cfg.Reserved); err != nil {
 		return layout{}, err
 	}
-	if len(cfg.Reserved) == 0 {
-		return l, nil
-	}
-	entries := make([]overlap.Entry[struct{}], len(cfg.Reserved))
-	for i, r := range cfg.Reserved {
-		entries[i].Range = r
-	}
-	var err error
-	l.reserved, err = overlap.NewIndex(entries)
+	err := l.index()
 	return l, err
+}
+
+// index fills in reserved and byRange.
+func (l *layout) index() (err error) {
+	var pooled []overlap.Entry[poolID]
+	for id, p := range l.config.Pools {
+		for _, r := range p.Ranges {
+			pooled = append(pooled, overlap.Entry[poolID]{Range: r, Value: poolID(id)})
+		}
+	}
+	if len(pooled) > fewRanges {
+		l.byRange, err = overlap.NewIndex(pooled)
+	}
+	reserved := make([]overlap.Entry[struct{}], len(l.config.Reserved))
+	for i, r := range l.config.Reserved {
+		reserved[i].Range = r
+	}
+	if len(reserved) > 0 && err == nil {
+		l.reserved, err = overlap.NewIndex(reserved)
+	}
+	return err
 }
 
 func (l *layout) addPool(id poolID) *Error {
@@ -88,12 +105,6 @@ func (l *layout) candidateCount(req *Request) int {
 	return len(req.Pools)
 }
 
-// reserves reports whether any part of b is reserved.
-func (l *layout) reserves(b ipnum.Block) bool {
-	return b.Family == ipnum.V6 && b.Interval().Overlaps(ipnum.Mapped().Interval()) ||
-		l.reserved != nil && l.reserved.Overlaps(cidr.Range(b.Span()))
-}
-
 // reservations returns the reserved ranges that overlap r.
 func (l *layout) reservations(r cidr.Range) (ranges []cidr.Range) {
 	for entry := range l.reserved.Search(r) {
@@ -122,25 +133,6 @@ func (l *layout) newRecord(f ipnum.Family) *occupancy.Map {
 		}
 	}
 	return record
-}
-
-// home returns the pool that a holding belongs to, or noPool.
-func (l *layout) home(cidrs ipnum.Pair, current, hinted poolID) poolID {
-	best := noPool
-	for i := range l.pools {
-		if p := &l.pools[i]; p.covers(cidrs) &&
-			(best == noPool || p.fitness(cidrs, current, hinted) > l.pools[best].fitness(cidrs, current, hinted)) {
-			best = p.id
-		}
-	}
-	if l.reserved != nil || cidrs.Has(ipnum.V6) {
-		for b := range cidrs.All {
-			if l.reserves(b) {
-				return noPool
-			}
-		}
-	}
-	return best
 }
 
 // describe returns what h holds, as callers see it.

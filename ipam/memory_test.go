@@ -85,6 +85,22 @@ func TestEmptyPoolOfAnySizeIsSmall(t *testing.T) {
 	assert.InDelta(t, 4<<10, size/100, 4<<10)
 }
 
+// These shapes make the bitmap's leaves turn into inner nodes and back.
+func TestMixedAndSharedBlocksLeaveNothingBehind(t *testing.T) {
+	for _, blocks := range [][2]string{{"10.0.0.0/24", "10.0.1.0/26"}, {"10.0.0.0/24", "10.0.0.0/24"}, {"10.0.1.1/32", "10.0.0.0/9"}} {
+		f, first, second := start(t, pools(lowest("p", "10.0.0.0/8"))), cidrs(blocks[0]), cidrs(blocks[1])
+		assert.Zero(t, testing.AllocsPerRun(1, func() {
+			for range 100 {
+				_, _ = f.Occupy("a", first)
+				_, _ = f.Occupy("b", second)
+				f.Release("a")
+				f.Release("b")
+			}
+		}), blocks)
+		f.free("65536/65536")
+	}
+}
+
 func TestBytesAHolder(t *testing.T) {
 	owners := names(1<<15 + 1) // the owner index has just grown, and is at its emptiest
 	for _, text := range []string{"10.0.0.0/8", "2001:db8::/32"} {

@@ -208,6 +208,11 @@ func (m *model) claim(req ipam.Request, cidrs cidr.DualStack) (ipam.Allocation, 
 	if cidrs.IsZero() {
 		return ipam.Allocation{}, failure{kind: ipam.ErrInvalid}
 	}
+	for _, f := range []cidr.Family{cidr.IPv4, cidr.IPv6} {
+		if _, claimed := cidrs.Get(f); len(req.Families) > 0 && claimed != slices.Contains(req.Families, f) {
+			return ipam.Allocation{}, failure{kind: ipam.ErrInvalid, family: f}
+		}
+	}
 	if held, ok := m.held[req.Owner]; ok {
 		m.keptAlive[req.Owner] = true
 		if slices.Equal(slices.Sorted(slices.Values(held.CIDRs.Strings())), slices.Sorted(slices.Values(cidrs.Strings()))) {

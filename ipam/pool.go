@@ -99,27 +99,3 @@ func (p *pool) covers(cidrs ipnum.Pair) bool {
 	first, second := cidrs.First(), cidrs.Second()
 	return p.lanes[first.Family.Index()].covers(first) && (!second.IsValid() || p.lanes[second.Family.Index()].covers(second))
 }
-
-// fitness ranks the pools that cover a holding: its current or hinted one is
-// best, then one of its block size. Ties go to a pool that is not draining.
-func (p *pool) fitness(cidrs ipnum.Pair, current, hinted poolID) (score int) {
-	if p.id == current || p.id == hinted {
-		score = 4
-	} else if p.sizedFor(cidrs) {
-		score = 2
-	}
-	if !p.Draining {
-		score++
-	}
-	return score
-}
-
-// sizedFor reports whether the blocks are of the sizes that p hands out.
-func (p *pool) sizedFor(cidrs ipnum.Pair) bool {
-	for b := range cidrs.All {
-		if b.Order != p.lanes[b.Family.Index()].order {
-			return false
-		}
-	}
-	return true
-}

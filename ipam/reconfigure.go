@@ -56,6 +56,6 @@ func (a *Allocator) install(l layout) {
 		if h.pool != noPool {
 			current = successors[h.pool]
 		}
-		a.hold(h, h.cidrs, l.home(h.cidrs, current, noPool))
+		a.hold(h, h.cidrs, l.home(holding{h.cidrs, current, noPool}))
 	}
 }

@@ -11,7 +11,9 @@ import (
 // that alone, the first pool with room gives a block of each of its families.
 type Request struct {
 	// Owner is the key of the holder. It must be stable and never reused: a
-	// UID, not a name.
+	// UID, not a name. To be stored as JSON it must be valid UTF-8. An owner
+	// holds one block a family and cannot add to it; for more, or for a second
+	// family later on, use another key.
 	Owner string
 	// Pools, if not empty, are the only pools to try, in this order. Unknown
 	// names are skipped. Empty means any pool that is not manual, so if you
@@ -24,6 +26,7 @@ type Request struct {
 	IPv4Bits, IPv6Bits int
 	// Within narrows each family that it has a range of: the block must lie
 	// in one of those ranges, such as a node's own /64, as well as in a pool.
+	// Another family is granted as usual, unless Families leaves it out.
 	Within []cidr.Range
 }
 

@@ -23,8 +23,9 @@ type Map struct {
 	// finger is where the last operation ended, and where the next one
 	// starts. No block held further up covers it.
 	finger *node
-	// Pruned nodes are kept, linked by parent, so that churn allocates nothing.
-	spareLeaves, spareInner *node
+	// What is pruned is kept for reuse, so that churn allocates nothing.
+	spareNodes    *node   // linked by parent
+	spareBranches *branch // linked by next
 
 	stale  staleness
 	family ipnum.Family
@@ -35,7 +36,7 @@ type Map struct {
 // order takes one bit. Blocks of other orders work as well, a little less densely.
 func New(family ipnum.Family, usualOrder uint) *Map {
 	m := &Map{stale: everyNode, family: family, phase: usualOrder % stride}
-	m.root = m.newNode(&m.spareInner, ipnum.Uint128{}, family.Width())
+	m.root = m.newNode(ipnum.Uint128{}, family.Width())
 	m.finger = m.root
 	return m
 }
@@ -49,6 +50,7 @@ func (m *Map) Add(base ipnum.Uint128, order uint) {
 	}
 	run := n.run(slot, order)
 	if twice := n.held & run; twice != 0 {
+		m.ensureBranch(n)
 		n.share(twice)
 	}
 	n.held |= run
@@ -97,15 +99,17 @@ func (m *Map) reach(base ipnum.Uint128, order uint) (*node, uint) {
 // graft gives a slot of parent the smallest child that encloses both a block
 // and the slot's present child, if it has one.
 func (m *Map) graft(parent *node, slot uint, present *node, base ipnum.Uint128, order uint) *node {
-	var n *node
-	if present == nil {
-		n = m.newNode(&m.spareLeaves, base, order)
-	} else {
-		n = m.newNode(&m.spareInner, base, max(order+1, base.Xor(present.base).Len())-1)
+	if present != nil {
+		order = max(order+1, base.Xor(present.base).Len()) - 1
+	}
+	n := m.newNode(base, order)
+	if present != nil {
+		m.ensureBranch(n)
 		below, _ := n.slotOf(present.base)
 		n.attach(below, present)
 	}
 	n.rank = n.bestRank()
+	m.ensureBranch(parent)
 	parent.attach(slot, n)
 	parent.rerank()
 	return n
@@ -126,30 +130,40 @@ func (m *Map) prune(n *node) *node {
 		if m.finger == n {
 			m.finger = parent
 		}
-		spares := &m.spareLeaves
 		if n.branch != nil {
-			spares = &m.spareInner
+			n.branch.next, m.spareBranches = m.spareBranches, n.branch
 		}
-		n.parent, *spares = *spares, n
+		n.parent, m.spareNodes = m.spareNodes, n
 		n = parent
 	}
 	return n
 }
 
 // newNode returns an empty node of the level in which a block of this order at
-// base belongs, one of spares if there are any.
-func (m *Map) newNode(spares **node, base ipnum.Uint128, order uint) *node {
+// base belongs.
+func (m *Map) newNode(base ipnum.Uint128, order uint) *node {
 	shift, top := uint(0), m.phase
 	if order >= m.phase {
 		shift = order - (order-m.phase)%stride
 		top = min(shift+stride, m.family.Width())
 	}
-	n := *spares
+	n := m.spareNodes
 	if n == nil {
 		n = new(node)
 	}
-	*spares = n.parent
-	*n = node{base: base.Floor(top), branch: n.branch, shift: uint8(shift), order: uint8(top)}
+	m.spareNodes = n.parent
+	*n = node{base: base.Floor(top), shift: uint8(shift), order: uint8(top)}
 	n.slots = 1 << (top - shift)
 	return n
+}
+
+// ensureBranch lets n have children and shared slots.
+func (m *Map) ensureBranch(n *node) {
+	if n.branch != nil {
+		return
+	}
+	if m.spareBranches == nil {
+		m.spareBranches = new(branch)
+	}
+	n.branch, m.spareBranches = m.spareBranches, m.spareBranches.next
 }

@@ -29,6 +29,7 @@ type branch struct {
 	kids   []*node     // one for each bit of parted
 	extra  *[64]uint32 // for each slot, its holders beyond the first; nil if never shared
 	ranks  [64]rank    // of the best free block in each parted slot
+	next   *branch     // in a spare branch, the next spare one
 }
 
 // slotOf returns the slot in which addr lies, if it lies in n.
@@ -94,16 +95,9 @@ func (n *node) kid(slot uint) *node {
 
 func (b *branch) position(slot uint) int { return bits.OnesCount64(b.parted & (bit(slot) - 1)) }
 
-func (n *node) ensureBranch() *branch {
-	if n.branch == nil {
-		n.branch = new(branch)
-	}
-	return n.branch
-}
-
 // attach makes kid the child in a slot, in place of any other.
 func (n *node) attach(slot uint, kid *node) {
-	b := n.ensureBranch()
+	b := n.branch
 	if b.parted&bit(slot) == 0 {
 		b.kids = slices.Insert(b.kids, b.position(slot), kid)
 		b.parted |= bit(slot)
@@ -123,7 +117,7 @@ func (n *node) detach(slot uint) {
 
 // share counts one more holder of slots that are held already.
 func (n *node) share(slots uint64) {
-	b := n.ensureBranch()
+	b := n.branch
 	if b.extra == nil {
 		b.extra = new([64]uint32)
 	}
