@@ -8,7 +8,7 @@
 //		VirtualServers: []netip.Addr{netip.MustParseAddr("192.0.2.200")},
 //	}
 //	for _, p := range proxymode.Check(cfg, env) {
-//		fmt.Println(p.Code, p.Message, p.Fix)
+//		fmt.Println(p)
 //	}
 //	cfg = proxymode.Fix(cfg, env) // adds 192.0.2.200/32 to ipvs.excludeCIDRs
 //

@@ -10,6 +10,9 @@ type Problem struct {
 	Fatal   bool   `json:"fatal"`           // kube-proxy will not start, or traffic will be lost
 }
 
+// String returns p on one line, for a log: "message [code]; fix: what to do".
+func (p Problem) String() string { return p.Message + " [" + p.Code + "]; fix: " + p.Fix }
+
 // The values of [Problem.Code]. Codes are stable; the wording of messages is not.
 const (
 	CodeModeUnknown        = "mode-unknown"         // misspelt or mis-cased

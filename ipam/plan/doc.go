@@ -7,7 +7,7 @@
 //		{Role: plan.RoleService, Range: cidr.MustParseRange("10.96.0.0/12")},
 //	}}
 //	for _, f := range plan.Check(c) {
-//		fmt.Println(f.Severity, f.Message, f.Fix)
+//		fmt.Println(f)
 //	}
 //
 // A [Cluster] is plain data. Fill it in by hand, get one from [Design], or read

@@ -22,6 +22,19 @@ type Finding struct {
 	Sources []Source `json:"sources,omitempty"`
 }
 
+// String returns f on one line, for a log:
+// "file:line: severity: message [code]; fix: what to do".
+func (f Finding) String() string {
+	text := string(f.Severity) + ": " + f.Message + " [" + f.Code + "]"
+	if len(f.Sources) > 0 && f.Sources[0] != (Source{}) {
+		text = f.Sources[0].String() + ": " + text
+	}
+	if f.Fix != "" {
+		text += "; fix: " + f.Fix
+	}
+	return printable(text)
+}
+
 // The values of Finding.Code that Check adds to proxymode's. An overlap's code
 // names its two roles, in the order of the Role constants: "overlap-pod-service".
 const (
