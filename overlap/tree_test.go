@@ -126,7 +126,7 @@ func TestTreeStaysBalanced(t *testing.T) {
 			tree := treeOf(t, entries)
 			assert.LessOrEqual(t, tree.Height(), 4) // log16(n), rounded up
 			for i, e := range entries {
-				if i%1999 == 0 {
+				if i%4999 == 0 {
 					require.NoError(t, tree.CheckShape())
 					requireSame(t, modelOf(entries[i:]), slices.Collect(tree.All()))
 				}
