@@ -14,7 +14,9 @@ const (
 )
 
 func isCloudController(c container) bool {
-	return slices.ContainsFunc(c.names, func(name string) bool {
+	// kube-vip's only gives out addresses for Services, and initializes no node.
+	isKubeVIP := func(name string) bool { return strings.HasPrefix(name, "kube-vip") }
+	return !slices.ContainsFunc(c.names, isKubeVIP) && slices.ContainsFunc(c.names, func(name string) bool {
 		return strings.Contains(name, "cloud-controller") && !strings.HasSuffix(name, "-operator") ||
 			c.flags["cloud-provider"].Exists() && (strings.Contains(name, "ccm") || strings.Contains(name, "cloud-provider"))
 	})
@@ -26,7 +28,38 @@ func (r *reader) cloudController(c container) {
 	w.AwaitsCloud = !c.tolerates(taintUninitialized)
 	w.AssignsPodCIDRs = c.flags.isOn(flagAllocate) &&
 		(c.flags["cidr-allocator-type"].Exists() || strings.Contains(c.flags["controllers"].Text(), "ipam"))
-	r.addBootstrap(c, w)
+	// With that flag it at least makes the routes of the pod network, so cannot be on it.
+	if w.AssignsPodCIDRs || c.flags.isOn(flagAllocate) && !w.HostNetwork {
+		r.addBootstrap(c, w)
+	} else if c.Get("image").Exists() {
+		r.cloudControllers = append(r.cloudControllers, w)
+	}
+}
+
+// finishCloudControllers settles those that the CNI need not wait for. Stock CNIs
+// tolerate every taint and start first, and stock cloud controllers rely on that.
+// Without kube-proxy, though, Cilium needs the node's address from the controller.
+func (r *reader) finishCloudControllers() {
+	for _, w := range r.cloudControllers {
+		var fixes []string
+		if !w.HostNetwork {
+			fixes = append(fixes, "set hostNetwork: true")
+		}
+		if !w.ToleratesNotReady {
+			fixes = append(fixes, "tolerate "+taintNotReady+":NoSchedule")
+		}
+		switch {
+		case !w.DirectAPI && (w.AwaitsCloud || r.cluster.ProxyDisabled), len(fixes) == 0 && !w.AwaitsCloud:
+			r.cluster.Bootstrap = append(r.cluster.Bootstrap, w)
+			continue
+		case w.AwaitsCloud: // With a kubeconfig, it may be serving another cluster.
+			fixes = append(fixes, "tolerate "+taintUninitialized+":NoSchedule")
+		}
+		r.report(plan.SeverityWarning, plan.CodeBootstrapDeadlock,
+			"cloud controller "+quote(w.Name)+" cannot start first on a new node: if the CNI waits for it, "+
+				"as for the node's address, neither ever starts",
+			strings.Join(fixes, "; "), w.Source)
+	}
 }
 
 // addBootstrap leaves out a container with no image. That is a patch, and says

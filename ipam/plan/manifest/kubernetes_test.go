@@ -104,13 +104,21 @@ func TestKubeProxy(t *testing.T) {
 
 func TestBootstrap(t *testing.T) {
 	const cloud = "image: k/acme-cloud-controller-manager, "
+	const initializes = "tolerations: [{key: node.cloudprovider.kubernetes.io/uninitialized}]"
 	checkReadings(t, []reading{
 		{"ordinary", daemonSet("c", "", cloud+"args: [--allocate-node-cidrs, --cluster-cidr=10.32.0.0/16]"), "", "bootstrap:[{name:c,awaitsCloud:true}]", ""},
 		{"ready", daemonSet("c", "hostNetwork: true, tolerations: [{operator: Exists}]", cloud+"args: [--kubeconfig=/k, --allocate-node-cidrs, --controllers=node-ipam]"), "",
 			"bootstrap:[{name:c,hostNetwork:true,toleratesNotReady:true,directAPI:true,assignsPodCIDRs:true}]", ""},
 		{"the wrong effect", daemonSet("c", "tolerations: [{key: node.kubernetes.io/not-ready, effect: NoExecute}, {key: node.cloudprovider.kubernetes.io/uninitialized}]",
-			"image: k/acme-ccm, args: [--cloud-provider=acme], envFrom: [{configMapRef: {name: kubernetes-services-endpoint}}]"), "", "bootstrap:[{name:c,directAPI:true}]", ""},
-		{"a static pod", pod(cloud), "", "bootstrap:[{name:p,toleratesNotReady:true}]", ""},
+			"image: k/acme-ccm, args: [--cloud-provider=acme], envFrom: [{configMapRef: {name: kubernetes-services-endpoint}}]"), "", "", "bootstrap-deadlock?"},
+		{"a static pod", object("v1", "Pod", "p", "spec: {hostNetwork: true, containers: [{"+cloud+"}]}"), "",
+			"bootstrap:[{name:p,hostNetwork:true,toleratesNotReady:true}]", ""},
+		{"as vendors ship it", daemonSet("c", initializes, cloud), "", "", "bootstrap-deadlock?"},
+		{"with routes", daemonSet("c", "hostNetwork: true, "+initializes, cloud+"args: [--allocate-node-cidrs]"), "", "", "bootstrap-deadlock?"},
+		{"with routes, from the pod network", daemonSet("c", initializes, cloud+"args: [--allocate-node-cidrs]"), "", "bootstrap:[{name:c}]", ""},
+		{"without kube-proxy", "cluster: {proxy: {disabled: true}}\n" + daemonSet("c", initializes, cloud), "", "proxyDisabled:true,bootstrap:[{name:c}]", ""},
+		{"kept off its own nodes", daemonSet("c", "", cloud), "", "bootstrap:[{name:c,awaitsCloud:true}]", ""},
+		{"for another cluster", daemonSet("c", "", cloud+"args: [--kubeconfig=/k]"), "", "", "bootstrap-deadlock?"},
 		{"a patch", daemonSet("c", "", "name: cloud-controller-manager"), "", "", ""},
 		{"node IPAM", daemonSet("n", "", "image: 'nodeipam:latest', args: ['--cluster-cidr=10.32.0.0/16,fd00::/48', --node-cidr-mask-size-ipv4=26], "+
 			"env: [{name: KUBERNETES_SERVICE_HOST, valueFrom: {fieldRef: {fieldPath: status.hostIP}}}]"),

@@ -23,6 +23,7 @@ func TestNothingRecognized(t *testing.T) {
 		object("postgresql.cnpg.io/v1", "Cluster", "db", "spec: {}"),
 		object("helm.cattle.io/v1", "HelmChart", "web", "spec: {valuesContent: 'a: [b'}"),
 		pod("image: g/kube-vip-cloud-provider, args: [--cluster-cidr=10.32.0.0/16, --name, kube-proxy]"),
+		pod("image: g/kube-vip-cloud-provider, args: [--cloud-provider=kubevip]"),
 	} {
 		c, err := manifest.Read(split(text)...)
 		require.ErrorIs(t, err, manifest.ErrUnrecognized, text)

@@ -25,9 +25,10 @@ type reader struct {
 	counts   map[findingGroup]int
 
 	// Documents that mean something only in the light of others.
-	k3s           []tree.Node
-	clusterAPI    clusterAPI
-	operatorPools []claim // that Calico's operator is to make
+	k3s              []tree.Node
+	clusterAPI       clusterAPI
+	operatorPools    []claim         // that Calico's operator is to make
+	cloudControllers []plan.Workload // that nothing shows the CNI to wait for
 
 	// Where something was last seen whose mere presence matters.
 	seen struct {
@@ -67,6 +68,7 @@ func (r *reader) finish() plan.Cluster {
 	r.finishCilium()
 	r.finishDocker()
 	r.finishProxy()
+	r.finishCloudControllers()
 	r.finishWindows()
 	r.finishAPIServer()
 	r.finishFindings()
