@@ -40,7 +40,7 @@ func (c *controller) serveNodes(ctx context.Context) error {
 	nodes, err := ctrlcontroller.NewTypedUnmanaged("nodes", ctrlcontroller.TypedOptions[nodeKey]{
 		Reconciler:              reconcile.TypedFunc[nodeKey](c.reconcileNode),
 		Logger:                  ctrl.Log,
-		MaxConcurrentReconciles: 8,
+		MaxConcurrentReconciles: 30, // as kube-controller-manager
 		ReconciliationTimeout:   requestTimeout,
 		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[nodeKey](20*time.Millisecond, 5*time.Second),
 	})
