@@ -101,7 +101,7 @@ func (r *reader) document(doc tree.Node) bool {
 	switch {
 	case doc.IsList():
 		return r.talosOperations(doc) || r.items(doc, kind{})
-	case strings.HasSuffix(k.name, "List"), k.name == "" && doc.Get("items").IsList():
+	case strings.HasSuffix(k.name, "List"), r.kinds[k] == nil && doc.Get("items").IsList():
 		return r.list(doc, k)
 	case k.name == "":
 		return r.keyed(doc, false)
@@ -113,20 +113,7 @@ func (r *reader) object(doc tree.Node, k kind) bool {
 	if read, ok := r.kinds[k]; ok {
 		return read(r, doc)
 	}
-	return doc.Get("apiVersion").Exists() && r.misspelledKind(doc, k)
-}
-
-// misspelledKind reports a known kind in the wrong case. A node is read all the
-// same, lest its block be given to another.
-func (r *reader) misspelledKind(doc tree.Node, k kind) bool {
-	for known := range r.kinds {
-		if known.group == k.group && strings.EqualFold(known.name, strings.TrimSpace(k.name)) {
-			at := doc.Get("kind")
-			r.report(plan.SeverityWarning, plan.CodeRefusedValue, describe(at)+": no tool knows the kind by this spelling", "write "+known.name, source(at))
-			return known.name == "Node" && r.object(doc, known)
-		}
-	}
-	return false
+	return r.misspelledKind(doc, k)
 }
 
 func (r *reader) keyed(doc tree.Node, inConfigMap bool) bool {
@@ -142,6 +129,10 @@ func (r *reader) keyed(doc tree.Node, inConfigMap bool) bool {
 // understood: it is what kubectl prints of a cluster with no nodes.
 func (r *reader) list(doc tree.Node, k kind) bool {
 	items, isList := doc.Get("items"), k.name == "List"
+	if k.name != "NodeList" && sameWord(k.name, "NodeList") {
+		r.misspelling(plan.SeverityWarning, doc.Get("kind"), "NodeList")
+		k.name = "NodeList"
+	}
 	k.name = strings.TrimSuffix(k.name, "List")
 	return r.items(items, k) || (isList || r.kinds[k] != nil) && isEmpty(items)
 }

@@ -19,15 +19,35 @@ const (
 )
 
 func isK3sServer(config flags) bool {
-	return config.hasAny(k3sServerKeys) || isCNIName(config["cni"].Text()) ||
+	firstCNI, _, _ := strings.Cut(config["cni"].Text(), ",")
+	return config.hasAny(k3sServerKeys) || cniName(firstCNI) != "" ||
 		slices.ContainsFunc(texts(config["disable"]), func(name string) bool {
 			return name == "traefik" || name == "servicelb" || strings.HasPrefix(name, "rke2-")
 		})
 }
 
-func isCNIName(text string) bool {
-	first, _, _ := strings.Cut(text, ",")
-	return slices.Contains([]string{"none", "canal", "calico", "cilium", "flannel", "multus"}, first)
+// cniName returns RKE2's spelling of a CNI, or "" if it has no such CNI.
+func cniName(text string) string {
+	for _, name := range []string{"none", "canal", "calico", "cilium", "flannel", "multus"} {
+		if sameWord(text, name) {
+			return name
+		}
+	}
+	return ""
+}
+
+func (r *reader) rke2CNI(n tree.Node) {
+	for item := range n.Items() {
+		for _, written := range splitList(item.Text()) {
+			name := cniName(written)
+			if name != "" && name != written && !isPlaceholder(written) {
+				r.misspelling(plan.SeverityError, item.WithText(written), name)
+			}
+			if name == "calico" {
+				r.seen.calico = n
+			}
+		}
+	}
 }
 
 // deferK3s keeps a config.yaml until its drop-ins are known.
@@ -40,6 +60,7 @@ func (r *reader) deferK3s(doc tree.Node) bool {
 	if !joins && !isK3sServer(config) && !config.hasAny(k3sAgentKeys) {
 		return false
 	}
+	r.checkKeys(doc, "cluster-cidr", "service-cidr", "cluster-dns", "node-ip")
 	r.k3s = append(r.k3s, doc)
 	return true
 }
@@ -85,9 +106,7 @@ func (r *reader) k3sConfig(config flags, doc tree.Node, rank rank) {
 	r.claimProxyFlags(proxy, proxyOS(proxy["proxy-mode"], proxy["network-name"]), rank)
 	r.claimBool(proxyDisabled, config["disable-kube-proxy"], rank)
 	r.defaultProxyMode(doc, proxymode.IPTables)
-	if slices.Contains(splitList(strings.Join(texts(config["cni"]), ",")), "calico") {
-		r.seen.calico = config["cni"]
-	}
+	r.rke2CNI(config["cni"])
 }
 
 func k3sOrRKE2(config flags, file string) plan.Component {

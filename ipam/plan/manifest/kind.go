@@ -14,6 +14,7 @@ func (r *reader) kind(doc tree.Node) {
 	if !r.ofThisCluster(plan.Kind, doc.Get("name")) {
 		return
 	}
+	r.checkNetworking(doc)
 	networking := doc.Get("networking")
 	family := networking.Get("ipFamily")
 	r.kindRanges(installerPods, networking.Get("podSubnet"), family, plan.RolePod, customaryPods, "fd00:10:244::/56")

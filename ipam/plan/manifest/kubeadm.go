@@ -44,6 +44,7 @@ func (r *reader) kubeadm(doc tree.Node) {
 // kubeadmCluster reads a ClusterConfiguration, which kind and Cluster API also
 // take in part, and returns its pod ranges.
 func (r *reader) kubeadmCluster(doc tree.Node, installer plan.Component, rank rank) []plan.Network {
+	r.checkNetworking(doc)
 	r.claimRanges(installerServices, doc.Get("networking", "serviceSubnet"), rank, kubeadmSyntax(installer, plan.RoleService))
 	r.claimVersion(clusterVersion, doc.Get("kubernetesVersion"), rank)
 	r.endpoint(doc.Get("controlPlaneEndpoint"), installer)
@@ -53,6 +54,18 @@ func (r *reader) kubeadmCluster(doc tree.Node, installer plan.Component, rank ra
 		r.claimBool(proxyDisabled, disabled, rank)
 	}
 	return r.claimRanges(installerPods, doc.Get("networking", "podSubnet"), rank, kubeadmSyntax(installer, plan.RolePod))
+}
+
+// checkNetworking warns of ranges that miss their place in kubeadm's or kind's config.
+func (r *reader) checkNetworking(doc tree.Node) {
+	keys := []string{"podSubnet", "serviceSubnet"}
+	r.checkKeys(doc, "networking")
+	r.checkKeys(doc.Get("networking"), keys...)
+	for _, key := range keys {
+		if n := doc.Get(key); n.Exists() {
+			r.ignoredKey(n, "indent it under networking")
+		}
+	}
 }
 
 // kubeadmNode reads an InitConfiguration or a JoinConfiguration.

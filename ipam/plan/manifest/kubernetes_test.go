@@ -21,7 +21,7 @@ func TestNodes(t *testing.T) {
 		{"items cut out of one", `[{"metadata": {"name": "a"}, "spec": {}}, {"metadata": {"name": "p"}, "spec": {"containers": []}}]` +
 			`{"metadata": {"name": "b"}, "spec": {"podCIDR": "10.32.0.0/24"}}`, "", "nodes:[{name:a},{name:b,podCIDRs:10.32.0.0/24}]", ""},
 		{"mixed list", "kind: List\nitems: [{apiVersion: longhorn.io/v1, kind: Node, metadata: {name: x}}, {kind: Node, metadata: {name: a}}]", "", "nodes:[{name:a}]", ""},
-		{"kinds in the wrong case", object("v1", "node", "a", "") + object("v1", "POD", "b", ""), "", "nodes:[{name:a}]", "refused-value? refused-value?"},
+		{"kinds in the wrong case", object("v1", "node", "a", "") + object("v1", "POD", "b", ""), "", "nodes:[{name:a}]", "refused-value? refused-value"},
 		{"empty lists", "kind: List\nitems: []\n---\nkind: NodeList\nitems: null", "", "", ""},
 	})
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // MaxFileSize is the length in bytes, 1 GiB, beyond which [Read] refuses a file.
-const MaxFileSize = tree.MaxSize
+const MaxFileSize = 1 << 30
 
 // A File is YAML or JSON, in UTF-8 or UTF-16, with any number of documents. The
 // zero File is empty. [Read] neither changes nor keeps Data, so a File is safe
@@ -88,6 +88,9 @@ func inOrder(files []File) []File {
 }
 
 func (r *reader) file(f File) error {
+	if len(f.Data) > MaxFileSize {
+		return &Error{Source: plan.Source{File: f.Name}, Reason: "larger than 1 GiB; split it, or dump only the objects that matter", Err: ErrLimit}
+	}
 	understood := false
 	err := tree.Walk(f.Name, f.Data, func(doc tree.Node) {
 		understood = r.document(doc) || understood

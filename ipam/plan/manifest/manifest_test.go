@@ -38,6 +38,11 @@ func TestFilesNamesThoseUnderstood(t *testing.T) {
 	assert.Equal(t, []string{"a", "c"}, c.Files)
 }
 
+func TestFileSizeLimit(t *testing.T) {
+	_, err := manifest.Read(manifest.File{Name: "f", Data: make([]byte, manifest.MaxFileSize+1)}) // Its pages are never touched.
+	require.ErrorIs(t, err, manifest.ErrLimit)
+}
+
 func TestMalformedFilesHideNoOthers(t *testing.T) {
 	c, err := manifest.Read(split("-- a\x1b --\nx: 1\n\ty: 2\n---\ncluster-cidr: 10.32.0.0/16\n-- b --\n" + strings.Repeat("[", 1000) + strings.Repeat("]", 1000))...)
 	require.ErrorIs(t, err, manifest.ErrSyntax)

@@ -20,6 +20,7 @@ func (r *reader) metalLBConfig(config tree.Node) bool {
 
 func (r *reader) metalLBAddresses(name, pool tree.Node) {
 	s := syntax{component: plan.MetalLB, role: plan.RoleLoadBalancer, rules: onePerItem | spans | noZeros}
+	r.checkKeys(pool, "addresses")
 	r.addObject("MetalLB pool", name, r.ranges(pool.Get("addresses").Or(pool.Get("cidr")), s))
 	if protocol := pool.Get("protocol"); protocol.Text() == "layer2" {
 		r.layer2(protocol)

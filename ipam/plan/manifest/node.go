@@ -13,16 +13,21 @@ import (
 
 // kindlessNode reads an item that was cut out of a raw NodeList.
 func (r *reader) kindlessNode(doc tree.Node) bool {
-	if !doc.Get("metadata").IsMap() || !hasAny(doc.Get("spec"), "podCIDR", "podCIDRs") && !hasAny(doc.Get("status"), "nodeInfo") {
+	if !doc.Get("metadata").IsMap() || !holdsBlock(doc) && !hasAny(doc.Get("status"), "nodeInfo") {
 		return false
 	}
 	r.node(doc)
 	return true
 }
 
+func holdsBlock(doc tree.Node) bool {
+	spec := doc.Get("spec")
+	return spec.GetFold("podCIDR").Exists() || spec.GetFold("podCIDRs").Exists()
+}
+
 // isBareNode reports whether an item of a list has nothing but what a new Node has.
 func isBareNode(item tree.Node) bool {
-	return item.Get("metadata", "name").IsScalar() && hasOnly(item, "metadata", "spec", "status") &&
+	return item.Get("metadata", "name").IsScalar() && kindOf(item) == kind{} && hasOnly(item, "apiVersion", "metadata", "spec", "status") &&
 		hasOnly(item.Get("spec"), "providerID", "externalID", "configSource", "taints", "unschedulable", "podCIDR", "podCIDRs")
 }
 
@@ -69,6 +74,10 @@ func (r *reader) podCIDRs(node *plan.Node, spec tree.Node) {
 // podCIDRField picks as the API server does: podCIDR, if the list differs from it.
 func (r *reader) podCIDRField(spec tree.Node) tree.Node {
 	one, list := spec.Get("podCIDR"), spec.Get("podCIDRs")
+	if !one.Exists() && !list.Exists() {
+		r.checkKeys(spec, "podCIDR", "podCIDRs")
+		one, list = spec.GetFold("podCIDR"), spec.GetFold("podCIDRs")
+	}
 	if isEmpty(list) {
 		return one
 	}

@@ -38,6 +38,7 @@ func (r *reader) talosMachine(doc tree.Node) bool {
 		rank, r.seen.talosConfig, r.seen.talosNetwork = stated, doc, network
 		r.talosDefaults(network.Get("podSubnets"), network.Get("serviceSubnets"))
 	}
+	r.checkKeys(network, "podSubnets", "serviceSubnets")
 	r.talosSubnets(network.Get("podSubnets"), network.Get("serviceSubnets"), rank, talosSyntax(""))
 	r.endpoint(cluster.Get("controlPlane", "endpoint"), plan.Talos)
 	r.apiPort(cluster.Get("controlPlane", "localAPIServerPort"))

@@ -4,9 +4,6 @@ import "fmt"
 
 // The limits keep time and memory in proportion to the size of the input.
 const (
-	// MaxSize is the largest file, in bytes.
-	MaxSize = 1 << 30
-
 	maxDepth     = 256       // collections within collections
 	maxEmbedding = 4         // documents within strings within documents
 	maxAliased   = 1_000_000 // values that the aliases of one file stand for

@@ -123,12 +123,6 @@ func TestLimits(t *testing.T) {
 	}
 }
 
-func TestFileSizeLimit(t *testing.T) {
-	err := Walk("f", make([]byte, MaxSize+1), func(Node) {}) // Its pages are never touched.
-	require.NotNil(t, err)
-	assert.True(t, err.Limit)
-}
-
 func TestEmbeddedText(t *testing.T) {
 	doc := parse(t, "x: 1\nblock: |\n\n  a: 1\n  inner: |-\n    b: 2\nquoted: \"a: 1\\nb: 2\"\nbad: |\n  a: 1\n  b: c: d\n")
 	var got []string

@@ -32,9 +32,6 @@ func (o *origin) fail(err *Fault) {
 // Walk calls visit for each document in data that is not empty. It goes on
 // past a malformed document, stops at a limit, and returns the first error.
 func Walk(file string, data []byte, visit func(Node)) *Fault {
-	if len(data) > MaxSize {
-		return limitError(0, "larger than %d MiB; split it, or dump only the objects that matter", MaxSize>>20)
-	}
 	text, err := toUTF8(data)
 	if err != nil {
 		return err

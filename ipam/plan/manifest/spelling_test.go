@@ -1,0 +1,35 @@
+package manifest_test
+
+import "testing"
+
+func TestMisspelledNodesKeepTheirBlocks(t *testing.T) {
+	const (
+		fields = "metadata: {name: a}, spec: {podCIDR: 10.32.0.0/24}"
+		held   = "nodes:[{name:a,podCIDRs:10.32.0.0/24}]"
+	)
+	checkReadings(t, []reading{
+		{"case, with no apiVersion", "items: [{kind: node, " + fields + "}]", "", held, "refused-value?"},
+		{"plural", "{apiVersion: v1, kind: Nodes, " + fields + "}", "", held, "refused-value?"},
+		{"group", "{apiVersion: core/v1, kind: Node, " + fields + "}", "", held, "refused-value?"},
+		{"list", "{kind: nodelist, items: [{" + fields + "}, {metadata: {name: b}}]}", "", "nodes:[{name:a,podCIDRs:10.32.0.0/24},{name:b}]", "refused-value?"},
+		{"list of kinds", "{kind: list, items: [{kind: Node, " + fields + "}]}", "", held, ""},
+		{"no kinds", "items: [{apiVersion: v1, " + fields + "}, {apiVersion: v1, metadata: {name: b}}]", "", "nodes:[{name:a,podCIDRs:10.32.0.0/24},{name:b}]", ""},
+		{"field", node("a", "podCidr: 10.32.0.0/24"), "", held, "refused-value?"},
+		{"another project's object", node("b", "") + "---\n{apiVersion: example.test/v1, kind: Site, " + fields + "}", "", "nodes:[{name:b}]", ""},
+	})
+}
+
+func TestNearMissesAreNamed(t *testing.T) {
+	const k3s = "pod=10.42.0.0/16,default service=10.43.0.0/16,default"
+	const withCalico = "pod=10.42.0.0/16,default pod=10.42.0.0/16,default service=10.43.0.0/16,default"
+	checkReadings(t, []reading{
+		{"kind", object("v1", "configmap", "c", "data: {}"), "", "", "refused-value"},
+		{"kubeadm's key", kubeadm("networking: {podsubnet: 10.32.0.0/16}"), defaultServices, "allocator:cni", "refused-value?"},
+		{"kubeadm's indentation", kubeadm("serviceSubnet: 10.32.0.0/16"), defaultServices, "allocator:cni", "refused-value?"},
+		{"k3s's key", "cluster-init: true\ncluster_cidr: 10.32.0.0/16", k3s, "", "refused-value?"},
+		{"Talos' key", "cluster: {network: {dnsDomain: a, podsubnets: [10.32.0.0/16]}}", "", "", "refused-value?"},
+		{"MetalLB's key", object("metallb.io/v1beta1", "IPAddressPool", "p", "spec: {Addresses: [192.0.2.0/28]}"), "", "", "refused-value?"},
+		{"RKE2's CNI", "cni: Calico", withCalico, "", "refused-value"},
+		{"RKE2's second CNI", "cni: [multus, calico.]", withCalico, "", "refused-value"},
+	})
+}
