@@ -119,6 +119,12 @@ func checkNodeList(c plan.Cluster) error {
 			return fmt.Errorf("%s: a node has no name to hold its blocks under; give it metadata.name", node.Source)
 		}
 	}
+	for _, f := range c.Findings {
+		// The model keeps one version of a node, so the other's block would look free.
+		if f.Code == "contradiction" && f.Severity == plan.SeverityError && strings.Contains(f.Sources[0].Field, "spec.podCIDR") {
+			return fmt.Errorf("%s; give each node once, from one dump", f.Message)
+		}
+	}
 	return nil
 }
 

@@ -93,3 +93,10 @@ func TestLongListsAreCutInText(t *testing.T) {
 	require.Equal(t, exitProblems, r.code)
 	assert.Contains(t, r.stdout, "and 415 more pairs")
 }
+
+func TestAllocateRefusesTwoVersionsOfANode(t *testing.T) {
+	r := cidrplan("allocate --pool 10.32.0.0/22 -", nodeList("a=10.32.0.0/24", "a=10.32.1.0/24", "b"))
+	assert.Equal(t, exitBadInput, r.code)
+	assert.Empty(t, r.stdout)
+	assert.Contains(t, r.stderr, `node "a" is "10.32.0.0/24" at <stdin>:4, but "10.32.1.0/24" at <stdin>:5`)
+}
