@@ -131,6 +131,14 @@ func (k *checker) checkNodeFamilies() {
 // checkFlannel sees that Flannel's network covers the blocks that nodes have or will get.
 func (k *checker) checkFlannel() {
 	flannel := k.podsOf(Flannel)
+	if len(flannel) > 0 && k.Allocator == CNI && len(k.heldBlocks()) == 0 && !slices.ContainsFunc(k.valid, Network.isCNIPool) {
+		k.report(Finding{
+			Code: CodePodRangeMismatch, Severity: SeverityWarning, Range: flannel[0].Range, Sources: sourcesOf(flannel),
+			Message: describe(flannel[0]) + " needs podCIDRs, but nothing here assigns them: Flannel exits on a node that has none",
+			Fix: fmt.Sprintf("give kube-controller-manager --allocate-node-cidrs and the pod range %s, as kubeadm's podSubnet does",
+				list(firstOfEachFamily(flannel), func(n Network) string { return n.Range.String() })),
+		})
+	}
 	served := familiesOf(flannel)
 	for _, network := range firstOfEachFamily(flannel) {
 		f := network.Range.Family()

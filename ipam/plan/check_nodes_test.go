@@ -40,6 +40,8 @@ func nodeCases() []checkCase {
 		{"Flannel covers half", plan.Cluster{Networks: nets(p4, flannel("10.32.0.0/17")), Nodes: inside}, "warning pod-range-mismatch", ""},
 		{"Flannel of the other family", cluster(p6, flannel("10.244.0.0/16")), "error pod-range-mismatch", "an IPv6 network"},
 		{"Flannel's IPv6 differs", cluster(p4, p6, flannel("10.32.0.0/16"), flannel("fd00::/56")), "error pod-range-mismatch", "IPv6Network to 2001:db8::/56"},
+		{"Flannel with no allocator", plan.Cluster{Allocator: plan.CNI, Networks: nets(flannel("10.32.0.0/16"))}, "warning pod-range-mismatch", "the pod range 10.32.0.0/16"},
+		{"Flannel with blocks from elsewhere", plan.Cluster{Allocator: plan.CNI, Networks: nets(flannel("10.32.0.0/16")), Nodes: inside}, "", ""},
 		{"Flannel is wider", plan.Cluster{Networks: nets(p4, flannel("10.32.0.0/12")), Nodes: inside}, "", ""},
 	}
 }
