@@ -1,9 +1,22 @@
 package manifest_test
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
 
 func metalLB(name, addresses string) string {
 	return object("metallb.io/v1beta1", "IPAddressPool", name, "spec: {addresses: ["+addresses+"]}")
+}
+
+func TestMetalLBValues(t *testing.T) {
+	const pool = "loadbalancer=192.0.2.0/28"
+	checkReadings(t, []reading{
+		{"config as text", "configInline: |\n  address-pools: [{name: a, addresses: [192.0.2.0/28]}]", pool, "", ""},
+		{"pools", "ipAddressPools: [{name: a, addresses: [192.0.2.0/28]}, b]", pool, "", ""},
+		{"objects", "extraDeploy: [{apiVersion: metallb.io/v1beta1, kind: IPAddressPool, spec: {addresses: [192.0.2.0/28]}}, text]", pool, "", ""},
+	})
 }
 
 func TestMetalLB(t *testing.T) {
@@ -124,4 +137,12 @@ func TestDocker(t *testing.T) {
 		{"all fields", `{"bip": "10.200.0.1/24", "bip6": "fd00::1/64", "fixed-cidr": "10.200.0.0/25", "fixed-cidr-v6": "fd00::/80", "default-address-pools": [{"Base": "10.201.0.0/16", "size": 24}]}`,
 			"reserved=10.200.0.0/24 reserved=fd00::/64 reserved=10.200.0.0/25 reserved=fd00::/80 reserved=10.201.0.0/16,tentative", "", ""},
 	})
+}
+
+func TestCalicoImpliesItsWindowsNetwork(t *testing.T) {
+	pool := object("projectcalico.org/v3", "IPPool", "p", "spec: {cidr: 10.32.0.0/16}")
+	for name, want := range map[string]string{"calico": "windows-network-name", "Calico": "", "renamed": ""} {
+		c := read(t, pool+proxyConfig("mode: kernelspace, winkernel: {networkName: "+name+"}"))
+		assert.Equal(t, want, codes(errorsOf(c)), name)
+	}
 }

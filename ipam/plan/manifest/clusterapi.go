@@ -17,6 +17,7 @@ type clusterAPI struct {
 	spec                    tree.Node   // of that Cluster
 	others                  []tree.Node // the Clusters that are left out
 	controlPlanes, machines []tree.Node
+	infrastructure          []tree.Node // providers' clusters that have an endpoint
 }
 
 func (r *reader) deferControlPlane(doc tree.Node) {
@@ -27,7 +28,23 @@ func (r *reader) deferMachines(doc tree.Node) {
 	r.clusterAPI.machines = append(r.clusterAPI.machines, doc)
 }
 
+// deferInfrastructure keeps a provider's cluster, such as a VSphereCluster, whose
+// endpoint Cluster API copies to the Cluster.
+func (r *reader) deferInfrastructure(doc tree.Node, k kind) bool {
+	if k.group != "infrastructure.cluster.x-k8s.io" || isEmpty(doc.Get("spec", "controlPlaneEndpoint", "host")) {
+		return false
+	}
+	r.clusterAPI.infrastructure = append(r.clusterAPI.infrastructure, doc)
+	return true
+}
+
 func (r *reader) finishClusterAPI() {
+	ours := r.clusterAPI.spec.Get("infrastructureRef", "name")
+	for _, doc := range r.clusterAPI.infrastructure {
+		if !ours.Exists() || ours.Text() == doc.Get("metadata", "name").Text() {
+			r.clusterAPIEndpoint(doc.Get("spec"))
+		}
+	}
 	otherClusters, otherControlPlanes := map[string]bool{}, map[string]bool{}
 	for _, doc := range r.clusterAPI.others {
 		otherClusters[doc.Get("metadata", "name").Text()] = true
@@ -67,6 +84,10 @@ func (r *reader) clusterAPICluster(doc tree.Node) {
 	r.claimRanges(installerPods, network.Get("pods", "cidrBlocks"), stated, s.as(plan.RolePod))
 	r.claimRanges(installerServices, network.Get("services", "cidrBlocks"), stated, s.as(plan.RoleService))
 	r.claimVersion(clusterVersion, spec.Get("topology", "version"), stated)
+	r.clusterAPIEndpoint(spec)
+}
+
+func (r *reader) clusterAPIEndpoint(spec tree.Node) {
 	host, port := spec.Get("controlPlaneEndpoint", "host"), spec.Get("controlPlaneEndpoint", "port").Text()
 	if host.Text() != "" && !isPlaceholder(host.Text()) && !isPlaceholder(port) && strings.Trim(port, "0") != "" {
 		host = host.WithText(net.JoinHostPort(host.Text(), port))

@@ -113,7 +113,7 @@ func (r *reader) object(doc tree.Node, k kind) bool {
 	if read, ok := r.kinds[k]; ok {
 		return read(r, doc)
 	}
-	return r.misspelledKind(doc, k)
+	return r.deferInfrastructure(doc, k) || r.misspelledKind(doc, k)
 }
 
 func (r *reader) keyed(doc tree.Node, inConfigMap bool) bool {

@@ -33,7 +33,11 @@ func (r *reader) nestedValues(n tree.Node, from chart, depth int) bool {
 			continue
 		}
 		for key, inner := range values.Entries() {
-			if depth > 0 && (inner.IsMap() || inner.IsList()) && !isSubchartOff(inner) {
+			if key == "extraDeploy" || key == "extraObjects" { // Charts apply these as they are.
+				for object := range inner.Items() {
+					understood = r.object(object, kindOf(object)) || understood
+				}
+			} else if depth > 0 && (inner.IsMap() || inner.IsList()) && !isSubchartOff(inner) {
 				understood = r.nestedValues(inner, subchart(key, from), depth-1) || understood
 			}
 		}

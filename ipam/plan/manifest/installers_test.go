@@ -176,3 +176,15 @@ func TestClusterAPI(t *testing.T) {
 		{"a template", cluster("${NAME}", "'${POD_CIDR:=10.32.0.0/16}'", "") + machines("a", "'${COUNT}'"), "", "", "unresolved-value?"},
 	})
 }
+
+func TestAddressesBesideTheRanges(t *testing.T) {
+	provider := func(name, host string) string {
+		return object("infrastructure.cluster.x-k8s.io/v1beta1", "AcmeCluster", name, "spec: {controlPlaneEndpoint: {host: "+host+", port: 443}}")
+	}
+	checkReadings(t, []reading{
+		{"a provider's endpoint", object("cluster.x-k8s.io/v1beta1", "Cluster", "a", "spec: {infrastructureRef: {name: b}}") +
+			provider("other", "192.0.2.8") + provider("b", "192.0.2.9"), "vip=192.0.2.9/32", "endpoint:192.0.2.9:443", ""},
+		{"talhelper's nodes", "clusterPodNets: [10.32.0.0/16]\nnodes: [{ipAddress: '192.0.2.1, 192.0.2.2'}, {ipAddress: n.example.test}]",
+			"pod=10.32.0.0/16 " + defaultServices + " node=192.0.2.1/32 node=192.0.2.2/32", "", ""},
+	})
+}

@@ -167,6 +167,9 @@ func (r *reader) talhelper(doc tree.Node) bool {
 	r.endpoint(doc.Get("endpoint"), plan.Talos)
 	for group := range tree.Join(doc, doc.Get("controlPlane"), doc.Get("worker"), doc.Get("nodes")).Items() {
 		r.talosInterfaces(group.Get("networkInterfaces"))
+		if address := group.Get("ipAddress"); !isHostName(address.Text()) {
+			r.nodeIP(address, plan.Talos)
+		}
 		for patch := range group.Get("patches").Items() {
 			if !strings.HasPrefix(patch.Text(), "@") { // That names a file.
 				r.embedded(patch, func(doc tree.Node) { r.document(doc) })

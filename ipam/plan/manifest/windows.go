@@ -71,6 +71,16 @@ func (r *reader) calicoWindowsConfig(data tree.Node) bool {
 	return true
 }
 
+// impliedCalicoNetwork names the network where only Calico's Linux side is given,
+// and kube-proxy's config shows that Calico's network is meant.
+func (r *reader) impliedCalicoNetwork() {
+	name := r.settle(proxyField(proxymode.Windows, pathNetworkName), plan.SeverityError)
+	if strings.EqualFold(name.text, calicoNetwork) && len(r.claims[windowsNetwork]) == 0 &&
+		r.has(func(n plan.Network) bool { return n.Component == plan.Calico }) {
+		r.claim(windowsNetwork, name.at.WithText(calicoNetwork), byDefault)
+	}
+}
+
 // finishWindows leaves out what would be judged by a value that is unknown.
 func (r *reader) finishWindows() {
 	w := &r.cluster.Windows
@@ -78,6 +88,7 @@ func (r *reader) finishWindows() {
 		c := r.settle(proxyField(proxymode.Windows, path), plan.SeverityError)
 		return c.made() && c.text == ""
 	}
+	r.impliedCalicoNetwork()
 	r.settleVersion(proxyVersion(proxymode.Windows), "windows.proxyVersion", &w.ProxyVersion)
 	// With no other sign of Windows, the config may have been given to Linux nodes
 	// by mistake. As the cluster's own, it is judged by the nodes that there are.
