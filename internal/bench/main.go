@@ -52,7 +52,7 @@ func parseArgs(args []string, usage io.Writer) (options, error) {
 	flags := flag.NewFlagSet("bench", flag.ContinueOnError)
 	flags.SetOutput(usage)
 	flags.TextVar(opts.filter, "run", regexp.MustCompile(""), "measure only the rows whose \"table: row\" matches `regexp`")
-	flags.IntVar(&opts.rounds, "rounds", 9, "samples of each contender, of which the median is printed")
+	flags.IntVar(&opts.rounds, "rounds", 7, "samples of each contender, of which the median is printed")
 	flags.StringVar(&opts.profile, "cpuprofile", "", "write a CPU profile to `file`")
 	flags.Usage = func() {
 		fmt.Fprintf(usage, "usage: bench [flags] [suite...]\nsuites: %v (default: all)\n", known)

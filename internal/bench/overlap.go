@@ -29,7 +29,8 @@ func overlapSuite(yield func(row) bool) {
 type entrant struct {
 	structure
 	build func() func() store // makes new stores
-	store func() store        // the one that all queries share
+	// shared returns the store that all queries use, and its bytes an entry.
+	shared func() (store, float64)
 }
 
 // An arena holds every structure on one data set.
@@ -54,7 +55,16 @@ func newArena(s shape, n int) *arena {
 
 func (a *arena) enter(s structure) entrant {
 	build := sync.OnceValue(func() func() store { return s.prepare(a.data()) })
-	return entrant{s, build, sync.OnceValue(func() store { return build()() })}
+	return entrant{s, build, sync.OnceValues(func() (built store, bytes float64) {
+		fill := build()
+		bytes = bytesPer(a.size, func() *store { built = fill(); return &built })
+		return built, bytes
+	})}
+}
+
+func (e entrant) store() store {
+	s, _ := e.shared()
+	return s
 }
 
 // rows puts the work that allocates first, before the shared stores exist and
@@ -66,12 +76,12 @@ func (a *arena) rows() []row {
 	index.name = "Index"
 	return []row{
 		a.row("NewIndex, ns an entry", a.building, a.index),
-		a.row("Memory, bytes an entry", a.memory, index, tree, a.cidranger, a.ipSet),
 		a.row("Tree.Insert plus DeleteFunc, ns a pair", a.churning, a.tree),
 		a.row("Index.Search, ns a query", a.searching, a.index),
 		a.row("Tree.Search, ns a query", a.searching, a.tree),
-		a.row("Index.OverlapsPrefix, ns a query", a.overlapping, a.index, a.cidranger, a.ipSet),
+		a.row("Index.OverlapsPrefix, ns a query", a.overlapping, a.index, a.ipSet),
 		a.row("Tree.OverlapsPrefix, ns a query", a.overlapping, a.tree, a.cidranger),
+		a.row("Memory, bytes an entry", a.memory, index, tree, a.cidranger, a.ipSet),
 	}
 }
 
@@ -99,8 +109,7 @@ func (a *arena) building(e entrant) func() float64 {
 }
 
 func (a *arena) memory(e entrant) func() float64 {
-	// Sizes do not vary, so one sample serves every round.
-	bytes := bytesPer(a.size, e.build())
+	_, bytes := e.shared() // it does not vary, so one sample serves every round
 	return func() float64 { return bytes }
 }
 
@@ -116,8 +125,12 @@ func (a *arena) searching(e entrant) func() float64 {
 
 func (a *arena) overlapping(e entrant) func() float64 {
 	overlaps, n := e.store().overlaps, queryCount
-	if e.name == ipSetStructure.name {
-		n = max(16, 1_000_000/a.size) // it scans, and all the queries would take minutes
+	// All the queries would be too slow for these two. Fewer can only flatter them.
+	switch e.name {
+	case ipSetStructure.name:
+		n = max(4, 1_000_000/a.size)
+	case cidrangerStructure.name:
+		n = queryCount / 4
 	}
 	return func() float64 { return warmNsPerOp(n, func() { overlaps(n) }) }
 }
