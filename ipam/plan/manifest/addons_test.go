@@ -40,6 +40,7 @@ func TestKubeVIP(t *testing.T) {
 		{"address wins", vip("{name: vip_address, value: 192.0.2.8}, {name: address, value: '192.0.2.9, 2001:db8::9'}, {name: lb_enable, value: 'true'}, {name: vip_subnet, value: '24'}"),
 			"vip=192.0.2.9/32,ipvs vip=2001:db8::9/128,ipvs", "", ""},
 		{"flags", pod("image: g/kube-vip, args: [manager, --vip, 192.0.2.9, --arp]"), "vip=192.0.2.9/32", "layer2:true", ""},
+		{"no control plane to balance", vip("{name: address, value: 192.0.2.9}, {name: lb_enable, value: 'true'}, {name: cp_enable, value: 'false'}"), "vip=192.0.2.9/32", "", ""},
 		{"no value", vip("{name: vip_address}"), "", "", ""},
 		{"a name", vip("{name: address, value: k8s.example.test}"), "", "", ""},
 		{"variables in a ConfigMap", pools("any", "vip_address: 192.0.2.9"), "vip=192.0.2.9/32", "", ""},

@@ -25,7 +25,7 @@ func isCloudController(c container) bool {
 // cloudController passes over --cluster-cidr: most of them use it for routes only.
 func (r *reader) cloudController(c container) {
 	w := bootstrapWorkload(c)
-	w.AwaitsCloud = !c.tolerates(taintUninitialized)
+	w.AwaitsCloud = initializesNodes(c.flags["controllers"]) && !c.tolerates(taintUninitialized)
 	w.AssignsPodCIDRs = c.flags.isOn(flagAllocate) &&
 		(c.flags["cidr-allocator-type"].Exists() || strings.Contains(c.flags["controllers"].Text(), "ipam"))
 	// With that flag it at least makes the routes of the pod network, so cannot be on it.
@@ -34,6 +34,16 @@ func (r *reader) cloudController(c container) {
 	} else if c.Get("image").Exists() {
 		r.cloudControllers = append(r.cloudControllers, w)
 	}
+}
+
+// initializesNodes reports whether --controllers leaves on the controller that
+// removes the taint. Azure has another workload do that.
+func initializesNodes(controllers tree.Node) bool {
+	names := strings.Split(controllers.Text(), ",")
+	has := func(prefix string) bool {
+		return slices.Contains(names, prefix+"cloud-node") || slices.Contains(names, prefix+"cloud-node-controller")
+	}
+	return !controllers.Exists() || has("") || slices.Contains(names, "*") && !has("-")
 }
 
 // finishCloudControllers settles those that the CNI need not wait for. Stock CNIs

@@ -118,6 +118,8 @@ func TestBootstrap(t *testing.T) {
 		{"with routes, from the pod network", daemonSet("c", initializes, cloud+"args: [--allocate-node-cidrs]"), "", "bootstrap:[{name:c}]", ""},
 		{"without kube-proxy", "cluster: {proxy: {disabled: true}}\n" + daemonSet("c", initializes, cloud), "", "proxyDisabled:true,bootstrap:[{name:c}]", ""},
 		{"kept off its own nodes", daemonSet("c", "", cloud), "", "bootstrap:[{name:c,awaitsCloud:true}]", ""},
+		{"it initializes them", daemonSet("c", "", cloud+"args: ['--controllers=cloud-node,route']"), "", "bootstrap:[{name:c,awaitsCloud:true}]", ""},
+		{"another workload does", daemonSet("c", "", cloud+"args: ['--controllers=*,-cloud-node']"), "", "", "bootstrap-deadlock?"},
 		{"for another cluster", daemonSet("c", "", cloud+"args: [--kubeconfig=/k]"), "", "", "bootstrap-deadlock?"},
 		{"a patch", daemonSet("c", "", "name: cloud-controller-manager"), "", "", ""},
 		{"node IPAM", daemonSet("n", "", "image: 'nodeipam:latest', args: ['--cluster-cidr=10.32.0.0/16,fd00::/48', --node-cidr-mask-size-ipv4=26], "+

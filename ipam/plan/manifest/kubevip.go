@@ -11,7 +11,7 @@ import (
 
 func (r *reader) kubeVIPContainer(c container) {
 	env := flags{}
-	for variable, flag := range map[string]string{"address": "address", "vip_address": "vip", "vip_arp": "arp", "lb_enable": "enableLoadBalancer"} {
+	for variable, flag := range map[string]string{"address": "address", "vip_address": "vip", "vip_arp": "arp", "lb_enable": "enableLoadBalancer", "cp_enable": "controlplane"} {
 		env[variable] = c.env[variable].Or(c.flags[flag])
 	}
 	r.kubeVIP(env)
@@ -23,8 +23,10 @@ func (r *reader) kubeVIP(env flags) {
 	if isEmpty(vip) {
 		vip = env["vip_address"]
 	}
+	// Its chart sets lb_enable by default, though only the control plane is balanced.
+	balances := env["lb_enable"].IsTrue() && !env["cp_enable"].IsFalse()
 	if !isHostName(vip.Text()) {
-		r.addAddresses(vip, plan.Network{Role: plan.RoleVIP, Component: plan.KubeVIP, VirtualServer: env["lb_enable"].IsTrue()})
+		r.addAddresses(vip, plan.Network{Role: plan.RoleVIP, Component: plan.KubeVIP, VirtualServer: balances})
 	}
 	if env["vip_arp"].IsTrue() {
 		r.layer2(env["vip_arp"])
