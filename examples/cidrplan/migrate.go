@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"math/big"
+	"slices"
 
 	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/ipam/plan"
@@ -126,7 +127,8 @@ func printProgress(p *printer, m plan.Migration) {
 	case total == 0:
 		p.line(textf("The move fits.").in(bold), textf(` Add the output of "kubectl get nodes -o json" to see its progress.`))
 	default:
+		left := len(slices.DeleteFunc(slices.Clone(m.Steps), func(s plan.Step) bool { return s.Done }))
 		bar := gauge(big.NewInt(int64(len(m.Stay))), big.NewInt(int64(total))).in(green)
-		p.line(textf("Progress: ").in(bold), bar, textf("  %d of %s in place.", len(m.Stay), count(total, "node")))
+		p.line(textf("Progress: ").in(bold), bar, textf("  %d of %s in place, %s left.", len(m.Stay), count(total, "node"), count(left, "step")))
 	}
 }

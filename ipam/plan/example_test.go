@@ -178,7 +178,7 @@ func ExampleMigrate() {
 	// fits: true
 	// 1. Set kube-proxy's detectLocalMode to NodeCIDR, and restart it, so that it takes pods of both ranges for local.
 	// 2. If the CNI, a firewall or a route names the pod range, make it accept 10.100.0.0/16 as well.
-	// 3. Restart kube-controller-manager with --allocate-node-cidrs=false, since it cannot serve 10.100.0.0/16 beside the old blocks. Then start a tolerant allocator with the transition's pools, on the host network and with a direct address for the API server.
+	// 3. Restart kube-controller-manager with --allocate-node-cidrs=false, since it cannot serve /24 blocks of 10.100.0.0/16 beside the old ones. Then start a tolerant allocator with the transition's pools, on the host network and with a direct address for the API server.
 	// 4. Re-create 2 of 2 nodes, one at a time ("a" and "b"): drain it, delete its Node, clear the CNI's state on it and let it register again.
 	// 5. Remove the old pools, and write 10.100.0.0/16 wherever the pod range is stated: the installer's config, kube-proxy's clusterCIDR and the CNI's.
 	// a 10.244.0.0/24 -> 10.100.0.0/24

@@ -179,10 +179,11 @@ func (m *migrator) allocatorStep() Step {
 			Done: m.allocatorIsReady(),
 		}
 	case m.controllerManagerCopes():
-		return Step{Text: "Restart kube-controller-manager with " + m.controllerManagerFlags() + ".", Done: m.allocatorIsReady()}
+		return Step{Text: "Restart kube-controller-manager with " + m.controllerManagerFlags() + ", and without --node-cidr-mask-size.", Done: m.allocatorIsReady()}
 	}
-	return Step{Text: fmt.Sprintf("Restart kube-controller-manager with --allocate-node-cidrs=false, since it cannot serve %s beside the old blocks. "+
-		"Then start a tolerant allocator with the transition's pools, on the host network and with a direct address for the API server.", m.targetText())}
+	blocks := list(m.target, func(n Network) string { return fmt.Sprintf("/%d blocks of %s", n.Bits, n.Range) })
+	return Step{Text: fmt.Sprintf("Restart kube-controller-manager with --allocate-node-cidrs=false, since it cannot serve %s beside the old ones. "+
+		"Then start a tolerant allocator with the transition's pools, on the host network and with a direct address for the API server.", blocks)}
 }
 
 func (m *migrator) controllerManagerFlags() string {
