@@ -54,6 +54,11 @@ func (c *controller) lead(ctx context.Context) error {
 	if !toolscache.WaitForCacheSync(ctx.Done(), c.pools.servicesReserved.Load) {
 		return ctx.Err()
 	}
+	// Watch before loading, or a node that is deleted in between stays held until a sync.
+	queue, err := c.watchNodes(ctx)
+	if err != nil {
+		return err
+	}
 	// Rule 1: load every holder before the first Allocate. The fence goes first,
 	// so that each write of the old leader's is either in the list or never lands.
 	if err := c.fence(ctx); err != nil {
@@ -64,7 +69,7 @@ func (c *controller) lead(ctx context.Context) error {
 	}
 	c.loaded.Store(true)
 	go c.keepSynced(ctx)
-	return c.serveNodes(ctx)
+	return c.serveNodes(ctx, queue)
 }
 
 func (c *controller) keepSynced(ctx context.Context) {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -90,5 +91,35 @@ func TestNotReadyUntilHoldersAreLoaded(t *testing.T) {
 	refuse.Store(false)
 	r.awaitReady()
 	s.gets("a", "10.1.0.0/24")
+	s.finish(r)
+}
+
+func TestNodeDeletedDuringTheTakeover(t *testing.T) {
+	s := newScene(t)
+	s.create("leaving", "10.1.0.0/24")
+	s.create("waiting")
+	link := s.newLink()
+	listed, deleted := make(chan struct{}), make(chan struct{})
+	var once sync.Once
+	link.inject(func(c call) (*http.Response, error) {
+		response, err := link.send(c)
+		if c.node == "" && link.writes.Load() > 0 { // the list that follows the fence
+			once.Do(func() {
+				close(listed)
+				select {
+				case <-deleted:
+				case <-c.Context().Done():
+				}
+			})
+		}
+		return response, err
+	})
+	r := s.launch(&rest.Config{Host: link.url}, lowest(t, "10.1.0.0/24"))
+	eventually(t, "the holders are listed", func() error { return is(true, closed(listed)) })
+	s.delete("leaving")
+	eventually(t, "the deletion is relayed", func() error { return is(1, link.deletions.Load()) })
+	close(deleted)
+
+	s.gets("waiting", "10.1.0.0/24") // with no sync to come
 	s.finish(r)
 }

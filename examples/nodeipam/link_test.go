@@ -32,7 +32,7 @@ type link struct {
 	fault  atomic.Pointer[fault]
 	losing atomic.Pointer[func(watch.EventType, string) bool]
 
-	writes, lists atomic.Int32 // of nodes
+	writes, lists, deletions atomic.Int32 // of nodes; deletions are those relayed
 }
 
 // A fault takes the place of sending a request for nodes. It may call link.send.
@@ -132,6 +132,9 @@ func (l *link) relay(from io.ReadCloser, to *io.PipeWriter) {
 		err = json.Unmarshal(raw, &event)
 		if losing := l.losing.Load(); err == nil && (losing == nil || !(*losing)(event.Type, event.Object.Name)) {
 			_, err = to.Write(raw)
+			if event.Type == watch.Deleted {
+				l.deletions.Add(1)
+			}
 		}
 	}
 	_ = to.CloseWithError(err)

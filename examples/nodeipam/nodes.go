@@ -34,20 +34,30 @@ func keyOf(node *corev1.Node) nodeKey { return nodeKey{node.Name, node.UID} }
 // Rule 5: an owner holds one block a family, which is all that podCIDRs can hold.
 func (k nodeKey) String() string { return k.name + "/" + string(k.uid) }
 
-// serveNodes reconciles nodes until ctx ends. The manager does not start this
+type nodeQueue = workqueue.TypedRateLimitingInterface[nodeKey]
+
+// watchNodes returns a queue that from now on gets every change to a node.
+func (c *controller) watchNodes(ctx context.Context) (nodeQueue, error) {
+	queue := workqueue.NewTypedRateLimitingQueue(
+		workqueue.NewTypedItemExponentialFailureRateLimiter[nodeKey](20*time.Millisecond, 5*time.Second))
+	changes := source.TypedKind(c.cache, &corev1.Node{}, handler.TypedEnqueueRequestsFromMapFunc(c.observe))
+	if err := changes.Start(ctx, queue); err != nil {
+		return nil, err
+	}
+	return queue, changes.WaitForSync(ctx)
+}
+
+// serveNodes works on the queue until ctx ends. The manager does not start this
 // controller, because it would do so before the holders are loaded.
-func (c *controller) serveNodes(ctx context.Context) error {
+func (c *controller) serveNodes(ctx context.Context, queue nodeQueue) error {
 	nodes, err := ctrlcontroller.NewTypedUnmanaged("nodes", ctrlcontroller.TypedOptions[nodeKey]{
 		Reconciler:              reconcile.TypedFunc[nodeKey](c.reconcileNode),
+		NewQueue:                func(string, workqueue.TypedRateLimiter[nodeKey]) nodeQueue { return queue },
 		Logger:                  ctrl.Log,
 		MaxConcurrentReconciles: 30, // as kube-controller-manager
 		ReconciliationTimeout:   requestTimeout,
-		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[nodeKey](20*time.Millisecond, 5*time.Second),
 	})
 	if err != nil {
-		return err
-	}
-	if err := nodes.Watch(source.TypedKind(c.cache, &corev1.Node{}, handler.TypedEnqueueRequestsFromMapFunc(c.observe))); err != nil {
 		return err
 	}
 	return nodes.Start(ctx)

@@ -82,9 +82,11 @@ func (p *process) kill() {
 	<-p.done
 }
 
-func (p *process) exited() bool {
+func (p *process) exited() bool { return closed(p.done) }
+
+func closed(ch <-chan struct{}) bool {
 	select {
-	case <-p.done:
+	case <-ch:
 		return true
 	default:
 		return false
