@@ -14,7 +14,7 @@ import (
 // out of req.Pools, or lacks one of req.Families. Allocate fails with
 // [ErrNoPool] if none is, with [ErrExhausted] if none of them has room, and
 // with [ErrInvalid] for a bad request.
-func (a *Allocator) Allocate(req Request) (Allocation, error) {
+func (a *Allocator) Allocate(req Request) (held Allocation, err error) {
 	a.lock()
 	defer a.mu.Unlock()
 	h, at := a.holders.find(req.Owner)
@@ -27,7 +27,8 @@ func (a *Allocator) Allocate(req Request) (Allocation, error) {
 		}
 	}
 	a.note(req.Owner, overRelease)
-	return a.layout.describe(h), nil
+	a.layout.describe(h, &held)
+	return held, nil
 }
 
 // grant serves a new owner whose cursor is c, or returns nil.

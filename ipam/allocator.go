@@ -88,24 +88,25 @@ func (a *Allocator) init(l layout, holders int) {
 //
 // Empty cidrs change nothing, and the result is then what the owner holds, if
 // anything. Occupy fails, with [ErrInvalid], only if owner is empty.
-func (a *Allocator) Occupy(owner string, cidrs cidr.DualStack) (Allocation, error) {
+func (a *Allocator) Occupy(owner string, cidrs cidr.DualStack) (held Allocation, err error) {
 	if owner == "" {
 		return Allocation{}, errNoOwner()
 	}
 	if cidrs.IsZero() {
-		held, _ := a.Lookup(owner)
+		held, _ = a.Lookup(owner)
 		held.Owner = owner
 		return held, nil
 	}
 	a.lock()
 	defer a.mu.Unlock()
 	a.note(owner, overList)
-	return a.layout.describe(a.adopt(owner, ipnum.Pair(cidrs), noPool)), nil
+	a.layout.describe(a.adopt(owner, ipnum.Pair(cidrs), noPool), &held)
+	return held, nil
 }
 
 // Release frees what owner holds and returns it. It reports false, and does no
 // harm, if the owner holds nothing.
-func (a *Allocator) Release(owner string) (Allocation, bool) {
+func (a *Allocator) Release(owner string) (released Allocation, ok bool) {
 	a.lock()
 	defer a.mu.Unlock()
 	a.note(owner, overList)
@@ -113,7 +114,9 @@ func (a *Allocator) Release(owner string) (Allocation, bool) {
 	if h == nil {
 		return Allocation{}, false
 	}
-	return a.evict(h, at), true
+	a.layout.describe(h, &released)
+	a.evict(h, at)
+	return released, true
 }
 
 // adopt makes cidrs, which is not empty, all that owner holds.
@@ -157,10 +160,8 @@ func (a *Allocator) vacate(h *holder) {
 	}
 }
 
-// evict forgets the holder found at c, and returns what it held.
-func (a *Allocator) evict(h *holder, c cursor) Allocation {
-	held := a.layout.describe(h)
+// evict forgets the holder found at c.
+func (a *Allocator) evict(h *holder, c cursor) {
 	a.vacate(h)
 	a.holders.remove(c)
-	return held
 }

@@ -18,7 +18,7 @@ import (
 // holds something else, or if a part is reserved or held by another; to name
 // that one in [Error.Holder], it looks at every holder. Failing that, it fails
 // with [ErrNoPool] unless one eligible pool, and req.Within, cover cidrs.
-func (a *Allocator) Claim(req Request, cidrs cidr.DualStack) (Allocation, error) {
+func (a *Allocator) Claim(req Request, cidrs cidr.DualStack) (held Allocation, err error) {
 	if err := req.validate(); err != nil {
 		return Allocation{}, err
 	}
@@ -52,7 +52,8 @@ func (a *Allocator) Claim(req Request, cidrs cidr.DualStack) (Allocation, error)
 		err.Holder = req.Owner
 		return Allocation{}, err
 	}
-	return a.layout.describe(h), nil
+	a.layout.describe(h, &held)
+	return held, nil
 }
 
 // admit returns the pool from which req may claim wanted.

@@ -19,14 +19,15 @@ type Conflict struct {
 }
 
 // Lookup returns what owner holds, if anything.
-func (a *Allocator) Lookup(owner string) (Allocation, bool) {
+func (a *Allocator) Lookup(owner string) (held Allocation, ok bool) {
 	a.lock()
 	defer a.mu.Unlock()
 	h, _ := a.holders.find(owner)
 	if h == nil {
 		return Allocation{}, false
 	}
-	return a.layout.describe(h), true
+	a.layout.describe(h, &held)
+	return held, true
 }
 
 // Allocations returns what every owner holds, sorted by owner.
@@ -75,7 +76,7 @@ func (a *Allocator) snapshot() []Allocation {
 	defer a.mu.Unlock()
 	all := make([]Allocation, 0, a.holders.count)
 	for h := range a.holders.all {
-		all = append(all, a.layout.describe(h))
+		all = a.layout.appendDescribed(all, h)
 	}
 	return all
 }
@@ -83,7 +84,7 @@ func (a *Allocator) snapshot() []Allocation {
 func (a *Allocator) holdersOf(span ipnum.Span) (holders []Allocation) {
 	for h := range a.holders.all {
 		if h.cidrs.Get(span.Family()).Span().Overlaps(span) {
-			holders = append(holders, a.layout.describe(h))
+			holders = a.layout.appendDescribed(holders, h)
 		}
 	}
 	return holders

@@ -135,11 +135,18 @@ func (l *layout) newRecord(f ipnum.Family) *occupancy.Map {
 	return record
 }
 
-// describe returns what h holds, as callers see it.
-func (l *layout) describe(h *holder) Allocation {
-	if h.pool == noPool {
-		return Allocation{Owner: h.owner, CIDRs: cidr.DualStack(h.cidrs), Status: Foreign}
+// describe sets out to what h holds, as callers see it. It does not return
+// it, since copying a struct that was just written stalls the CPU.
+func (l *layout) describe(h *holder, out *Allocation) {
+	out.Owner, out.CIDRs, out.Pool, out.Status = h.owner, cidr.DualStack(h.cidrs), "", Foreign
+	if h.pool != noPool {
+		out.Pool, out.Status = l.pools[h.pool].Name, l.pools[h.pool].status
 	}
-	p := &l.pools[h.pool]
-	return Allocation{Owner: h.owner, CIDRs: cidr.DualStack(h.cidrs), Pool: p.Name, Status: p.status}
+}
+
+// appendDescribed appends what h holds to list.
+func (l *layout) appendDescribed(list []Allocation, h *holder) []Allocation {
+	list = append(list, Allocation{})
+	l.describe(h, &list[len(list)-1])
+	return list
 }

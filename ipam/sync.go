@@ -61,7 +61,8 @@ func (a *Allocator) reconcile(listed []Allocation, exists map[string]bool) (rele
 	defer a.mu.Unlock()
 	for h := range a.holders.all {
 		if !exists[h.owner] && a.journal[h.owner] < overRelease {
-			released = append(released, a.evict(a.holders.find(h.owner)))
+			released = a.layout.appendDescribed(released, h)
+			a.evict(a.holders.find(h.owner))
 		}
 	}
 	for _, l := range listed {

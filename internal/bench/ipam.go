@@ -95,10 +95,11 @@ func comparisonRows() []row {
 	return []row{
 		kindsRow(table, "fill from empty", fullIPv4, fill, all...),
 		kindsRow(table, "restart with 65,536 holders", fullIPv4, restart, all...),
-		kindsRow(table, "release and allocate, 99.9% full", nearlyFull(fullIPv4), churn(1, 1<<15), all...),
-		kindsRow(table, "release and allocate, completely full", fullIPv4, churn(1, 1<<13), all...),
+		kindsRow(table, "release and allocate, 99.9% full", nearlyFull(fullIPv4), churn(sameUIDs, 1, 1<<16), all...),
+		kindsRow(table, "release and allocate, completely full", fullIPv4, churn(sameUIDs, 1, 1<<13), all...),
+		kindsRow(table, "99.9% full, with new UIDs", nearlyFull(fullIPv4), churn(newUIDs, 1, 1<<16), all...),
 		kindsRow("Allocator, two goroutines, ns a node", "release and allocate, 99.9% full",
-			nearlyFull(fullIPv4), churn(2, 1<<15), ourKind, guardedKind, bareKind),
+			nearlyFull(fullIPv4), churn(sameUIDs, 2, 1<<16), ourKind, guardedKind, bareKind),
 	}
 }
 
@@ -119,11 +120,11 @@ func growthRows() []row {
 		rows = append(rows,
 			grown(s.name+": fill", s.shape, fill),
 			grown(s.name+": restart", s.shape, restart),
-			grown(s.name+": release and allocate", s.shape, churn(1, 1<<17)))
+			grown(s.name+": release and allocate", s.shape, churn(sameUIDs, 1, 1<<17)))
 	}
 	return append(rows,
 		grown("every second /25 held: restart", fragmented, restart),
-		grown("every second /25 held: release and allocate a /24", fragmented, churn(1, 1<<17)))
+		grown("every second /25 held: release and allocate a /24", fragmented, churn(sameUIDs, 1, 1<<17)))
 }
 
 func allocatorMemoryRows() []row {

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 
 	"example.com/cidrplan/ipam"
@@ -66,7 +67,7 @@ func restart(c cluster, kind allocatorKind) func() float64 {
 	existing := c.prepareFill(ourKind)().(ourAllocator).Allocations()
 	for i := range existing {
 		// Names lie in memory in list order, as they do once a list is decoded.
-		existing[i] = ipam.Allocation{Owner: string([]byte(existing[i].Owner)), CIDRs: existing[i].CIDRs}
+		existing[i] = ipam.Allocation{Owner: strings.Clone(existing[i].Owner), CIDRs: existing[i].CIDRs}
 	}
 	return timeBuild(len(existing), kind.prepare(c.pool, len(existing), existing))
 }
@@ -76,54 +77,58 @@ func holderBytes(c cluster, kind allocatorKind) func() float64 {
 	return func() float64 { return bytesPer(len(c.nodes)+len(c.fixed), build) }
 }
 
-// A replacement is one node leaving, and a new one arriving in its seat.
-type replacement struct{ gone, come node }
+// A turnover prepares, untimed, a job that replaces count of the nodes, each
+// chosen at random.
+type turnover func(a allocator, nodes []node, source *rand.ChaCha8, count int) (job func())
 
-// A turnover replaces nodes chosen at random.
-type turnover struct {
-	nodes  []node
-	source *rand.ChaCha8
+// sameUIDs has each node leave and come back.
+func sameUIDs(a allocator, nodes []node, source *rand.ChaCha8, count int) func() {
+	picks := make([]node, count)
+	for i := range picks {
+		picks[i] = nodes[rand.New(source).IntN(len(nodes))]
+	}
+	return func() {
+		for _, n := range picks {
+			a.release(n)
+			a.allocate(n)
+		}
+	}
 }
 
-func (t turnover) next(count int) []replacement {
-	steps := make([]replacement, count)
+// newUIDs has a new node take each seat. Every event carries its own copy of the
+// UID, so the names stream through the cache and end up all over the heap.
+func newUIDs(a allocator, nodes []node, source *rand.ChaCha8, count int) func() {
+	steps := make([]struct{ gone, come node }, count)
 	for i := range steps {
-		n := &t.nodes[rand.New(t.source).IntN(len(t.nodes))]
-		// An event carries its own copy of the name, so the allocator has to
-		// read the one that it stored to compare them.
-		steps[i].gone = node{string([]byte(n.uid)), n.seat}
-		n.uid = newUID(t.source)
+		n := &nodes[rand.New(source).IntN(len(nodes))]
+		steps[i].gone = node{strings.Clone(n.uid), n.seat}
+		n.uid = newUID(source)
 		steps[i].come = *n
 	}
-	return steps
-}
-
-func replace(a allocator, steps []replacement) {
-	for _, step := range steps {
-		a.release(step.gone)
-		a.allocate(step.come)
+	return func() {
+		for _, step := range steps {
+			a.release(step.gone)
+			a.allocate(step.come)
+		}
 	}
 }
 
 // churn has goroutines share count replacements a sample, each among its own
 // part of the nodes.
-func churn(goroutines, count int) work {
+func churn(prepare turnover, goroutines, count int) work {
 	return func(c cluster, kind allocatorKind) func() float64 {
-		a := c.prepareFill(kind)()
-		var turnovers []turnover
-		for part := range slices.Chunk(slices.Clone(c.nodes), (len(c.nodes)+goroutines-1)/goroutines) {
-			t := turnover{part, rand.NewChaCha8([32]byte{2, byte(len(turnovers))})}
-			replace(a, t.next(1000)) // scatters the free blocks
-			turnovers = append(turnovers, t)
+		a, nodes, source := c.prepareFill(kind)(), slices.Clone(c.nodes), rand.NewChaCha8([32]byte{2})
+		jobs := func() (prepared []func()) {
+			for part := range slices.Chunk(nodes, (len(nodes)+goroutines-1)/goroutines) {
+				prepared = append(prepared, prepare(a, part, source, count/goroutines))
+			}
+			return prepared
 		}
 		return func() float64 {
-			var jobs []func()
-			for _, t := range turnovers {
-				steps := t.next(count / goroutines)
-				jobs = append(jobs, func() { replace(a, steps) })
-			}
+			warmUp, timed := jobs(), jobs()
 			runtime.GC()
-			return nsPerOp(count, func() { together(jobs) })
+			together(warmUp) // scatters the free blocks, and refills the caches
+			return nsPerOp(count, func() { together(timed) })
 		}
 	}
 }

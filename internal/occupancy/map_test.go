@@ -1,6 +1,7 @@
 package occupancy
 
 import (
+	"fmt"
 	"math/big"
 	"math/bits"
 	"slices"
@@ -24,11 +25,13 @@ type machine struct {
 }
 
 func TestMapAgainstList(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		f := iptest.Family().Draw(t, "family")
-		usual := rapid.UintRange(0, uint(f.BitLen())).Draw(t, "usual order")
-		t.Repeat(rapid.StateMachineActions(&machine{family: f, m: New(ipnum.Family(f), usual)}))
-	})
+	for _, f := range []cidr.Family{cidr.IPv4, cidr.IPv6} {
+		for phase := range uint(stride) {
+			t.Run(fmt.Sprint(f, "/", phase), rapid.MakeCheck(func(t *rapid.T) {
+				t.Repeat(rapid.StateMachineActions(&machine{family: f, m: New(ipnum.Family(f), phase)}))
+			}))
+		}
+	}
 }
 
 func (s *machine) add(b ipnum.Block) {

@@ -120,13 +120,16 @@ func (n *node) rerankAll() {
 
 // rerank brings the ranks of n and its ancestors up to date after a change in n.
 func (n *node) rerank() {
-	for ; n.parent != nil; n = n.parent {
-		best := n.bestRank()
-		if best == n.rank {
-			return
-		}
+	for best := n.bestRank(); best != n.rank && n.parent != nil; n = n.parent {
+		was := n.rank
 		n.rank = best
 		n.reportRank()
+		if !n.snug || n.parent.held&bit(uint(n.slot)) != 0 || max(was, best) < n.parent.rank {
+			return // n did not set its parent's rank, and does not now
+		}
+		if best < was {
+			best = n.parent.bestRank()
+		}
 	}
 }
 
