@@ -41,30 +41,26 @@ func New(cfg Config, existing ...Allocation) (*Allocator, error) {
 		return nil, err
 	}
 	a := new(Allocator)
-	a.init(l, len(existing))
-
+	a.holders.init(len(existing))
 	var emptyHanded []string
 	for i := range existing {
 		e := &existing[i]
 		if e.Owner == "" {
 			return nil, errListedWithoutOwner(i, len(existing))
 		}
-		h, at := a.holders.find(e.Owner)
-		if h != nil {
-			return nil, errListedTwice(e.Owner)
-		}
-		h = a.holders.insert(at, e.Owner)
-		if cidrs := ipnum.Pair(e.CIDRs); cidrs.IsZero() {
+		if e.CIDRs.IsZero() {
 			emptyHanded = append(emptyHanded, e.Owner) // in the table for now, to catch a repeat
-		} else {
-			a.hold(h, cidrs, a.layout.home(holding{cidrs, noPool, a.layout.named(e.Pool)}))
 		}
+		a.holders.push(e.Owner, ipnum.Pair(e.CIDRs), l.named(e.Pool))
 	}
-	a.settle()
+	if repeated := a.holders.indexPushed(); repeated != nil {
+		return nil, errListedTwice(repeated.owner)
+	}
 	for _, owner := range emptyHanded {
 		_, at := a.holders.find(owner)
 		a.holders.remove(at)
 	}
+	a.install(l)
 	return a, nil
 }
 
@@ -72,13 +68,9 @@ func New(cfg Config, existing ...Allocation) (*Allocator, error) {
 func (a *Allocator) lock() {
 	a.mu.Lock()
 	if a.records[0] == nil {
-		a.init(layout{}, 0)
+		a.holders.init(0)
+		a.install(layout{})
 	}
-}
-
-func (a *Allocator) init(l layout, holders int) {
-	a.holders.init(holders)
-	a.install(l)
 }
 
 // Occupy records that owner holds cidrs, in place of whatever it held. This is
@@ -143,13 +135,6 @@ func (a *Allocator) hold(h *holder, cidrs ipnum.Pair, home poolID) {
 	h.cidrs, h.pool = cidrs, home
 	for b := range cidrs.All {
 		a.records[b.Family.Index()].Add(b.Base, uint(b.Order))
-	}
-}
-
-// settle ends the loading of new records, so that the next Allocate need not.
-func (a *Allocator) settle() {
-	for _, record := range a.records {
-		record.Settle()
 	}
 }
 

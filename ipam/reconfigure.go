@@ -27,14 +27,13 @@ func (a *Allocator) Reconfigure(cfg Config) error {
 	}
 	a.lock()
 	defer a.mu.Unlock()
+	a.handOver(&l)
 	a.install(l)
-	a.settle()
 	return nil
 }
 
-// install puts l in force. It builds the records afresh, since what is
-// reserved and the usual block size may both have changed.
-func (a *Allocator) install(l layout) {
+// handOver passes each pool's holders and places to the pool of its name in l.
+func (a *Allocator) handOver(l *layout) {
 	successors := make([]poolID, len(a.layout.pools))
 	for i := range a.layout.pools {
 		old := &a.layout.pools[i]
@@ -44,18 +43,26 @@ func (a *Allocator) install(l layout) {
 			}
 		}
 	}
-	a.layout = l
-	a.records = [2]*occupancy.Map{l.newRecord(ipnum.V4), l.newRecord(ipnum.V6)}
-	for i := range l.pools {
-		for j, record := range a.records {
-			l.pools[i].lanes[j].record = record
+	for h := range a.holders.all {
+		if h.pool != noPool {
+			h.pool = successors[h.pool]
 		}
 	}
+}
+
+// install puts l in force, taking each holder's pool as a hint. It builds the
+// records afresh, since what is reserved and the usual block size may both
+// have changed.
+func (a *Allocator) install(l layout) {
+	a.layout = l
+	a.records = [2]*occupancy.Map{l.newRecord(ipnum.V4), l.newRecord(ipnum.V6)}
 	for h := range a.holders.all {
-		current := noPool
-		if h.pool != noPool {
-			current = successors[h.pool]
+		a.hold(h, h.cidrs, l.home(holding{h.cidrs, h.pool, noPool}))
+	}
+	for i, record := range a.records {
+		record.Settle()
+		for j := range l.pools {
+			l.pools[j].lanes[i].record = record
 		}
-		a.hold(h, h.cidrs, l.home(holding{h.cidrs, current, noPool}))
 	}
 }

@@ -33,15 +33,20 @@ type table struct {
 	free   holderID
 }
 
+// init prepares an empty table for up to capacity calls of push.
 func (t *table) init(capacity int) {
 	t.seed, t.index = maphash.MakeSeed(), newIndex(capacity)
 }
 
+func (t *table) hash(owner string) uint32 { return uint32(maphash.String(t.seed, owner)) }
+
 func (t *table) holder(id holderID) *holder { return &t.chunks[(id-1)/chunkLen][(id-1)%chunkLen] }
 
 // find returns the owner's holder, or nil, and a cursor for remove or insert.
-func (t *table) find(owner string) (*holder, cursor) {
-	c := t.index.start(uint32(maphash.String(t.seed, owner)))
+func (t *table) find(owner string) (*holder, cursor) { return t.lookup(owner, t.hash(owner)) }
+
+func (t *table) lookup(owner string, hash uint32) (*holder, cursor) {
+	c := t.index.start(hash)
 	for range t.index.groups {
 		g := t.index.groups[c.group]
 		for matches := g.matching(c.hash); matches != 0; matches &= matches - 1 {
@@ -65,20 +70,43 @@ func (t *table) insert(c cursor, owner string) *holder {
 	}
 	id := t.free
 	if id == 0 {
-		if int(t.issued) == len(t.chunks)*chunkLen {
-			t.chunks = append(t.chunks, new([chunkLen]holder))
-		}
-		t.issued++
-		id = t.issued
+		id = t.issue()
+	} else {
+		t.free = holderID(t.holder(id).hash)
 	}
 	h := t.holder(id)
-	if t.free != 0 {
-		t.free = holderID(h.hash)
-	}
 	h.owner, h.hash = owner, c.hash
 	t.index.add(c.hash, id)
 	t.count++
 	return h
+}
+
+func (t *table) issue() holderID {
+	if int(t.issued) == len(t.chunks)*chunkLen {
+		t.chunks = append(t.chunks, new([chunkLen]holder))
+	}
+	t.issued++
+	return t.issued
+}
+
+// push adds a holder to a new table, which cannot be used until indexPushed.
+func (t *table) push(owner string, cidrs ipnum.Pair, pool poolID) {
+	h := t.holder(t.issue())
+	h.owner, h.cidrs, h.pool, h.hash = owner, cidrs, pool, t.hash(owner)
+	t.count++
+}
+
+// indexPushed indexes the pushed holders, or returns one whose owner is
+// repeated. In a short loop of its own, the cache misses overlap.
+func (t *table) indexPushed() (repeated *holder) {
+	for id := holderID(1); id <= t.issued; id++ {
+		h := t.holder(id)
+		if earlier, _ := t.lookup(h.owner, h.hash); earlier != nil {
+			return h
+		}
+		t.index.add(h.hash, id)
+	}
+	return nil
 }
 
 // grow enlarges a full index. No holder is unused then.
