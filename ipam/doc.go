@@ -36,9 +36,10 @@
 // Each of these rules prevents a duplicate or a leak in a controller:
 //
 //  1. Have one writer at a time, by leader election, and load every existing
-//     holder before the first Allocate. A leader that was paused may not know
-//     that it has been replaced, so check the lease between reading an object
-//     and writing it.
+//     holder before the first Allocate. Begin to watch before loading, or a
+//     deletion in between is missed. A leader that was paused may not know that
+//     it has been replaced, so check the lease between reading an object and
+//     writing it.
 //  2. Make each write conditional on the object's UID and resource version. A
 //     new leader first updates the objects that lack CIDRs, so that a write of
 //     the old leader's cannot land late, and only then loads the holders.

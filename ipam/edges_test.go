@@ -102,3 +102,31 @@ func TestManyOwnersComeAndGo(t *testing.T) {
 	assert.Len(t, f.Allocations(), count)
 	f.free("0/8192")
 }
+
+func TestFillingInOrderSkipsWhatThePoolKeepsBack(t *testing.T) {
+	for _, c := range []struct {
+		pool ipam.Pool
+		want []string
+	}{
+		{ipam.Pool{Ranges: ranges("10.0.0.253-10.0.1.1"), SkipZeroAnd255: true}, []string{"10.0.0.253", "10.0.0.254", "10.0.1.1"}},
+		{ipam.Pool{Ranges: ranges("10.0.0.0/30 10.0.0.4/30"), SkipEnds: true}, []string{"10.0.0.1", "10.0.0.2", "10.0.0.5", "10.0.0.6"}},
+	} {
+		c.pool.Name, c.pool.IPv4Bits = "p", 32
+		f := start(t, pools(c.pool))
+		for _, want := range c.want {
+			f.grants(want, want+"/32")
+		}
+		f.exhausted("one more")
+	}
+}
+
+func TestClaimStaysWithinEachFamilysRanges(t *testing.T) {
+	f := start(t, pools(lowest("p", "10.0.0.0/8 fd00::/8")))
+	req := ipam.Request{Owner: "a", Within: ranges("10.1.0.0/16 fd01::/16")}
+	for _, outside := range []string{"10.2.0.0/24,fd01::/64", "10.1.0.0/24,fd02::/64"} {
+		_, err := f.Claim(req, cidrs(outside))
+		require.ErrorIs(t, err, ipam.ErrNoPool)
+	}
+	_, err := f.Claim(req, cidrs("10.1.0.0/24,fd01::/64"))
+	require.NoError(t, err)
+}

@@ -195,7 +195,11 @@ func TestRanksKeepSearchesOutOfUselessNodes(t *testing.T) {
 			}
 			m.Settle()
 			checkNode(t, m.root)
-			require.Equal(t, tt.want, m.root.kid(0).rank)
+			top := m.root.kid(0)
+			require.Equal(t, tt.want, top.rank)
+			for q, need := range map[Query]rank{{}: edgesOnly, {SkipEdges: true}: oneAddress, {Order: uint8(tt.order + 1)}: rankOf(tt.order + 1)} {
+				require.Equal(t, tt.want >= need, top.room(^uint64(0), q) != 0, "%+v", q)
+			}
 		})
 	}
 }
