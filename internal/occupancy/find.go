@@ -113,7 +113,7 @@ func (n *node) room(ahead uint64, q Query) uint64 {
 	free := n.free()
 	b := n.branch
 	if q.Order >= n.shift || b == nil {
-		for log := 0; log < int(q.Order)-int(n.shift); log++ {
+		for log := range int(q.Order) - int(n.shift) {
 			free = doubleRuns(free, log)
 		}
 		return free & ahead

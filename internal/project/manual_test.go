@@ -49,7 +49,7 @@ func TestLinksLeadSomewhere(t *testing.T) {
 	for _, page := range pages(t) {
 		for _, link := range regexp.MustCompile(`\]\(([^):#]+)[)#]`).FindAllStringSubmatch(read(t, page), -1) {
 			_, err := fs.Stat(root, path.Join(path.Dir(page), link[1]))
-			assert.NoError(t, err, page)
+			require.NoError(t, err, page)
 		}
 		if page != "README.md" {
 			assert.Contains(t, read(t, "README.md"), "("+page+")")
