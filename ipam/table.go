@@ -25,9 +25,11 @@ const chunkLen = 170
 // never move, and the index is small enough to stay in the cache. The seed is
 // random, against names made to collide; no result depends on it.
 type table struct {
-	index  index
-	seed   maphash.Seed
-	chunks []*[chunkLen]holder
+	index index
+	seed  maphash.Seed
+	// chunks are slices because the nil check on a pointer to an array would
+	// read the array, and so miss the cache once more.
+	chunks [][]holder
 	count  int
 	issued holderID // how many holders the chunks have given out
 	free   holderID
@@ -48,10 +50,11 @@ func (t *table) find(owner string) (*holder, cursor) { return t.lookup(owner, t.
 func (t *table) lookup(owner string, hash uint32) (*holder, cursor) {
 	c := t.index.start(hash)
 	for range t.index.groups {
-		g := t.index.groups[c.group]
+		// Reading the IDs before they are needed lets the two cache misses overlap.
+		g, ids := t.index.groups[c.group], t.index.ids[c.group]
 		for matches := g.matching(c.hash); matches != 0; matches &= matches - 1 {
 			c.slot = firstSlot(matches)
-			if h := t.holder(t.index.ids[c.group][c.slot]); h.hash == c.hash && h.owner == owner {
+			if h := t.holder(ids[c.slot]); h.hash == c.hash && h.owner == owner {
 				return h, c
 			}
 		}
@@ -83,7 +86,7 @@ func (t *table) insert(c cursor, owner string) *holder {
 
 func (t *table) issue() holderID {
 	if int(t.issued) == len(t.chunks)*chunkLen {
-		t.chunks = append(t.chunks, new([chunkLen]holder))
+		t.chunks = append(t.chunks, make([]holder, chunkLen))
 	}
 	t.issued++
 	return t.issued
