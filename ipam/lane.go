@@ -18,7 +18,7 @@ type lane struct {
 	order     uint8 // of a block
 	direction Order
 	skipEdges bool
-	// sequential means that the block after the last one is next, if it is free.
+	// sequential means that the first free block after the last one is next.
 	sequential bool
 }
 

@@ -13,17 +13,53 @@ type Query struct {
 	SkipEdges bool // pass over addresses that end in 0x00 or 0xff; Order must be 0
 }
 
-// FreeAfter returns the block that follows the one of this order at base, if a
-// glance at the finger shows it to be free. It is a short cut for a pool that
-// fills in order; when it fails, [Map.Find] has the answer.
+// FreeAfter returns the first free block that follows the one of this order at
+// base, if that one is at the finger and the answer is in its node or a close
+// relative. It is a short cut for blocks that take one slot; when it fails,
+// [Map.Find] has the answer.
 func (m *Map) FreeAfter(base ipnum.Uint128, order uint8) (ipnum.Uint128, bool) {
 	n := m.finger
 	slot, inside := n.slotOf(base)
-	if !inside || order != n.shift || n.free()>>slot&2 == 0 {
+	if !inside || order != n.shift {
 		return ipnum.Uint128{}, false
 	}
-	return n.addrOf(slot + 1), true
+	free := n.free() & beyond(slot)
+	if free == 0 {
+		m.Settle()
+		if n = n.nextWithFreeSlot(); n == nil {
+			return ipnum.Uint128{}, false
+		}
+		m.finger, free = n, n.free()
+	}
+	return n.addrOf(uint(bits.TrailingZeros64(free))), true
 }
+
+func beyond(slot uint) uint64 { return ^uint64(1) << (slot % 64) }
+
+// nextWithFreeSlot returns the next node of the level of n that has any room,
+// if that is a whole slot and no node on the way is missing. Else it returns nil.
+func (n *node) nextWithFreeSlot() *node {
+	shift := n.shift
+	var room uint64
+	for ; room == 0; n = n.parent {
+		if !n.snug {
+			return nil
+		}
+		room = n.parent.anyRoom() & beyond(uint(n.slot))
+	}
+	for {
+		if n = n.kid(uint(bits.TrailingZeros64(room))); n == nil || !n.snug || n.rank < rankOf(uint(shift)) {
+			return nil
+		}
+		if n.shift == shift {
+			return n
+		}
+		room = n.anyRoom()
+	}
+}
+
+// anyRoom returns the slots of an inner node in which any address is free.
+func (n *node) anyRoom() uint64 { return n.free() | n.branch.open&^n.held }
 
 // Find returns the base of the first or last free aligned block that lies
 // wholly in within.
@@ -122,7 +158,7 @@ func (n *node) room(ahead uint64, q Query) uint64 {
 	if q.Order == 0 && !q.SkipEdges {
 		need = edgesOnly
 	}
-	candidates := (free | b.open&^n.held) & ahead
+	candidates := n.anyRoom() & ahead
 	for candidates != 0 {
 		slot := q.nearest(candidates)
 		if free&bit(slot) != 0 || b.ranks[slot] >= need {

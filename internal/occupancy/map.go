@@ -20,7 +20,7 @@ const stride = 6
 // and is not safe for concurrent use.
 type Map struct {
 	root *node
-	// finger is where the last operation ended, and where the next one
+	// finger is where the last Add or Find ended, and where the next operation
 	// starts. No block held further up covers it.
 	finger *node
 	// What is pruned is kept for reuse, so that churn allocates nothing.
@@ -63,7 +63,9 @@ func (m *Map) Add(base ipnum.Uint128, order uint) {
 
 // Remove undoes one Add of the same block.
 func (m *Map) Remove(base ipnum.Uint128, order uint) {
+	finger := m.finger
 	n, slot := m.reach(base, order)
+	m.finger = finger // the next search most likely goes on from there
 	n.held &^= n.unshare(n.run(slot, order))
 	if n.held == 0 {
 		n = m.prune(n)

@@ -109,16 +109,15 @@ func (s *machine) Take(t *rapid.T) {
 	}
 }
 
-// FreeAfter may always say no, but what it offers must be free.
+// FreeAfter may always say no, but what it offers must be what Find would.
 func (s *machine) FreeAfter(t *rapid.T) {
 	if len(s.blocks) == 0 {
 		t.Skip("no block")
 	}
 	b := s.blocks[len(s.blocks)-1-rapid.IntRange(0, len(s.blocks)-1).Draw(t, "age")]
 	if base, ok := s.m.FreeAfter(b.Base, b.Order); ok {
-		require.Equal(t, b.Last().Next(), base)
-		b.Base = base
-		require.Equal(t, []cidr.Range{cidr.Range(b.Span())}, s.gaps(cidr.Range(b.Span())))
+		rest := ipnum.Block{Order: uint8(b.Family.Width()), Family: b.Family}.Span().After(b.Last())
+		require.Equal(t, s.find(cidr.Range(rest), Query{Order: b.Order}).String(), base.Big().String())
 	}
 }
 
@@ -202,4 +201,44 @@ func TestRanksKeepSearchesOutOfUselessNodes(t *testing.T) {
 			}
 		})
 	}
+}
+
+// The machine's maps are too sparse for FreeAfter to leave a node, so this one
+// starts from three full levels and punches holes of all kinds.
+func TestFreeAfterAgreesWithFindInDenseMaps(t *testing.T) {
+	const order, slots = 6, 3 << (2 * stride)
+	everything := ipnum.Interval{To: ipnum.Ones(32)}
+	at := func(i int) ipnum.Uint128 { return ipnum.From64(uint64(i) << order) }
+	leftItsNode := 0
+	rapid.Check(t, func(t *rapid.T) {
+		m := New(ipnum.V4, order)
+		holes := map[int]bool{}
+		for range rapid.IntRange(1, 12).Draw(t, "holes") {
+			start := rapid.IntRange(0, slots/64-1).Draw(t, "leaf")*64 + rapid.IntRange(0, 63).Draw(t, "slot")
+			for i := range rapid.SampledFrom([]int{1, 1, 1, 2, 130}).Draw(t, "length") {
+				holes[start+i] = true
+			}
+			// A smaller block spoils the hole, or a larger one hides it.
+			if spoiler := rapid.SampledFrom([]uint{order, order, order - 1, order + stride}).Draw(t, "spoiler"); spoiler != order {
+				m.Add(at(start).Floor(spoiler), spoiler)
+			}
+		}
+		for i := range slots {
+			if !holes[i] {
+				m.Add(at(i), order)
+			}
+		}
+		for last := at(0); last.Less(at(slots)); m.Add(last, order) {
+			m.reach(last, order)
+			got, ok := m.FreeAfter(last, order)
+			everything.From = last.Last(order).Next()
+			want, _ := m.Find(everything, Query{Order: order})
+			require.True(t, !ok || got == want, "after %v: got %v, want %v", last, got, want)
+			if ok && got.Xor(last).Len() > order+stride {
+				leftItsNode++
+			}
+			last = want
+		}
+	})
+	require.Positive(t, leftItsNode)
 }
