@@ -58,8 +58,13 @@ func (n *node) nextWithFreeSlot() *node {
 	}
 }
 
-// anyRoom returns the slots of an inner node in which any address is free.
-func (n *node) anyRoom() uint64 { return n.free() | n.branch.open&^n.held }
+// anyRoom returns the slots in which any address is free.
+func (n *node) anyRoom() uint64 {
+	if n.branch == nil {
+		return n.free()
+	}
+	return n.free() | n.branch.open&^n.held
+}
 
 // Find returns the base of the first or last free aligned block that lies
 // wholly in within.

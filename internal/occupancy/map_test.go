@@ -242,3 +242,13 @@ func TestFreeAfterAgreesWithFindInDenseMaps(t *testing.T) {
 	})
 	require.Positive(t, leftItsNode)
 }
+
+func TestFreeAfterMeetsANodeOfLargerBlocks(t *testing.T) {
+	m := New(ipnum.V4, 0)
+	m.Add(ipnum.From64(1<<12), stride)
+	for addr := range uint64(1 << 12) {
+		m.Add(ipnum.From64(addr), 0)
+	}
+	_, ok := m.FreeAfter(ipnum.From64(1<<12-1), 0)
+	require.False(t, ok, "the next room is in a slot that has no node")
+}
