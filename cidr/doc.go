@@ -25,5 +25,5 @@
 // ::ffff:0:0/96, as ::/0 does, but one that starts or ends there need not
 // survive a round trip through text or netip values.
 //
-// All types are small immutable values, safe for concurrent use.
+// Nothing here changes its arguments, and all is safe for concurrent use.
 package cidr

@@ -14,7 +14,8 @@ var (
 )
 
 // ParseError describes a text that a parser refused. It is returned as a
-// pointer and wraps [ErrInvalid].
+// pointer and wraps [ErrInvalid]. The zero value names no text and no reason.
+// It is safe for concurrent readers.
 type ParseError struct {
 	Input      string // the text, or the item of a list that is at fault
 	Reason     string // what is wrong with it

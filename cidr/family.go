@@ -8,7 +8,8 @@ import (
 	"example.com/cidrplan/internal/ipnum"
 )
 
-// Family is an IP address family. The zero value means none.
+// Family is an IP address family. The zero value means none. It is a plain
+// value, safe for concurrent use.
 type Family uint8
 
 // The two families.

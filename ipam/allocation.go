@@ -2,8 +2,8 @@ package ipam
 
 import "example.com/cidrplan/cidr"
 
-// Allocation is what one owner holds. The zero value holds nothing. It is
-// plain, comparable data; its JSON is a stable format.
+// Allocation is what one owner holds. The zero value holds nothing. It is a
+// comparable value, safe for concurrent use. Its JSON is a stable format.
 type Allocation struct {
 	Owner string         `json:"owner"`
 	CIDRs cidr.DualStack `json:"cidrs"`
@@ -16,7 +16,7 @@ type Allocation struct {
 
 // Status says how a holding stands with the pools. The zero value is for an
 // Allocation that holds nothing. As text it is "active", "draining",
-// "foreign", or empty for the zero value.
+// "foreign", or empty for the zero value. It is safe for concurrent use.
 type Status uint8
 
 const (

@@ -7,8 +7,8 @@ import (
 )
 
 // Config says what an [Allocator] may hand out. The zero value is valid and
-// has no pools. It is plain data, which the allocator copies; its JSON is a
-// stable format.
+// has no pools. It is plain data, safe for concurrent readers, which the
+// allocator copies. Its JSON is a stable format.
 type Config struct {
 	// Pools are tried in this order. They may overlap.
 	Pools []Pool `json:"pools"`
@@ -18,8 +18,8 @@ type Config struct {
 }
 
 // Pool is a named set of ranges, cut into blocks of one size a family. It is
-// plain data. Name and Ranges are required; the zero value of each other field
-// is its default.
+// plain data, safe for concurrent readers. Name and Ranges are required, so the
+// zero Pool is invalid; the zero value of each other field is its default.
 type Pool struct {
 	// Name is unique in a Config.
 	Name string `json:"name"`
@@ -57,7 +57,8 @@ func (c Config) clone() Config {
 }
 
 // Order says which of a pool's free blocks is handed out next. The zero value
-// is NextFit. As text it is "nextFit", "lowest" or "highest".
+// is NextFit. As text it is "nextFit", "lowest" or "highest". It is a plain
+// value, safe for concurrent use.
 type Order uint8
 
 const (

@@ -24,7 +24,8 @@ var (
 
 // Error says why a call failed, which then changed nothing. It is returned as
 // a pointer, and wraps [ErrExhausted], [ErrNoPool], [ErrConflict] or
-// [ErrInvalid]. Fields that do not apply are zero.
+// [ErrInvalid]. Fields that do not apply are zero, and the zero Error wraps
+// nothing. It is safe for concurrent readers.
 type Error struct {
 	Pool   string      // the pool at fault; on exhaustion, the first one tried
 	Field  string      // the field at fault, as JSON names it: "ipv4Bits", "owner"

@@ -10,8 +10,8 @@ import (
 	"example.com/cidrplan/overlap"
 )
 
-// Conflict is two owners that hold the same addresses. It is plain,
-// comparable data, and the zero value is no conflict.
+// Conflict is two owners that hold the same addresses. The zero value is no
+// conflict. It is a comparable value, safe for concurrent use.
 type Conflict struct {
 	A      string     `json:"a"` // sorts before B
 	B      string     `json:"b"`

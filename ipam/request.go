@@ -7,8 +7,9 @@ import (
 	"example.com/cidrplan/internal/ipnum"
 )
 
-// Request asks for blocks. It is plain data. Only Owner is required: with
-// that alone, the first pool with room gives a block of each of its families.
+// Request asks for blocks. Only Owner is required: with that alone, the first
+// pool with room gives a block of each of its families. The zero Request is
+// invalid. It is plain data, safe for concurrent readers.
 type Request struct {
 	// Owner is the key of the holder. It must be stable and never reused: a
 	// UID, not a name. To be stored as JSON it must be valid UTF-8. An owner

@@ -8,8 +8,8 @@ import (
 )
 
 // Usage says how full one family of a pool is, in blocks of the pool's size.
-// It is plain data that belongs to the caller. The numbers are nil only in the
-// zero value.
+// The numbers belong to the caller, and are nil only in the zero value. It is
+// safe for concurrent readers.
 type Usage struct {
 	Pool   string      `json:"pool"`
 	Family cidr.Family `json:"family"`
