@@ -18,7 +18,8 @@ type layout struct {
 	byRange  *overlap.Index[poolID]   // nil if there are few enough ranges to scan
 }
 
-// fewRanges is how many ranges can be scanned in the time of one index search.
+// fewRanges is the most ranges that are scanned and not indexed. Most configs
+// have one or two, for which a scan is cheaper.
 const fewRanges = 8
 
 // A poolID is an index into layout.pools, or noPool.
@@ -92,7 +93,7 @@ func (l *layout) candidate(req *Request, i int) *pool {
 	if len(req.Pools) == 0 {
 		return &l.pools[i]
 	}
-	if id, ok := l.byName[req.Pools[i]]; ok {
+	if id := l.named(req.Pools[i]); id != noPool {
 		return &l.pools[id]
 	}
 	return nil

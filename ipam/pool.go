@@ -1,8 +1,6 @@
 package ipam
 
 import (
-	"slices"
-
 	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/internal/ipnum"
 )
@@ -29,7 +27,7 @@ func (p *pool) init(id poolID, cfg *Pool) *Error {
 	}
 	for _, r := range cfg.Ranges {
 		f := r.Family()
-		if slices.Contains(p.families, f) {
+		if p.has(ipnum.Family(f)) {
 			continue
 		}
 		p.families = append(p.families, f)
@@ -67,7 +65,7 @@ func (p *pool) refusal(req *Request) string {
 		return "is manual"
 	}
 	for _, f := range req.Families {
-		if !slices.Contains(p.families, f) {
+		if !p.has(ipnum.Family(f)) {
 			return [2]string{"has no IPv4 range", "has no IPv6 range"}[ipnum.Family(f).Index()]
 		}
 	}

@@ -35,15 +35,11 @@ type Request struct {
 func (r *Request) isPlain() bool { return len(r.Families)|len(r.Within)|r.IPv4Bits|r.IPv6Bits == 0 }
 
 func (r *Request) validate() *Error {
-	if r.Owner != "" && r.isPlain() {
-		return nil
-	}
-	return r.validateFields() // kept apart so that the line above is inlined
-}
-
-func (r *Request) validateFields() *Error {
 	if r.Owner == "" {
 		return errNoOwner()
+	}
+	if r.isPlain() {
+		return nil
 	}
 	for i, f := range r.Families {
 		if f.BitLen() == 0 || slices.Contains(r.Families[:i], f) {
