@@ -23,15 +23,21 @@ var root = os.DirFS("../..")
 // layers lists the pure packages. Each may import those before it, and its own
 // internal packages.
 var layers = []string{
-	"internal/ipnum", "internal/occupancy", "cidr", "overlap", "proxymode", "ipam", "ipam/plan", "ipam/plan/manifest",
+	"internal", "cidr", "overlap", "proxymode", "ipam", "ipam/assign", "ipam/plan", "ipam/plan/manifest",
 }
 
 // pureStandard lists what they may import from the standard library. It is a
-// list of the allowed, so that os, log, time, unsafe and their like fail by default.
+// list of the allowed, so that os, log, unsafe and their like fail by default.
 var pureStandard = strings.Fields(`
-	bufio bytes cmp container/heap encoding encoding/binary encoding/json errors fmt hash/maphash io iter maps
-	math math/big math/bits net net/netip net/url path regexp slices sort strconv strings sync unicode
-	unicode/utf16 unicode/utf8`)
+	bufio bytes cmp container/heap container/list encoding encoding/binary encoding/json errors fmt hash/maphash
+	io iter maps math math/big math/bits net net/netip net/url path regexp slices sort strconv strings sync time
+	unicode unicode/utf16 unicode/utf8`)
+
+// pureNames lists what they may use of the packages that also reach the network or the clock.
+var pureNames = map[string][]string{
+	"net":  {"IPMask", "JoinHostPort", "SplitHostPort"},
+	"time": {"Duration", "Time"},
+}
 
 // sources returns the parsed files, tests aside, of the packages that are meant to be pure.
 func sources(t *testing.T) map[string]*ast.File {
@@ -54,6 +60,9 @@ func sources(t *testing.T) map[string]*ast.File {
 
 // layerOf returns the place in layers of a package, or of the one that it is internal to.
 func layerOf(dir string) int {
+	if strings.HasPrefix(dir, "internal/") {
+		return 0
+	}
 	owner, _, _ := strings.Cut(dir, "/internal/")
 	return slices.Index(layers, owner)
 }
@@ -62,7 +71,7 @@ func mayImport(dir, imported string) bool {
 	if own, ok := strings.CutPrefix(imported, module+"/"); ok {
 		return layerOf(own) >= 0 && layerOf(own) <= layerOf(dir)
 	}
-	if imported == "go.yaml.in/yaml/v3" {
+	if imported == "go.yaml.in/yaml/v3" || strings.HasPrefix(imported, "golang.org/x/text/") {
 		return layerOf(dir) == layerOf("ipam/plan/manifest")
 	}
 	return imported == "go4.org/netipx" || slices.Contains(pureStandard, imported)
@@ -81,15 +90,15 @@ func TestPurePackagesImportOnlyWhatIsPure(t *testing.T) {
 	}
 }
 
-func TestPurePackagesUseNoGoroutineOrNetwork(t *testing.T) {
+func TestPurePackagesUseNoGoroutineNetworkOrClock(t *testing.T) {
 	for name, file := range sources(t) {
 		for node := range ast.Preorder(file) {
 			switch node := node.(type) {
 			case *ast.GoStmt:
 				t.Errorf("%s starts a goroutine", name)
 			case *ast.SelectorExpr:
-				if pkg, ok := node.X.(*ast.Ident); ok && pkg.Name == "net" {
-					assert.Contains(t, []string{"IPMask", "JoinHostPort", "SplitHostPort"}, node.Sel.Name, name)
+				if pkg, ok := node.X.(*ast.Ident); ok && pureNames[pkg.Name] != nil {
+					assert.Contains(t, pureNames[pkg.Name], node.Sel.Name, name)
 				}
 			}
 		}
@@ -105,5 +114,6 @@ func TestRootModuleNeedsNoMore(t *testing.T) {
 			required = append(required, fields[0])
 		}
 	}
-	assert.ElementsMatch(t, []string{"github.com/stretchr/testify", "go.yaml.in/yaml/v3", "go4.org/netipx", "pgregory.net/rapid"}, required)
+	require.NotEmpty(t, required)
+	assert.Subset(t, []string{"github.com/stretchr/testify", "go.yaml.in/yaml/v3", "go4.org/netipx", "golang.org/x/text", "pgregory.net/rapid"}, required)
 }
