@@ -1,0 +1,47 @@
+package phrase_test
+
+import (
+	"net/netip"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"example.com/cidrplan/internal/phrase"
+)
+
+func TestCount(t *testing.T) {
+	for n, want := range []string{"0 nodes", "1 node", "2 nodes"} {
+		assert.Equal(t, want, phrase.Count(n, "node"))
+	}
+}
+
+func TestList(t *testing.T) {
+	members := []int{1, 2, 3, 4, 5}
+	for n, want := range []string{"", "1", "1 and 2", "1, 2 and 3", "1, 2, 3 and 1 more", "1, 2, 3 and 2 more"} {
+		assert.Equal(t, want, phrase.List(members[:n], strconv.Itoa))
+	}
+}
+
+func TestCommas(t *testing.T) {
+	assert.Equal(t, "0.0.0.0,::", phrase.Commas([]netip.Addr{netip.IPv4Unspecified(), netip.IPv6Unspecified()}))
+}
+
+func TestQuote(t *testing.T) {
+	for value, want := range map[string]string{
+		"fd00::/8":               `"fd00::/8"`,
+		"ipvs\n":                 `"ipvs\n"`,
+		"ipvs\nsecret":           `"ipvs..."`,
+		"ipvs token: secret":     `"ipvs token:..."`,
+		strings.Repeat("x", 121): `"` + strings.Repeat("x", 120) + `..."`,
+	} {
+		assert.Equal(t, want, phrase.Quote(value))
+	}
+}
+
+func TestPrintable(t *testing.T) {
+	for text, want := range map[string]string{"nœud 1": "nœud 1", "a\x1b[m": `"a\x1b[m"`, "\xff": `"\xff"`} {
+		assert.Equal(t, want, phrase.Printable(text))
+	}
+}
