@@ -83,6 +83,16 @@ func (d DualStack) Prefixes() []netip.Prefix {
 	return prefixes
 }
 
+// Ranges returns the prefixes as ranges, the primary first; nil if d is empty.
+// With it, what one allocator grants can be the pool of another.
+func (d DualStack) Ranges() []Range {
+	var ranges []Range
+	for b := range d.pair().All {
+		ranges = append(ranges, Range(b.Span()))
+	}
+	return ranges
+}
+
 // Strings returns the prefixes as a node's spec.podCIDRs takes them; nil if d
 // is empty.
 func (d DualStack) Strings() []string {

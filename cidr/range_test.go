@@ -131,6 +131,10 @@ func TestDualStack(t *testing.T) {
 		require.False(t, d.IsZero())
 		require.Equal(t, given, d.Prefixes())
 		require.Equal(t, given[0], d.Primary())
+		require.Len(t, d.Ranges(), len(given))
+		for i, r := range d.Ranges() {
+			require.Equal(t, cidr.RangeOfPrefix(given[i]), r)
+		}
 		for i, p := range both {
 			got, ok := d.Get(cidr.FamilyOf(p.Addr()))
 			require.Equal(t, i < len(given), ok)
@@ -144,6 +148,7 @@ func TestDualStack(t *testing.T) {
 	assert.True(t, zero.IsZero())
 	assert.Zero(t, zero.Primary())
 	assert.Nil(t, zero.Strings())
+	assert.Nil(t, zero.Ranges())
 	_, ok := cidr.MustParseDualStack("10.0.0.0/8").Get(0)
 	assert.False(t, ok)
 

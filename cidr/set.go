@@ -41,6 +41,10 @@ func Subtract(from, remove []Range) []Range {
 // there is any. A block may span ranges of within that touch. The blocks are
 // returned in the order asked.
 //
+// The result is not stable as bits grows: appending a length can move the
+// blocks before it. To add a block to a plan that is in use, pass the existing
+// blocks in avoid and ask only for the new one.
+//
 // Fit fails with [ErrNoRoom] if they do not all fit. It fails with [ErrInvalid]
 // if any range is invalid, within is empty or of two families, or its family
 // lacks one of the lengths.

@@ -7,8 +7,13 @@ import (
 )
 
 // Allocate gives req.Owner a block of each family from the first eligible pool
-// that has room in all of them. It is idempotent: an owner that holds something
-// gets that back, whatever it asks for.
+// that has room in all of them.
+//
+// It is idempotent: an owner that holds something gets that back, whatever it
+// asks for. That is so even if the blocks have since been reserved, left their
+// pool or been recorded for another owner too. Before retrying a write, check
+// that the Status is not [Foreign] and that [Allocator.Holders] names no one
+// else, or use [example.com/cidrplan/ipam/assign], which does both.
 //
 // A pool is eligible unless it is draining, is manual and not named, is left
 // out of req.Pools, or lacks one of req.Families. Allocate fails with
@@ -19,30 +24,47 @@ func (a *Allocator) Allocate(req Request) (held Allocation, err error) {
 	defer a.mu.Unlock()
 	h, at := a.holders.find(req.Owner)
 	if h == nil {
-		if err := req.validate(); err != nil {
+		var o offer
+		if err := a.choose(&req, &o); err != nil {
 			return Allocation{}, err
 		}
-		if h = a.grant(&req, at); h == nil {
-			return Allocation{}, a.explainRefusal(&req)
-		}
+		o.advance()
+		h = a.holders.insert(at, req.Owner)
+		a.hold(h, o.cidrs, o.pool.id)
 	}
 	a.note(req.Owner, overRelease)
 	a.layout.describe(h, &held)
 	return held, nil
 }
 
-// grant serves a new owner whose cursor is c, or returns nil.
-func (a *Allocator) grant(req *Request, c cursor) *holder {
+// Peek returns what [Allocator.Allocate] would return for req, and changes
+// nothing. The blocks are not set aside: another call may take them.
+func (a *Allocator) Peek(req Request) (next Allocation, err error) {
+	a.lock()
+	defer a.mu.Unlock()
+	h, _ := a.holders.find(req.Owner)
+	if h == nil {
+		var o offer
+		if err := a.choose(&req, &o); err != nil {
+			return Allocation{}, err
+		}
+		h = &holder{owner: req.Owner, cidrs: o.cidrs, pool: o.pool.id}
+	}
+	a.layout.describe(h, &next)
+	return next, nil
+}
+
+// choose sets o to the blocks for an owner that holds nothing.
+func (a *Allocator) choose(req *Request, o *offer) *Error {
+	if err := req.validate(); err != nil {
+		return err
+	}
 	for i := range a.layout.candidateCount(req) {
-		if p := a.layout.candidate(req, i); p.refusal(req) == "" {
-			if cidrs := p.take(req); !cidrs.IsZero() {
-				h := a.holders.insert(c, req.Owner)
-				h.cidrs, h.pool = cidrs, p.id
-				return h
-			}
+		if p := a.layout.candidate(req, i); p.refusal(req) == "" && p.offer(req, o) {
+			return nil
 		}
 	}
-	return nil
+	return a.explainRefusal(req)
 }
 
 // explainRefusal says why grant found no pool for req.

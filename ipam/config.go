@@ -37,20 +37,29 @@ type Pool struct {
 	Draining bool `json:"draining,omitempty"`
 	// Manual makes the pool serve only requests that name it.
 	Manual bool `json:"manual,omitempty"`
-	// Order says which free block is handed out next.
+	// Order says which free block is handed out next. Use [Lowest] if
+	// requests ask for different sizes.
 	Order Order `json:"order,omitempty"`
-	// SkipEnds keeps back the first and last address of each range that is a
-	// CIDR of four or more addresses. It applies to single-address blocks only.
+	// SkipEnds skips the first and last address of each range that is exactly
+	// a CIDR of four or more addresses. Other ranges, such as
+	// 10.0.0.0-10.0.0.9, keep both ends; use Exclude for those. It applies to
+	// single-address blocks only.
 	SkipEnds bool `json:"skipEnds,omitempty"`
 	// SkipZeroAnd255 keeps back IPv4 addresses that end in .0 or .255. It
 	// applies to single-address blocks only.
 	SkipZeroAnd255 bool `json:"skipZeroAnd255,omitempty"`
+	// Exclude lists addresses that this pool never picks, such as a gateway.
+	// Its [Usage] leaves out every block that overlaps them. Unlike with
+	// Config.Reserved, another pool may hand them out, [Allocator.Claim] may
+	// take them, and their holders stay [Active]. SkipEnds is not affected.
+	Exclude []cidr.Range `json:"exclude,omitempty"`
 }
 
 func (c Config) clone() Config {
 	c.Pools = slices.Clone(c.Pools)
 	for i := range c.Pools {
 		c.Pools[i].Ranges = slices.Clone(c.Pools[i].Ranges)
+		c.Pools[i].Exclude = slices.Clone(c.Pools[i].Exclude)
 	}
 	c.Reserved = slices.Clone(c.Reserved)
 	return c
@@ -63,9 +72,12 @@ type Order uint8
 
 const (
 	// NextFit goes on after the last block granted and wraps around, as
-	// Kubernetes does. That delays the reuse of a released block.
+	// Kubernetes does. That delays the reuse of a released block. With mixed
+	// block sizes it scatters small blocks over the whole pool, until large
+	// requests fail although most addresses are free.
 	NextFit Order = iota
-	// Lowest takes the first free block.
+	// Lowest takes the first free block. It keeps large blocks free, and so
+	// suits mixed block sizes.
 	Lowest
 	// Highest takes the last free block, from the top of the last range.
 	Highest

@@ -29,7 +29,9 @@
 // The allocator stores nothing. A controller rebuilds it at start from the
 // objects that hold the blocks. Another program stores [Allocator.Config] and
 // [Allocator.Allocations] as JSON, from which [New] restores everything but
-// the place that [NextFit] had reached.
+// the position that [NextFit] had reached. Decode it with
+// [encoding/json.Decoder.DisallowUnknownFields]: otherwise a misspelled key,
+// such as "reserve", is dropped silently and its addresses are handed out.
 //
 // # The caller's side
 //
@@ -49,5 +51,10 @@
 //     terminates.
 //  4. Sync now and then, from a list at least as new as anything acted on: a
 //     live read, not a cache.
-//  5. An owner holds one block a family. For more, use one owner key for each.
+//  5. Give each object one owner key, and so one block per IP family, assigned
+//     once. Do not make up more keys, such as "uid/1", for more blocks: a list
+//     cannot name a key whose write is still in flight, so Sync would release
+//     its block and the next Allocate would hand it out again. For objects
+//     whose blocks grow, move or are shared, use
+//     [example.com/cidrplan/ipam/assign].
 package ipam

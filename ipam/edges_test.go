@@ -67,17 +67,20 @@ func TestZeroAllocator(t *testing.T) {
 
 func TestNothingIsAliased(t *testing.T) {
 	config := func() ipam.Config {
-		return ipam.Config{Pools: []ipam.Pool{lowest("p", "10.0.0.0/22")}, Reserved: ranges("10.0.0.0/24")}
+		p := ipam.Pool{Name: "p", Ranges: ranges("10.0.0.0/22"), Exclude: ranges("10.0.3.1")}
+		return ipam.Config{Pools: []ipam.Pool{p}, Reserved: ranges("10.0.0.0/24")}
 	}
 	given := config()
 	f := start(t, given)
 	for _, cfg := range []ipam.Config{given, f.Config()} {
 		cfg.Pools[0].Draining = true
-		cfg.Pools[0].Ranges[0], cfg.Reserved[0] = cidr.Range{}, cidr.Range{}
+		cfg.Pools[0].Ranges[0], cfg.Pools[0].Exclude[0], cfg.Reserved[0] = cidr.Range{}, cidr.Range{}, cidr.Range{}
 	}
+	f.Free("p")[0] = cidr.Range{}
 	f.Usage()[0].Free.SetInt64(0)
 	assert.Equal(t, config(), f.Config())
-	f.free("3/3")
+	f.free("2/2")
+	assert.Equal(t, ranges("10.0.1.0-10.0.3.0 10.0.3.2-10.0.3.255"), f.Free("p"))
 }
 
 // The model's clusters are small. This one makes the owner table grow, and its
@@ -129,4 +132,21 @@ func TestClaimStaysWithinEachFamilysRanges(t *testing.T) {
 	}
 	_, err := f.Claim(req, cidrs("10.1.0.0/24,fd01::/64"))
 	require.NoError(t, err)
+}
+
+func TestExcludeBindsOnlyItsOwnPoolsPicks(t *testing.T) {
+	subnet := ipam.Pool{Name: "subnet", Ranges: ranges("10.0.0.0/29"), Exclude: ranges("10.0.0.1-10.0.0.3 fd00::/8"), IPv4Bits: 32, SkipEnds: true}
+	other := ipam.Pool{Name: "other", Ranges: ranges("10.0.0.3"), IPv4Bits: 32}
+	f := start(t, pools(subnet, other), holding("gateway", "10.0.0.1/32"))
+	f.status("gateway", ipam.Active)
+	_, err := f.Claim(ipam.Request{Owner: "dns"}, cidrs("10.0.0.2/32"))
+	require.NoError(t, err)
+	f.free("3/3", "1/1")
+	assert.Equal(t, 2, f.Usage()[0].Owners)
+	for _, want := range []string{"10.0.0.4/32", "10.0.0.5/32", "10.0.0.6/32", "10.0.0.3/32"} {
+		f.grants(want, want)
+	}
+	f.exhausted("one more")
+	assert.Equal(t, ranges("10.0.0.0 10.0.0.7"), f.Free("subnet"))
+	assert.Nil(t, f.Free("unknown"))
 }

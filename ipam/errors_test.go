@@ -32,6 +32,7 @@ func TestBadConfigChangesNothing(t *testing.T) {
 		{good, "name", `pool "good": name: is used twice`},
 		{ipam.Pool{Name: "p"}, "ranges", "at least one range"},
 		{ipam.Pool{Name: "p", Ranges: []cidr.Range{{}}}, "ranges", "range 1 of 1 is the zero Range"},
+		{ipam.Pool{Name: "p", Ranges: some, Exclude: []cidr.Range{some[0], {}}}, "exclude", "range 2 of 2 is the zero Range"},
 		{ipam.Pool{Name: "p", Ranges: some, IPv4Bits: 33}, "ipv4Bits", "IPv4 has no /33"},
 		{ipam.Pool{Name: "p", Ranges: some, IPv4Bits: -1}, "ipv4Bits", "IPv4 has no /-1"},
 		{ipam.Pool{Name: "p", Ranges: some, IPv6Bits: 129}, "ipv6Bits", "IPv6 has no /129"},
@@ -63,6 +64,8 @@ func TestBadRequestChangesNothing(t *testing.T) {
 		{ipam.Request{Owner: "a", Within: []cidr.Range{{}}}, "within", "zero Range"},
 	} {
 		_, err := f.Allocate(c.req)
+		requireInvalid(t, err, "", c.field, c.text)
+		_, err = f.Peek(c.req)
 		requireInvalid(t, err, "", c.field, c.text)
 		_, err = f.Claim(c.req, cidrs("10.0.1.0/24"))
 		requireInvalid(t, err, "", c.field, c.text)

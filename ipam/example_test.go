@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"log"
 	"net/netip"
+	"slices"
+	"strings"
 
 	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/ipam"
@@ -110,7 +112,84 @@ func Example_loadBalancer() {
 	// ipam: out of addresses: nothing for "chat": pool "public" has no free IPv4 /32; release a block, add a range or ask for less
 }
 
-// Subnets of several sizes come from one pool.
+// What one allocator grants is the pool of the next: a region gives a cluster
+// its range, the cluster gives a node its pod CIDRs, and the node gives a pod
+// its addresses.
+func Example_nested() {
+	grant := func(pool ipam.Pool, owner string) cidr.DualStack {
+		a, err := ipam.New(ipam.Config{Pools: []ipam.Pool{pool}}) // a real program keeps each one
+		if err != nil {
+			log.Fatal(err)
+		}
+		got, err := a.Allocate(ipam.Request{Owner: owner})
+		if err != nil {
+			log.Fatal(err)
+		}
+		fmt.Println(owner, got.CIDRs)
+		return got.CIDRs
+	}
+	region := cidr.MustParseDualStack("10.64.0.0/10,fd00:64::/40")
+	cluster := grant(ipam.Pool{Name: "region", Ranges: region.Ranges(), IPv4Bits: 16, IPv6Bits: 56}, "cluster-a")
+	node := grant(ipam.Pool{Name: "cluster", Ranges: cluster.Ranges()}, "node-1")
+	grant(ipam.Pool{Name: "node", Ranges: node.Ranges(), IPv4Bits: 32, IPv6Bits: 128, SkipEnds: true}, "pod-x")
+	// Output:
+	// cluster-a 10.64.0.0/16,fd00:64::/56
+	// node-1 10.64.0.0/24,fd00:64::/64
+	// pod-x 10.64.0.1/32,fd00:64::1/128
+}
+
+// A subnet hands out single addresses, but not its gateway's.
+func ExamplePool_exclude() {
+	a, err := ipam.New(ipam.Config{Pools: []ipam.Pool{{
+		Name:     "subnet",
+		Ranges:   []cidr.Range{cidr.MustParseRange("192.0.2.0/24")},
+		Exclude:  []cidr.Range{cidr.MustParseRange("192.0.2.1")},
+		IPv4Bits: 32,
+		SkipEnds: true, // the network and broadcast addresses
+	}}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	got, err := a.Allocate(ipam.Request{Owner: "vm-1"})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(got.CIDRs.Primary().Addr(), "is one of", a.Usage()[0].Capacity)
+	// Output: 192.0.2.2 is one of 253
+}
+
+// The largest subnet that still fits in a VPC.
+func ExampleAllocator_Free() {
+	a, err := ipam.New(
+		ipam.Config{Pools: []ipam.Pool{{Name: "vpc", Ranges: []cidr.Range{cidr.MustParseRange("10.0.0.0/16")}}}},
+		ipam.Allocation{Owner: "public", CIDRs: cidr.MustParseDualStack("10.0.0.0/24")},
+		ipam.Allocation{Owner: "private", CIDRs: cidr.MustParseDualStack("10.0.128.0/17")},
+	)
+	if err != nil {
+		log.Fatal(err)
+	}
+	var free []netip.Prefix
+	for _, r := range a.Free("vpc") {
+		free = append(free, r.Prefixes()...)
+	}
+	if len(free) > 0 {
+		fmt.Println(slices.MinFunc(free, func(p, q netip.Prefix) int { return p.Bits() - q.Bits() }))
+	}
+	// Output: 10.0.64.0/18
+}
+
+// A dry run shows the next block without taking it.
+func ExampleAllocator_Peek() {
+	a, err := ipam.New(ipam.Config{Pools: []ipam.Pool{{Name: "pods", Ranges: []cidr.Range{cidr.MustParseRange("10.32.0.0/16")}}}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	next, err := a.Peek(ipam.Request{Owner: "uid-1"})
+	fmt.Println(next.CIDRs, err, len(a.Allocations()))
+	// Output: 10.32.0.0/24 <nil> 0
+}
+
+// Subnets of several sizes come from one pool. Lowest keeps large blocks free.
 func ExampleAllocator_Allocate_sizes() {
 	a, err := ipam.New(ipam.Config{Pools: []ipam.Pool{{
 		Name: "vpc", Ranges: []cidr.Range{cidr.MustParseRange("10.0.0.0/16")}, Order: ipam.Lowest,
@@ -176,7 +255,9 @@ func ExampleNew_restore() {
 		"config": {"pools": [{"name": "lab", "ranges": ["10.0.0.0/16"], "order": "lowest"}]},
 		"allocations": [{"owner": "a", "cidrs": "10.0.0.0/24", "pool": "lab", "status": "active"}]
 	}`
-	if err := json.Unmarshal([]byte(stored), &state); err != nil {
+	decoder := json.NewDecoder(strings.NewReader(stored))
+	decoder.DisallowUnknownFields() // a misspelled "reserved" must not be dropped
+	if err := decoder.Decode(&state); err != nil {
 		log.Fatal(err)
 	}
 	a, err := ipam.New(state.Config, state.Allocations...)

@@ -13,6 +13,7 @@ type lane struct {
 	record    *occupancy.Map
 	ranges    []ipnum.Interval
 	ends      []ipnum.Uint128 // what SkipEnds keeps back, sorted
+	excluded  []cidr.Range    // merged
 	last      place           // the last block granted
 	family    ipnum.Family
 	order     uint8 // of a block
@@ -45,7 +46,8 @@ func newLane(cfg *Pool, f ipnum.Family) (l lane) {
 		}
 	}
 	slices.SortFunc(l.ends, ipnum.Uint128.Compare)
-	l.sequential = l.direction == NextFit && (l.order > 0 || len(l.ends) == 0 && !l.skipEdges)
+	l.excluded = slices.DeleteFunc(cidr.Merge(cfg.Exclude...), func(r cidr.Range) bool { return r.Family() != cidr.Family(f) })
+	l.sequential = l.direction == NextFit && len(l.excluded) == 0 && (l.order > 0 || len(l.ends) == 0 && !l.skipEdges)
 	return l
 }
 
@@ -126,16 +128,9 @@ func (l *lane) seek(req *Request) place {
 	return place{}
 }
 
-// take records the block that next returned as taken.
-func (l *lane) take(p place) ipnum.Block {
-	l.last = p
-	l.record.Add(p.base, uint(p.order))
-	return ipnum.Block{Base: p.base, Order: p.order, Family: l.family}
-}
-
 // search returns the first or last block in bounds that req may have.
 func (l *lane) search(req *Request, bounds ipnum.Interval, q occupancy.Query) (ipnum.Uint128, bool) {
-	if len(req.Within) == 0 && len(l.ends) == 0 {
+	if len(req.Within) == 0 && len(l.ends) == 0 && len(l.excluded) == 0 {
 		return l.record.Find(bounds, q)
 	}
 	span := bounds.In(l.family)
@@ -153,17 +148,24 @@ func (l *lane) search(req *Request, bounds ipnum.Interval, q occupancy.Query) (i
 	return best, found
 }
 
-// searchPastEnds returns the first or last block in span that SkipEnds allows.
+// searchPastEnds returns the first or last block in span that SkipEnds and
+// Exclude allow.
 func (l *lane) searchPastEnds(span ipnum.Span, q occupancy.Query) (ipnum.Uint128, bool) {
 	for span.IsValid() {
 		base, ok := l.record.Find(span.Interval(), q)
-		if _, isEnd := slices.BinarySearchFunc(l.ends, base, ipnum.Uint128.Compare); !ok || !isEnd || q.Order > 0 {
-			return base, ok
+		if !ok {
+			break
+		}
+		skipped := ipnum.Block{Base: base, Order: q.Order, Family: l.family}.Span()
+		if i := slices.IndexFunc(l.excluded, cidr.Range(skipped).Overlaps); i >= 0 {
+			skipped = ipnum.Span(l.excluded[i])
+		} else if _, isEnd := slices.BinarySearchFunc(l.ends, base, ipnum.Uint128.Compare); !isEnd || q.Order > 0 {
+			return base, true
 		}
 		if q.Downward {
-			span = span.Before(base)
+			span = span.Before(skipped.From())
 		} else {
-			span = span.After(base)
+			span = span.After(skipped.To())
 		}
 	}
 	return ipnum.Uint128{}, false

@@ -80,6 +80,13 @@ func (m *machine) allocate(t *rapid.T, req ipam.Request) {
 
 func (m *machine) Allocate(t *rapid.T) { m.allocate(t, m.world.request(t)) }
 
+func (m *machine) Peek(t *rapid.T) {
+	req := m.world.request(t)
+	m.take(t, req.Owner,
+		func() (ipam.Allocation, error) { return m.real.Peek(req) },
+		func() (ipam.Allocation, failure) { return m.model.peek(req) })
+}
+
 // AllocateMany fills pools and makes NextFit wrap.
 func (m *machine) AllocateMany(t *rapid.T) {
 	req := m.world.request(t)
@@ -140,7 +147,7 @@ func (m *machine) Sync(t *rapid.T) {
 	}
 	m.model.beginSync()
 	released, err := m.real.Sync(func() ([]ipam.Allocation, error) {
-		calls := []func(*rapid.T){m.Allocate, m.Claim, m.Occupy, m.Release, m.Reconfigure}
+		calls := []func(*rapid.T){m.Allocate, m.Peek, m.Claim, m.Occupy, m.Release, m.Reconfigure}
 		for _, i := range rapid.SliceOfN(rapid.IntRange(0, len(calls)-1), 0, 6).Draw(t, "calls meanwhile") {
 			calls[i](t)
 		}
@@ -175,6 +182,9 @@ func (m *machine) Check(t *rapid.T) {
 		require.Equal(t, allocations, a.Allocations())
 		require.Equal(t, conflicts, a.Conflicts())
 		require.Equal(t, usage, fmt.Sprint(a.Usage()))
+		for _, name := range poolNames {
+			require.Equal(t, m.model.free(name), a.Free(name), name)
+		}
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"go4.org/netipx"
 
 	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/internal/ipnum"
 	"example.com/cidrplan/ipam"
 )
 
@@ -90,6 +91,9 @@ func blocksOf(p ipam.Pool, f cidr.Family, bits int) (blocks []candidate) {
 }
 
 func skipped(p ipam.Pool, block netip.Prefix) bool {
+	if slices.ContainsFunc(p.Exclude, func(r cidr.Range) bool { return r.IPRange().Overlaps(netipx.RangeOfPrefix(block)) }) {
+		return true
+	}
 	if !block.IsSingleIP() {
 		return false
 	}
@@ -202,6 +206,23 @@ func (m *model) allocate(req ipam.Request) (ipam.Allocation, failure) {
 		}
 	}
 	return ipam.Allocation{}, failed
+}
+
+func (m *model) peek(req ipam.Request) (ipam.Allocation, failure) {
+	scratch := model{cfg: m.cfg, held: maps.Clone(m.held), places: maps.Clone(m.places), keptAlive: map[string]bool{}}
+	return scratch.allocate(req)
+}
+
+func (m *model) free(name string) []cidr.Range {
+	i := slices.IndexFunc(m.cfg.Pools, func(p ipam.Pool) bool { return p.Name == name })
+	if i < 0 {
+		return nil
+	}
+	taken := slices.Concat(m.cfg.Reserved, m.cfg.Pools[i].Exclude, []cidr.Range{cidr.Range(ipnum.Mapped().Span())})
+	for _, held := range m.held {
+		taken = append(taken, held.CIDRs.Ranges()...)
+	}
+	return cidr.Subtract(m.cfg.Pools[i].Ranges, taken)
 }
 
 func (m *model) claim(req ipam.Request, cidrs cidr.DualStack) (ipam.Allocation, failure) {

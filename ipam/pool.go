@@ -72,24 +72,35 @@ func (p *pool) refusal(req *Request) string {
 	return ""
 }
 
-// take records a block of each family as taken and returns them. If a family
-// has none, it changes nothing and returns the zero Pair.
-func (p *pool) take(req *Request) ipnum.Pair {
-	families := p.familiesFor(req)
-	first := p.lane(families[0])
-	offer := first.next(req)
-	if !offer.valid {
-		return ipnum.Pair{}
+// An offer is the blocks that a pool would grant next.
+type offer struct {
+	pool   *pool
+	cidrs  ipnum.Pair
+	places [2]place // by family index
+}
+
+// offer sets o to a free block of each family, or reports that one has none.
+func (p *pool) offer(req *Request, o *offer) bool {
+	*o = offer{pool: p}
+	for _, f := range p.familiesFor(req) {
+		l := p.lane(f)
+		next := l.next(req)
+		if !next.valid {
+			return false
+		}
+		o.places[l.family.Index()] = next
+		o.cidrs = o.cidrs.With(ipnum.Block{Base: next.base, Order: next.order, Family: l.family})
 	}
-	if len(families) == 1 {
-		return ipnum.Pair{}.With(first.take(offer))
+	return true
+}
+
+// advance moves the pool's NextFit positions to the offered blocks.
+func (o *offer) advance() {
+	for i := range o.places {
+		if o.places[i].valid {
+			o.pool.lanes[i].last = o.places[i]
+		}
 	}
-	second := p.lane(families[1])
-	other := second.next(req)
-	if !other.valid {
-		return ipnum.Pair{}
-	}
-	return ipnum.Pair{}.With(first.take(offer)).With(second.take(other))
 }
 
 // covers reports whether each of the blocks lies within one range of p.

@@ -13,8 +13,8 @@ import (
 type Request struct {
 	// Owner is the key of the holder. It must be stable and never reused: a
 	// UID, not a name. To be stored as JSON it must be valid UTF-8. An owner
-	// holds one block a family and cannot add to it; for more, or for a second
-	// family later on, use another key.
+	// holds one block per IP family and cannot add to it. For more blocks, or
+	// for a second family later, use [example.com/cidrplan/ipam/assign].
 	Owner string
 	// Pools, if not empty, are the only pools to try, in this order. Unknown
 	// names are skipped. Empty means any pool that is not manual, so if you

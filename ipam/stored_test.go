@@ -11,26 +11,40 @@ import (
 	"example.com/cidrplan/ipam"
 )
 
-// The fixtures use every field. They may grow, but what is in them must always
-// be read, and mean the same.
+// Together the fixtures use every field. They may grow, but what is in them
+// must always be read, and mean the same.
+
+// readFixture decodes a file and returns its text.
+func readFixture[T any](t *testing.T, name string) (value T, text string) {
+	data, err := os.ReadFile("testdata/" + name)
+	require.NoError(t, err)
+	require.NoError(t, json.Unmarshal(data, &value))
+	return value, string(data)
+}
+
+func assertEncodesAs[T any](t *testing.T, text string, value T) {
+	t.Helper()
+	data, err := json.Marshal(value)
+	require.NoError(t, err)
+	assert.JSONEq(t, text, string(data))
+}
+
 func TestStoredStateOpensWhole(t *testing.T) {
-	read := func(name string, into any) string {
-		data, err := os.ReadFile("testdata/" + name)
-		require.NoError(t, err)
-		require.NoError(t, json.Unmarshal(data, into))
-		return string(data)
-	}
-	var cfg ipam.Config
-	var allocations []ipam.Allocation
-	storedConfig, storedAllocations := read("config.json", &cfg), read("allocations.json", &allocations)
+	cfg, storedConfig := readFixture[ipam.Config](t, "config.json")
+	allocations, storedAllocations := readFixture[[]ipam.Allocation](t, "allocations.json")
 
 	f := start(t, cfg, allocations...)
-	for stored, now := range map[string]any{storedConfig: f.Config(), storedAllocations: f.Allocations()} {
-		data, err := json.Marshal(now)
-		require.NoError(t, err)
-		assert.JSONEq(t, stored, string(data))
-	}
+	assertEncodesAs(t, storedConfig, f.Config())
+	assertEncodesAs(t, storedAllocations, f.Allocations())
 	f.free("65535/65536", "509/510", "255/256", "22/23")
 	f.grants("e", "fd00:50:0:0:100::/72,10.50.0.128/25")
 	f.serves(ipam.Request{Owner: "f", Pools: []string{"public"}}, "198.51.101.4/32")
+}
+
+func TestStoredExcludeOpensWhole(t *testing.T) {
+	cfg, stored := readFixture[ipam.Config](t, "config-exclude.json")
+	f := start(t, cfg)
+	assertEncodesAs(t, stored, f.Config())
+	f.free("12/12")
+	f.grants("a", "192.0.2.3/32")
 }

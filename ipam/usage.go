@@ -13,11 +13,14 @@ import (
 type Usage struct {
 	Pool   string      `json:"pool"`
 	Family cidr.Family `json:"family"`
-	// Capacity counts the pool's blocks, less those reserved or skipped.
+	// Capacity counts the pool's blocks, less those reserved, excluded or
+	// skipped.
 	Capacity *big.Int `json:"capacity"`
 	// Free counts those of which no one, in whatever pool, holds any part.
 	Free *big.Int `json:"free"`
-	// Owners counts the pool's own holders that have a block of this family.
+	// Owners counts the pool's own holders that have a block of this family,
+	// also in its excluded ranges. [Foreign] holders belong to no pool and are
+	// not counted, so Capacity minus Free need not equal Owners.
 	Owners int `json:"owners"`
 }
 
@@ -52,6 +55,25 @@ func (a *Allocator) Usage() []Usage {
 	return rows
 }
 
+// Free returns the addresses in a pool's ranges that are not held, reserved or
+// excluded, in the form that [cidr.Merge] gives. It returns nil if there are
+// none, or if the pool does not exist. Block sizes, SkipEnds and SkipZeroAnd255
+// play no part, so a free range may be too small for a block.
+func (a *Allocator) Free(pool string) []cidr.Range {
+	a.lock()
+	defer a.mu.Unlock()
+	id := a.layout.named(pool)
+	if id == noPool {
+		return nil
+	}
+	var free []cidr.Range
+	p := &a.layout.pools[id]
+	for _, r := range cidr.Subtract(p.Ranges, p.Exclude) {
+		p.lane(r.Family()).record.Gaps(ipnum.Span(r), func(gap ipnum.Span) { free = append(free, cidr.Range(gap)) })
+	}
+	return free
+}
+
 // usable returns the addresses of a lane's blocks, each once, less those that
 // are reserved or that SkipEnds keeps back.
 func (l *layout) usable(in *lane) []cidr.Range {
@@ -61,6 +83,7 @@ func (l *layout) usable(in *lane) []cidr.Range {
 		blocks = append(blocks, cidr.Range(ipnum.Span(r).Align(uint(in.order))))
 		keptBack = append(keptBack, l.reservations(r)...)
 	}
+	keptBack = append(keptBack, in.excluded...)
 	if in.order == 0 {
 		for _, end := range in.ends {
 			keptBack = append(keptBack, cidr.Range(ipnum.NewSpan(in.family, end, end)))

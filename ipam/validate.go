@@ -41,6 +41,9 @@ func (p *Pool) validate() *Error {
 	if err := validateRanges("ranges", p.Ranges); err != nil {
 		return err
 	}
+	if err := validateRanges("exclude", p.Exclude); err != nil {
+		return err
+	}
 	if !orderNames.valid(p.Order) {
 		return orderNames.unknown(p.Order.String())
 	}
@@ -65,7 +68,7 @@ func errListedWithoutOwner(i, count int) *Error {
 }
 
 func errListedTwice(owner string) *Error {
-	err := invalidf("owner", "%q is listed twice; give each owner once, and use another key for a second block", owner)
+	err := invalidf("owner", "%q is listed twice; list each owner once, or use package assign for owners with several blocks", owner)
 	err.Holder = owner
 	return err
 }

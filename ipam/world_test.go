@@ -101,6 +101,9 @@ func (w world) pool(t *rapid.T, name string) ipam.Pool {
 			p.Ranges = append(p.Ranges, w.span(t, f))
 		}
 	}
+	if rapid.Bool().Draw(t, "excludes") {
+		p.Exclude = w.spans(t, 4)
+	}
 	return p
 }
 
@@ -115,6 +118,9 @@ func (w world) config(t *rapid.T, old ipam.Config) ipam.Config {
 			kept := old.Pools[i]
 			kept.Draining = sometimes(t, 3, "draining")
 			kept.Ranges = rapid.Permutation(kept.Ranges).Draw(t, "ranges")
+			if sometimes(t, 3, "other exclusions") {
+				kept.Exclude = w.spans(t, 4)
+			}
 			cfg.Pools = append(cfg.Pools, kept)
 		default:
 			cfg.Pools = append(cfg.Pools, w.pool(t, name))
