@@ -16,8 +16,8 @@ import (
 //
 // [ipam.New] accepts the result unless Check reports a node-mask error.
 func (c Cluster) IPAMConfig() ipam.Config {
-	l := newLayout(c)
-	return ipam.Config{Pools: ipamPools(l.allocatorRanges(), "default"), Reserved: l.reserved()}
+	r := resolve(c)
+	return ipam.Config{Pools: ipamPools(r.allocatorRanges(), "default"), Reserved: r.reserved()}
 }
 
 // Allocations returns what c's nodes hold, in their order, for [ipam.New]. An
@@ -33,17 +33,18 @@ func (c Cluster) Allocations() []ipam.Allocation {
 }
 
 // allocatorRanges returns the ranges that blocks come from, or what stands in for them.
-func (l *layout) allocatorRanges() []Network {
-	if l.usesPodCIDRs {
-		return l.livePods()
+func (r *resolved) allocatorRanges() []Network {
+	if !r.usesPodCIDRs {
+		return r.pods
 	}
-	return l.pods
+	// A stand-in says nothing of the node mask, which may be longer than the default.
+	return filter(r.livePods(), func(n Network) bool { return !n.restates() || holdsBlock(n) })
 }
 
 // reserved returns the addresses that no block may touch.
-func (l *layout) reserved() []cidr.Range {
-	others := filter(l.valid, func(n Network) bool { return n.Role != RolePod && !n.Tentative })
-	return cidr.Merge(append(rangesOf(others), l.nodeAddresses()...)...)
+func (r *resolved) reserved() []cidr.Range {
+	others := filter(r.valid, func(n Network) bool { return n.Role != RolePod && !n.Tentative })
+	return cidr.Merge(append(rangesOf(others), r.nodeAddresses()...)...)
 }
 
 // A pool is pod ranges that serve a node together. They have one name and state,

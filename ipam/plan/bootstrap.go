@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/internal/phrase"
 )
 
 const defaultAPIPort = 6443
@@ -20,28 +21,28 @@ const defaultAPIPort = 6443
 // family. Elsewhere it is Endpoint, or else a VIP, in a family that n has. If there
 // is no such address, the error wraps [ErrNoAddress].
 func (c Cluster) APIAddress(n Node) (string, error) {
-	return newLayout(c).apiAddress(n)
+	return resolve(c).apiAddress(n)
 }
 
-func (l *layout) apiAddress(n Node) (string, error) {
-	port := cmp.Or(l.APIPort, defaultAPIPort)
+func (r *resolved) apiAddress(n Node) (string, error) {
+	port := cmp.Or(r.APIPort, defaultAPIPort)
 	var own []netip.Addr
 	for _, a := range n.Addresses {
 		if a = a.Unmap(); a.IsGlobalUnicast() {
 			own = append(own, a.WithZone(""))
 		}
 	}
-	primary := l.primaryFamily()
-	if a, ok := l.advertisedOf(own, primary); ok && n.ControlPlane {
+	primary := r.primaryFamily()
+	if a, ok := r.advertisedOf(own, primary); ok && n.ControlPlane {
 		return netip.AddrPortFrom(a, port).String(), nil
 	}
 	reaches := func(a netip.Addr) bool {
 		return len(own) == 0 || slices.ContainsFunc(own, func(o netip.Addr) bool { return cidr.FamilyOf(o) == cidr.FamilyOf(a) })
 	}
-	if l.Endpoint != "" {
-		host, endpointPort, ok := splitEndpoint(l.Endpoint)
+	if r.Endpoint != "" {
+		host, endpointPort, ok := splitEndpoint(r.Endpoint)
 		if !ok {
-			return "", fmt.Errorf(`%w: the endpoint %q is not "host" or "host:port"`, ErrNoAddress, l.Endpoint)
+			return "", fmt.Errorf(`%w: the endpoint %q is not "host" or "host:port"`, ErrNoAddress, r.Endpoint)
 		}
 		port = cmp.Or(endpointPort, port)
 		switch a, _ := netip.ParseAddr(host); {
@@ -51,7 +52,7 @@ func (l *layout) apiAddress(n Node) (string, error) {
 			return netip.AddrPortFrom(a.Unmap(), port).String(), nil
 		}
 	}
-	vips := sorted(filter(l.withRole(RoleVIP), func(vip Network) bool { return reaches(vip.Range.From()) }))
+	vips := sorted(filter(r.withRole(RoleVIP), func(vip Network) bool { return reaches(vip.Range.From()) }))
 	if vips = append(ofFamily(vips, primary), vips...); len(vips) > 0 {
 		return netip.AddrPortFrom(vips[0].Range.From(), port).String(), nil
 	}
@@ -60,18 +61,18 @@ func (l *layout) apiAddress(n Node) (string, error) {
 }
 
 // primaryFamily returns the family that API servers advertise, or 0 if it is unknown.
-func (l *layout) primaryFamily() cidr.Family {
-	if first := slices.Concat(l.services, l.pods); len(first) > 0 {
+func (r *resolved) primaryFamily() cidr.Family {
+	if first := slices.Concat(r.services, r.pods); len(first) > 0 {
 		return first[0].Range.Family()
 	}
 	return 0
 }
 
 // advertisedOf returns the one of a node's addresses that its API server advertises.
-func (l *layout) advertisedOf(own []netip.Addr, primary cidr.Family) (netip.Addr, bool) {
+func (r *resolved) advertisedOf(own []netip.Addr, primary cidr.Family) (netip.Addr, bool) {
 	own = filter(own, func(a netip.Addr) bool { return primary == 0 || cidr.FamilyOf(a) == primary })
 	for _, a := range own {
-		if slices.ContainsFunc(l.valid, func(n Network) bool { return n.Advertised && n.Range.Contains(a) }) {
+		if slices.ContainsFunc(r.valid, func(n Network) bool { return n.Advertised && n.Range.Contains(a) }) {
 			return a, true
 		}
 	}
@@ -91,7 +92,7 @@ func splitEndpoint(endpoint string) (host string, port uint16, ok bool) {
 	}
 	host, portText, hasPort := strings.Cut(endpoint, ":")
 	number, err := strconv.ParseUint(portText, 10, 16)
-	isName := host != "" && printable(host) == host && !strings.ContainsAny(host, " /[]")
+	isName := host != "" && phrase.Printable(host) == host && !strings.ContainsAny(host, " /[]")
 	return host, uint16(number), isName && (!hasPort || err == nil)
 }
 
@@ -110,7 +111,7 @@ func (k *checker) checkBootstrap() {
 		if w.AwaitsCloud {
 			add("is kept off the nodes that it has to initialize", "tolerate node.cloudprovider.kubernetes.io/uninitialized:NoSchedule")
 		}
-		if reason := k.servicesUnserved(w); reason != "" && !w.DirectAPI {
+		if reason := k.whyNoServices(w); reason != "" && !w.DirectAPI {
 			if directAPI == "" {
 				directAPI = k.directAPIFix()
 			}
@@ -119,7 +120,7 @@ func (k *checker) checkBootstrap() {
 		if len(causes) > 0 {
 			deadlocks = append(deadlocks, Finding{
 				Code: CodeBootstrapDeadlock, Severity: SeverityError, Sources: []Source{w.Source}, Fix: strings.Join(fixes, "; "),
-				Message: fmt.Sprintf("the CNI waits for workload %q, which %s: on a new cluster neither ever starts", w.Name, joinAnd(causes)),
+				Message: fmt.Sprintf("the CNI waits for workload %q, which %s: on a new cluster neither ever starts", w.Name, phrase.And(causes)),
 			})
 		}
 	}
@@ -129,8 +130,8 @@ func (k *checker) checkBootstrap() {
 	}
 }
 
-// servicesUnserved says why no Service works until w has run, or "" if they do.
-func (k *checker) servicesUnserved(w Workload) string {
+// whyNoServices says why no Service works until w has run, or "" if they do.
+func (k *checker) whyNoServices(w Workload) string {
 	switch {
 	case k.ProxyDisabled:
 		return "for which no kube-proxy runs"

@@ -10,8 +10,7 @@ import (
 )
 
 // A Capacity is how much a cluster holds in one family. A count is nil if the
-// ranges that it depends on are not known, as in the zero Capacity. It is safe for
-// concurrent readers.
+// ranges that it depends on are not known.
 type Capacity struct {
 	Family cidr.Family `json:"family"`
 	// Nodes counts the blocks that can be handed out, and FreeNodes those of which
@@ -28,22 +27,22 @@ type Capacity struct {
 }
 
 // Capacity returns what c holds in each family that has a pod or service range,
-// IPv4 first. A dual-stack node needs a block of both, so the lesser count binds.
+// IPv4 first. A dual-stack node needs a block of both, so the smaller count is the limit.
 //
 // Blocks are counted as an allocator with [Cluster.IPAMConfig] grants them: not in
 // draining pools, nor where they touch another network. Where pools with different
 // block sizes overlap, the smallest size counts. If the CNI has pools of its own,
-// their blocks are counted instead, and each node is taken to hold one.
+// their blocks are counted instead, and each node is assumed to hold one.
 func (c Cluster) Capacity() []Capacity {
-	l := newLayout(c)
+	r := resolve(c)
 	var rows []Capacity
 	for _, f := range bothFamilies {
 		row := Capacity{Family: f}
-		if pods := ofFamily(l.livePods(), f); len(pods) > 0 {
-			l.countPods(&row, filter(pods, Network.isActive))
+		if pods := ofFamily(r.livePods(), f); len(pods) > 0 {
+			r.countPods(&row, filter(pods, Network.isActive))
 		}
-		if services := ofFamily(l.withRole(RoleService), f); len(services) > 0 {
-			row.Services = l.countServices(services)
+		if services := ofFamily(r.liveServices(), f); len(services) > 0 {
+			row.Services = r.countServices(services)
 		}
 		if row.Nodes != nil || row.Services != nil {
 			rows = append(rows, row)
@@ -64,18 +63,18 @@ func (c Cluster) Used(r cidr.Range) *big.Int {
 	return sizeOf(cidr.Merge(parts...))
 }
 
-func (l *layout) countPods(row *Capacity, pools []Network) {
+func (r *resolved) countPods(row *Capacity, pools []Network) {
 	var total blockCount
-	if l.usesPodCIDRs {
-		reserved := l.reserved()
+	if r.usesPodCIDRs {
+		reserved := r.reserved()
 		total = countBlocks(pools, reserved)
-		row.FreeNodes = countBlocks(pools, append(reserved, l.heldBlocks()...)).blocks
+		row.FreeNodes = countBlocks(pools, append(reserved, r.heldBlocks()...)).blocks
 	} else {
 		total = countBlocks(pools, nil)
-		row.FreeNodes = less(total.blocks, len(l.Nodes))
+		row.FreeNodes = less(total.blocks, len(r.Nodes))
 	}
 	row.Nodes, row.Pods = total.blocks, total.addresses
-	if slices.ContainsFunc(pools, l.sharesBlocks) {
+	if slices.ContainsFunc(pools, r.sharesBlocks) {
 		return
 	}
 	row.Pods = total.pods
@@ -88,23 +87,22 @@ func (l *layout) countPods(row *Capacity, pools []Network) {
 
 // sharesBlocks reports whether a node can take several blocks of the pool n, or
 // borrow from another's. Of an unknown CNI, that is assumed.
-func (l *layout) sharesBlocks(n Network) bool { return !l.usesPodCIDRs && n.Component != Cilium }
+func (r *resolved) sharesBlocks(n Network) bool {
+	return !r.usesPodCIDRs && (!n.isCNIPool() || n.row().SharesBlocks)
+}
 
 // wholeRangeServicesSince is the first kube-apiserver that by default uses more
 // than the first 65,536 addresses of an IPv6 service range.
 var wholeRangeServicesSince = proxymode.Version{Major: 1, Minor: 33}
 
 // countServices counts the cluster IPs in services, which are of one family.
-func (l *layout) countServices(services []Network) *big.Int {
+func (r *resolved) countServices(services []Network) *big.Int {
 	f := services[0].Range.Family()
-	if own := ofFamily(l.services, f); len(own) > 0 { // other statements are overridden
-		services = slices.Concat(own, filter(services, func(n Network) bool { return n.Component == ServiceCIDR }))
-	}
 	outer := outermost(services)
 	// No Service gets the first address of a range, nor the last in IPv4.
 	total := less(sizeOf(cidr.Merge(rangesOf(outer)...)), len(outer)*byFamily(f, 2, 1))
 	limit := big.NewInt(1<<16 - 1)
-	if f == cidr.IPv6 && !l.Version.IsZero() && l.Version.Compare(wholeRangeServicesSince) < 0 && total.Cmp(limit) > 0 {
+	if f == cidr.IPv6 && !r.Version.IsZero() && r.Version.Compare(wholeRangeServicesSince) < 0 && total.Cmp(limit) > 0 {
 		return limit
 	}
 	return total
@@ -112,8 +110,10 @@ func (l *layout) countServices(services []Network) *big.Int {
 
 // less returns x-n, or 0 if that is negative.
 func less(x *big.Int, n int) *big.Int {
-	rest := new(big.Int).Sub(x, big.NewInt(int64(n)))
-	return pick(rest.Sign() < 0, new(big.Int), rest)
+	if rest := new(big.Int).Sub(x, big.NewInt(int64(n))); rest.Sign() >= 0 {
+		return rest
+	}
+	return new(big.Int)
 }
 
 // keptInBlock returns how many addresses of a block no pod gets: the first, the
@@ -121,7 +121,7 @@ func less(x *big.Int, n int) *big.Int {
 func keptInBlock(f cidr.Family) int { return byFamily(f, 3, 2) }
 
 func blockSize(f cidr.Family, length int) *big.Int {
-	return new(big.Int).Lsh(big.NewInt(1), uint(addressBits(f)-length))
+	return new(big.Int).Lsh(big.NewInt(1), uint(f.BitLen()-length))
 }
 
 func podsInBlock(f cidr.Family, length int) *big.Int {

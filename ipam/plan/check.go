@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"example.com/cidrplan/internal/phrase"
 	"example.com/cidrplan/overlap"
 )
 
@@ -30,7 +31,7 @@ func Check(c Cluster) []Finding {
 	k.checkForeignNodes()
 	k.checkNodeConflicts()
 	k.checkNodeFamilies()
-	k.checkFlannel()
+	k.checkCoverage()
 	k.checkProxies()
 	k.checkBootstrap()
 	return k.result()
@@ -48,28 +49,28 @@ type findingKind struct {
 // its subjects in sorted order, so that the same findings are left out of a long
 // run whatever the order of the input.
 type checker struct {
-	*layout
+	*resolved
 	networks []Network             // the valid ones, sorted
 	blocks   *overlap.Index[*Node] // every node's podCIDRs
 	space    *freeSpace            // for suggestions
-	refused  map[Source]bool       // places at which the reader found an error
+	refused  map[Source]bool       // places at which the reader found an error; only report uses it
 	counts   map[findingKind]int
 	findings []Finding
 }
 
 func newChecker(c Cluster) *checker {
-	l := newLayout(c)
-	l.pods, l.services = sortedInFamily(l.pods), sortedInFamily(l.services)
+	r := resolve(c)
+	r.pods, r.services = sortedInFamily(r.pods), sortedInFamily(r.services)
 	k := &checker{
-		layout:   l,
-		networks: sorted(l.valid),
-		space:    &freeSpace{layout: l},
+		resolved: r,
+		networks: sorted(r.valid),
+		space:    &freeSpace{resolved: r},
 		refused:  make(map[Source]bool),
 		counts:   make(map[findingKind]int),
 	}
-	entries := make([]overlap.Entry[*Node], 0, len(c.Nodes)*max(1, len(familiesOf(l.pods))))
+	entries := make([]overlap.Entry[*Node], 0, len(c.Nodes)*max(1, len(familiesOf(r.pods))))
 	for i := range c.Nodes {
-		for _, block := range blocksOf(c.Nodes[i].PodCIDRs) {
+		for _, block := range c.Nodes[i].PodCIDRs.Ranges() {
 			entries = append(entries, overlap.Entry[*Node]{Range: block, Value: &c.Nodes[i]})
 		}
 	}
@@ -84,8 +85,12 @@ func newChecker(c Cluster) *checker {
 	return k
 }
 
-// report adds f, without its unknown and repeated sources.
+// report adds f, without its unknown and repeated sources. A value that the
+// reader has already refused is not reported twice.
 func (k *checker) report(f Finding) {
+	if (f.Code == CodeNonCanonical || f.Code == CodeRefusedValue) && slices.ContainsFunc(f.Sources, func(s Source) bool { return k.refused[s] }) {
+		return
+	}
 	kind := findingKind{f.Code, f.Severity}
 	if k.counts[kind]++; k.counts[kind] > maxOfKind {
 		return
@@ -114,8 +119,8 @@ func (k *checker) result() []Finding {
 		if n > maxOfKind {
 			findings = append(findings, Finding{
 				Code: kind.code, Severity: kind.severity,
-				Message: fmt.Sprintf("%s of this kind, left out for brevity", count(n-maxOfKind, "more finding")),
-				Fix:     "mend those shown, and check again",
+				Message: fmt.Sprintf("%s of this kind, left out for brevity", phrase.Count(n-maxOfKind, "more finding")),
+				Fix:     "fix those shown, and check again",
 			})
 		}
 	}
@@ -123,4 +128,9 @@ func (k *checker) result() []Finding {
 	return findings
 }
 
-func errorIf(fails bool) Severity { return pick(fails, SeverityError, SeverityWarning) }
+func errorIf(fails bool) Severity {
+	if fails {
+		return SeverityError
+	}
+	return SeverityWarning
+}

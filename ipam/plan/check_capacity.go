@@ -5,7 +5,11 @@ import (
 	"math"
 	"math/big"
 	"slices"
+
+	"example.com/cidrplan/internal/phrase"
 )
+
+const neverReady = "will get none, and never become ready"
 
 func (k *checker) checkCapacity() {
 	for _, f := range bothFamilies {
@@ -27,7 +31,7 @@ func (k *checker) checkCapacity() {
 	}
 }
 
-// checkFreeBlocks sees that the allocator has a block for each node that lacks one.
+// checkFreeBlocks checks that the allocator has a block for each node that lacks one.
 func (k *checker) checkFreeBlocks(pools []Network) {
 	waiting := k.nodeCount() - len(k.Nodes)
 	for i := range k.Nodes {
@@ -43,18 +47,21 @@ func (k *checker) checkFreeBlocks(pools []Network) {
 		skipped = k.reserved()
 	}
 	if countBlocks(pools, skipped).blocks.Sign() == 0 {
-		return // the fault is an overlap, and a wider range would not mend it
+		return // the fault is an overlap, and a wider range would not fix it
 	}
 	free := clampInt(countBlocks(pools, append(skipped, k.heldBlocks()...)).blocks)
 	if free >= waiting {
 		return
 	}
-	outcome := pick(k.usesPodCIDRs, "will get none, and never become ready", "will get no podCIDRs, which the CNI ignores")
+	outcome := neverReady
+	if !k.usesPodCIDRs {
+		outcome = "will get no podCIDRs, which the CNI ignores"
+	}
 	k.reportShortage(pools, errorIf(k.usesPodCIDRs), fmt.Sprintf("has room for %s of /%d, with %s waiting or expected: %d %s",
-		count(free, "more block"), pools[0].Bits, count(waiting, "node"), waiting-free, outcome))
+		phrase.Count(free, "more block"), pools[0].Bits, phrase.Count(waiting, "node"), waiting-free, outcome))
 }
 
-// checkCNIPools sees that the CNI's own pools hold all nodes and pods.
+// checkCNIPools checks that the CNI's own pools hold all nodes and pods.
 func (k *checker) checkCNIPools(pools []Network) {
 	total, nodes := countBlocks(pools, nil), k.nodeCount()
 	shared := slices.ContainsFunc(pools, k.sharesBlocks)
@@ -62,11 +69,14 @@ func (k *checker) checkCNIPools(pools []Network) {
 	switch {
 	case shared && total.addresses.Cmp(pods) < 0:
 		k.reportShortage(pools, SeverityError, fmt.Sprintf("has %d addresses for %s of %s: some pods will get none",
-			total.addresses, count(nodes, "node"), count(k.PodsPerNode, "pod")))
+			total.addresses, phrase.Count(nodes, "node"), phrase.Count(k.PodsPerNode, "pod")))
 	case clampInt(total.blocks) < nodes && pools[0].isCNIPool():
-		outcome := pick(shared, "must borrow addresses from other nodes", "will get none, and never become ready")
+		outcome := neverReady
+		if shared {
+			outcome = "must borrow addresses from other nodes"
+		}
 		k.reportShortage(pools, errorIf(!shared), fmt.Sprintf("has room for %s of /%d, with %s: the rest %s",
-			count(clampInt(total.blocks), "block"), pools[0].Bits, count(nodes, "node"), outcome))
+			phrase.Count(clampInt(total.blocks), "block"), pools[0].Bits, phrase.Count(nodes, "node"), outcome))
 	}
 }
 
@@ -77,16 +87,16 @@ func (k *checker) reportShortage(pools []Network, severity Severity, problem str
 	podBits := bitsFor(uint64(max(k.PodsPerNode, 1)) + uint64(keptInBlock(f)))
 	block := first.Bits
 	if k.sharesBlocks(first) {
-		block = min(block, addressBits(f)-podBits)
+		block = min(block, f.BitLen()-podBits)
 	}
 	want := max(min(block-nodeBits, have-1), 0)
 	fix := fmt.Sprintf("use a /%d%s", want, k.space.suchAsSized(RolePod, f, want))
-	if mask := have + nodeBits; mask > first.Bits && addressBits(f)-mask >= max(podBits, minInstallerHostBits) {
+	if mask := have + nodeBits; mask > first.Bits && f.BitLen()-mask >= max(podBits, minHostBits) {
 		fix += fmt.Sprintf(", or a node mask of /%d", mask)
 	}
 	subject := describe(first)
 	if len(pools) > 1 {
-		subject += ", with " + count(len(pools)-1, "other") + ","
+		subject += ", with " + phrase.Count(len(pools)-1, "other") + ","
 	}
 	k.report(Finding{
 		Code: CodePodCapacity, Severity: severity, Range: first.Range, Message: subject + " " + problem, Fix: fix,
@@ -102,11 +112,11 @@ func (k *checker) checkPodsPerBlock(n Network) {
 	}
 	size := blockSize(f, n.Bits)
 	fix := fmt.Sprintf("lower maxPods to %d", room)
-	if mask := addressBits(f) - bitsFor(uint64(k.PodsPerNode)+uint64(keptInBlock(f))); mask > 0 {
+	if mask := f.BitLen() - bitsFor(uint64(k.PodsPerNode)+uint64(keptInBlock(f))); mask > 0 {
 		fix = fmt.Sprintf("use a node mask of /%d, or %s", mask, fix)
 	}
 	k.report(Finding{
-		// Pods on the host network count towards maxPods, so a small excess may never show.
+		// Pods on the host network count toward maxPods, so a small excess may never show.
 		Code: CodePodCapacity, Severity: errorIf(k.PodsPerNode > clampInt(size)), Range: n.Range, Fix: fix,
 		Message: fmt.Sprintf("%s has /%d blocks of %d addresses, %d of them for pods, but a node may run %d: the rest will not start",
 			describe(n), n.Bits, size, room, k.PodsPerNode),

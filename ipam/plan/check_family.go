@@ -3,9 +3,9 @@ package plan
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/internal/phrase"
 )
 
 func (k *checker) checkFamilies() {
@@ -18,9 +18,11 @@ func (k *checker) checkFamilies() {
 	pods := filter(k.pods, Network.isActive)
 	switch {
 	case len(pods) > 0:
-		// Separate objects have no order, and so no primary family.
-		ordered := pods[0].Component != ClusterCIDR
-		if !k.compareFamilies(pick(ordered, pods, sorted(pods)), ordered) && len(pools) > 0 {
+		ordered := !pods[0].row().Unordered
+		if !ordered {
+			pods = sorted(pods)
+		}
+		if !k.compareFamilies(pods, ordered) && len(pools) > 0 {
 			k.compareFamilies(pools, false)
 		}
 	case len(k.livePods()) > 0:
@@ -45,66 +47,70 @@ func (k *checker) checkAdvertiseFamily() {
 // service ranges, and returns whether they do.
 func (k *checker) compareFamilies(pods []Network, ordered bool) bool {
 	podFamilies, serviceFamilies := familiesOf(pods), familiesOf(k.services)
-	strict := pods[0].Component.isK3s() && k.services[0].Component.isK3s()
+	rules := pods[0].row().Validates
+	// An installer compares only the ranges that it is given itself.
+	validated := pods[0].row().Tool == k.services[0].row().Tool
+	var refused, broken bool
 	var outcome, fix string
 	switch {
 	case len(podFamilies) == 1 && len(serviceFamilies) == 1 && podFamilies[0] != serviceFamilies[0]:
-		strict, outcome = true, "they share no family, so no Service can reach a pod"
+		broken, outcome = true, "they share no family, so no Service can reach a pod"
 		fix = k.addFamily(RoleService, podFamilies[0], "use") + ", or " + k.addFamily(RolePod, serviceFamilies[0], "use")
 	case len(podFamilies) > len(serviceFamilies):
-		strict = strict || pods[0].Component == TalosNetwork
 		lacking := otherFamily(serviceFamilies[0])
-		outcome = pick(strict, "", fmt.Sprintf("no Service can have an %s address", lacking))
+		refused, outcome = rules.SameFamilies, fmt.Sprintf("no Service can have an %s address", lacking)
 		fix = k.addFamily(RoleService, lacking, "add")
 	case len(podFamilies) < len(serviceFamilies):
-		strict = strict || pods[0].Component == TalosNetwork
 		lacking := otherFamily(podFamilies[0])
-		outcome = pick(strict, "", fmt.Sprintf("%s Services will have no endpoints", lacking))
+		refused, outcome = rules.SameFamilies, fmt.Sprintf("%s Services will have no endpoints", lacking)
 		fix = k.addFamily(RolePod, lacking, "add")
 	case ordered && podFamilies[0] != serviceFamilies[0]:
-		outcome = pick(strict, "", "pods and Services will differ in their primary family")
+		refused, outcome = rules.SamePrimary, "pods and Services will differ in their primary family"
 		fix = fmt.Sprintf("put the %s range first in both", serviceFamilies[0])
 	default:
 		return false
 	}
-	if outcome == "" {
-		outcome = string(validator(pods[0])) + " refuses that"
+	if refused && validated {
+		broken, outcome = true, rules.By+" refuses that"
 	}
 	pods, services := firstOfEachFamily(pods), firstOfEachFamily(k.services)
 	k.report(Finding{
-		Code: CodeFamilyMismatch, Severity: errorIf(strict), Range: pods[0].Range, Fix: fix,
-		Message: fmt.Sprintf("the families of %s differ from those of %s: %s", list(pods, describe), list(services, describe), outcome),
+		Code: CodeFamilyMismatch, Severity: errorIf(broken), Range: pods[0].Range, Fix: fix,
+		Message: fmt.Sprintf("the families of %s differ from those of %s: %s", phrase.List(pods, describe), phrase.List(services, describe), outcome),
 		Sources: append(sourcesOf(pods), sourcesOf(services)...),
 	})
 	return true
 }
 
-// checkNodeIPFamilies applies the rule of k3s and RKE2 that node-ip, if it is set,
-// has an address for each family of the pod range.
+// checkNodeIPFamilies applies the rule of some installers that node-ip, if it is
+// set, has an address in each family of the pod range.
 func (k *checker) checkNodeIPFamilies() {
 	addresses := filter(k.networks, func(n Network) bool {
-		return n.Role == RoleNode && n.Component.isK3s() && strings.HasSuffix(strings.TrimRight(n.Source.Field, "[]0123456789+"), "node-ip")
+		return n.Role == RoleNode && !n.Advertised && n.row().Validates.NodeIPPerFamily
 	})
 	if len(addresses) == 0 {
 		return
 	}
 	for _, pods := range firstOfEachFamily(k.pods) {
-		if f := pods.Range.Family(); pods.Component.isK3s() && !slices.Contains(familiesOf(addresses), f) {
+		if f := pods.Range.Family(); pods.row().Validates.NodeIPPerFamily && !slices.Contains(familiesOf(addresses), f) {
 			k.reportNetwork(CodeFamilyMismatch, addresses[0],
-				fmt.Sprintf("has no %s address beside it, as %s requires: %s will not start", f, describe(pods), pods.Component),
+				fmt.Sprintf("has no %s address beside it, as %s requires: %s will not start", f, describe(pods), pods.row().Title),
 				fmt.Sprintf("add the node's %s address to node-ip", f), pods.Source)
 		}
 	}
 }
 
-// addFamily words the advice to use or add a range of family f.
+// addFamily returns the advice to use or add a range of family f.
 func (k *checker) addFamily(role Role, f cidr.Family, verb string) string {
 	return fmt.Sprintf("%s an %s %s range%s", verb, f, role, k.space.suchAsSized(role, f, usualBits(role, f)))
 }
 
 // usualBits returns the length that installers give a pod or service range.
 func usualBits(role Role, f cidr.Family) int {
-	return byFamily(f, 16, pick(role == RolePod, 56, 112))
+	if role == RolePod {
+		return byFamily(f, 16, 56)
+	}
+	return byFamily(f, 16, 112)
 }
 
 func otherFamily(f cidr.Family) cidr.Family { return byFamily(f, cidr.IPv6, cidr.IPv4) }
@@ -130,19 +136,16 @@ func (k *checker) checkRangeLists() {
 		k.checkRangeList(k.pods, KubeControllerManager, "use a tolerant allocator for the others")
 	}
 	// With no component named, several service ranges may be as many ServiceCIDRs.
-	if len(k.services) > 0 && k.services[0].Component != "" {
-		k.checkRangeList(k.services, KubeAPIServer, "make a ServiceCIDR of each of the others")
+	if services := k.flagServices(); len(services) > 0 && services[0].Component != "" {
+		k.checkRangeList(services, KubeAPIServer, "make a ServiceCIDR of each of the others")
 	}
 }
 
-func (k *checker) checkRangeList(networks []Network, taker Component, remedy string) {
-	if slices.ContainsFunc(networks, func(n Network) bool { return k.refused[n.Source] }) {
-		return
-	}
+func (k *checker) checkRangeList(networks []Network, program Component, remedy string) {
 	outer := outermost(networks)
 	for _, n := range outer {
 		if _, ok := n.Range.Prefix(); !ok {
-			k.reportNetwork(CodeRefusedValue, n, fmt.Sprintf("is not a CIDR, so %s will not start", taker),
+			k.reportNetwork(CodeRefusedValue, n, fmt.Sprintf("is not a CIDR, so %s will not start", program),
 				"use a CIDR"+k.space.suchAs(n))
 		}
 	}
@@ -150,7 +153,7 @@ func (k *checker) checkRangeList(networks []Network, taker Component, remedy str
 		if same := ofFamily(outer, f); len(same) > 1 {
 			k.report(Finding{
 				Code: CodeRefusedValue, Severity: SeverityError, Range: same[1].Range, Sources: sourcesOf(same),
-				Message: fmt.Sprintf("%s takes one range of each family, and will not start with %s", taker, list(same, describe)),
+				Message: fmt.Sprintf("%s takes one range of each family, and will not start with %s", program, phrase.List(same, describe)),
 				Fix:     fmt.Sprintf("keep one %s range, and %s", f, remedy),
 			})
 		}

@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/internal/phrase"
+	"example.com/cidrplan/ipam/plan/internal/component"
 	"example.com/cidrplan/overlap"
 )
 
@@ -35,7 +37,7 @@ type areaKey struct {
 type poolKey struct {
 	name      string
 	component Component
-	source    Source
+	position  int // of a pool with no name
 }
 
 // A class holds the areas that the overlap rules treat alike.
@@ -53,41 +55,44 @@ const (
 	strictPool // a load balancer's that must not overlap another
 	loosePool
 	vipAddress
-	dockerRange
+	bridgeRange // on each host, as Docker's is
 	tentativeRange
 	reservedRange
 	classCount
-	unjudged
+	ignored
 )
 
 // classify returns the class of n, given the pod ranges that are in use.
 func (k *checker) classify(n Network, live map[cidr.Range]bool) class {
-	switch n.Role {
-	case RolePod:
-		return k.classifyPods(n, live)
-	case RoleService:
-		return serviceRange
-	case RoleNode:
-		return pick(isAddress(n.Range), nodeAddress, nodeSubnet)
-	case RoleLoadBalancer:
-		return pick(n.Component == KubeVIP || n.Draining, loosePool, strictPool)
-	case RoleVIP:
-		return vipAddress
-	default:
-		return pick(n.Tentative, tentativeRange, pick(n.Component == Docker, dockerRange, reservedRange))
-	}
-}
-
-func (k *checker) classifyPods(n Network, live map[cidr.Range]bool) class {
-	switch {
-	case n.Component == nodeObject:
+	switch pod := n.Role == RolePod; {
+	case pod && n.Component == nodeObject:
 		return strayBlock
-	case n.Draining:
-		return unjudged // only its blocks matter, and Calico marks outside networks this way
-	case live[n.Range]:
-		return pick(k.usesPodCIDRs, podRange, cniPool)
+	case pod && n.Draining:
+		return ignored // only its blocks matter, and Calico marks outside networks this way
+	case pod && !live[n.Range]:
+		return unusedRange
+	case pod && k.usesPodCIDRs:
+		return podRange
+	case pod:
+		return cniPool
+	case n.Role == RoleService:
+		return serviceRange
+	case n.Role == RoleNode && isAddress(n.Range):
+		return nodeAddress
+	case n.Role == RoleNode:
+		return nodeSubnet
+	case n.Role == RoleLoadBalancer && (n.Draining || n.row().PoolsMayOverlap):
+		return loosePool
+	case n.Role == RoleLoadBalancer:
+		return strictPool
+	case n.Role == RoleVIP:
+		return vipAddress
+	case n.Tentative:
+		return tentativeRange
+	case n.row().BridgeConfig != "":
+		return bridgeRange
 	}
-	return unusedRange
+	return reservedRange
 }
 
 // areas returns the areas of the cluster by class, each class in an index.
@@ -102,11 +107,14 @@ func (k *checker) areas() (byClass [classCount]*overlap.Index[*area]) {
 	areas := make(map[areaKey]*area, len(networks))
 	for i, n := range networks {
 		key := areaKey{role: n.Role, span: n.Range, class: k.classify(n, live)}
-		if key.class == unjudged {
+		if key.class == ignored {
 			continue
 		}
 		if n.Role == RoleLoadBalancer {
-			key.pool = poolKey{n.Name, n.Component, pick(n.Name == "", n.Source, Source{})}
+			key.pool = poolKey{name: n.Name, component: n.Component}
+			if n.Name == "" {
+				key.pool.position = i
+			}
 		}
 		a := areas[key]
 		if a == nil {
@@ -128,23 +136,23 @@ func (k *checker) allocatorSkips(n Network) bool {
 	switch {
 	case k.Allocator != ControllerManager:
 		return true
-	case servicePrecedence(n) == noPrecedence:
+	case n.precedence() == component.None:
 		return false
-	case len(k.pods) > 0 && k.pods[0].Component == KubeControllerManager:
-		return n.Component != KubeAPIServer && n.Component != ServiceCIDR
+	case len(k.pods) > 0 && k.pods[0].row().Pods == component.Flag:
+		return n.row().Services < component.Flag
 	}
 	return true
 }
 
 // nodesAtRisk returns, as networks, those blocks and addresses of nodes that may
-// be part of an overlap. A sound cluster has none, however large it is.
+// be part of an overlap. A healthy cluster has none, however large it is.
 func (k *checker) nodesAtRisk(livePods []Network) []Network {
 	var risks []Network
 	add := func(role Role, r cidr.Range, n *Node) {
 		risks = append(risks, Network{Role: role, Name: n.Name, Range: r, Component: nodeObject, Source: n.Source})
 	}
 	notForNodes := newAddressSet(rangesOf(filter(k.networks, func(n Network) bool {
-		return n.Role != RoleNode && n.Role != RoleVIP && !n.Tentative && (n.Role != RoleReserved || n.Component == Docker)
+		return n.Role != RoleNode && n.Role != RoleVIP && !n.Tentative && (n.Role != RoleReserved || n.row().BridgeConfig != "")
 	})))
 	for i := range k.Nodes {
 		for _, a := range k.Nodes[i].Addresses {
@@ -208,10 +216,10 @@ type overlapKey struct {
 
 func (k *checker) checkOverlaps() {
 	areas := k.areas()
-	judge := newJudge(k)
+	rules := newOverlapRules(k)
 	groups := make(map[overlapKey][]*area)
 	gather := func(a, b *area) {
-		v := judge.verdict(a, b)
+		v := rules.verdict(a, b)
 		if v.severity == "" {
 			return
 		}
@@ -224,7 +232,7 @@ func (k *checker) checkOverlaps() {
 	}
 	for a := range classCount {
 		for b := a; b < classCount; b++ {
-			if isJudged(a, b) {
+			if mustNotOverlap(a, b) {
 				eachPair(areas[a], areas[b], gather)
 			}
 		}
@@ -249,13 +257,13 @@ func (k *checker) reportOverlap(key overlapKey, others []*area) {
 	shared, _ := a.Range.Intersect(b.Range)
 	fix, toChange := k.overlapFix(a, b)
 	sources := []Source{toChange.Source, key.wide.Source}
-	for _, o := range named(others) {
+	for _, o := range phrase.Named(others) {
 		sources = append(sources, o.Source)
 	}
 	k.report(Finding{
 		Code: fmt.Sprintf("overlap-%s-%s", a.Role, b.Role), Severity: key.verdict.severity,
 		Message: fmt.Sprintf("%s overlaps %s: %s", describe(key.wide.Network),
-			list(others, func(o *area) string { return describe(o.Network) }), key.verdict.outcome),
+			phrase.List(others, func(o *area) string { return describe(o.Network) }), key.verdict.outcome),
 		Fix: fix, Range: shared, Sources: sources,
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/internal/phrase"
 )
 
 // A verdict says what comes of an overlap. The zero verdict means nothing does.
@@ -14,21 +15,21 @@ type verdict struct {
 
 func (c class) isPool() bool { return c == strictPool || c == loosePool }
 
-// isJudged reports whether areas of two classes, a not after b, must stay apart.
-func isJudged(a, b class) bool {
+// mustNotOverlap reports whether areas of two classes, a not after b, must stay apart.
+func mustNotOverlap(a, b class) bool {
 	switch {
 	case a <= serviceRange:
 		return b >= serviceRange && a != b
 	case a == nodeAddress:
-		return b.isPool() || b == dockerRange
+		return b.isPool() || b == bridgeRange
 	case a.isPool():
 		return b != tentativeRange
 	}
-	return (a == nodeSubnet || a == vipAddress) && b == dockerRange
+	return (a == nodeSubnet || a == vipAddress) && b == bridgeRange
 }
 
-// A judge gives the verdicts on one cluster's overlaps.
-type judge struct {
+// overlapRules gives the verdicts on one cluster's overlaps.
+type overlapRules struct {
 	*checker
 	assigned   addressSet // where the allocator assigns blocks
 	serviceSet addressSet
@@ -36,8 +37,8 @@ type judge struct {
 	blocksLeft map[cidr.Range]string // what skipping the service ranges leaves of it
 }
 
-func newJudge(k *checker) *judge {
-	j := &judge{
+func newOverlapRules(k *checker) *overlapRules {
+	o := &overlapRules{
 		checker:    k,
 		assigned:   newAddressSet(rangesOf(k.pods)),
 		serviceSet: newAddressSet(rangesOf(k.withRole(RoleService))),
@@ -45,42 +46,42 @@ func newJudge(k *checker) *judge {
 		blocksLeft: make(map[cidr.Range]string),
 	}
 	for _, n := range k.livePods() {
-		j.bitsOf[n.Range] = max(j.bitsOf[n.Range], n.Bits)
+		o.bitsOf[n.Range] = max(o.bitsOf[n.Range], n.Bits)
 	}
-	return j
+	return o
 }
 
-// verdict judges two overlapping areas of classes that isJudged accepts.
-func (j *judge) verdict(a, b *area) verdict {
+// verdict returns what comes of two overlapping areas whose classes must not overlap.
+func (o *overlapRules) verdict(a, b *area) verdict {
 	switch {
 	case b.class == tentativeRange:
 		return verdict{SeverityWarning, "if that comes into use on a node, the node loses its route to these addresses"}
 	case a.Role == RolePod:
-		return j.podVerdict(a, b)
+		return o.podVerdict(a, b)
 	case a.Role == RoleService:
 		return verdict{SeverityError, "a Service can be given an address that is already in use, and will take its traffic"}
 	case a.class == strictPool && b.class == strictPool:
 		return verdict{SeverityError, "MetalLB and Cilium refuse a pool that overlaps another, so its Services get no address"}
-	case b.class == dockerRange:
-		return verdict{SeverityWarning, "a host that runs Docker sends traffic for these addresses to its own bridge"}
+	case b.class == bridgeRange:
+		return verdict{SeverityWarning, "a host that runs " + b.row().Title + " sends traffic for these addresses to its own bridge"}
 	}
 	return verdict{SeverityWarning, "the load balancer can give a Service an address that is already in use"}
 }
 
-func (j *judge) podVerdict(pods, other *area) verdict {
+func (o *overlapRules) podVerdict(pods, other *area) verdict {
 	covers := pods.Range != other.Range && pods.Range.Covers(other.Range)
 	shared, _ := pods.Range.Intersect(other.Range)
 	switch {
-	case pods.class == unusedRange && pods.Component == KubeProxy && other.Role == RoleService:
+	case pods.class == unusedRange && pods.matchesTraffic() && other.Role == RoleService:
 		return verdict{} // it matches the source of traffic, which a Service's address never is
 	case pods.class == unusedRange:
-		return verdict{SeverityWarning, "pods get their addresses elsewhere, but rules made from this range take that traffic for theirs"}
-	case j.inUse(shared):
-		return verdict{SeverityError, "nodes already hold blocks there, so pods get addresses that are in use and traffic goes astray"}
+		return verdict{SeverityWarning, "pods get their addresses elsewhere, but rules made from this range treat that traffic as pod traffic"}
+	case o.inUse(shared):
+		return verdict{SeverityError, "nodes already hold blocks there, so pods get addresses that are in use and traffic is misrouted"}
 	case pods.class == cniPool && covers:
-		return verdict{SeverityWarning, "it works until the CNI hands out a block there, and then traffic goes astray"}
+		return verdict{SeverityWarning, "it works until the CNI hands out a block there, and then traffic is misrouted"}
 	case pods.class == podRange && other.skipped:
-		left := j.leftOf(pods.Range)
+		left := o.leftOf(pods.Range)
 		if left == "" {
 			return verdict{SeverityError, "the allocator skips the service range, which leaves 0 blocks, so no node gets one"}
 		}
@@ -88,30 +89,30 @@ func (j *judge) podVerdict(pods, other *area) verdict {
 			return verdict{SeverityWarning, "the allocator skips the service range, which leaves " + left}
 		}
 	}
-	return verdict{SeverityError, "pods can be given addresses that are in use, and traffic will go astray"}
+	return verdict{SeverityError, "pods can be given addresses that are in use, and traffic will be misrouted"}
 }
 
 // inUse reports whether r touches a node's block from which pods get addresses.
-func (j *judge) inUse(r cidr.Range) bool {
-	return j.blocks.Overlaps(r) && (j.usesPodCIDRs || !j.assigned.Overlaps(r))
+func (o *overlapRules) inUse(r cidr.Range) bool {
+	return o.blocks.Overlaps(r) && (o.usesPodCIDRs || !o.assigned.Overlaps(r))
 }
 
 // leftOf returns "240 of 256 blocks" for a pod range without the service ranges,
 // or "" if none is left.
-func (j *judge) leftOf(pods cidr.Range) string {
-	text, known := j.blocksLeft[pods]
+func (o *overlapRules) leftOf(pods cidr.Range) string {
+	text, known := o.blocksLeft[pods]
 	if known {
 		return text
 	}
 	var services []cidr.Range
-	for e := range j.serviceSet.Search(pods) {
+	for e := range o.serviceSet.Search(pods) {
 		services = append(services, e.Range)
 	}
-	pool := []Network{{Range: pods, Bits: j.bitsOf[pods]}}
+	pool := []Network{{Range: pods, Bits: o.bitsOf[pods]}}
 	if left := countBlocks(pool, services).blocks; left.Sign() > 0 {
 		text = fmt.Sprintf("%d of %d blocks", left, countBlocks(pool, nil).blocks)
 	}
-	j.blocksLeft[pods] = text
+	o.blocksLeft[pods] = text
 	return text
 }
 
@@ -126,8 +127,8 @@ func (k *checker) overlapFix(a, b *area) (string, *area) {
 		return "re-create each such node, so that it gets another block, or move the " + noun(b.Network), a
 	case a.class == unusedRange:
 		return "set it to the range that pods use, or " + move(a), a
-	case b.Component == Docker:
-		return fmt.Sprintf("give Docker another range in daemon.json%s", k.space.suchAs(b.Network)), b
+	case b.row().BridgeConfig != "":
+		return fmt.Sprintf("give %s another range in %s%s", b.row().Title, b.row().BridgeConfig, k.space.suchAs(b.Network)), b
 	case a.Role == RoleNode:
 		return "take the nodes' addresses out of the pool" + without(b.Range, a.Range), b
 	case a.Role == RoleLoadBalancer:
@@ -145,5 +146,5 @@ func without(pool, r cidr.Range) string {
 		return ""
 	}
 	shared, _ := pool.Intersect(r)
-	return fmt.Sprintf(": %s without %s is %s", pool, rangeText(shared), list(left, cidr.Range.String))
+	return fmt.Sprintf(": %s without %s is %s", pool, rangeText(shared), phrase.List(left, cidr.Range.String))
 }

@@ -1,53 +1,29 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
+	"net/netip"
 	"slices"
-	"strings"
 
 	"example.com/cidrplan/cidr"
-	"example.com/cidrplan/proxymode"
+	"example.com/cidrplan/ipam/plan/internal/component"
 )
 
-const (
-	// maxMaskGap is how much longer than its range a node mask may be, where a
-	// component limits that.
-	maxMaskGap = 16
-	// maxServiceHostBits limits a service range, where a component does.
-	maxServiceHostBits = 20
-	// minInstallerHostBits is the least that installers accept for either range.
-	minInstallerHostBits = 4
-	// minServiceHostBits is the least that kube-apiserver accepts.
-	minServiceHostBits = 3
-	// minBlockHostBits leaves one address for a pod, beside those that a CNI keeps.
-	minBlockHostBits = 2
-)
+// minBlockHostBits leaves one address for a pod, beside those that a CNI keeps.
+const minBlockHostBits = 2
 
-// anyServiceSizeSince is the first kube-apiserver without maxServiceHostBits.
-var anyServiceSizeSince = proxymode.Version{Major: 1, Minor: 34}
-
-// A maskRule is what one component accepts of a pod range and its block length.
-type maskRule struct {
-	who               Component // refuses the rest
-	shortest, longest int       // block lengths
-	limitsGap         bool
-}
-
-// allocatorRule returns the rule of whatever cuts n into blocks.
-func (k *checker) allocatorRule(n Network) maskRule {
-	f := n.Range.Family()
-	width := addressBits(f)
+// blockLimits returns the name and the limits of whatever cuts n into blocks.
+func (k *checker) blockLimits(n Network) (string, component.BlockLimits) {
+	row := n.row()
 	switch {
-	case n.Component == Calico:
-		return maskRule{who: Calico, shortest: width - 12, longest: width}
-	case n.Component == Cilium:
-		return maskRule{who: Cilium, shortest: 1, longest: width, limitsGap: f == cidr.IPv6}
-	case n.Component == ClusterCIDR:
-		return maskRule{who: ClusterCIDR, shortest: 1, longest: width - minInstallerHostBits}
+	case n.isCNIPool(), n.isObject():
 	case k.Allocator == ControllerManager:
-		return maskRule{who: KubeControllerManager, shortest: 1, longest: width, limitsGap: f == cidr.IPv6}
+		row = component.Of(KubeControllerManager)
+	default:
+		return "the allocator", component.BlockLimits{}
 	}
-	return maskRule{who: "the allocator", shortest: 1, longest: width}
+	return row.Title, row.Blocks
 }
 
 // checkMasks reports the first rule that each pod range breaks.
@@ -59,14 +35,21 @@ func (k *checker) checkMasks() {
 		}
 		if problem, fix := check(n); problem != "" {
 			reported[n.Range] = true
-			k.reportNetwork(CodeNodeMask, n, problem, fix, pick(n.isCNIPool(), Source{}, k.maskSource(n.Range.Family())))
+			var mask Source
+			if !n.isCNIPool() {
+				mask = k.maskSource(n.Range.Family())
+			}
+			k.reportNetwork(CodeNodeMask, n, problem, fix, mask)
 		}
 	}
 	for _, n := range sorted(slices.Concat(k.pods, filter(k.cniPools, Network.isCNIPool))) {
-		apply(n, func(n Network) (string, string) { return k.breach(n, k.allocatorRule(n)) })
+		apply(n, func(n Network) (string, string) {
+			who, limits := k.blockLimits(n)
+			return k.maskProblem(n, who, limits)
+		})
 	}
 	for _, n := range k.withBits(sorted(k.withRole(RolePod))) {
-		apply(n, k.installerBreach)
+		apply(n, k.validationProblem)
 	}
 	for _, n := range sorted(k.livePods()) {
 		if !k.sharesBlocks(n) {
@@ -75,110 +58,92 @@ func (k *checker) checkMasks() {
 	}
 }
 
-// breach returns how the pod range n and its block length break rule r, and the remedy.
-func (k *checker) breach(n Network, r maskRule) (problem, fix string) {
+// maskProblem returns how the pod range n and its block length break the limits, and the fix.
+func (k *checker) maskProblem(n Network, who string, limits component.BlockLimits) (problem, fix string) {
 	f, length := n.Range.Family(), prefixBits(n.Range)
-	switch {
-	case n.Bits < r.shortest || n.Bits > r.longest:
-		return fmt.Sprintf("cannot be cut into /%d blocks: %s takes /%d to /%d", n.Bits, r.who, r.shortest, r.longest),
-			fmt.Sprintf("use a node mask within those limits, such as /%d", min(max(defaultBits(f), r.shortest, length), r.longest))
+	shortest, longest := f.BitLen()-cmp.Or(limits.MaxHostBits, f.BitLen()-1), f.BitLen()-limits.MinHostBits
+	switch gap := limits.MaxGap.Of(f); {
+	case n.Bits < shortest || n.Bits > longest:
+		return fmt.Sprintf("cannot be cut into /%d blocks: %s takes /%d to /%d", n.Bits, who, shortest, longest),
+			fmt.Sprintf("use a node mask within those limits, such as /%d", min(max(defaultBits(f), shortest, length), longest))
 	case !holdsBlock(n):
 		wider := max(n.Bits-8, byFamily(f, 12, 32))
-		return fmt.Sprintf("is a /%d, and holds no whole /%d block: %s refuses that, and no node gets one", length, n.Bits, r.who),
+		return fmt.Sprintf("is a /%d, and holds no whole /%d block: %s refuses that, and no node gets one", length, n.Bits, who),
 			fmt.Sprintf("use a node mask of /%d or longer, or a wider range%s", length, k.space.suchAsSized(RolePod, f, min(wider, n.Bits)))
-	case r.limitsGap && n.Bits-length > maxMaskGap:
-		narrower, _ := cidr.Supernet(n.Range)
-		narrower, _ = cidr.Subnet(narrower, n.Bits-maxMaskGap, 0)
-		return fmt.Sprintf("is %d bits shorter than its /%d blocks: %s refuses more than %d", n.Bits-length, n.Bits, r.who, maxMaskGap),
-			fmt.Sprintf("narrow the range to %s, or use a node mask of /%d or shorter", narrower, length+maxMaskGap)
+	case gap > 0 && n.Bits-length > gap:
+		return fmt.Sprintf("is %d bits shorter than its /%d blocks: %s refuses more than %d", n.Bits-length, n.Bits, who, gap),
+			fmt.Sprintf("narrow the range to %s, or use a node mask of /%d or shorter", narrowed(n.Range, n.Bits-gap), length+gap)
 	}
 	return "", ""
 }
 
-// installerBreach is like breach, for the rules that an installer adds.
-func (k *checker) installerBreach(n Network) (problem, fix string) {
-	f := n.Range.Family()
-	switch {
-	case !n.Component.usesKubeadm() && n.Component != TalosNetwork:
-		return "", ""
-	case hostBits(n.Range) < minInstallerHostBits:
-		return fmt.Sprintf("has only %d addresses: %s refuses less than a /%d", n.Range.Size(), validator(n), addressBits(f)-minInstallerHostBits),
-			"use a wider range" + k.space.suchAsSized(RolePod, f, usualBits(RolePod, f))
-	case n.Component == TalosNetwork:
-	case k.Allocator != ControllerManager:
-		return "", "" // kubeadm looks at the mask only if kube-controller-manager will
-	case strings.HasSuffix(k.maskSource(f).Field, "node-cidr-mask-size"):
-		return "", "" // and then not at this flag
-	}
-	return k.breach(n, maskRule{who: validator(n), shortest: 1, longest: addressBits(f), limitsGap: true})
+// narrowed returns the first prefix of that length in the prefix that covers r.
+func narrowed(r cidr.Range, length int) netip.Prefix {
+	cover, _ := cidr.Supernet(r)
+	return netip.PrefixFrom(cover.Addr(), length)
 }
 
-// validator returns the installer that validates n.
-func validator(n Network) Component {
+// validationProblem is like maskProblem, for the rules that an installer adds.
+func (k *checker) validationProblem(n Network) (problem, fix string) {
+	f, rules := n.Range.Family(), n.row().Validates
 	switch {
-	case n.Component.usesKubeadm():
-		return Kubeadm
-	case n.Component == TalosNetwork:
-		return Talos
+	case hostBits(n.Range) < rules.MinHostBits:
+		return fmt.Sprintf("has only %d addresses: %s refuses less than a /%d", n.Range.Size(), rules.By, f.BitLen()-rules.MinHostBits),
+			"use a wider range" + k.space.suchAsSized(RolePod, f, usualBits(RolePod, f))
+	case rules.MaxMaskGap == 0, rules.MaskIfAllocating && k.Allocator != ControllerManager:
+		return "", ""
 	}
-	return n.Component
+	return k.maskProblem(n, rules.By, component.BlockLimits{MaxGap: component.PerFamily[int]{IPv4: rules.MaxMaskGap, IPv6: rules.MaxMaskGap}})
 }
 
 // emptyBlocks reports blocks that a component accepts, but in which no pod fits.
 func emptyBlocks(n Network) (problem, fix string) {
 	f := n.Range.Family()
-	if addressBits(f)-n.Bits >= minBlockHostBits {
+	if f.BitLen()-n.Bits >= minBlockHostBits {
 		return "", ""
 	}
 	return fmt.Sprintf("is cut into /%d blocks, which leave no address for a pod", n.Bits),
 		fmt.Sprintf("use a shorter node mask, such as /%d", max(defaultBits(f), prefixBits(n.Range)))
 }
 
-// A serviceRule is the size that one component accepts of a service range, in host bits.
-type serviceRule struct {
-	who         string
-	least, most int
-}
-
-// serviceRules returns the rules that apply to the service range n.
-func (k *checker) serviceRules(n Network) []serviceRule {
-	var rules []serviceRule
-	unlimited := addressBits(n.Range.Family())
-	switch {
-	case n.Component.usesKubeadm(), n.Component == TalosNetwork:
-		rules = append(rules, serviceRule{string(validator(n)), minInstallerHostBits, maxServiceHostBits})
-	case (n.Component.isK3s() || n.Component == Talos) && len(k.DNS) == 0:
-		rules = append(rules, serviceRule{string(n.Component) + ", which puts DNS at the tenth address,", minInstallerHostBits, unlimited})
-	}
-	if len(k.services) > 0 && n.Component == k.services[0].Component && n.Component != ServiceCIDR {
-		rules = append(rules, serviceRule{string(KubeAPIServer), minServiceHostBits, unlimited})
-		if !k.Version.IsZero() && k.Version.Compare(anyServiceSizeSince) < 0 {
-			rules = append(rules, serviceRule{fmt.Sprint(KubeAPIServer, " ", k.Version), 0, maxServiceHostBits})
-		}
-	}
-	return rules
-}
-
 func (k *checker) checkServiceSizes() {
 	reported := make(map[cidr.Range]bool)
-	for _, n := range sorted(k.withRole(RoleService)) {
-		f, size := n.Range.Family(), hostBits(n.Range)
-		for _, r := range k.serviceRules(n) {
-			if reported[n.Range] || size >= r.least && size <= r.most {
-				continue
-			}
+	apply := func(n Network, rules component.Validation) {
+		if reported[n.Range] {
+			return
+		}
+		if problem, fix := k.serviceSizeProblem(n, rules); problem != "" {
 			reported[n.Range] = true
-			if size < r.least {
-				k.reportNetwork(CodeServiceSize, n,
-					fmt.Sprintf("is too small: %s refuses less than a /%d", r.who, addressBits(f)-r.least),
-					"use a wider range"+k.space.suchAsSized(RoleService, f, usualBits(RoleService, f)))
-				continue
-			}
-			narrower, _ := cidr.Supernet(n.Range)
-			narrower, _ = cidr.Subnet(narrower, addressBits(f)-r.most, 0)
-			k.reportNetwork(CodeServiceSize, n,
-				fmt.Sprintf("is too large: %s refuses more than a /%d", r.who, narrower.Bits()),
-				"narrow it to "+narrower.String())
+			k.reportNetwork(CodeServiceSize, n, problem, fix)
 		}
 	}
+	for _, n := range sorted(k.withRole(RoleService)) {
+		apply(n, n.row().Validates)
+	}
+	for _, n := range k.flagServices() {
+		apply(n, component.Of(KubeAPIServer).Validates)
+	}
+}
+
+func (k *checker) serviceSizeProblem(n Network, rules component.Validation) (problem, fix string) {
+	const hostBitsForDNS = 4 // to have a tenth address
+	f, size := n.Range.Family(), hostBits(n.Range)
+	if rules.DNSAtTenth && len(k.DNS) == 0 && rules.MinHostBits < hostBitsForDNS {
+		rules.By, rules.MinHostBits = rules.By+", which puts DNS at the tenth address,", hostBitsForDNS
+	}
+	if size < rules.MinHostBits {
+		return fmt.Sprintf("is too small: %s refuses less than a /%d", rules.By, f.BitLen()-rules.MinHostBits),
+			"use a wider range" + k.space.suchAsSized(RoleService, f, usualBits(RoleService, f))
+	}
+	if until := rules.MaxServiceUntil; !until.IsZero() {
+		if k.Version.IsZero() || k.Version.Compare(until) >= 0 {
+			return "", ""
+		}
+		rules.By += " " + k.Version.String()
+	}
+	if most := rules.MaxServiceHostBits; most > 0 && size > most {
+		return fmt.Sprintf("is too large: %s refuses more than a /%d", rules.By, f.BitLen()-most),
+			"narrow it to " + narrowed(n.Range, f.BitLen()-most).String()
+	}
+	return "", ""
 }

@@ -11,7 +11,6 @@ func TestFamilies(t *testing.T) { runCases(t, familyCases()) }
 func familyCases() []checkCase {
 	const p4, p6, s4, s6 = "10.32.0.0/16", "2001:db8::/56", "10.40.0.0/16", "2001:db8:1::/112"
 	k3s, talos := plan.K3s, plan.TalosNetwork
-	nodeIP := plan.Source{Field: "node-ip"}
 	return []checkCase{
 		{"dual-stack", cluster(pods(p4), pods(p6), services(s4), services(s6), hosts("192.0.2.10", advertised)), "", ""},
 		{"no shared family", cluster(pods(p4, plan.Source{Field: "cluster-cidr"}), services(s6, plan.Source{Field: "service-cidr"})), "error family-mismatch", "(cluster-cidr)|(service-cidr)|an IPv4 service range, such as 10.192.0.0/16"},
@@ -28,9 +27,9 @@ func familyCases() []checkCase {
 		{"CNI of the other family", cluster(pods(p6), pods(p4, plan.Calico), services(s6)), "error family-mismatch", "calico"},
 		{"the flag overrides the installer", cluster(pods(p4), services(s6, plan.Kubeadm), services(s4, plan.KubeAPIServer)), "", ""},
 		{"only a further ServiceCIDR is known", cluster(pods(p4), services(s6, plan.ServiceCIDR, "more")), "", ""},
-		{"node-ip a family short", cluster(pods(p4, k3s), pods(p6, k3s), hosts("192.0.2.10", k3s, nodeIP)), "error family-mismatch", "IPv6 address to node-ip"},
-		{"node-ip of both", cluster(pods(p4, k3s), pods(p6, k3s), hosts("192.0.2.10", k3s, nodeIP), hosts("2001:db8:9::1", k3s, nodeIP)), "", ""},
-		{"external address a family short", cluster(pods(p4, k3s), pods(p6, k3s), hosts("192.0.2.10", k3s, plan.Source{Field: "node-external-ip"})), "", ""},
+		{"node-ip a family short", cluster(pods(p4, k3s), pods(p6, k3s), hosts("192.0.2.10", k3s)), "error family-mismatch", "IPv6 address to node-ip"},
+		{"node-ip of both", cluster(pods(p4, k3s), pods(p6, k3s), hosts("192.0.2.10", k3s), hosts("2001:db8:9::1", k3s)), "", ""},
+		{"external address a family short", cluster(pods(p4, k3s), pods(p6, k3s), hosts("192.0.2.10")), "", ""},
 
 		{"two pod ranges", cluster(pods(p4), pods("10.33.0.0/16")), "error refused-value", "tolerant allocator"},
 		{"two pools", plan.Cluster{Allocator: plan.Tolerant, Networks: nets(pods(p4), pods("10.33.0.0/16"))}, "", ""},

@@ -7,9 +7,10 @@ import (
 	"strconv"
 
 	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/internal/phrase"
 )
 
-// checkValues reports what the other checks have to pass over.
+// checkValues reports what the other checks have to skip.
 func (k *checker) checkValues() {
 	invalid := func(message, fix string, at Source) {
 		k.report(Finding{Code: CodeInvalidValue, Severity: SeverityError, Message: message, Fix: fix, Sources: []Source{at}})
@@ -20,10 +21,10 @@ func (k *checker) checkValues() {
 			subject = "network " + strconv.Quote(n.Name)
 		}
 		if n.Range.IsValid() {
-			invalid(fmt.Sprintf("%s, %s, has the unknown role %q, and is not judged", subject, n.Range, n.Role),
+			invalid(fmt.Sprintf("%s, %s, has the unknown role %q, and was not checked", subject, n.Range, n.Role),
 				"use pod, service, node, loadbalancer, vip or reserved", n.Source)
 		} else {
-			invalid(fmt.Sprintf("%s with role %q has no range, and is not judged", subject, n.Role),
+			invalid(fmt.Sprintf("%s with role %q has no range, and was not checked", subject, n.Role),
 				"give it a range, or remove it", n.Source)
 		}
 	}
@@ -33,7 +34,7 @@ func (k *checker) checkValues() {
 	}
 	checkCount := func(path string, n int) {
 		if n < 0 {
-			invalid(fmt.Sprintf("%s is %d, and is not judged", path, n), "give a count, or 0 if it is not known", k.source(path))
+			invalid(fmt.Sprintf("%s is %d, and was ignored", path, n), "give a count, or 0 if it is not known", k.source(path))
 		}
 	}
 	checkCount("expectedNodes", k.ExpectedNodes)
@@ -43,7 +44,7 @@ func (k *checker) checkValues() {
 func (k *checker) checkSpelling() {
 	const risk = "some tools refuse that spelling, or read it differently"
 	for _, n := range k.networks {
-		if n.Written != "" && !k.refused[n.Source] {
+		if n.Written != "" {
 			k.report(Finding{
 				Code: CodeNonCanonical, Severity: SeverityInfo, Range: n.Range, Sources: []Source{n.Source},
 				Message: fmt.Sprintf("%s is written %q: %s", describe(n), n.Written, risk),
@@ -51,13 +52,13 @@ func (k *checker) checkSpelling() {
 			})
 		}
 	}
-	odd := k.nodesWhere(func(n *Node) bool { return n.Written != "" && !n.PodCIDRs.IsZero() && !k.refused[n.Source] })
+	odd := k.nodesWhere(func(n *Node) bool { return n.Written != "" && !n.PodCIDRs.IsZero() })
 	if len(odd) > 0 {
-		spelt := odd.text(func(n *Node) string { return fmt.Sprintf("%q (%q for %s)", n.Name, n.Written, n.PodCIDRs) })
+		written := odd.text(func(n *Node) string { return fmt.Sprintf("%q (%q for %s)", n.Name, n.Written, n.PodCIDRs) })
 		k.report(Finding{
 			Code: CodeNonCanonical, Severity: SeverityInfo, Range: odd.firstBlock(), Sources: odd.sources(),
-			Message: fmt.Sprintf("podCIDRs is oddly written on %s: %s", spelt, risk),
-			Fix:     "podCIDRs cannot be changed; mend the tool that wrote it before more nodes join",
+			Message: fmt.Sprintf("podCIDRs is not in canonical form on %s: %s", written, risk),
+			Fix:     "podCIDRs cannot be changed; fix the tool that wrote it before more nodes join",
 		})
 	}
 }
@@ -85,10 +86,10 @@ var specialSpaces = []struct {
 }
 
 // specialSeverity says how bad it is for n to touch that kind of space, or "" if
-// it is in order.
+// that is fine.
 func specialSeverity(n Network, kind string) Severity {
 	switch {
-	case n.Role == RoleReserved, n.Role == RolePod && n.Component == KubeProxy:
+	case n.Role == RoleReserved, n.Role == RolePod && n.matchesTraffic():
 		return "" // neither hands out addresses
 	case kind == unspecified, kind == multicast, n.Role == RolePod, n.Advertised:
 		return SeverityError
@@ -123,7 +124,7 @@ func (k *checker) checkDNS() {
 	if len(k.services) == 0 {
 		return
 	}
-	services := newAddressSet(rangesOf(k.withRole(RoleService)))
+	services := newAddressSet(rangesOf(k.liveServices()))
 	var outside []netip.Addr
 	for _, a := range k.DNS {
 		// A node-local cache listens on a link-local address, and a local resolver on loopback.
@@ -144,7 +145,7 @@ func (k *checker) checkDNS() {
 		k.report(Finding{
 			Code: CodeDNSOutsideService, Severity: SeverityWarning, Range: rangeOfAddr(a), Fix: fix,
 			Message: fmt.Sprintf("the DNS address %s is outside %s: no Service can have it, so pods resolve no names unless something else answers there",
-				printable(a.String()), describe(service)),
+				phrase.Printable(a.String()), describe(service)),
 			Sources: []Source{k.source("dns"), service.Source},
 		})
 	}

@@ -9,14 +9,13 @@ import (
 
 // A Cluster is what is known of one cluster's network. It round-trips through
 // JSON. Every field is optional, and the zero Cluster is valid and has no
-// findings. Nothing in this package changes a Cluster, so one may be shared by
-// concurrent readers.
+// findings.
 type Cluster struct {
 	// Version is the API server's.
 	Version proxymode.Version `json:"version,omitzero"`
 
 	// Networks may state one range several times, once for each component that
-	// is told of it. Their order matters only among the pod or service ranges of
+	// is configured with it. Their order matters only among the pod or service ranges of
 	// one component: the first is of the primary family, and pools are used in turn.
 	Networks []Network `json:"networks,omitempty"`
 
@@ -42,11 +41,11 @@ type Cluster struct {
 	Endpoint string `json:"endpoint,omitempty"`
 
 	// Proxy is kube-proxy's configuration on Linux nodes. If it is nil, that is
-	// unknown or kube-proxy does not run, and it is not judged. One that is written
+	// unknown or kube-proxy does not run, and it is not checked. One that is written
 	// for Windows stands in for a nil Windows.Proxy, unless all Nodes run Linux.
 	Proxy *proxymode.Config `json:"proxy,omitempty"`
 	// ProxyVersion is kube-proxy's version on Linux nodes. If it is zero, Proxy is
-	// judged at Version, and skew is not judged.
+	// checked against Version, and version skew is not checked.
 	ProxyVersion proxymode.Version `json:"proxyVersion,omitzero"`
 	// ProxyDisabled says that kube-proxy does not run, as when the CNI replaces
 	// it. Nothing then serves a Service's address until the CNI is up.
@@ -66,13 +65,13 @@ type Cluster struct {
 	Sources map[string]Source `json:"sources,omitempty"`
 	// Files names the files that the Cluster was read from.
 	Files []string `json:"files,omitempty"`
-	// Findings were made while it was read, of faults that the model cannot hold,
-	// such as a value that is no address. Check passes them on.
+	// Findings holds problems that were found while reading and that the model cannot
+	// represent, such as a value that is not an address. Check passes them on.
 	Findings []Finding `json:"findings,omitempty"`
 }
 
 // An Allocator is what gives nodes their spec.podCIDRs. Its zero value is
-// ControllerManager. It is a plain value, safe for concurrent use.
+// ControllerManager.
 //
 // Pod networks of [Calico] and [Cilium] are the CNI's own pools under any
 // Allocator. Pods then take their addresses from those, though
@@ -84,14 +83,14 @@ const (
 	// ControllerManager is kube-controller-manager. It takes one range a family,
 	// and exits at start-up if a node's block lies outside.
 	ControllerManager Allocator = ""
-	// Tolerant is a controller that leaves such nodes be, as package ipam does.
+	// Tolerant is a controller that leaves such nodes alone, as package ipam does.
 	Tolerant Allocator = "tolerant"
 	// CNI means that podCIDRs are ignored: the CNI manages the pod ranges itself.
 	CNI Allocator = "cni"
 )
 
 // A Node is one machine of a cluster. The zero Node is a Linux worker that has
-// no block yet. It is safe for concurrent readers.
+// no block yet.
 type Node struct {
 	Name     string         `json:"name"`
 	PodCIDRs cidr.DualStack `json:"podCIDRs,omitzero"`
@@ -110,8 +109,7 @@ type Node struct {
 	Source       Source            `json:"source,omitzero"`
 }
 
-// Windows holds what is particular to a cluster's Windows nodes. Its zero value
-// says nothing of them. It is safe for concurrent readers.
+// Windows holds what is particular to a cluster's Windows nodes.
 type Windows struct {
 	// Proxy and ProxyVersion are as in [Cluster], for Windows nodes.
 	Proxy        *proxymode.Config `json:"proxy,omitempty"`
@@ -124,7 +122,7 @@ type Windows struct {
 
 // A Workload is a controller that must run before the CNI can, such as a cloud
 // controller or a node IPAM controller. The zero Workload is an ordinary pod,
-// which cannot. It is a comparable value, safe for concurrent use.
+// which cannot.
 type Workload struct {
 	Name        string `json:"name"`
 	HostNetwork bool   `json:"hostNetwork,omitempty"`

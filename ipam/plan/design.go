@@ -7,10 +7,11 @@ import (
 	"slices"
 
 	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/internal/phrase"
+	"example.com/cidrplan/ipam/plan/internal/component"
 )
 
-// Needs is what a new cluster has to hold. Only Nodes is required, so the zero
-// Needs is invalid. It is safe for concurrent readers.
+// Needs is what a new cluster has to hold. Only Nodes is required.
 type Needs struct {
 	Nodes       int `json:"nodes"`                 // at most 65,536
 	PodsPerNode int `json:"podsPerNode,omitempty"` // zero means 110, as for the kubelet
@@ -28,9 +29,15 @@ type Needs struct {
 const (
 	defaultPodsPerNode = 110
 	defaultServices    = 4000
-	maxNodes           = 1 << maxMaskGap
-	maxServices        = 1<<maxServiceHostBits - 2
 	maxPodsPerNode     = 1 << 20
+)
+
+// Suggested sizes keep to kubeadm's limits, which are the strictest.
+var (
+	strictest   = component.Of(Kubeadm).Validates
+	minHostBits = strictest.MinHostBits
+	maxNodes    = 1 << strictest.MaxMaskGap
+	maxServices = 1<<strictest.MaxServiceHostBits - 2
 )
 
 // Design returns a Cluster that meets n, in which [Check] finds nothing, and whose
@@ -73,7 +80,7 @@ func (n Needs) validate() error {
 		value, least, most int
 	}{
 		{"nodes", n.Nodes, 1, maxNodes},
-		{"pods a node", n.PodsPerNode, 0, maxPodsPerNode},
+		{"pods per node", n.PodsPerNode, 0, maxPodsPerNode},
 		{"services", n.Services, 0, maxServices},
 	} {
 		if limit.value < limit.least || limit.value > limit.most {
@@ -95,11 +102,14 @@ func (n Needs) families() []cidr.Family {
 	if len(n.Families) > 0 {
 		return n.Families
 	}
+	if len(n.Within) == 0 {
+		return []cidr.Family{cidr.IPv4}
+	}
 	var families []cidr.Family
 	for _, r := range distinct(n.Within, cidr.Range.Family) {
 		families = append(families, r.Family())
 	}
-	return pick(len(families) > 0, families, []cidr.Family{cidr.IPv4})
+	return families
 }
 
 // mappedSpace runs past ::ffff:0:0/96 on both sides, since a Range that lay within
@@ -108,9 +118,9 @@ var mappedSpace = cidr.RangeOfPrefix(netip.MustParsePrefix("::/64"))
 
 // place returns the pod and the service range of family f, and the node mask.
 func (n Needs) place(f cidr.Family) (placed []netip.Prefix, mask int, err error) {
-	width, nodeBits := addressBits(f), bitsFor(uint64(n.Nodes))
-	services := width - max(bitsFor(uint64(n.Services)+2), minInstallerHostBits)
-	tightest := width - max(bitsFor(uint64(n.PodsPerNode+keptInBlock(f))), minInstallerHostBits)
+	width, nodeBits := f.BitLen(), bitsFor(uint64(n.Nodes))
+	services := width - max(bitsFor(uint64(n.Services)+2), minHostBits)
+	tightest := width - max(bitsFor(uint64(n.PodsPerNode+keptInBlock(f))), minHostBits)
 	roomy := min(tightest, byFamily(f, width-bitsFor(2*uint64(n.PodsPerNode)), defaultBits(f)))
 
 	within := filter(n.Within, func(r cidr.Range) bool { return r.Family() == f })
@@ -127,8 +137,11 @@ func (n Needs) place(f cidr.Family) (placed []netip.Prefix, mask int, err error)
 			return placed, mask, nil
 		}
 	}
-	space := pick(len(within) > 0, list(within, cidr.Range.String), fmt.Sprintf("the private %s space", f))
-	need := pick(tightest > nodeBits, fmt.Sprintf("a free /%d", tightest-nodeBits), "more than all addresses")
+	space := cmp.Or(phrase.List(within, cidr.Range.String), fmt.Sprintf("the private %s space", f))
+	need := "more than all addresses"
+	if tightest > nodeBits {
+		need = fmt.Sprintf("a free /%d", tightest-nodeBits)
+	}
 	return nil, 0, fmt.Errorf("%w in %s: %s of %s need %s, and the services a /%d beside it; give more space, avoid less or ask for less",
-		ErrNoRoom, space, count(n.Nodes, "node"), count(n.PodsPerNode, "pod"), need, services)
+		ErrNoRoom, space, phrase.Count(n.Nodes, "node"), phrase.Count(n.PodsPerNode, "pod"), need, services)
 }

@@ -13,7 +13,8 @@
 // A [Cluster] is plain data. Fill it in by hand, get one from [Design], or read
 // it from config files with package manifest. [Check] finds what is wrong with
 // it, [Cluster.Capacity] says how much it holds, and [Migrate] plans a change of
-// its pod range. Whatever a Cluster leaves unset is not judged.
+// its pod range. A check is skipped when its inputs are unset.
 //
-// Nothing here changes its arguments, and equal input gives equal output.
+// No function changes its arguments, so all are safe for concurrent use. Equal
+// input gives equal output.
 package plan

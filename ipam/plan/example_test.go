@@ -141,7 +141,7 @@ func ExampleCheck_changedPodRange() {
 	// Output:
 	// error: podCIDRs is outside pod range 10.100.0.0/16 on node "a" (10.244.1.0/24): kube-controller-manager exits when it next starts, and then no node gets a block
 	//   fix: restore the range that covers these blocks, or use a tolerant allocator while you re-create each such node
-	// info: podCIDRs is outside pod range 10.100.0.0/16 on node "a" (10.244.1.0/24): the allocator leaves that be
+	// info: podCIDRs is outside pod range 10.100.0.0/16 on node "a" (10.244.1.0/24): the allocator tolerates that
 	//   fix: to move such a node into the range, drain it, delete its Node and let it register again
 }
 

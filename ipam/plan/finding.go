@@ -4,10 +4,10 @@ import (
 	"strconv"
 
 	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/internal/phrase"
 )
 
-// A Finding is one thing wrong with a [Cluster], or many of one kind. The zero
-// Finding is never reported. It is safe for concurrent readers.
+// A Finding is one thing wrong with a [Cluster], or many of one kind.
 type Finding struct {
 	// Code is one of the Code constants here or in proxymode, "overlap-" and two
 	// roles, or a code from [Cluster.Findings]. Codes are stable; wording is not.
@@ -32,7 +32,7 @@ func (f Finding) String() string {
 	if f.Fix != "" {
 		text += "; fix: " + f.Fix
 	}
-	return printable(text)
+	return phrase.Printable(text)
 }
 
 // The values of Finding.Code that Check adds to proxymode's. An overlap's code
@@ -50,12 +50,11 @@ const (
 	CodeSpecialRange      = "special-range"       // loopback, link-local, multicast or unspecified space
 	CodeNonCanonical      = "non-canonical"       // a spelling that tools read differently
 	CodeBootstrapDeadlock = "bootstrap-deadlock"  // a workload and the CNI wait for each other
-	CodeInvalidValue      = "invalid-value"       // a value that means nothing, and is not judged further
+	CodeInvalidValue      = "invalid-value"       // a value that cannot be parsed or used; other checks skip it
 	CodeRefusedValue      = "refused-value"       // a value that can be read, but that its component refuses
 )
 
-// A Severity says how much a [Finding] matters. The zero Severity is invalid.
-// It is a plain value, safe for concurrent use.
+// A Severity says how much a [Finding] matters.
 type Severity string
 
 // The severities, worst first.
@@ -66,7 +65,7 @@ const (
 )
 
 // A Source is the place where a value was written. The zero Source means that
-// it is not known. It is a comparable value, safe for concurrent use.
+// it is not known.
 type Source struct {
 	File  string `json:"file,omitempty"`
 	Line  int    `json:"line,omitempty"`  // from 1
@@ -78,19 +77,9 @@ type Source struct {
 func (s Source) String() string {
 	switch {
 	case s.File == "":
-		return printable(s.Field)
+		return phrase.Printable(s.Field)
 	case s.Line <= 0:
-		return printable(s.File)
+		return phrase.Printable(s.File)
 	}
-	return printable(s.File) + ":" + strconv.Itoa(s.Line)
-}
-
-// printable returns s, quoted if a terminal would not show it as it is.
-func printable(s string) string {
-	for _, r := range s {
-		if r == '\uFFFD' || !strconv.IsPrint(r) {
-			return strconv.Quote(s)
-		}
-	}
-	return s
+	return phrase.Printable(s.File) + ":" + strconv.Itoa(s.Line)
 }

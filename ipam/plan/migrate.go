@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/internal/phrase"
 	"example.com/cidrplan/ipam"
 	"example.com/cidrplan/overlap"
 )
@@ -58,7 +59,7 @@ type Step struct {
 // A target that does not fit is no error: see [Migration.Fits]. The error wraps
 // [ErrInvalid], for a target that makes no sense or nodes without distinct names.
 func Migrate(c Cluster, to Target) (Migration, error) {
-	m := &migrator{layout: newLayout(c), to: to}
+	m := &migrator{resolved: resolve(c), to: to}
 	if err := cmp.Or(m.resolveTarget(), m.checkNames()); err != nil {
 		return Migration{}, err
 	}
@@ -79,7 +80,7 @@ func hasError(findings []Finding) bool {
 
 // A migrator works out one Migration.
 type migrator struct {
-	*layout
+	*resolved
 	to     Target
 	target []Network // the new pod ranges, with Bits
 	result Migration
@@ -92,7 +93,7 @@ func (m *migrator) current() []Network {
 
 func (m *migrator) resolveTarget() error {
 	current := filter(m.current(), Network.isActive)
-	ranges := blocksOf(m.to.Pods)
+	ranges := m.to.Pods.Ranges()
 	if len(ranges) == 0 {
 		ranges = rangesOf(distinct(current, func(n Network) cidr.Range { return n.Range }))
 		if len(ranges) == 0 || len(ranges) > len(familiesOf(current)) {
@@ -109,10 +110,10 @@ func (m *migrator) resolveTarget() error {
 	}
 	for _, f := range bothFamilies {
 		switch bits := m.askedBits(f); {
-		case bits < 0 || bits > addressBits(f):
-			return fmt.Errorf("%w: an %s node mask of %d; use 1 to %d", ErrInvalid, f, bits, addressBits(f))
+		case bits < 0 || bits > f.BitLen():
+			return fmt.Errorf("%w: an %s node mask of %d; use 1 to %d", ErrInvalid, f, bits, f.BitLen())
 		case bits != 0 && len(ofFamily(m.target, f)) == 0:
-			return fmt.Errorf("%w: an %s node mask, but no %[2]s range in %s; add one, or drop the mask", ErrInvalid, f, commaList(ranges))
+			return fmt.Errorf("%w: an %s node mask, but no %[2]s range in %s; add one, or drop the mask", ErrInvalid, f, phrase.Commas(ranges))
 		}
 	}
 	return nil
@@ -155,7 +156,7 @@ func (m *migrator) sortNodes() {
 	var kept overlap.Tree[struct{}]
 	var moving nodeGroup
 	for _, n := range m.nodesWhere(func(*Node) bool { return true }) {
-		blocks := blocksOf(n.PodCIDRs)
+		blocks := n.PodCIDRs.Ranges()
 		switch {
 		case n.isWaiting() && m.Allocator == CNI:
 			m.result.Stay = append(m.result.Stay, n.Name)
@@ -228,4 +229,11 @@ func (m *migrator) transition() ipam.Config {
 // isReplaced reports whether the pod range n has blocks that the target has not.
 func (m *migrator) isReplaced(n Network) bool {
 	return !slices.ContainsFunc(m.target, func(t Network) bool { return t.Range.Covers(n.Range) && t.Bits == n.Bits })
+}
+
+func pick[T any](condition bool, yes, no T) T {
+	if condition {
+		return yes
+	}
+	return no
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/cidrplan/internal/phrase"
 	"example.com/cidrplan/ipam"
 )
 
@@ -44,7 +45,7 @@ func (m *migrator) addedService() Network {
 		return Network{}
 	}
 	f := otherFamily(m.primaryFamily())
-	space := freeSpace{layout: newLayout(Cluster{Networks: slices.Concat(m.valid, m.target), Nodes: m.Nodes})}
+	space := freeSpace{resolved: resolve(Cluster{Networks: slices.Concat(m.valid, m.target), Nodes: m.Nodes})}
 	added := m.services[0]
 	return Network{Role: RoleService, Name: added.Name, Component: added.Component, Range: space.find(RoleService, f, usualBits(RoleService, f))}
 }
@@ -57,7 +58,7 @@ func (m *migrator) rehearse() []Finding {
 	stuck := func(code string, err error, outcome string) []Finding {
 		return []Finding{{
 			Code: code, Severity: SeverityError, Range: m.target[0].Range,
-			Message: fmt.Sprintf("%s cannot serve the cluster: %s: %v", list(m.target, describe), outcome, err),
+			Message: fmt.Sprintf("%s cannot serve the cluster: %s: %v", phrase.List(m.target, describe), outcome, err),
 			Fix:     "choose a wider range, or one apart from the blocks that are in use",
 		}}
 	}
@@ -73,7 +74,7 @@ func (m *migrator) rehearse() []Finding {
 	}
 	for _, u := range a.Usage() {
 		if toCome := m.nodeCount() - len(m.Nodes); u.Pool == m.result.Config.Pools[0].Name && clampInt(u.Free) < toCome {
-			return stuck(CodePodCapacity, ipam.ErrExhausted, fmt.Sprintf("with %s still to come, %s has room for %d", count(toCome, "node"), u.Family, u.Free))
+			return stuck(CodePodCapacity, ipam.ErrExhausted, fmt.Sprintf("with %s still to come, %s has room for %d", phrase.Count(toCome, "node"), u.Family, u.Free))
 		}
 	}
 	return nil

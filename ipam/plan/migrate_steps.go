@@ -8,13 +8,8 @@ import (
 	"strings"
 
 	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/internal/phrase"
 	"example.com/cidrplan/proxymode"
-)
-
-// The values of kube-proxy's detectLocalMode that matter here.
-const (
-	detectByClusterCIDR = "ClusterCIDR"
-	detectByNodeCIDR    = "NodeCIDR"
 )
 
 // The first versions of kube-proxy that can do without clusterCIDR.
@@ -34,7 +29,7 @@ func (m *migrator) steps() []Step {
 	return filter(steps, func(s Step) bool { return s.Text != "" })
 }
 
-func (m *migrator) targetText() string { return commaList(rangesOf(m.target)) }
+func (m *migrator) targetText() string { return phrase.Commas(rangesOf(m.target)) }
 
 // oldAndNew returns every address that a pod may have during the transition.
 func (m *migrator) oldAndNew() []cidr.Range {
@@ -78,7 +73,7 @@ func (m *migrator) proxyStep() Step {
 		text = fmt.Sprintf("Set kube-proxy's detectLocalMode to InterfaceNamePrefix and detectLocal.interfaceNamePrefix to %q%s", prefix, why)
 	default:
 		cover, caution := m.cover()
-		text = "Set kube-proxy's clusterCIDR to " + commaList(cover) + why + caution
+		text = "Set kube-proxy's clusterCIDR to " + phrase.Commas(cover) + why + caution
 	}
 	return Step{Text: text, Done: m.proxyIsReady()}
 }
@@ -101,7 +96,7 @@ func (m *migrator) proxyIsReady() bool {
 	switch m.Proxy.DetectLocalMode {
 	case "", detectByClusterCIDR:
 		local, err := cidr.ParseDualStackLenient(m.Proxy.ClusterCIDR)
-		return err == nil && newAddressSet(blocksOf(local)).coversAll(m.oldAndNew())
+		return err == nil && newAddressSet(local.Ranges()).coversAll(m.oldAndNew())
 	case detectByNodeCIDR:
 		return m.usesPodCIDRs
 	}
@@ -133,10 +128,10 @@ func (m *migrator) cniStep() Step {
 	cover, caution := m.cover()
 	var settings []string
 	for _, r := range cover {
-		settings = append(settings, fmt.Sprintf("%s to %s", flannelKey(r.Family()), r))
+		settings = append(settings, fmt.Sprintf("%s to %s", flannel[0].row().PodKeys.Of(r.Family()), r))
 	}
 	return Step{
-		Text: fmt.Sprintf("Set Flannel's %s, to cover old and new blocks, and restart it.%s", joinAnd(settings), caution),
+		Text: fmt.Sprintf("Set Flannel's %s, to cover old and new blocks, and restart it.%s", phrase.And(settings), caution),
 		Done: newAddressSet(rangesOf(flannel)).coversAll(m.oldAndNew()),
 	}
 }
@@ -181,7 +176,7 @@ func (m *migrator) allocatorStep() Step {
 	case m.controllerManagerCopes():
 		return Step{Text: "Restart kube-controller-manager with " + m.controllerManagerFlags() + ", and without --node-cidr-mask-size.", Done: m.allocatorIsReady()}
 	}
-	blocks := list(m.target, func(n Network) string { return fmt.Sprintf("/%d blocks of %s", n.Bits, n.Range) })
+	blocks := phrase.List(m.target, func(n Network) string { return fmt.Sprintf("/%d blocks of %s", n.Bits, n.Range) })
 	return Step{Text: fmt.Sprintf("Restart kube-controller-manager with --allocate-node-cidrs=false, since it cannot serve %s beside the old ones. "+
 		"Then start a tolerant allocator with the transition's pools, on the host network and with a direct address for the API server.", blocks)}
 }
@@ -199,7 +194,7 @@ func (m *migrator) nodeStep() Step {
 	switch {
 	case len(left) > 0:
 		return Step{Text: fmt.Sprintf("Re-create %d of %s, one at a time (%s): drain it, delete its Node, clear the CNI's state on it and let it register again.",
-			len(left), count(len(m.Nodes), "node"), list(left, strconv.Quote))}
+			len(left), phrase.Count(len(m.Nodes), "node"), phrase.List(left, strconv.Quote))}
 	case !m.usesPodCIDRs:
 		return Step{Text: "Restart the pods that have old addresses, node by node."}
 	}
@@ -212,4 +207,9 @@ func (m *migrator) lastStep() Step {
 		Done: len(m.result.Recreate) == 0 && sameRanges(m.withRole(RolePod), m.target) &&
 			(len(m.pods) == 0 || m.allocatorIsReady() && !slices.ContainsFunc(m.pods, m.isReplaced)),
 	}
+}
+
+// podsOf returns the pod ranges that component c states, sorted.
+func (r *resolved) podsOf(c Component) []Network {
+	return sorted(filter(r.valid, func(n Network) bool { return n.Role == RolePod && n.Component == c }))
 }

@@ -1,10 +1,13 @@
 package plan
 
-import "example.com/cidrplan/cidr"
+import (
+	"slices"
+
+	"example.com/cidrplan/cidr"
+)
 
 // A Network is a range of addresses and what it is for. Role and Range are
-// required, so [Check] reports the zero Network. It is a comparable value, safe
-// for concurrent use.
+// required.
 type Network struct {
 	Role  Role       `json:"role"`
 	Name  string     `json:"name,omitempty"` // of the pool or object, if it has one
@@ -13,7 +16,7 @@ type Network struct {
 	// never set for a field that is meant to have host bits, such as Docker's bip.
 	Written string `json:"written,omitempty"`
 
-	// Component is the one that is told of the range, and whose rules apply to it.
+	// Component is the one that is configured with the range, and whose rules apply to it.
 	Component Component `json:"component,omitempty"`
 	// Default says that no one wrote the range: it is the component's default.
 	Default bool `json:"default,omitempty"`
@@ -35,8 +38,7 @@ type Network struct {
 	Source Source `json:"source,omitzero"`
 }
 
-// A Role is what a [Network] is for. The zero Role is invalid. It is a plain
-// value, safe for concurrent use.
+// A Role is what a [Network] is for.
 type Role string
 
 // The roles, in the order in which an overlap's code names them.
@@ -51,10 +53,17 @@ const (
 	RoleReserved     Role = "reserved"     // in use elsewhere: a VPN, Docker, an office
 )
 
-// A Component is a program or API object that is told of a range. The zero
+var roles = []Role{RolePod, RoleService, RoleNode, RoleLoadBalancer, RoleVIP, RoleReserved}
+
+func (r Role) rank() int { return slices.Index(roles, r) }
+
+// A Component is a program or API object that is configured with a range. The zero
 // Component stands for the cluster as a whole, and only Kubernetes' own rules
-// apply to it, as they do to a Component that is not listed here. It is a plain
-// value, safe for concurrent use.
+// apply to it, as they do to a Component that is not listed here.
+//
+// If several components state the pod or service range, an API object takes
+// precedence, then the flag of the program that serves the range, the zero
+// Component, an installer, a component that is not listed, and last a default.
 type Component string
 
 // The components that have rules of their own, or that package manifest reads.

@@ -107,7 +107,6 @@ func TestAgreesWithKubeadm(t *testing.T) {
 	for _, row := range []struct {
 		pods      string
 		mask      int
-		flag      string
 		allocator plan.Allocator
 		refusal   string
 	}{
@@ -118,8 +117,7 @@ func TestAgreesWithKubeadm(t *testing.T) {
 		{pods: "10.244.0.0/28", mask: 28},
 		{pods: "10.244.0.0/29", mask: 29, refusal: mask},
 		{pods: "10.0.0.0/8", mask: 24},
-		{pods: "10.0.0.0/8", mask: 25, flag: "node-cidr-mask-size-ipv4", refusal: mask},
-		{pods: "10.0.0.0/8", mask: 25, flag: "node-cidr-mask-size"},
+		{pods: "10.0.0.0/8", mask: 25, refusal: mask},
 		{pods: "10.0.0.0/7", refusal: mask},
 		{pods: "fd00:10:244::/48"},
 		{pods: "fd00:10:244::/47", refusal: mask},
@@ -132,7 +130,6 @@ func TestAgreesWithKubeadm(t *testing.T) {
 	} {
 		assertRefusal(t, row.refusal, plan.Cluster{
 			IPv4Bits: row.mask, IPv6Bits: row.mask, Allocator: row.allocator, Networks: nets(pods(row.pods, plan.Kubeadm)),
-			Sources: map[string]plan.Source{"ipv4Bits": {Field: row.flag}},
 		}, row)
 	}
 }

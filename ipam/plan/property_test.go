@@ -14,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/ipam"
 	"example.com/cidrplan/ipam/plan"
 	"example.com/cidrplan/proxymode"
 )
@@ -83,6 +84,63 @@ func TestOrderOfOneFamilyDoesNotChangeFindings(t *testing.T) {
 		shuffled := c
 		shuffled.Networks = rapid.Permutation(c.Networks).Draw(t, "networks")
 		assert.Equal(t, plan.Check(c), plan.Check(shuffled))
+	})
+}
+
+// verdicts lists what Check finds, without the text and the places.
+func verdicts(c plan.Cluster) []string {
+	var all []string
+	for _, f := range plan.Check(c) {
+		all = append(all, fmt.Sprint(f.Severity, " ", f.Code))
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
+}
+
+func TestSourcesDoNotChangeVerdicts(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		c := drawCluster(t)
+		want := verdicts(c)
+		at := plan.Source{Field: rapid.SampledFrom([]string{"", "node-ip", "--node-cidr-mask-size"}).Draw(t, "field")}
+		c.Sources = map[string]plan.Source{"ipv4Bits": at, "ipv6Bits": at}
+		for i := range c.Networks {
+			c.Networks[i].Source = at
+		}
+		for i := range c.Nodes {
+			c.Nodes[i].Source = at
+		}
+		assert.Equal(t, want, verdicts(c))
+	})
+}
+
+func TestNameOfUnknownComponentDoesNotChangeVerdicts(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		c := drawCluster(t)
+		renamed := func(name plan.Component) []string {
+			renamed := c
+			renamed.Networks = slices.Clone(c.Networks)
+			for i, n := range c.Networks {
+				if n.Component == unknownComponent {
+					renamed.Networks[i].Component = name
+				}
+			}
+			return verdicts(renamed)
+		}
+		assert.Equal(t, renamed("antrea"), renamed("weave"))
+	})
+}
+
+func TestIPAMConfigIsAcceptedUnlessMaskIsRefused(t *testing.T) {
+	accepted := func(t require.TestingT, c plan.Cluster) {
+		if _, err := ipam.New(c.IPAMConfig()); err != nil {
+			require.Contains(t, summary(plan.Check(c)), "error node-mask", err)
+		}
+	}
+	accepted(t, cluster(pods("10.32.0.0/25", plan.Flannel)))
+	rapid.Check(t, func(t *rapid.T) {
+		c := drawCluster(t)
+		c.Networks = c.Networks[:min(len(c.Networks), rapid.IntRange(1, 6).Draw(t, "networks"))]
+		accepted(t, c)
 	})
 }
 

@@ -10,30 +10,36 @@ import (
 	"example.com/cidrplan/proxymode"
 )
 
+// The values of kube-proxy's detectLocalMode that matter here.
+const (
+	detectByClusterCIDR = "ClusterCIDR"
+	detectByNodeCIDR    = "NodeCIDR"
+)
+
 // Environment returns what surrounds kube-proxy on node n, for [proxymode.Check],
 // [proxymode.CheckUpgrade] and [proxymode.Fix]. The zero Node gives what all Linux
 // nodes have in common, and Node{OS: proxymode.Windows} the same for Windows.
 func (c Cluster) Environment(n Node) proxymode.Environment {
-	return newLayout(c).environment(n)
+	return resolve(c).environment(n)
 }
 
 func (n Node) os() proxymode.OS { return cmp.Or(n.OS, proxymode.Linux) }
 
-func (l *layout) environment(n Node) proxymode.Environment {
+func (r *resolved) environment(n Node) proxymode.Environment {
 	env := proxymode.Environment{
-		Version: l.proxyVersion(n.os()), APIServer: l.Version, Kubelet: n.Kubelet,
+		Version: r.proxyVersion(n.os()), APIServer: r.Version, Kubelet: n.Kubelet,
 		OS: n.os(), Kernel: n.Kernel,
-		PodRanges: l.podAddresses(), NodeCIDRs: l.usesPodCIDRs, Layer2: l.Layer2,
+		PodRanges: r.podAddresses(), NodeCIDRs: r.usesPodCIDRs, Layer2: r.Layer2,
 	}
 	if env.Version.IsZero() {
-		// The API server's version is a fair guess for the modes, but no ground for a skew.
-		env.Version, env.Kubelet = l.Version, proxymode.Version{}
+		// The API server's version is a fair guess for the modes, but not for version skew.
+		env.Version, env.Kubelet = r.Version, proxymode.Version{}
 	}
 	if env.OS == proxymode.Windows {
-		env.NetworkName, env.Overlay = l.Windows.NetworkName, l.Windows.Overlay
+		env.NetworkName, env.Overlay = r.Windows.NetworkName, r.Windows.Overlay
 		return env
 	}
-	for _, vip := range sorted(filter(l.valid, func(n Network) bool { return n.VirtualServer })) {
+	for _, vip := range sorted(filter(r.valid, func(n Network) bool { return n.VirtualServer })) {
 		env.VirtualServers = append(env.VirtualServers, vip.Range.From())
 	}
 	env.VirtualServers = slices.Compact(env.VirtualServers)
@@ -41,16 +47,19 @@ func (l *layout) environment(n Node) proxymode.Environment {
 }
 
 func (c Cluster) proxyVersion(os proxymode.OS) proxymode.Version {
-	return pick(os == proxymode.Windows, c.Windows.ProxyVersion, c.ProxyVersion)
+	if os == proxymode.Windows {
+		return c.Windows.ProxyVersion
+	}
+	return c.ProxyVersion
 }
 
 // podAddresses returns the addresses that pods have or can get.
-func (l *layout) podAddresses() []cidr.Range {
-	ranges := rangesOf(filter(l.livePods(), func(n Network) bool { return n.isActive() && n.Component != KubeProxy }))
-	if l.usesPodCIDRs {
+func (r *resolved) podAddresses() []cidr.Range {
+	ranges := rangesOf(filter(r.livePods(), func(n Network) bool { return n.isActive() && !n.matchesTraffic() }))
+	if r.usesPodCIDRs {
 		inRange := newAddressSet(ranges)
-		for i := range l.Nodes {
-			for _, block := range blocksOf(l.Nodes[i].PodCIDRs) {
+		for i := range r.Nodes {
+			for _, block := range r.Nodes[i].PodCIDRs.Ranges() {
 				if !inRange.covers(block) {
 					ranges = append(ranges, block)
 				}
@@ -64,12 +73,13 @@ func (l *layout) podAddresses() []cidr.Range {
 type proxy struct {
 	os     proxymode.OS
 	config *proxymode.Config // nil if it is not known
-	path   string            // of config, in Cluster.Sources
+	// The paths of its config and its version in Cluster.Sources.
+	path, versionPath string
 }
 
 func (c Cluster) proxies() []proxy {
-	linux := proxy{proxymode.Linux, c.Proxy, "proxy"}
-	windows := proxy{proxymode.Windows, c.Windows.Proxy, "windows.proxy"}
+	linux := proxy{proxymode.Linux, c.Proxy, "proxy", "proxyVersion"}
+	windows := proxy{proxymode.Windows, c.Windows.Proxy, "windows.proxy", "windows.proxyVersion"}
 	if c.Proxy != nil && c.Proxy.OS() == proxymode.Windows && windows.config == nil &&
 		(len(c.Nodes) == 0 || slices.ContainsFunc(c.Nodes, func(n Node) bool { return n.OS == proxymode.Windows })) {
 		linux.config, windows.config, windows.path = nil, c.Proxy, linux.path
@@ -80,7 +90,7 @@ func (c Cluster) proxies() []proxy {
 	return []proxy{linux, windows}
 }
 
-// problems returns p's problems in env. Of an unknown config, only skew is judged.
+// problems returns p's problems in env. Of an unknown config, only version skew is checked.
 func (p proxy) problems(env proxymode.Environment) []proxymode.Problem {
 	if p.config != nil {
 		return proxymode.Check(*p.config, env)
@@ -97,7 +107,7 @@ func (k *checker) checkProxies() {
 		for _, problem := range p.problems(env) {
 			k.reportProblem(p, problem, nil)
 		}
-		env.PodRanges, env.VirtualServers = nil, nil // judged above, and as long as the cluster is large
+		env.PodRanges, env.VirtualServers = nil, nil // checked above, and as long as the cluster is large
 		k.checkProxyOnNodes(p, env)
 	}
 }
@@ -112,7 +122,10 @@ func (k *checker) checkProxyOnNodes(p proxy, env proxymode.Environment) {
 	knownVersion := !k.proxyVersion(p.os).IsZero()
 	for i := range k.Nodes {
 		if n := &k.Nodes[i]; n.os() == p.os {
-			key := platform{n.Kernel, pick(knownVersion, n.Kubelet, proxymode.Version{})}
+			key := platform{kernel: n.Kernel}
+			if knownVersion {
+				key.kubelet = n.Kubelet
+			}
 			platforms[key] = append(platforms[key], n)
 		}
 	}
@@ -138,8 +151,10 @@ func (k *checker) reportProblem(p proxy, problem proxymode.Problem, nodes nodeGr
 	at := k.source(strings.TrimSuffix(p.path+"."+problem.Field, "."))
 	switch problem.Code {
 	case proxymode.CodeVersionSkew:
-		version := k.source(pick(p.os == proxymode.Windows, "windows.proxyVersion", "proxyVersion"))
-		f.Sources = []Source{cmp.Or(version, at), pick(len(nodes) == 0, k.source("version"), Source{})}
+		f.Sources = []Source{cmp.Or(k.source(p.versionPath), at)}
+		if len(nodes) == 0 {
+			f.Sources = append(f.Sources, k.source("version"))
+		}
 	case proxymode.CodeWindowsNetworkName:
 		f.Sources = []Source{at, k.source("windows.networkName")}
 	default:

@@ -7,27 +7,23 @@ import (
 	"slices"
 
 	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/ipam/plan/internal/component"
 	"example.com/cidrplan/overlap"
 )
 
 // bothFamilies is the order in which families are reported.
 var bothFamilies = []cidr.Family{cidr.IPv4, cidr.IPv6}
 
-func pick[T any](condition bool, yes, no T) T {
-	if condition {
-		return yes
+// byFamily returns v4 or v6, as f says.
+func byFamily[T any](f cidr.Family, v4, v6 T) T {
+	if f == cidr.IPv4 {
+		return v4
 	}
-	return no
+	return v6
 }
 
-// byFamily returns v4 or v6, as f says.
-func byFamily[T any](f cidr.Family, v4, v6 T) T { return pick(f == cidr.IPv4, v4, v6) }
-
-// addressBits returns the length of an address of family f.
-func addressBits(f cidr.Family) int { return byFamily(f, 32, 128) }
-
 // defaultBits returns Kubernetes' default node mask.
-func defaultBits(f cidr.Family) int { return byFamily(f, 24, 64) }
+func defaultBits(f cidr.Family) int { return component.NodeMask.Of(f) }
 
 // bitsFor returns the fewest bits that number n things, for n of at least 1.
 func bitsFor(n uint64) int { return bits.Len64(n - 1) }
@@ -39,7 +35,7 @@ func hostBits(r cidr.Range) int {
 }
 
 // prefixBits returns the length of the smallest prefix that is as large as r.
-func prefixBits(r cidr.Range) int { return addressBits(r.Family()) - hostBits(r) }
+func prefixBits(r cidr.Range) int { return r.Family().BitLen() - hostBits(r) }
 
 func rangeOfAddr(a netip.Addr) cidr.Range { return cidr.RangeFrom(a, a) }
 
@@ -51,15 +47,6 @@ func rangesOf(networks []Network) []cidr.Range {
 		ranges[i] = n.Range
 	}
 	return ranges
-}
-
-// blocksOf returns the ranges of d, the primary one first.
-func blocksOf(d cidr.DualStack) []cidr.Range {
-	blocks := make([]cidr.Range, 0, 2)
-	for _, p := range d.Prefixes() {
-		blocks = append(blocks, cidr.RangeOfPrefix(p))
-	}
-	return blocks
 }
 
 // familiesOf returns the families of networks, in order of first appearance.
@@ -119,7 +106,7 @@ func newAddressSet(ranges []cidr.Range) addressSet {
 
 func (s addressSet) covers(r cidr.Range) bool {
 	for e := range s.Search(r) {
-		return e.Range.Covers(r) // neighbours are merged, so no second entry can help
+		return e.Range.Covers(r) // neighbors are merged, so no second entry can help
 	}
 	return false
 }
@@ -152,5 +139,5 @@ func wholeBlocks(ranges []cidr.Range, length int) []cidr.Range {
 
 // holdsBlock reports whether n's range holds a block of n's length.
 func holdsBlock(n Network) bool {
-	return n.Bits <= addressBits(n.Range.Family()) && len(wholeBlocks([]cidr.Range{n.Range}, n.Bits)) > 0
+	return n.Bits <= n.Range.Family().BitLen() && len(wholeBlocks([]cidr.Range{n.Range}, n.Bits)) > 0
 }

@@ -34,7 +34,7 @@ func fitPrivate(f cidr.Family, avoid []cidr.Range, lengths ...int) ([]netip.Pref
 // A freeSpace suggests ranges that nothing in a cluster uses. A search takes
 // linear time, so there is only one for each role and size.
 type freeSpace struct {
-	*layout
+	*resolved
 	subnets   []cidr.Range // that nodes are on
 	taken     []cidr.Range // everything else, and what has been suggested
 	suggested map[spaceRequest]cidr.Range

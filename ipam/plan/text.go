@@ -8,10 +8,8 @@ import (
 	"strings"
 
 	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/internal/phrase"
 )
-
-// maxNamed is how many members of a group a message names.
-const maxNamed = 3
 
 // describe names n for a message: `pod range 10.244.0.0/16 (kubeadm networking.podSubnet)`.
 func describe(n Network) string {
@@ -20,14 +18,14 @@ func describe(n Network) string {
 		text += " " + strconv.Quote(n.Name)
 	}
 	text += " " + rangeText(n.Range)
-	origin := printable(string(n.Component))
+	origin := phrase.Printable(string(n.Component))
 	switch {
 	case n.Component == nodeObject:
 		return text
 	case n.Default:
 		origin += " default"
 	default:
-		origin += " " + printable(n.Source.Field)
+		origin += " " + phrase.Printable(n.Source.Field)
 	}
 	if origin = strings.TrimSpace(origin); origin != "" {
 		text += " (" + origin + ")"
@@ -63,49 +61,10 @@ func rangeText(r cidr.Range) string {
 	return r.String()
 }
 
-// named returns the members of a group that its message names.
-func named[T any](members []T) []T { return members[:min(len(members), maxNamed)] }
-
-// list writes the first few members of a group, and counts the rest.
-func list[T any](members []T, text func(T) string) string {
-	var parts []string
-	for _, m := range named(members) {
-		parts = append(parts, text(m))
-	}
-	if rest := len(members) - len(parts); rest > 0 {
-		parts = append(parts, fmt.Sprintf("%d more", rest))
-	}
-	return joinAnd(parts)
-}
-
-func joinAnd(parts []string) string {
-	if len(parts) < 2 {
-		return strings.Join(parts, "")
-	}
-	return strings.Join(parts[:len(parts)-1], ", ") + " and " + parts[len(parts)-1]
-}
-
-// count writes "1 node" or "2 nodes".
-func count(n int, thing string) string {
-	if n == 1 {
-		return "1 " + thing
-	}
-	return strconv.Itoa(n) + " " + thing + "s"
-}
-
-// commaList writes ranges as a flag takes them.
-func commaList(ranges []cidr.Range) string {
-	parts := make([]string, len(ranges))
-	for i, r := range ranges {
-		parts[i] = r.String()
-	}
-	return strings.Join(parts, ",")
-}
-
 // sourcesOf returns the places of the networks that a message names.
 func sourcesOf(networks []Network) []Source {
 	var sources []Source
-	for _, n := range named(networks) {
+	for _, n := range phrase.Named(networks) {
 		sources = append(sources, n.Source)
 	}
 	return sources
@@ -141,12 +100,12 @@ func (g nodeGroup) text(member func(*Node) string) string {
 	if len(g) == 1 {
 		return "node " + member(g[0])
 	}
-	return count(len(g), "node") + ", " + list(g, member)
+	return phrase.Count(len(g), "node") + ", " + phrase.List(g, member)
 }
 
 func (g nodeGroup) sources() []Source {
 	var sources []Source
-	for _, n := range named(g) {
+	for _, n := range phrase.Named(g) {
 		sources = append(sources, n.Source)
 	}
 	return sources

@@ -96,7 +96,7 @@ func (r *reader) k3sConfig(config flags, doc tree.Node, rank rank) {
 
 	r.dns(config["cluster-dns"])
 	r.nodeIP(config["node-ip"], distro)
-	r.nodeIP(config["node-external-ip"], distro)
+	r.nodeIP(config["node-external-ip"], "") // No rule of the installer is about it.
 	r.addAddresses(config["advertise-address"], plan.Network{Role: plan.RoleNode, Component: distro, Advertised: true})
 	r.apiServerFlags(k3sArgs(config["kube-apiserver-arg"]), rank)
 	r.controllerManagerFlags(k3sArgs(config["kube-controller-manager-arg"]), rank)

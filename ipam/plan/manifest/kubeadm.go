@@ -116,7 +116,7 @@ func (r *reader) checkKubeadmMask(doc tree.Node, pods []plan.Network) {
 	if f[flagAllocate].Text() == "false" {
 		return
 	}
-	for _, pod := range pods {
+	for i, pod := range pods {
 		family := pod.Range.Family()
 		own := f[maskFlag(family)]
 		mask, ok := r.number(own)
@@ -129,6 +129,10 @@ func (r *reader) checkKubeadmMask(doc tree.Node, pods []plan.Network) {
 		case mask == 0:
 			r.refused(own, "kubeadm takes 0 for a length, not for the default", "remove the flag")
 		case mask >= prefix.Bits() && mask-prefix.Bits() <= maxMaskDifference:
+			if generic, _ := r.number(f[flagMask]); generic-prefix.Bits() > maxMaskDifference {
+				pods[i].Bits = mask
+				r.claimRanges(managerPods, doc.Get("networking", "podSubnet"), stated, kubeadmSyntax(plan.KubeControllerManager, plan.RolePod))
+			}
 		case f[flagAllocate].IsFalse():
 			r.refused(f[flagAllocate], `kubeadm knows only the spelling "false", `+misfit, `write "false"`)
 		case f[flagMask].Exists() && !own.Exists() && apiVersion(doc) >= "v1beta3":

@@ -1,0 +1,98 @@
+// Package component is the one table of what each installer, CNI and load
+// balancer does with the ranges that it is given. Packages plan and manifest
+// ask it, and hold no such fact of their own.
+package component
+
+import (
+	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/proxymode"
+)
+
+// A Row describes one component. The zero value of a column means that the rule
+// does not apply.
+type Row struct {
+	Name     string // the value of a plan.Component
+	Title    string // how messages name it; Name if empty
+	Tool     string // the component whose files these patch, and are patched by; Name if empty
+	Upstream string // the repository and path that the row is taken from
+
+	Pods, Services Precedence // of its ranges over other components'
+	PrimaryName    string     // only the object of this name sets the range; others add to it
+	Unordered      bool       // its ranges are separate objects, so no family is primary
+
+	DefaultPods, DefaultServices PerFamily[string]
+	DefaultBits                  PerFamily[int] // if its blocks do not follow the cluster's node mask
+
+	Blocks    BlockLimits // apply if it is what cuts a range into blocks
+	Validates Validation  // applies to every range that it is given
+
+	PodUse       PodUse
+	SharesBlocks bool              // a node takes as many blocks of its pools as it needs
+	PodKeys      PerFamily[string] // the settings that hold its pod ranges
+
+	SharesPodRange bool // a CNI's default pool can follow its pod range
+	FollowsPods    bool // its default pool is such a pod range, if there is one
+	BoundsPools    bool // pools that an operator creates must lie in its pod range
+
+	PoolsMayOverlap bool   // it accepts load-balancer pools that overlap
+	BridgeConfig    string // if it routes its reserved ranges to a bridge on each host, the file that sets them
+
+	order int // in the table
+}
+
+// PerFamily holds a value for each IP family.
+type PerFamily[T comparable] struct{ IPv4, IPv6 T }
+
+// Of returns the value for f.
+func (p PerFamily[T]) Of(f cidr.Family) T {
+	if f == cidr.IPv4 {
+		return p.IPv4
+	}
+	return p.IPv6
+}
+
+// A PodUse says what a component does with a pod range.
+type PodUse int
+
+const (
+	// Allocates means that nodes' podCIDRs come from the range, if it takes precedence.
+	Allocates PodUse = iota
+	// OwnPool means that pods get their addresses from it, whatever their node's podCIDRs.
+	OwnPool
+	// CoversNodes means that the component exits on a node whose podCIDRs are outside it.
+	CoversNodes
+	// MatchesTraffic means that it only tells pod traffic from other traffic.
+	MatchesTraffic
+)
+
+// BlockLimits are the sizes of block that a component can cut.
+type BlockLimits struct {
+	MinHostBits, MaxHostBits int
+	MaxGap                   PerFamily[int] // between the prefix lengths of a range and its blocks
+}
+
+// A Validation is what a component refuses at startup.
+type Validation struct {
+	By string // the tool that refuses, if it is not the component itself
+
+	MinHostBits        int               // of a pod or service range
+	MaxServiceHostBits int               // of a service range
+	MaxServiceUntil    proxymode.Version // the first Kubernetes without that limit
+	DNSAtTenth         bool              // DNS gets the tenth service address unless it is set
+
+	MaxMaskGap         int  // between the prefix lengths of the pod range and the node mask
+	MaskIfAllocating   bool // the mask is checked only if kube-controller-manager allocates
+	IgnoresGenericMask bool // --node-cidr-mask-size is not taken for the mask
+
+	SameFamilies    bool // the pod and service ranges must have the same IP families
+	SamePrimary     bool // and in the same order
+	NodeIPPerFamily bool // node-ip, if set, needs an address in each family of the pod range
+}
+
+// Of returns the row of a component. All unknown components share one.
+func Of[Name ~string](name Name) *Row {
+	if row, ok := byName[string(name)]; ok {
+		return row
+	}
+	return byName[unknown]
+}

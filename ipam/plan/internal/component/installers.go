@@ -1,0 +1,51 @@
+package component
+
+// kubeadmRules also apply to the installers that hand their ranges to kubeadm.
+var kubeadmRules = Validation{
+	By: "kubeadm", MinHostBits: 4, MaxServiceHostBits: 20, MaxMaskGap: 16, MaskIfAllocating: true, IgnoresGenericMask: true,
+}
+
+// RKE2 is built on k3s.
+var (
+	k3sPods     = PerFamily[string]{"10.42.0.0/16", "fd00:42::/56"}
+	k3sServices = PerFamily[string]{"10.43.0.0/16", "fd00:43::/112"}
+	k3sRules    = Validation{DNSAtTenth: true, SameFamilies: true, SamePrimary: true, NodeIPPerFamily: true}
+)
+
+var installers = []Row{
+	{
+		Name: "kubeadm", Upstream: "kubernetes/kubernetes cmd/kubeadm/app/apis/kubeadm/validation/validation.go",
+		Pods: Installer, Services: Installer, DefaultServices: PerFamily[string]{IPv4: "10.96.0.0/12"},
+		Validates: kubeadmRules, SharesPodRange: true, BoundsPools: true,
+	},
+	{
+		Name: "kind", Upstream: "kubernetes-sigs/kind pkg/internal/apis/config/default.go",
+		Pods: Installer, DefaultPods: PerFamily[string]{"10.244.0.0/16", "fd00:10:244::/56"},
+		Services: Installer, DefaultServices: PerFamily[string]{"10.96.0.0/16", "fd00:10:96::/112"},
+		Validates: kubeadmRules, SharesPodRange: true, BoundsPools: true,
+	},
+	{
+		Name: "cluster-api", Upstream: "kubernetes-sigs/cluster-api bootstrap/kubeadm/internal/controllers/kubeadmconfig_controller.go",
+		Pods: Installer, Services: Installer, Validates: kubeadmRules, SharesPodRange: true,
+	},
+	{
+		Name: "k3s", Upstream: "k3s-io/k3s pkg/cli/server/server.go",
+		Pods: Installer, DefaultPods: k3sPods, Services: Installer, DefaultServices: k3sServices, Validates: k3sRules,
+	},
+	{
+		Name: "rke2", Tool: "k3s", Upstream: "rancher/rke2 pkg/cli/cmds/server.go",
+		Pods: Installer, DefaultPods: k3sPods, Services: Installer, DefaultServices: k3sServices, Validates: k3sRules,
+		SharesPodRange: true,
+	},
+	{
+		Name: "talos", Upstream: "siderolabs/talos pkg/machinery/constants/constants.go",
+		Pods: Installer, DefaultPods: PerFamily[string]{IPv4: "10.244.0.0/16"},
+		Services: Installer, DefaultServices: PerFamily[string]{IPv4: "10.96.0.0/12"},
+		Validates: Validation{DNSAtTenth: true},
+	},
+	{
+		Name: "talos-network", Title: "talos", Tool: "talos", Upstream: "siderolabs/talos pkg/machinery/config/types/k8s/network.go",
+		Pods: Installer, Services: Installer,
+		Validates: Validation{MinHostBits: 4, MaxServiceHostBits: 20, MaxMaskGap: 16, SameFamilies: true},
+	},
+}

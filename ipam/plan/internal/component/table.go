@@ -1,0 +1,53 @@
+package component
+
+import (
+	"cmp"
+	"slices"
+
+	"example.com/cidrplan/proxymode"
+)
+
+// unknown names the row of every component that has none of its own.
+const unknown = "unknown"
+
+// byName is the table. Installers lead, so that an installer's default
+// displaces that of a program which it starts.
+var byName = index(slices.Concat(installers, kubernetes, addons))
+
+var kubernetes = []Row{
+	{Name: "", Title: "the API server", Tool: "cluster", Pods: Cluster, Services: Cluster},
+	{Name: unknown, Pods: Unknown, Services: Unknown},
+	{
+		Name: "kube-apiserver", Upstream: "kubernetes/kubernetes cmd/kube-apiserver/app/options/validation.go",
+		Services: Flag, DefaultServices: PerFamily[string]{IPv4: "10.0.0.0/24"},
+		Validates: Validation{MinHostBits: 3, MaxServiceHostBits: 20, MaxServiceUntil: proxymode.Version{Major: 1, Minor: 34}},
+	},
+	{
+		Name: "kube-controller-manager", Upstream: "kubernetes/kubernetes pkg/controller/nodeipam/ipam/cidrset/cidr_set.go",
+		Pods: Flag, Services: Copy, SharesPodRange: true,
+		Blocks: BlockLimits{MaxGap: PerFamily[int]{IPv6: 16}},
+	},
+	{Name: "kube-proxy", Upstream: "kubernetes/kubernetes pkg/proxy/util/localdetector.go", PodUse: MatchesTraffic},
+	{
+		Name: "servicecidr", Title: "the API server", Upstream: "kubernetes/kubernetes pkg/controlplane/controller/defaultservicecidr",
+		Services: Object, PrimaryName: "kubernetes",
+	},
+	{
+		Name: "clustercidr", Title: "the ClusterCIDR controller", Upstream: "kubernetes-sigs/node-ipam-controller pkg/apis/clustercidr/v1/validation",
+		Pods: Object, Unordered: true, Blocks: BlockLimits{MinHostBits: 4},
+	},
+	{Name: "node-ipam", Upstream: "examples/nodeipam", Pods: Object},
+}
+
+// NodeMask is kube-controller-manager's default prefix length for a node's block.
+var NodeMask = PerFamily[int]{24, 64}
+
+func index(rows []Row) map[string]*Row {
+	table := make(map[string]*Row, len(rows))
+	for i, row := range rows {
+		row.Title, row.Tool, row.order = cmp.Or(row.Title, row.Name), cmp.Or(row.Tool, row.Name), i
+		row.Validates.By = cmp.Or(row.Validates.By, row.Title)
+		table[row.Name] = &row
+	}
+	return table
+}

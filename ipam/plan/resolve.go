@@ -1,0 +1,175 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+
+	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/ipam/plan/internal/component"
+)
+
+// resolved is a Cluster for which it is known, of the components that state a
+// pod or service range, whose value takes precedence.
+type resolved struct {
+	Cluster
+
+	// valid holds the networks that have a role and a range, in the order given.
+	valid []Network
+	// pods holds the ranges from which the allocator gives nodes their blocks,
+	// primary family first, with Bits filled in. It is empty under CNI.
+	pods []Network
+	// cniPools holds the CNI's own pools, sorted, with Bits filled in.
+	cniPools []Network
+	// services holds the primary service ranges, primary family first. Additional
+	// ServiceCIDR objects are not among them.
+	services []Network
+	// usesPodCIDRs says that pods get their addresses from their node's block.
+	usesPodCIDRs bool
+}
+
+func resolve(c Cluster) *resolved {
+	r := &resolved{Cluster: c, valid: filter(c.Networks, Network.isValid)}
+	pods := r.withRole(RolePod)
+	if r.Allocator == ControllerManager && slices.ContainsFunc(pods, Network.isObject) {
+		r.Allocator = Tolerant
+	}
+	r.pods = r.withBits(inEffect(pods))
+	r.cniPools = r.withBits(filter(pods, Network.isCNIPool))
+	if r.Allocator == CNI {
+		if len(r.cniPools) == 0 {
+			r.cniPools = r.pods
+		}
+		r.pods = nil
+	}
+	r.cniPools = sorted(r.cniPools)
+	r.usesPodCIDRs = r.Allocator != CNI && !slices.ContainsFunc(r.cniPools, Network.isActive)
+	r.services = inEffect(r.withRole(RoleService))
+	return r
+}
+
+func (n Network) isValid() bool { return n.Range.IsValid() && n.Role.rank() >= 0 }
+
+func (n Network) isActive() bool { return !n.Draining }
+
+// row returns what the component table says of n's component.
+func (n Network) row() *component.Row { return component.Of(n.Component) }
+
+func (n Network) statement() component.Statement {
+	return component.Statement{Row: n.row(), Range: n.Range, Service: n.Role == RoleService, Default: n.Default, Name: n.Name}
+}
+
+func (n Network) precedence() component.Precedence { return n.statement().Precedence() }
+
+// isObject reports whether n is a tolerant allocator's pool or the primary ServiceCIDR.
+func (n Network) isObject() bool { return n.precedence() == component.Object }
+
+func (n Network) isCNIPool() bool { return n.row().PodUse == component.OwnPool }
+
+// restates reports whether n only repeats a pod range that is set elsewhere.
+func (n Network) restates() bool {
+	return n.row().PodUse == component.CoversNodes || n.matchesTraffic()
+}
+
+func (n Network) matchesTraffic() bool { return n.row().PodUse == component.MatchesTraffic }
+
+// inEffect returns the networks of the component that takes precedence, each once.
+func inEffect(networks []Network) []Network {
+	networks = filter(networks, func(n Network) bool { return n.precedence() != component.None })
+	if len(networks) == 0 {
+		return nil
+	}
+	compare := func(a, b Network) int { return component.Compare(a.statement(), b.statement()) }
+	lead, leaders := slices.MinFunc(networks, compare), make(map[Component]bool)
+	for _, n := range networks {
+		if compare(n, lead) == 0 || n.isObject() { // all objects are in use together
+			leaders[n.Component] = true
+		}
+	}
+	return withoutRepeats(filter(networks, func(n Network) bool { return leaders[n.Component] }))
+}
+
+// withoutRepeats keeps one of the networks that differ only in how and where they
+// were written. It takes the first one's position and the least one's source.
+func withoutRepeats(networks []Network) []Network {
+	var kept []Network
+	position := make(map[Network]int)
+	for _, n := range networks {
+		key := n
+		key.Source, key.Written, key.Default = Source{}, "", false
+		if i, seen := position[key]; !seen {
+			position[key] = len(kept)
+			kept = append(kept, n)
+		} else if compareNetworks(&n, &kept[i]) < 0 {
+			kept[i] = n
+		}
+	}
+	return kept
+}
+
+func (r *resolved) withRole(role Role) []Network {
+	return filter(r.valid, func(n Network) bool { return n.Role == role })
+}
+
+// podsUsedAs returns the pod ranges that their components put to that use, sorted.
+func (r *resolved) podsUsedAs(use component.PodUse) []Network {
+	return sorted(filter(r.valid, func(n Network) bool { return n.Role == RolePod && n.row().PodUse == use }))
+}
+
+// nodeBits returns the cluster's node mask for family f.
+func (c Cluster) nodeBits(f cidr.Family) int {
+	return cmp.Or(byFamily(f, c.IPv4Bits, c.IPv6Bits), defaultBits(f))
+}
+
+// withBits fills in the block length of each of the pod ranges.
+func (r *resolved) withBits(pods []Network) []Network {
+	for i, n := range pods {
+		f := n.Range.Family()
+		pods[i].Bits = cmp.Or(n.Bits, n.row().DefaultBits.Of(f), r.nodeBits(f))
+	}
+	return pods
+}
+
+// livePods returns the ranges from which pods get addresses. If only restatements
+// of them are known, those stand in.
+func (r *resolved) livePods() []Network {
+	switch {
+	case !r.usesPodCIDRs:
+		return r.cniPools
+	case len(r.pods) > 0:
+		return r.pods
+	}
+	restated := r.podsUsedAs(component.CoversNodes)
+	if len(restated) == 0 {
+		restated = r.podsUsedAs(component.MatchesTraffic)
+	}
+	return r.withBits(restated)
+}
+
+// liveServices returns the ranges from which Services get addresses. In a family
+// that the primary ranges lack, every statement counts.
+func (r *resolved) liveServices() []Network {
+	families := familiesOf(r.services)
+	return slices.Concat(r.services, filter(r.withRole(RoleService), func(n Network) bool {
+		return n.row().Services == component.Object || !slices.Contains(families, n.Range.Family())
+	}))
+}
+
+// flagServices returns the ranges in kube-apiserver's flag. It validates them even
+// if a ServiceCIDR takes precedence.
+func (r *resolved) flagServices() []Network {
+	return sortedInFamily(inEffect(filter(r.withRole(RoleService), func(n Network) bool { return !n.isObject() })))
+}
+
+// nodeCount returns how many nodes there are or will be.
+func (c Cluster) nodeCount() int { return max(c.ExpectedNodes, len(c.Nodes)) }
+
+func (n Node) isWaiting() bool { return n.PodCIDRs.IsZero() && !n.Unreadable }
+
+// heldBlocks returns the blocks of all nodes.
+func (c Cluster) heldBlocks() []cidr.Range {
+	blocks := make([]cidr.Range, 0, len(c.Nodes))
+	for i := range c.Nodes {
+		blocks = append(blocks, c.Nodes[i].PodCIDRs.Ranges()...)
+	}
+	return blocks
+}
