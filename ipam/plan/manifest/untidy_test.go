@@ -32,10 +32,9 @@ func forms() []form {
 		{"as it is", true, func(text string) string { return text }},
 		{"BOM", true, func(text string) string { return "\ufeff" + text }},
 		{"CRLF", true, crlf},
-		{"CR", true, func(text string) string { return strings.ReplaceAll(text, "\n", "\r") }},
+		{"CR", false, func(text string) string { return strings.ReplaceAll(text, "\n", "\r") }},
 		{"PowerShell", true, func(text string) string { return toUTF16("\ufeff"+crlf(text), binary.LittleEndian) }},
 		{"big-endian", true, func(text string) string { return toUTF16("\ufeff"+text, binary.BigEndian) }},
-		{"UTF-16 with no BOM", true, func(text string) string { return toUTF16(text, binary.LittleEndian) }},
 		{"empty documents", false, func(text string) string {
 			return "%YAML 1.2\n---\n# nothing\n---\n---\nnull\n---\n" + text + "\n...\n---\n{}\n---"
 		}},

@@ -6,16 +6,15 @@ import "fmt"
 const (
 	maxDepth     = 256       // collections within collections
 	maxEmbedding = 4         // documents within strings within documents
-	maxAliased   = 1_000_000 // values that the aliases of one file stand for
-	maxMembers   = 1_000_000 // of one JSON object or array
-	maxValues    = 8_000_000 // of YAML that has to be decoded in one piece
+	maxAliased   = 1_000_000 // values that the aliases of one file expand to
+	maxValues    = 8_000_000 // of a document, or of one item of a List
 )
 
-// A Fault says why a text could not be decoded. It never quotes the text.
+// A Fault says why a text could not be decoded. It never quotes a value.
 type Fault struct {
-	Line   int  // 0 if it concerns the whole file
-	Limit  bool // the text is beyond a limit, not malformed
-	Reason string
+	Line   int
+	Limit  bool   // the text exceeds a limit, and may be well formed
+	Reason string // "what is wrong; what to do"
 }
 
 func limitError(line int, format string, limit int) *Fault {
@@ -26,6 +25,10 @@ func tooDeep(line int) *Fault {
 	return limitError(line, "nested more than %d levels deep; flatten it, or leave this file out", maxDepth)
 }
 
-func tooAliased(line int) *Fault {
-	return limitError(line, "aliases stand for more than %d values; write them out, or leave this file out", maxAliased)
+func tooManyValues(line int) *Fault {
+	return limitError(line, "a document has more than %d values; split it, or leave this file out", maxValues)
+}
+
+func truncated(line int) *Fault {
+	return &Fault{Line: line, Reason: "the document was cut short, so objects may be missing; save or dump it again"}
 }

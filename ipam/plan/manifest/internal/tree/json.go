@@ -4,205 +4,131 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"io"
 	"iter"
-	"unicode/utf8"
+	"regexp"
+	"slices"
 )
 
-// JSON is not left to the YAML parser, which refuses some of it ("\/", escaped
-// surrogate pairs, values in a row) and holds all of it in memory. It is
-// validated once, and then split only as deep as it is looked into.
+// JSON is not left to the YAML parser, which rejects some of it ("\/", escaped
+// surrogate pairs, values in a row) and holds all of it in memory.
 
-// jsonBody returns doc without its marker and leading comments, if it begins
-// as an object with a quoted key does, or an array of objects.
-func jsonBody(doc piece) (piece, bool) {
-	doc.text = bytes.TrimPrefix(doc.text, []byte("---"))
-	for line := range bytes.Lines(doc.text) {
-		if !isBlank(line) {
-			break
+// jsonStart matches the start of an object, or of an array of objects.
+var jsonStart = regexp.MustCompile(`^\s*(\{\s*["}]|\[\s*[{\]])`)
+
+const notJSON = "not valid JSON; look for a missing or extra comma, quote or bracket"
+
+// decodeJSON returns all the values in doc, or none if one is malformed.
+func (o *origin) decodeJSON(doc piece) ([]*value, *Fault) {
+	var values []*value
+	for d := o.newJSONDecoder(skipComments(doc)); len(skipComments(d.rest).text) > 0; {
+		if values = append(values, d.value(0, true)); d.err != nil {
+			return nil, d.err
 		}
-		doc = piece{doc.text[len(line):], doc.line + 1}
 	}
-	first := skipSpace(doc.text, 0)
-	second := skipSpace(doc.text, first+1)
-	if second >= len(doc.text) {
-		return doc, false
-	}
-	switch string([]byte{doc.text[first], doc.text[second]}) {
-	case `{"`, `{}`, `[{`, `[]`:
-		return doc, true
-	}
-	return doc, false
+	return values, nil
 }
 
-// decodeJSON emits each of the values in doc, or none if one is malformed.
-func decodeJSON(doc piece, emit func(*value)) *Fault {
-	for part := range jsonParts(doc) {
-		if err := checkJSON(part); err != nil {
-			return err
-		}
-	}
-	for part := range jsonParts(doc) {
-		emit(jsonValue(part))
-	}
-	return nil
+// A jsonDecoder builds values from tokens. It stops at the first error.
+type jsonDecoder struct {
+	*json.Decoder
+	origin *origin
+	text   []byte
+	rest   piece // what follows the last token
+	offset int64 // of rest
+	values int
+	err    *Fault
 }
 
-func checkJSON(p piece) *Fault {
-	var members []int // of each open collection
-	for i := 0; i < len(p.text); i = nextMark(p.text, i+1) {
-		switch c, last := p.text[i], len(members)-1; {
-		case c == '"':
-			i = stringEnd(p.text, i) - 1
-		case c == '{' || c == '[':
-			if members = append(members, 1); len(members) > maxDepth {
-				return tooDeep(p.line + countLines(p.text[:i]))
-			}
-		case (c == '}' || c == ']') && last >= 0:
-			members = members[:last]
-		case c == ',' && last >= 0:
-			if members[last]++; members[last] > maxMembers {
-				return limitError(p.line+countLines(p.text[:i]), "a list or object has more than %d entries; split it", maxMembers)
-			}
-		}
-	}
-	if json.Valid(p.text) {
-		return nil
-	}
-	end := len(p.text)
-	if syntax := new(json.SyntaxError); errors.As(json.Unmarshal(p.text, new(struct{})), &syntax) {
-		end = int(syntax.Offset)
-	}
-	reason := "not valid JSON; look for a missing or extra comma, quote or bracket"
-	if end == len(p.text) && len(members) > 0 {
-		reason = "the JSON ends before its brackets close; the file may have been cut short"
-	}
-	return &Fault{Line: p.line + countLines(p.text[:max(end-1, 0)]), Reason: reason}
+func (o *origin) newJSONDecoder(p piece) *jsonDecoder {
+	d := &jsonDecoder{Decoder: json.NewDecoder(bytes.NewReader(p.text)), origin: o, text: p.text, rest: p}
+	d.UseNumber()
+	return d
 }
 
-// jsonParts yields the values in p, passing over the separators between them.
-func jsonParts(p piece) iter.Seq[piece] {
-	return func(yield func(piece) bool) {
-		line := p.line
-		for i := 0; i < len(p.text); {
-			if c := p.text[i]; isSpace(c) || c == ',' || c == ':' {
-				if c == '\n' {
-					line++
-				}
-				i++
-				continue
-			}
-			part := p.text[i:valueEnd(p.text, i)]
-			if !yield(piece{part, line}) {
-				return
-			}
-			i, line = i+len(part), line+countLines(part)
-		}
-	}
-}
-
-// valueEnd returns the end of the value that begins at i, which is beyond i.
-func valueEnd(text []byte, i int) int {
-	switch text[i] {
-	case '"':
-		return stringEnd(text, i)
-	case '{', '[':
-		return collectionEnd(text, i)
-	}
-	for i++; i < len(text) && !isSpace(text[i]) && text[i] != ','; {
-		i++
-	}
-	return i
-}
-
-func collectionEnd(text []byte, i int) int {
-	for depth := 0; i < len(text); i = nextMark(text, i+1) {
-		switch text[i] {
-		case '"':
-			i = stringEnd(text, i) - 1
-		case '{', '[':
-			depth++
-		case '}', ']':
-			if depth--; depth == 0 {
-				return i + 1
-			}
-		}
-	}
-	return len(text)
-}
-
-func stringEnd(text []byte, i int) int {
-	for {
-		next := bytes.IndexByte(text[i+1:], '"')
-		if next < 0 {
-			return len(text)
-		}
-		i += 1 + next
-		backslashes := 0
-		for text[i-1-backslashes] == '\\' { // The opening quote ends the run.
-			backslashes++
-		}
-		if backslashes%2 == 0 {
-			return i + 1
-		}
-	}
-}
-
-// nextMark returns the place of the first quote, bracket or comma from i on, or
-// the end of text.
-func nextMark(text []byte, i int) int {
-	for i < len(text) && !isMark[text[i]] {
-		i++
-	}
-	return i
-}
-
-var isMark = [256]bool{'"': true, '{': true, '}': true, '[': true, ']': true, ',': true}
-
-// jsonValue converts p, which is one valid value.
-func jsonValue(p piece) *value {
-	v := &value{line: p.line}
-	switch p.text[0] {
-	case '{':
-		v.shape, v.pending = mapping, p.text
-	case '[':
-		v.shape = list
-		v.items = func(yield func(*value) bool) {
-			for part := range jsonParts(piece{p.text[1 : len(p.text)-1], p.line}) {
-				if !yield(jsonValue(part)) {
-					return
-				}
-			}
-		}
-	case '"':
-		v.shape, v.text, v.isText = scalar, unquote(p.text), true
-	case 'n':
-		v.shape = null
+// advance follows the Decoder to the end of what it has read.
+func (d *jsonDecoder) advance(err error) {
+	_, d.rest = d.rest.cut(int(d.InputOffset() - d.offset))
+	d.offset = d.InputOffset()
+	switch {
+	case err == nil, d.err != nil:
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+		d.err = truncated(d.rest.line)
 	default:
-		v.shape, v.text = scalar, string(p.text)
+		d.err = &Fault{Line: d.rest.line, Reason: notJSON}
+	}
+}
+
+func (d *jsonDecoder) token() json.Token {
+	token, err := d.Token()
+	d.advance(err)
+	return token
+}
+
+func (d *jsonDecoder) more() bool { return d.err == nil && d.More() }
+
+// value decodes the next value. If it is an array and lazy is set, its items
+// are only validated, to be decoded when they are iterated over.
+func (d *jsonDecoder) value(depth int, lazy bool) *value {
+	token := d.token()
+	v := &value{line: d.rest.line}
+	_, opens := token.(json.Delim)
+	switch d.values++; {
+	case d.values > maxValues:
+		d.err = tooManyValues(v.line)
+	case opens && depth >= maxDepth:
+		d.err = tooDeep(v.line)
+	case token == json.Delim('{'):
+		v.shape, v.members = mapping, d.members(depth)
+	case token == json.Delim('[') && lazy:
+		v.shape, v.items = list, d.lazyItems(depth)
+	case token == json.Delim('['):
+		v.shape, v.items = list, d.items(depth)
+	case token != nil:
+		if v.text, v.isText = token.(string); !v.isText {
+			v.text = fmt.Sprint(token)
+		}
+		v.shape = scalar
 	}
 	return v
 }
 
-// jsonMembers splits a valid object.
-func jsonMembers(object []byte, line int) []member {
+func (d *jsonDecoder) members(depth int) []member {
 	var members []member
-	var key piece
-	for part := range jsonParts(piece{object[1 : len(object)-1], line}) {
-		if key.text == nil {
-			key = part
-			continue
-		}
-		members = append(members, member{unquote(key.text), key.line, jsonValue(part)})
-		key = piece{}
+	for d.more() {
+		key, _ := d.token().(string)
+		m := member{key: key, line: d.rest.line}
+		m.value = d.value(depth+1, depth == 0 && key == "items")
+		members = append(members, m)
 	}
+	d.token()
 	return members
 }
 
-func unquote(quoted []byte) string {
-	if bytes.IndexByte(quoted, '\\') < 0 && utf8.Valid(quoted) {
-		return string(quoted[1 : len(quoted)-1])
+func (d *jsonDecoder) items(depth int) iter.Seq[*value] {
+	var items []*value
+	for d.more() {
+		items = append(items, d.value(depth+1, false))
 	}
-	var text string
-	_ = json.Unmarshal(quoted, &text) // It has been validated.
-	return text
+	d.token()
+	return slices.Values(items)
+}
+
+func (d *jsonDecoder) lazyItems(depth int) iter.Seq[*value] {
+	o, array := d.origin, piece{d.text[d.offset-1:], d.rest.line}
+	for skipped := new(json.RawMessage); d.more(); {
+		d.advance(d.Decode(skipped))
+	}
+	d.token()
+	return func(yield func(*value) bool) {
+		d := o.newJSONDecoder(array)
+		for d.token(); d.more(); d.values = 0 {
+			if item := d.value(depth+1, false); d.err != nil {
+				o.fail(d.err)
+			} else if !yield(item) {
+				return
+			}
+		}
+	}
 }

@@ -7,11 +7,13 @@
 //		}
 //	})
 //
-// Encodings, aliases and merge keys are resolved here, and long lists are
-// decoded an item at a time. No error quotes the file, which may hold keys.
+// Encodings, aliases and merge keys are resolved here, and a List is
+// decoded an item at a time. No error quotes a value, which may be a secret.
+// Nothing in this package is safe for concurrent use.
 package tree
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 	"strconv"
@@ -20,14 +22,16 @@ import (
 
 // A Node is a value and the place where it is written. A node that is null or
 // missing, as the zero Node is, is empty: all its methods work and find
-// nothing. It is not safe for concurrent use.
+// nothing.
 type Node struct {
 	File  string
 	Line  int    // for a missing node, that of its nearest parent
 	Field string // the path from the document, such as "spec.cidrs[1]"
 
-	value  *value
-	origin *origin
+	value   *value
+	origin  *origin
+	repeats *Repeats // of the file's document
+	unread  *Fault   // a repeated key above the node, to be recorded if the node is read
 }
 
 type shape uint8
@@ -47,15 +51,15 @@ type value struct {
 	isText  bool             // a string, not a number or a boolean
 	literal bool             // a "|" block, whose lines are the file's
 	items   iter.Seq[*value] // of a list
-	members []member         // of a mapping; of equal keys, the last counts
+	members []member         // of a mapping; of equal keys, the last takes precedence
 	joined  []Node           // of a list that is made of others, in place of items
-	pending []byte           // a JSON object that is not yet split into members
 }
 
 type member struct {
-	key   string
-	line  int
-	value *value
+	key    string
+	line   int
+	value  *value
+	merged bool // it comes from a merge key, and is meant to be overridden
 }
 
 func (n Node) is(s shape) bool { return n.value != nil && n.value.shape == s }
@@ -79,6 +83,7 @@ func (n Node) IsString() bool { return n.is(scalar) && n.value.isText }
 func (n Node) Text() string {
 	for item := range n.Items() {
 		if item.IsScalar() {
+			n.repeats.add(n.unread)
 			return item.value.text
 		}
 		break
@@ -133,12 +138,14 @@ func (n Node) Get(keys ...string) Node {
 func (n Node) GetFold(key string) Node { return n.find(key, strings.EqualFold) }
 
 func (n Node) find(key string, equal func(a, b string) bool) Node {
-	for _, m := range slices.Backward(n.members()) {
+	last := member{key: key}
+	for _, m := range n.members() {
 		if equal(m.key, key) {
-			return n.member(m)
+			n.repeats.add(n.repeat(last, m))
+			last = m
 		}
 	}
-	return n.member(member{key: key})
+	return n.member(last)
 }
 
 // Or returns n if it exists, and else other.
@@ -154,17 +161,22 @@ func (n Node) Entries() iter.Seq2[string, Node] {
 	return func(yield func(string, Node) bool) {
 		members := slices.Clone(n.members())
 		slices.SortStableFunc(members, func(a, b member) int { return strings.Compare(a.key, b.key) })
+		parent := n
 		for i, m := range members {
-			overridden := i+1 < len(members) && members[i+1].key == m.key
-			if !overridden && !yield(m.key, n.member(m)) {
+			if i+1 < len(members) && members[i+1].key == m.key {
+				parent.unread = cmp.Or(parent.unread, n.repeat(m, members[i+1]))
+				continue
+			}
+			if !yield(m.key, parent.member(m)) {
 				return
 			}
+			parent = n
 		}
 	}
 }
 
 // Items yields the items of a list, nulls aside. Anything else that exists is
-// taken for a list of one.
+// treated as a list of one.
 func (n Node) Items() iter.Seq[Node] {
 	return func(yield func(Node) bool) {
 		if !n.IsList() {
@@ -210,7 +222,7 @@ func (n Node) Under(keys ...string) Node {
 		line = n.value.line
 	}
 	for _, key := range slices.Backward(keys) {
-		n.value = &value{shape: mapping, line: line, members: []member{{key, line, n.value}}}
+		n.value = &value{shape: mapping, line: line, members: []member{{key: key, line: line, value: n.value}}}
 	}
 	n.Field = ""
 	return n
@@ -219,9 +231,6 @@ func (n Node) Under(keys ...string) Node {
 func (n Node) members() []member {
 	if !n.IsMap() {
 		return nil
-	}
-	if v := n.value; v.pending != nil {
-		v.members, v.pending = jsonMembers(v.pending, v.line), nil
 	}
 	return n.value.members
 }

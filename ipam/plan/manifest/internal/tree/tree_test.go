@@ -59,7 +59,11 @@ func TestWalk(t *testing.T) {
 		"{\"a\":\t\"\\/\\ud83d\\ude00\"}\n{\"b\":[1,true,null,\"]\\\"\"]}": "a=/😀@1 b[0]=1@2 b[1]=true@2 b[3]=]\"@2",
 		"# c\n{\"a\": b, c: 'd',}":                "a=b@2 c=d@2",
 		"\xff\xfea\x00:\x00 \x00\x3d\xd8\x00\xde": "a=😀@1",
-		"\x00a\x00:\x00 \x00b":                    "a=b@1",
+		"\xfe\xff\x00a\x00:\x00 \x00b":            "a=b@1",
+		"# caf\xe9\na: b":                         "a=b@2",
+		"a: 1\n\ufeffa: 2":                        "a=1@1 a=2@2",
+		"# c\n{\"a\": \"\\/\"} # d\n# e\n":        "a=/@2",
+		"# c\ra: 1\r---\rb: 2":                    "a=1@2 b=2@4",
 	} {
 		got, err := flatten(text)
 		assert.Nil(t, err, "%q", text)
@@ -74,17 +78,16 @@ func TestSyntaxErrors(t *testing.T) {
 		reason string
 	}{
 		{"a: 1\n---\nb: 1\nc: d: e", 4, "mapping values are not allowed"},
-		{"a: 1\nb: 1\nc: [d\ne: f", 3, "did not find expected ',' or ']'"},
-		{"a: 1\n---\nb: *c", 2, "an alias has no anchor"},
-		{"a:\n  b: 1\n\tc: 2", 3, "a tab"},
-		{"```yaml\na: 1", 1, "fence"},
-		{"// note\n{\"a\": 1}", 1, "comment"},
-		{"a:\u00a0b\nc: d", 1, "no-break"},
-		{"a: \xe9", 1, "neither UTF-8 nor UTF-16"},
-		{"a: 1\n{% if b %}", 2, "render it first"},
+		{"a: 1\nb: 1\nc: [d\ne: f", 2, "did not find expected ',' or ']'"},
+		{"a: 1\n---\nb: *c", 2, "an alias with no anchor"},
+		{"a:\n  b: 1\n\tc: 2", 2, "a tab"},
+		{"a\x00:\x00 \x00b\x00", 1, "control character"},
 		{"{\"a\": 1,\n\"b\": ]}", 2, "not valid JSON"},
 		{"{\"a\": [\n{\"b\": \"c", 2, "cut short"},
-		{"\xff\xfea", 0, "half a character"},
+		{"{\"items\": [\n{\"b\": 1},\n{\"b\": 2}", 3, "cut short"},
+		{"apiVersion: v1\nitems:\n- a\n- b\n", 4, "cut short"},
+		{"apiVersion: v1\nitems:\n- a\napiVersion: v1\nitems: []\nkind: List", 3, "cut short"},
+		{"apiVersion: v1\nitems:\n- a\n- b: c: d\n- e\nkind: List", 4, "mapping values are not allowed"},
 	} {
 		_, err := flatten(c.text)
 		require.NotNil(t, err, "%q", c.text)
@@ -105,14 +108,14 @@ func TestLimits(t *testing.T) {
 		{nest(`{"a":`, "}", maxDepth), ""},
 		{nest("[", "]", maxDepth+1), "nested"},
 		{nest(`{"a":`, "}", maxDepth+1), "nested"},
-		{nest("- ", "", 20_000), "nested"},
+		{nest("- ", "", 2_000), "nested"},
 		{"a: &a [*a]", "nested"},
 		{"a: &a {<<: *a}", "nested"},
 		{laughs, "aliases"},
-		{"[{}" + strings.Repeat(",1", maxMembers) + "]", "entries"},
+		{`{"items": [` + nest("[", "]", maxDepth) + "]}", "nested"},
 		{"a: " + strings.Repeat("[", maxValues+1), "values"},
 	} {
-		err := Walk("f", []byte(c.text), func(Node) {})
+		err := Walk("f", []byte(c.text), func(doc Node) { doc.Get("items").Text() })
 		if c.reason == "" {
 			assert.Nil(t, err)
 			continue
@@ -191,52 +194,111 @@ func decodeWhole(t require.TestingT, text string) Node {
 	return Node{value: values[0], origin: o}
 }
 
-func stream(text string) (Node, bool) {
+// requireSameAsWhole compares Walk with the parser's reading of one document.
+func requireSameAsWhole(t require.TestingT, text string) {
+	got, err := flatten(text)
 	o := &origin{aliased: new(int)}
-	v, ok := o.streamList(piece{[]byte(text), 1})
-	return Node{value: v, origin: o}, ok
+	values, wantErr := o.decodeYAML(piece{[]byte(text), 1})
+	require.Equal(t, wantErr, err, text)
+	if err == nil {
+		require.Equal(t, strings.Join(scalars(Node{value: values[0], origin: o}), " "), got, text)
+	}
 }
 
-func TestStreamedListsReadAsWholeOnesDo(t *testing.T) {
-	check := func(t require.TestingT, text string) {
-		doc, ok := stream(text)
-		require.True(t, ok, text)
-		require.Equal(t, scalars(decodeWhole(t, text)), scalars(doc), text)
-		require.Nil(t, doc.origin.err)
-	}
+func TestListsReadAsTheyDoWhole(t *testing.T) {
 	for _, text := range []string{
 		"items:\n\n# c\n- a\n-\n  b: c\nkind: List",
 		"items: # c\r\n  - a\r\n  - - b\r\n    - c\r\n",
 		"items:\n- a\n- &x b\n- *x\n- c",
 		"base: &x a\nitems:\n- b\n- *x",
+		"items:\n- &x a\nb: *x",
 		"items:\n- [a, 'b\n- c']\n- d",
 		"items:\n- a\n- \"b\n- c\"\n- d",
-		"items:\n- kind: x\n  data:\n    images:\n    - kept\n  status:\n    text: |\n      images:\n        kept",
+		"a: \"\nitems:\n- b\nc\"",
+		"items:\n  a: b",
+		"items:\n- a\n- 'b",
+		"kind: a\nitems:\n- b\n<<: {kind: c, items: d}",
 	} {
-		check(t, text)
+		requireSameAsWhole(t, text)
 	}
-	rapid.Check(t, func(t *rapid.T) {
-		text, err := json.Marshal(rapid.SliceOfN(anyValue(2), 1, 4).Draw(t, "items"))
+	t.Run("printed", rapid.MakeCheck(func(t *rapid.T) {
+		text, err := yaml.Marshal(map[string]any{"items": rapid.SliceOfN(anyValue(2), 1, 4).Draw(t, "items"), "kind": "List"})
 		require.NoError(t, err)
-		var items []yaml.Node
-		require.NoError(t, yaml.Unmarshal(text, &items))
-		block, err := yaml.Marshal(map[string]any{"items": items, "kind": "List"})
-		require.NoError(t, err)
-		check(t, string(block))
-	})
+		requireSameAsWhole(t, string(text))
+	}))
+	lines := []string{"- a", "- a", "- k: v", "  l: w", "-", "  - b", "- &x c", "- *x", "- 'd", "- e'", "- |+", "  text", "", "# c", "- [f,", "  g]", "kind: List", "h: *x", "{i: j}"}
+	t.Run("any lines", rapid.MakeCheck(func(t *rapid.T) {
+		for range 20 {
+			requireSameAsWhole(t, "items:\n"+strings.Join(rapid.SliceOfN(rapid.SampledFrom(lines), 0, 6).Draw(t, "lines"), "\n"))
+		}
+	}))
 }
 
-func TestStreaming(t *testing.T) {
-	for _, text := range []string{"a: b", "items: []", "a: \"\nitems:\n- b\nc\"", "items:\n- &x a\nb: *x", "items:\n- a\nitems: b"} {
-		_, ok := stream(text)
-		assert.False(t, ok, text)
+func TestItemsAreDecodedOneAtATime(t *testing.T) {
+	got, err := flatten("items:\n- a\n- b: c: d\n")
+	assert.Equal(t, "items[0]=a@2", got)
+	assert.Equal(t, 3, err.Line)
+}
+
+func TestGrammarDoesNotDependOnSize(t *testing.T) {
+	for _, n := range []int{1, 20_000} {
+		for _, end := range []string{"]} # comment", "],}", "], b: c}"} {
+			doc := parse(t, `{"items": [`+strings.Repeat(`{"name": "a node"}, `, n)+"{}"+end)
+			assert.Len(t, slices.Collect(doc.Get("items").Items()), n+1, end)
+		}
 	}
-	doc, _ := stream("items:\n- kind: Node\n  status:\n    images:\n    - names:\n      - x\n    phase: y\n- a: b: c\n")
-	assert.Equal(t, []string{"items[0].kind=Node@2", "items[0].status.phase=y@7"}, scalars(doc))
-	assert.Equal(t, 8, doc.origin.err.Line)
-	for _, text := range []string{"items:\n- a\n- 'b", "items:\n- a\n- *b\n- c"} {
-		doc, _ = stream(text)
-		assert.Equal(t, []string{"items[0]=a@2"}, scalars(doc))
-		assert.NotNil(t, doc.origin.err)
+}
+
+func TestJoinedDumps(t *testing.T) {
+	dumps := []string{
+		"apiVersion: v1\nitems:\n- a\nkind: List\n",
+		"# c\napiVersion: v1\nitems: []\nkind: List\n",
+		"apiVersion: v1\nkind: Node\n",
+		"apiVersion: v1\ndata: {}\nkind: ConfigMap\nmetadata:\n  resourceVersion: \"7\"\n",
+	}
+	for _, a := range dumps {
+		for _, b := range dumps {
+			var kinds []string
+			require.Nil(t, Walk("f", []byte(a+b), func(doc Node) { kinds = append(kinds, doc.Get("kind").Text()) }))
+			assert.Equal(t, []string{parse(t, a).Get("kind").Text(), parse(t, b).Get("kind").Text()}, kinds)
+		}
+	}
+}
+
+func TestRepeatedKeysAreRecordedWhenRead(t *testing.T) {
+	get := func(doc Node) { doc.Get("a", "b") }
+	list := func(doc Node) {
+		for key, value := range doc.Entries() {
+			if key == "a" {
+				value.Get("b").Or(value).Text()
+			}
+		}
+	}
+	for _, c := range []struct {
+		text string
+		read func(Node)
+		line int
+	}{
+		{"a: {b: 1}\na: {}", get, 2},
+		{"a:\n  b: 1\n  b: 2\n  b: 2", get, 3},
+		{"{\"a\": 1,\n\"a\": null}", get, 2},
+		{"a: 1\na: 2", list, 2},
+		{"a: {b: 1}\na: {b: 2}", list, 2},
+		{"a: 1\nA: 2", func(doc Node) { doc.GetFold("a") }, 2},
+		{"s: |\n  a: 1\n  a: 2", func(doc Node) { require.Nil(t, doc.Get("s").Walk(get)) }, 3},
+		{"apiVersion: a\nkind: b\napiVersion: a\nkind: c", func(doc Node) { doc.Get("kind") }, 4},
+		{"a: 1\na: 1", get, 0},
+		{"a: {c: 1, c: 2}\nd: 1\nd: 2", get, 0},
+		{"Z: 1\nZ: 2\na: 1", list, 0},
+		{"<<: [{a: 1}, {a: 2}]\na: 3", get, 0},
+	} {
+		doc := parse(t, c.text)
+		require.Nil(t, doc.Repeats().First)
+		c.read(doc)
+		if got := doc.Repeats().First; c.line == 0 {
+			assert.Nil(t, got, c.text)
+		} else if assert.NotNil(t, got, c.text) {
+			assert.Equal(t, c.line, got.Line, c.text)
+		}
 	}
 }

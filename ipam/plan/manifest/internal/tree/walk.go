@@ -3,6 +3,9 @@ package tree
 import (
 	"bytes"
 	"iter"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // An origin is a text that is being decoded: a file, or a string within one.
@@ -10,7 +13,7 @@ type origin struct {
 	offset  int  // the file's lines before the text
 	flat    bool // the text's lines are not the file's, so all count as one
 	level   int  // the number of strings that the text is within
-	aliased *int // values that the file's aliases have stood for so far
+	aliased *int // values that the file's aliases have expanded to so far
 	err     *Fault
 }
 
@@ -29,14 +32,17 @@ func (o *origin) fail(err *Fault) {
 	}
 }
 
-// Walk calls visit for each document in data that is not empty. It goes on
+// Text returns data as UTF-8, as kubectl decodes it. Data is UTF-8, or UTF-16
+// with a byte order mark.
+func Text(data []byte) []byte {
+	text, _, _ := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data) // Bad bytes become U+FFFD.
+	return text
+}
+
+// Walk calls visit for each document in data that is not empty. It continues
 // past a malformed document, stops at a limit, and returns the first error.
 func Walk(file string, data []byte, visit func(Node)) *Fault {
-	text, err := toUTF8(data)
-	if err != nil {
-		return err
-	}
-	return walk(Node{File: file, origin: &origin{aliased: new(int)}}, text, visit)
+	return walk(Node{File: file, origin: &origin{aliased: new(int)}}, Text(data), visit)
 }
 
 // Walk is like the function [Walk], for the YAML or JSON that a string holds.
@@ -50,20 +56,25 @@ func (n Node) Walk(visit func(Node)) *Fault {
 		return limitError(n.Line, "documents are embedded more than %d levels deep; pass the inner one as a file", maxEmbedding)
 	}
 	n.origin = &origin{offset: n.Line, flat: outer.flat || !n.value.literal, level: outer.level + 1, aliased: outer.aliased}
-	return walk(n, []byte(n.value.text), visit)
+	return walk(n, []byte(n.Text()), visit)
 }
 
 func walk(root Node, text []byte, visit func(Node)) *Fault {
 	o := root.origin
-	emit := func(v *value) {
-		if v.shape != null {
-			visit(root.child(root.Field, v.line, v))
-		}
-	}
 	for doc := range documents(text) {
-		if err := o.decode(doc, emit); err != nil {
-			o.fail(err)
-			if err.Limit {
+		values, err := o.decode(doc)
+		for _, v := range values {
+			if v.shape == null {
+				continue
+			}
+			n := root.child(root.Field, v.line, v)
+			if o.level == 0 {
+				n.repeats = new(Repeats)
+			}
+			visit(n)
+		}
+		if err != nil {
+			if o.fail(err); err.Limit {
 				break
 			}
 		}
@@ -71,89 +82,92 @@ func walk(root Node, text []byte, visit func(Node)) *Fault {
 	return o.err
 }
 
-// A piece is a run of whole lines.
+// decode decodes one document or, in JSON, several values in a row.
+func (o *origin) decode(doc piece) ([]*value, *Fault) {
+	if !jsonStart.Match(skipComments(doc).text) {
+		return o.decodeList(doc)
+	}
+	values, err := o.decodeJSON(doc)
+	if err != nil && err.Reason == notJSON { // YAML in flow style begins the same way.
+		if values, yamlErr := o.decodeYAML(doc); yamlErr == nil {
+			return values, nil
+		}
+	}
+	return values, err
+}
+
+// A piece is part of a text.
 type piece struct {
 	text []byte
 	line int // of its start
 }
 
-// smallPiece is the size below which decoding a piece whole costs little.
-const smallPiece = 1 << 18
-
-func (o *origin) decode(doc piece, emit func(*value)) *Fault {
-	var jsonErr *Fault
-	if body, ok := jsonBody(doc); ok {
-		if jsonErr = decodeJSON(body, emit); jsonErr == nil {
-			return nil
-		}
-		// It may still be YAML in flow style, but no one writes much of that by hand.
-		if jsonErr.Limit || len(doc.text) > smallPiece {
-			return jsonErr
-		}
-	}
-	if len(doc.text) > smallPiece {
-		if v, ok := o.streamList(doc); ok {
-			emit(v)
-			return nil
-		}
-	}
-	values, err := o.decodeYAML(doc)
-	if err != nil && !err.Limit && jsonErr != nil {
-		return jsonErr
-	}
-	for _, v := range values {
-		emit(v)
-	}
-	return err
+// cut splits p at an offset.
+func (p piece) cut(offset int) (before, after piece) {
+	return piece{p.text[:offset], p.line}, piece{p.text[offset:], p.line + bytes.Count(p.text[:offset], []byte("\n"))}
 }
 
-// documents splits text at its document markers, which end even a quoted
-// string. Pieces with nothing but markers and comments are left out.
+// documents splits text at document markers, so that a malformed document hides
+// no other, and between kubectl dumps, which are printed with no marker.
 func documents(text []byte) iter.Seq[piece] {
 	return func(yield func(piece) bool) {
-		start, startLine, end, endLine, filled := 0, 1, 0, 1, false
+		rest, length, isDump := piece{text, 1}, 0, false
+		var firstLine []byte
 		for line := range bytes.Lines(text) {
-			content := line
-			if isMarker(line) {
-				if filled && !yield(piece{text[start:end], startLine}) {
+			marker := markerLength(line)
+			if marker > 0 || isDump && hasWord(line, "apiVersion:") {
+				var doc piece
+				if doc, rest = rest.cut(length); !yield(doc) {
 					return
 				}
-				start, startLine, filled, content = end, endLine, false, line[len("---"):]
-				if line[0] == '.' {
-					start += len("...")
-				}
+				rest.text, length, firstLine, isDump = rest.text[marker:], -marker, nil, false
 			}
-			filled = filled || !isBlank(content) && !bytes.HasPrefix(line, []byte("%YAML"))
-			end, endLine = end+len(line), endLine+1
+			length += len(line)
+			if firstLine == nil && !isBlank(line[marker:]) {
+				firstLine = line[marker:]
+			}
+			isDump = isDump || marksDump(line) && hasWord(firstLine, "apiVersion:")
 		}
-		if filled {
-			yield(piece{text[start:], startLine})
-		}
+		yield(rest)
 	}
 }
 
-func isMarker(line []byte) bool {
-	return startsWithWord(line, "---") || startsWithWord(line, "...")
+// markerLength returns how much of line stands between two documents, if any.
+func markerLength(line []byte) int {
+	rest := bytes.TrimPrefix(line, []byte("\ufeff")) // YAML allows one before each document.
+	switch {
+	case hasWord(rest, "---"), hasWord(rest, "..."):
+		rest = rest[len("---"):]
+	case hasWord(rest, "%YAML"):
+		rest = rest[len(bytes.TrimSpace(rest)):]
+	}
+	return len(line) - len(rest)
 }
 
-func startsWithWord(line []byte, word string) bool {
-	rest, ok := bytes.CutPrefix(line, []byte(word))
-	return ok && (len(rest) == 0 || isSpace(rest[0]))
+// marksDump reports whether line is one that kubectl prints and people rarely write.
+func marksDump(line []byte) bool {
+	return hasWord(line, "items:") || hasWord(line, "  resourceVersion:") || hasWord(line, "kind: Node")
+}
+
+// hasWord reports whether text is word, or begins with it and white space.
+func hasWord(text []byte, word string) bool {
+	rest, ok := bytes.CutPrefix(text, []byte(word))
+	return ok && (len(rest) == 0 || rest[0] <= ' ')
 }
 
 // isBlank reports whether line holds at most a comment.
 func isBlank(line []byte) bool {
-	i := skipSpace(line, 0)
-	return i == len(line) || line[i] == '#'
+	line = bytes.TrimSpace(line)
+	return len(line) == 0 || line[0] == '#'
 }
 
-func isSpace(c byte) bool { return c == ' ' || c == '\n' || c == '\t' || c == '\r' }
-
-func skipSpace(text []byte, i int) int {
-	for i < len(text) && isSpace(text[i]) {
-		i++
+// skipComments returns p without its leading blank lines and comments.
+func skipComments(p piece) piece {
+	for line := range bytes.Lines(p.text) {
+		if !isBlank(line) {
+			break
+		}
+		p = piece{p.text[len(line):], p.line + 1}
 	}
-	return i
+	return p
 }
-
-func countLines(text []byte) int { return bytes.Count(text, []byte("\n")) }

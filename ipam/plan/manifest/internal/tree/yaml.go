@@ -3,20 +3,22 @@ package tree
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
 
 // placeholder is the text of an unquoted {{ template action }}, which YAML
-// takes for a mapping.
+// parses as a mapping.
 const placeholder = "{{...}}"
 
 // decodeYAML decodes p whole.
 func (o *origin) decodeYAML(p piece) ([]*value, *Fault) {
 	if len(p.text) > maxValues && estimateValues(p.text) > maxValues {
-		return nil, limitError(p.line, "a YAML document has more than %d values; split it, or write it as JSON", maxValues)
+		return nil, tooManyValues(p.line)
 	}
 	var values []*value
 	decoder := yaml.NewDecoder(bytes.NewReader(p.text))
@@ -37,6 +39,17 @@ func (o *origin) decodeYAML(p piece) ([]*value, *Fault) {
 	}
 }
 
+// yamlError passes on the parser's error. The parser gives a line only as part
+// of its message, and a message without one may quote the file, so it is withheld.
+func yamlError(p piece, err error) *Fault {
+	line, problem := 1, "a syntax error, an alias with no anchor, or a control character"
+	if _, after, ok := strings.Cut(strings.TrimPrefix(err.Error(), "yaml: "), ": "); ok {
+		_, _ = fmt.Sscanf(err.Error(), "yaml: line %d", &line)
+		problem = after
+	}
+	return &Fault{Line: p.line + line - 1, Reason: "not valid YAML: " + problem + "; correct it at or below this line"}
+}
+
 // estimateValues counts the marks that can begin a list item or a key and its
 // value. The parser cannot be stopped, so this comes first.
 func estimateValues(text []byte) int {
@@ -48,7 +61,7 @@ func estimateValues(text []byte) int {
 }
 
 // A converter turns one document into values. It charges each alias for all
-// that it stands for, so that no later walk can cost more than the limit.
+// that it expands to, so that no later walk can cost more than the limit.
 type converter struct {
 	offset  int // lines before the document
 	aliased *int
@@ -100,7 +113,7 @@ func (c *converter) admit(n *yaml.Node, depth int) bool {
 	}
 	if c.alias != nil {
 		if *c.aliased += 1 + len(n.Value)/bytesPerValue; *c.aliased > maxAliased {
-			c.err = tooAliased(c.offset + c.alias.Line)
+			c.err = limitError(c.offset+c.alias.Line, "aliases expand to more than %d values; write them out, or leave this file out", maxAliased)
 		}
 	}
 	if depth >= maxDepth && n.Kind != yaml.ScalarNode {
@@ -110,7 +123,7 @@ func (c *converter) admit(n *yaml.Node, depth int) bool {
 }
 
 // members puts merged keys before the mapping's own, and later merges before
-// earlier ones, since the last of equal keys counts.
+// earlier ones, since the last of equal keys takes precedence.
 func (c *converter) members(n *yaml.Node, depth int) []member {
 	var merged []*value
 	own := make([]member, 0, len(n.Content)/2)
@@ -118,7 +131,7 @@ func (c *converter) members(n *yaml.Node, depth int) []member {
 		key, v := c.convert(pair[0], depth+1), c.convert(pair[1], depth+1)
 		switch {
 		case pair[0].Tag != "!!merge":
-			own = append(own, member{key.text, key.line, v})
+			own = append(own, member{key: key.text, line: key.line, value: v})
 		case v.shape == list:
 			merged = slices.AppendSeq(merged, v.items)
 		default:
@@ -131,6 +144,9 @@ func (c *converter) members(n *yaml.Node, depth int) []member {
 	var all []member
 	for _, v := range slices.Backward(merged) {
 		all = append(all, v.members...)
+	}
+	for i := range all {
+		all[i].merged = true
 	}
 	return append(all, own...)
 }

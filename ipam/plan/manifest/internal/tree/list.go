@@ -1,0 +1,122 @@
+package tree
+
+import (
+	"bytes"
+	"iter"
+	"slices"
+)
+
+// The YAML parser needs some thirty times a document's size in memory, and a
+// dump of nodes is one document. So its items are cut apart by indentation and
+// decoded one by one:
+//
+//	apiVersion: v1    head
+//	items:
+//	- kind: Node      item
+//	  ...
+//	- kind: Node      item
+//	  ...
+//	kind: List        tail
+//
+// A cut through a quoted string or a flow collection, or between an anchor and
+// its alias, leaves a part that does not decode. The document is then decoded
+// whole, and only that can give an error.
+
+// decodeList is like decodeYAML, but decodes the items of a List as they are
+// iterated over.
+func (o *origin) decodeList(doc piece) ([]*value, *Fault) {
+	head, items, tail, ok := cutItems(doc)
+	if !ok {
+		return o.decodeYAML(doc)
+	}
+	first, second := o.decodeOne(head), o.decodeOne(tail)
+	hasTail := len(tail.text) > 0
+	switch {
+	case first.shape != mapping:
+		return o.decodeYAML(doc)
+	case !hasTail && len(first.members) == 2 && first.members[0].key == "apiVersion":
+		_, end := doc.cut(len(bytes.TrimRight(doc.text, "\r\n")))
+		return nil, truncated(end.line) // kubectl prints "kind: List" after the items.
+	case hasTail && (len(second.members) == 0 || second.members[0].merged || tail.text[0] == '{'),
+		!hasWord(bytes.TrimLeft(items.text, " "), "-"):
+		return o.decodeYAML(doc)
+	}
+	first.members[len(first.members)-1].value = &value{shape: list, line: items.line, items: o.lazyItems(doc, items)}
+	first.members = append(first.members, second.members...)
+	return []*value{first}, nil
+}
+
+// decodeOne returns the only value in p, or else null.
+func (o *origin) decodeOne(p piece) *value {
+	if values, _ := o.decodeYAML(p); len(values) == 1 {
+		return values[0]
+	}
+	return &value{}
+}
+
+// cutItems splits doc around the lines below a top-level "items:".
+func cutItems(doc piece) (head, items, tail piece, ok bool) {
+	start, length := 0, 0
+	for line := range bytes.Lines(doc.text) {
+		if !ok {
+			start, ok = start+len(line), hasWord(line, "items:") && isBlank(line[len("items:"):])
+			continue
+		}
+		if line[0] != ' ' && !hasWord(line, "-") && !isBlank(line) {
+			break
+		}
+		length += len(line)
+	}
+	head, items = doc.cut(start)
+	items, tail = items.cut(length)
+	return head, skipComments(items), tail, ok
+}
+
+func (o *origin) lazyItems(doc, items piece) iter.Seq[*value] {
+	return func(yield func(*value) bool) {
+		done := 0
+		for item := range splitItems(items) {
+			part := o.decodeOne(item)
+			if part.shape != list {
+				o.itemsAfter(done, doc)(yield)
+				return
+			}
+			for v := range part.items {
+				if done++; !yield(v) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// itemsAfter decodes doc whole, and yields all but the first n of its items.
+func (o *origin) itemsAfter(n int, doc piece) iter.Seq[*value] {
+	var items []*value
+	values, err := o.decodeYAML(doc)
+	if err != nil {
+		o.fail(err)
+	} else if v := (Node{value: values[0], origin: o}).Get("items"); v.IsList() {
+		items = slices.Collect(v.value.items)
+	}
+	return slices.Values(items[min(n, len(items)):])
+}
+
+// splitItems yields each item of a block list, which begins with its first dash.
+func splitItems(items piece) iter.Seq[piece] {
+	return func(yield func(piece) bool) {
+		dash := string(items.text[:bytes.IndexByte(items.text, '-')+1])
+		rest, length := items, 0
+		for line := range bytes.Lines(items.text) {
+			if length > 0 && hasWord(line, dash) {
+				var item piece
+				if item, rest = rest.cut(length); !yield(item) {
+					return
+				}
+				length = 0
+			}
+			length += len(line)
+		}
+		yield(rest)
+	}
+}
