@@ -24,6 +24,7 @@ type Cluster struct {
 	IPv4Bits  int       `json:"ipv4Bits,omitempty"`
 	IPv6Bits  int       `json:"ipv6Bits,omitempty"`
 	Allocator Allocator `json:"allocator,omitempty"`
+	CNI       Plugin    `json:"cni,omitzero"`
 
 	Nodes []Node `json:"nodes,omitempty"`
 	// ExpectedNodes is how many nodes there will be, those in Nodes included.
@@ -99,6 +100,9 @@ type Node struct {
 	// Unreadable says that the node has podCIDRs which could not be read. It is
 	// not waiting for a block, and cannot be given one.
 	Unreadable bool `json:"unreadable,omitempty"`
+	// CNIBlocks are the blocks of the CNI's own pools that the node holds, as its
+	// CiliumNode lists them.
+	CNIBlocks []netip.Prefix `json:"cniBlocks,omitempty"`
 
 	// Addresses are the node's own, internal ones first.
 	Addresses    []netip.Addr      `json:"addresses,omitempty"`

@@ -24,6 +24,9 @@ type Network struct {
 	// Bits is the prefix length of the blocks of a pod range, if it has its own.
 	// Zero means the Cluster's, or for Calico and Cilium their own default.
 	Bits int `json:"bits,omitempty"`
+	// OnDemand marks a pool from which a node takes any number of blocks, such as
+	// a CiliumPodIPPool. Calico's pools work that way without it.
+	OnDemand bool `json:"onDemand,omitempty"`
 	// Draining marks a pool that keeps its users, but takes no new ones.
 	Draining bool `json:"draining,omitempty"`
 	// Advertised marks the node address that an API server advertises.
@@ -92,6 +95,11 @@ const (
 	Calico  Component = "calico"
 	Cilium  Component = "cilium"
 	Flannel Component = "flannel"
+
+	// These appear only in a [Plugin]. Canal's range is Flannel's, and the
+	// operator's pools are Calico's.
+	Canal          Component = "canal"
+	TigeraOperator Component = "tigera-operator"
 
 	// Others.
 	MetalLB Component = "metallb"
