@@ -1,38 +1,37 @@
 package proxymode
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"example.com/cidrplan/cidr"
 )
 
-// isCIDR reports whether kube-proxy takes s as a CIDR. It allows host bits and
+// isCIDR reports whether kube-proxy accepts s as a CIDR. It allows host bits and
 // leading zeros, but no white space.
 func isCIDR(s string) bool {
 	_, err := cidr.ParsePrefixLenient(s)
 	return err == nil && s == strings.TrimSpace(s)
 }
 
-// checkCIDREntry judges one entry of a list of CIDRs, and returns the entries
+// checkCIDREntry checks one entry of a list of CIDRs, and returns the entries
 // to put in its place: the exact CIDRs, if it is another way to write addresses.
-func (e *exam) checkCIDREntry(field, entry string) []string {
+func (k *checker) checkCIDREntry(field, entry string) []string {
 	if isCIDR(entry) {
 		return []string{entry}
 	}
-	cause := fmt.Sprintf("%s entry %q is not a CIDR", field, entry)
+	cause := describe(field+" entry", entry) + " is not a CIDR"
 	if strings.TrimSpace(entry) == "" {
-		e.refuse(field, cause, "remove the empty entry")
+		k.invalid(field, cause, "remove the empty entry")
 		return nil
 	}
 	ranges, err := cidr.ParseRanges(entry)
 	if err != nil || len(ranges) == 0 {
-		e.refuse(field, cause, "write it as a CIDR, such as 192.0.2.0/24, or remove it")
+		k.invalid(field, cause, "write it as a CIDR, such as 192.0.2.0/24, or remove it")
 		return []string{entry}
 	}
 	exact := cidrsOf(ranges)
-	e.refuse(field, cause, "replace it with "+strings.Join(exact, ", "))
+	k.invalid(field, cause, "replace it with "+strings.Join(exact, ", "))
 	return exact
 }
 
@@ -63,19 +62,4 @@ func ofFamily(f cidr.Family, ranges []cidr.Range) []cidr.Range {
 
 func hasFamily(f cidr.Family, ranges []cidr.Range) bool {
 	return slices.ContainsFunc(ranges, func(r cidr.Range) bool { return r.Family() == f })
-}
-
-// someOf lists the first few items, so that a message stays short in a cluster
-// of any size.
-func someOf[T fmt.Stringer](items []T) string {
-	const most = 4
-	var names []string
-	for _, item := range items[:min(most, len(items))] {
-		names = append(names, item.String())
-	}
-	list := strings.Join(names, ", ")
-	if len(items) > most {
-		list += fmt.Sprintf(" and %d more", len(items)-most)
-	}
-	return list
 }

@@ -5,80 +5,92 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"example.com/cidrplan/internal/phrase"
 )
 
-// Check returns what is wrong with running kube-proxy as c in env, fatal
-// problems first, or nil. What env leaves unknown is not judged.
+// Check returns the problems of running kube-proxy with c in env, fatal ones
+// first, or nil. A check is skipped when its inputs in env are unset.
 //
-// A value whose meaning is plain though kube-proxy refuses it, such as the mode
-// "IPVS", is reported and then read as it was meant, so that it hides nothing.
+// A value that kube-proxy rejects but whose intent is clear, such as the mode
+// "IPVS", is reported and then checked as intended, so that it hides no other
+// problem.
 func Check(c Config, env Environment) []Problem {
-	return fatalFirst(examine(c, env).problems)
+	return fatalFirst(runAll(c, env).problems)
 }
 
-// Fix returns a copy of c in which each problem that has one safe remedy is
-// mended. It corrects case and white space, rewrites addresses and a-b ranges as
-// exact CIDRs, excludes other programs' virtual servers, sets strictARP, pins an
-// unset mode, replaces a removed userspace mode, turns on a gate that c needs
-// and leaves unset, drops gates that the release refuses, takes the CNI's
-// Windows network name, and, if env.NodeCIDRs, detects local traffic by node.
+// Fix returns a copy of c with every problem that has one safe fix corrected. It
 //
-// What needs a decision is left for [Check] to report. Fix never adds a problem,
-// and a second call changes nothing. The result shares no memory with c. If it
-// is applied as a merge patch, a gate that Fix dropped must be deleted as well.
+//   - corrects case and white space;
+//   - rewrites addresses and a-b ranges as exact CIDRs;
+//   - excludes other programs' virtual servers, and sets strictARP;
+//   - pins an unset mode, and replaces a removed userspace mode;
+//   - enables a feature gate that c needs and leaves unset;
+//   - drops feature gates that the release rejects;
+//   - uses the CNI's Windows network name;
+//   - detects local traffic by NodeCIDR, if clusterCIDR misses pods and env.NodeCIDRs is set.
+//
+// Problems that need a decision are left for [Check] to report. Fix never adds a
+// problem, and a second call changes nothing. The result shares no memory with c.
+// If it is applied as a merge patch, a gate that Fix dropped must be deleted as well.
 func Fix(c Config, env Environment) Config {
-	return examine(c, env).mended
+	return runAll(c, env).fixed
 }
 
-// An exam is one pass over a Config. Each check records a problem and its
-// remedy in the same place, so that Check and Fix cannot disagree.
-type exam struct {
-	cfg Config // as given; never written
-	env Environment
-	os  OS   // "" if unknown
-	run Mode // the mode that will run once cfg is mended; "" if unknown
+// A checker makes one pass over a Config. Each check records a problem and its
+// fix in the same place, so that Check and Fix cannot disagree.
+type checker struct {
+	cfg  Config // as given; never written
+	env  Environment
+	os   OS   // "" if unknown
+	mode Mode // the mode that will run once cfg is fixed; "" if unknown
 
 	problems []Problem
-	mended   Config
+	fixed    Config
 }
 
-func examine(c Config, env Environment) *exam {
-	e := &exam{cfg: c, env: env, mended: c.clone()}
-	given, _ := spelling(env.OS, Linux, Windows)
-	e.os = cmp.Or(given, c.OS())
+func runAll(c Config, env Environment) *checker {
+	k := &checker{cfg: c, env: env, fixed: c.clone()}
+	given, _ := matchWord(env.OS, Linux, Windows)
+	k.os = cmp.Or(given, c.OS())
 
-	e.checkMode() // first, as it sets e.run
-	e.checkGates()
-	e.checkKernel()
-	e.checkSkew()
-	e.checkLocalDetection()
-	e.checkNodePortAddresses()
-	switch e.run {
+	k.checkMode() // first, as it sets k.mode
+	k.checkGates()
+	k.checkKernel()
+	k.checkSkew()
+	k.checkLocalDetection()
+	k.checkNodePortAddresses()
+	switch k.mode {
 	case IPVS:
-		e.checkVirtualServers(e.checkExcludeCIDRs())
-		e.checkStrictARP()
+		k.checkVirtualServers(k.checkExcludeCIDRs())
+		k.checkStrictARP()
 	case NFTables:
-		e.checkIPVSFlush()
+		k.checkIPVSFlush()
 	case KernelSpace:
-		e.checkWindows()
+		k.checkWindows()
 	}
-	return e
+	return k
 }
 
-func (e *exam) fatal(code, field, message, fix string) {
-	e.problems = append(e.problems, Problem{Code: code, Field: field, Message: message, Fix: fix, Fatal: true})
+func (k *checker) fatal(code, field, message, fix string) {
+	k.problems = append(k.problems, Problem{Code: code, Field: field, Message: message, Fix: fix, Fatal: true})
 }
 
-func (e *exam) warn(code, field, message, fix string) {
-	e.problems = append(e.problems, Problem{Code: code, Field: field, Message: message, Fix: fix})
+func (k *checker) warn(code, field, message, fix string) {
+	k.problems = append(k.problems, Problem{Code: code, Field: field, Message: message, Fix: fix})
 }
 
-// refuse reports a value that fails kube-proxy's validation.
-func (e *exam) refuse(field, cause, fix string) {
-	e.fatal(CodeInvalidField, field, cause+willNotStart, fix)
+// invalid reports a value that fails kube-proxy's validation.
+func (k *checker) invalid(field, cause, fix string) {
+	k.fatal(CodeInvalidField, field, cause+willNotStart, fix)
 }
 
 const willNotStart = ", so kube-proxy will not start"
+
+// describe names a value from the config for a message: mode "IPVS".
+func describe[S ~string](what string, value S) string {
+	return what + " " + phrase.Quote(string(value))
+}
 
 func fatalFirst(problems []Problem) []Problem {
 	var fatal, rest []Problem
@@ -99,8 +111,8 @@ func (c Config) clone() Config {
 	return c
 }
 
-// spelling returns the word that s is, but for case and surrounding space.
-func spelling[S ~string](s S, words ...S) (S, bool) {
+// matchWord returns the word that equals s, ignoring case and surrounding space.
+func matchWord[S ~string](s S, words ...S) (S, bool) {
 	for _, w := range words {
 		if strings.EqualFold(strings.TrimSpace(string(s)), string(w)) {
 			return w, true

@@ -8,22 +8,22 @@ import (
 
 const fieldGates = "featureGates"
 
-// checkGates reports the known gates that this release refuses as they are set.
-func (e *exam) checkGates() {
-	v := e.env.Version
+// checkGates reports the known gates that this release rejects as they are set.
+func (k *checker) checkGates() {
+	v := k.env.Version
 	if v.IsZero() {
 		return
 	}
-	for _, gate := range slices.Sorted(maps.Keys(e.cfg.FeatureGates)) {
+	for _, gate := range slices.Sorted(maps.Keys(k.cfg.FeatureGates)) {
 		_, first, known := nextChange(Version{}, stateOf(gate))
 		if !known {
 			continue
 		}
 		var cause string
-		value := e.cfg.FeatureGates[gate]
-		switch state, row := inForce(v, stateOf(gate)); {
-		case state == unborn:
-			cause = fmt.Sprintf("came in %s", first)
+		value := k.cfg.FeatureGates[gate]
+		switch state, row := valueAt(v, stateOf(gate)); {
+		case state == absent:
+			cause = fmt.Sprintf("was added in %s", first)
 		case state == retired:
 			cause = fmt.Sprintf("is removed from %s on", row)
 		case state == lockedOn && !value, state == lockedOff && value:
@@ -31,53 +31,75 @@ func (e *exam) checkGates() {
 		default:
 			continue
 		}
-		e.refuse(fieldGates, fmt.Sprintf("feature gate %s %s and this is %s", gate, cause, v),
+		k.invalid(fieldGates, fmt.Sprintf("feature gate %s %s and this is %s", gate, cause, v),
 			fmt.Sprintf("remove %s from featureGates", gate))
-		delete(e.mended.FeatureGates, gate)
+		delete(k.fixed.FeatureGates, gate)
 	}
 }
 
-// enabled reports whether the feature behind gate is on, or may be, in a
-// release that is not known.
-func (e *exam) enabled(gate string) bool {
-	if e.env.Version.IsZero() {
+// enabled reports whether the feature behind gate is on. In an unknown release
+// it is assumed to be.
+func (k *checker) enabled(gate string) bool {
+	if k.env.Version.IsZero() {
 		return true
 	}
-	state, _ := inForce(e.env.Version, stateOf(gate))
-	if value, set := e.cfg.FeatureGates[gate]; set && (state == off || state == on) {
-		return value
+	if key, ok := k.overrideOf(gate); ok {
+		return k.cfg.FeatureGates[key]
 	}
-	return state == on || state == lockedOn || state == retired
+	state, _ := valueAt(k.env.Version, stateOf(gate))
+	return state == beta || state == on || state == lockedOn || state == retired
 }
 
-// reportGateOff reports that a feature in use lacks its gate. If mend is set, a
-// gate that is merely off by default is turned on; an explicit false stands.
-func (e *exam) reportGateOff(gate, feature string, mend bool) {
-	state, row := inForce(e.env.Version, stateOf(gate))
-	_, explicit := e.cfg.FeatureGates[gate]
-	why := fmt.Sprintf("is off by default in %s", e.env.Version)
+// overrideOf returns the key of featureGates that overrides gate's default: its
+// own name, or else AllAlpha or AllBeta.
+func (k *checker) overrideOf(gate string) (key string, ok bool) {
+	var keys []string
+	switch state, _ := valueAt(k.env.Version, stateOf(gate)); state {
+	case alpha:
+		keys = []string{gate, "AllAlpha"}
+	case beta:
+		keys = []string{gate, "AllBeta"}
+	case on, off:
+		keys = []string{gate}
+	}
+	for _, key := range keys {
+		if _, set := k.cfg.FeatureGates[key]; set {
+			return key, true
+		}
+	}
+	return "", false
+}
+
+// reportGateOff reports that a feature in use lacks its gate. If enable is set, a
+// gate that is only off by default is turned on; an explicit false is kept.
+func (k *checker) reportGateOff(gate, feature string, enable bool) {
+	state, row := valueAt(k.env.Version, stateOf(gate))
+	key, explicit := k.overrideOf(gate)
+	why := fmt.Sprintf("is off by default in %s", k.env.Version)
 	switch {
-	case state == unborn:
-		why = fmt.Sprintf("%s does not have", e.env.Version)
-	case explicit:
+	case state == absent:
+		why = fmt.Sprintf("%s does not have", k.env.Version)
+	case key == gate:
 		why = "is set to false"
+	case explicit:
+		why = fmt.Sprintf("is turned off by %s: false", key)
 	case row.planned:
 		why = fmt.Sprintf("is off by default from %s", row)
 	}
-	e.fatal(CodeModeGate, fieldGates,
-		fmt.Sprintf("%s needs the feature gate %s, which %s", feature, gate, why)+willNotStart, e.howToEnable(gate))
-	if mend && state == off && !explicit {
-		if e.mended.FeatureGates == nil {
-			e.mended.FeatureGates = map[string]bool{}
+	k.fatal(CodeModeGate, fieldGates,
+		fmt.Sprintf("%s needs the feature gate %s, which %s", feature, gate, why)+willNotStart, k.howToEnable(gate))
+	if enable && (state == alpha || state == off) && !explicit {
+		if k.fixed.FeatureGates == nil {
+			k.fixed.FeatureGates = map[string]bool{}
 		}
-		e.mended.FeatureGates[gate] = true
+		k.fixed.FeatureGates[gate] = true
 	}
 }
 
-func (e *exam) howToEnable(gate string) string {
+func (k *checker) howToEnable(gate string) string {
 	set := fmt.Sprintf("set featureGates: {%s: true}", gate)
-	if state, _ := inForce(e.env.Version, stateOf(gate)); state == unborn {
-		_, first, _ := nextChange(e.env.Version, stateOf(gate))
+	if state, _ := valueAt(k.env.Version, stateOf(gate)); state == absent {
+		_, first, _ := nextChange(k.env.Version, stateOf(gate))
 		return fmt.Sprintf("upgrade to %s or later and %s", first, set)
 	}
 	return set

@@ -7,72 +7,77 @@ import (
 	"strings"
 
 	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/internal/phrase"
 )
 
 const fieldExcludeCIDRs = "ipvs.excludeCIDRs"
 
 // checkExcludeCIDRs returns the addresses that the list is meant to protect.
-func (e *exam) checkExcludeCIDRs() []cidr.Range {
-	if e.env.Version.lacks(excludeCIDRs) {
+func (k *checker) checkExcludeCIDRs() []cidr.Range {
+	if k.env.Version.lacks(excludeCIDRs) {
 		return nil
 	}
-	mended := e.mended.IPVS.ExcludeCIDRs[:0]
-	for _, entry := range e.cfg.IPVS.ExcludeCIDRs {
-		mended = append(mended, e.checkCIDREntry(fieldExcludeCIDRs, entry)...)
+	fixed := k.fixed.IPVS.ExcludeCIDRs[:0]
+	for _, entry := range k.cfg.IPVS.ExcludeCIDRs {
+		fixed = append(fixed, k.checkCIDREntry(fieldExcludeCIDRs, entry)...)
 	}
-	e.mended.IPVS.ExcludeCIDRs = mended
-	return rangesOf(mended)
+	k.fixed.IPVS.ExcludeCIDRs = fixed
+	return rangesOf(fixed)
 }
 
-// checkVirtualServers finds what ipvs mode's clean-up deletes: every virtual
-// server that is no Service's and is not excluded, whatever range it lies in.
-func (e *exam) checkVirtualServers(excluded []cidr.Range) {
-	var doomed []netip.Addr
-	var remedy []string
-	for _, vip := range e.virtualServers() {
-		if !slices.ContainsFunc(excluded, func(r cidr.Range) bool { return r.Contains(vip) }) {
-			doomed = append(doomed, vip)
-			remedy = append(remedy, netip.PrefixFrom(vip, vip.BitLen()).String())
+// checkVirtualServers reports what ipvs mode's cleanup deletes: every virtual
+// server that belongs to no Service and is not excluded, whatever range it is in.
+func (k *checker) checkVirtualServers(excluded []cidr.Range) {
+	var deleted []netip.Addr
+	var missing []string
+	excluded = cidr.Merge(excluded...)
+	for _, vip := range k.virtualServers() { // Both are sorted, so one pass over each is enough.
+		for len(excluded) > 0 && excluded[0].To().Less(vip) {
+			excluded = excluded[1:]
+		}
+		if len(excluded) == 0 || !excluded[0].Contains(vip) {
+			deleted = append(deleted, vip)
+			missing = append(missing, netip.PrefixFrom(vip, vip.BitLen()).String())
 		}
 	}
-	if len(doomed) == 0 {
+	if len(deleted) == 0 {
 		return
 	}
-	fix := fmt.Sprintf("add %s to %s", strings.Join(remedy, ", "), fieldExcludeCIDRs)
-	if e.env.Version.lacks(excludeCIDRs) {
+	fix := fmt.Sprintf("add %s to %s", strings.Join(missing, ", "), fieldExcludeCIDRs)
+	if k.env.Version.lacks(excludeCIDRs) {
 		fix = fmt.Sprintf("upgrade to %s or later and %s", introduced(excludeCIDRs), fix)
 	} else {
-		e.mended.IPVS.ExcludeCIDRs = append(e.mended.IPVS.ExcludeCIDRs, remedy...)
+		k.fixed.IPVS.ExcludeCIDRs = append(k.fixed.IPVS.ExcludeCIDRs, missing...)
 	}
-	e.fatal(CodeIPVSDeletesVIP, fieldExcludeCIDRs, fmt.Sprintf(
+	k.fatal(CodeIPVSDeletesVIP, fieldExcludeCIDRs, fmt.Sprintf(
 		"%s does not cover %s, so in ipvs mode kube-proxy will delete the virtual server there on every sync and drop its traffic",
-		fieldExcludeCIDRs, someOf(doomed)), fix)
+		fieldExcludeCIDRs, phrase.List(deleted, netip.Addr.String)), fix)
 }
 
-// checkIPVSFlush warns of nftables mode's clean-up after a former ipvs mode.
-func (e *exam) checkIPVSFlush() {
-	if vips := e.virtualServers(); len(vips) > 0 {
-		e.warn(CodeIPVSDeletesVIP, "mode", fmt.Sprintf(
-			"in nftables mode kube-proxy flushes IPVS each time it starts, which deletes the virtual server at %s whatever %s says",
-			someOf(vips), fieldExcludeCIDRs),
-			"restart the program that keeps the virtual server after kube-proxy, turn off its IPVS load balancing (kube-vip's lb_enable), or set mode: iptables")
+// checkIPVSFlush warns that nftables mode cleans up after ipvs mode, whether or not it ran.
+func (k *checker) checkIPVSFlush() {
+	if vips := k.virtualServers(); len(vips) > 0 {
+		k.warn(CodeIPVSDeletesVIP, "mode", fmt.Sprintf(
+			"in nftables mode kube-proxy flushes IPVS each time it starts, which deletes the virtual server at %s regardless of %s",
+			phrase.List(vips, netip.Addr.String), fieldExcludeCIDRs),
+			"restart the program that manages the virtual server after kube-proxy, turn off its IPVS load balancing (kube-vip's lb_enable), or set mode: iptables")
 	}
 }
 
-func (e *exam) checkStrictARP() {
-	if !e.env.Layer2 || e.cfg.IPVS.StrictARP || e.env.Version.lacks(strictARP) {
+func (k *checker) checkStrictARP() {
+	if !k.env.Layer2 || k.cfg.IPVS.StrictARP || k.env.Version.lacks(strictARP) {
 		return
 	}
-	e.warn(CodeIPVSStrictARP, "ipvs.strictARP",
-		"ipvs.strictARP is off beside a layer-2 load balancer, so every node will answer ARP for its addresses and draw traffic from the node that announces them",
+	k.warn(CodeIPVSStrictARP, "ipvs.strictARP",
+		"ipvs.strictARP is off and there is a layer-2 load balancer, so every node will answer ARP for its addresses and draw traffic from the node that announces them",
 		"set ipvs.strictARP: true")
-	e.mended.IPVS.StrictARP = true
+	k.fixed.IPVS.StrictARP = true
 }
 
-// virtualServers returns the environment's, in canonical form and order.
-func (e *exam) virtualServers() []netip.Addr {
+// virtualServers returns env.VirtualServers in canonical form and order.
+func (k *checker) virtualServers() []netip.Addr {
 	var vips []netip.Addr
-	for _, vip := range e.env.VirtualServers {
+	for _, vip := range k.env.VirtualServers {
 		if vip.IsValid() {
 			vips = append(vips, vip.Unmap().WithZone(""))
 		}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/internal/phrase"
 )
 
 // The values of detectLocalMode.
@@ -21,79 +22,79 @@ const (
 	fieldClusterCIDR = "clusterCIDR"
 )
 
-// checkLocalDetection judges how kube-proxy tells pods from outside clients.
-func (e *exam) checkLocalDetection() {
-	used := e.checkDetectLocalMode() == byClusterCIDR
-	if e.cfg.ClusterCIDR == "" || (!used && !e.env.Version.lacks(skipsUnusedClusterCIDR)) {
+// checkLocalDetection checks how kube-proxy tells pod traffic from external traffic.
+func (k *checker) checkLocalDetection() {
+	used := k.checkDetectLocalMode() == byClusterCIDR
+	if k.cfg.ClusterCIDR == "" || (!used && !k.env.Version.lacks(skipsUnusedClusterCIDR)) {
 		return
 	}
-	local := e.checkClusterCIDR()
-	if used && len(local) > 0 && e.os != Windows && e.run != Userspace {
-		e.checkCoverage(local)
+	local := k.checkClusterCIDR()
+	if used && len(local) > 0 && k.os != Windows && k.mode != Userspace {
+		k.checkCoverage(local)
 	}
 }
 
-// checkDetectLocalMode returns the detection that is meant, or "".
-func (e *exam) checkDetectLocalMode() string {
-	given, v := e.cfg.DetectLocalMode, e.env.Version
+// checkDetectLocalMode returns the intended detectLocalMode, or "".
+func (k *checker) checkDetectLocalMode() string {
+	given, v := k.cfg.DetectLocalMode, k.env.Version
 	if given == "" {
 		return byClusterCIDR
 	}
-	subject := fmt.Sprintf("%s %q", fieldDetectMode, given)
+	subject := describe(fieldDetectMode, given)
 	if v.lacks(detectLocalMode) {
-		e.warn(CodeInvalidField, fieldDetectMode,
-			fmt.Sprintf("%s needs %s and this is %s, so kube-proxy ignores it in a file and refuses it as a flag", subject, introduced(detectLocalMode), v),
+		k.warn(CodeInvalidField, fieldDetectMode,
+			fmt.Sprintf("%s needs %s and this is %s, so kube-proxy ignores it in a file and rejects it as a flag", subject, introduced(detectLocalMode), v),
 			"remove "+fieldDetectMode+", or upgrade kube-proxy")
 		return byClusterCIDR
 	}
-	meant, ok := spelling(given, byClusterCIDR, byNodeCIDR, byBridge, byNamePrefix)
+	meant, ok := matchWord(given, byClusterCIDR, byNodeCIDR, byBridge, byNamePrefix)
 	switch {
 	case !ok:
-		e.refuse(fieldDetectMode, subject+" is not a way to detect local traffic",
+		k.invalid(fieldDetectMode, subject+" is not a way to detect local traffic",
 			"set it to ClusterCIDR, NodeCIDR, BridgeInterface or InterfaceNamePrefix")
 	case (meant == byBridge || meant == byNamePrefix) && v.lacks(detectByInterface):
-		e.refuse(fieldDetectMode, fmt.Sprintf("%s needs %s and this is %s", subject, introduced(detectByInterface), v),
+		k.invalid(fieldDetectMode, fmt.Sprintf("%s needs %s and this is %s", subject, introduced(detectByInterface), v),
 			"set it to ClusterCIDR or NodeCIDR, or upgrade kube-proxy")
 		return ""
 	case meant != given:
-		e.refuse(fieldDetectMode, fmt.Sprintf("%s is not spelt exactly %q", subject, meant), "set "+fieldDetectMode+": "+meant)
-		e.mended.DetectLocalMode = meant
+		k.invalid(fieldDetectMode, fmt.Sprintf("%s is not spelled exactly %q", subject, meant), "set "+fieldDetectMode+": "+meant)
+		k.fixed.DetectLocalMode = meant
 	}
-	e.checkInterfaceName(meant)
+	k.checkInterfaceName(meant)
 	return meant
 }
 
-func (e *exam) checkInterfaceName(detection string) {
+func (k *checker) checkInterfaceName(detection string) {
 	switch {
-	case detection == byBridge && e.cfg.DetectLocal.BridgeInterface == "":
-		e.refuse("detectLocal.bridgeInterface", "detectLocalMode is BridgeInterface but detectLocal.bridgeInterface is empty",
+	case detection == byBridge && k.cfg.DetectLocal.BridgeInterface == "":
+		k.invalid("detectLocal.bridgeInterface", "detectLocalMode is BridgeInterface but detectLocal.bridgeInterface is empty",
 			"set it to the bridge that the CNI puts pods on, such as cni0")
-	case detection == byNamePrefix && e.cfg.DetectLocal.InterfaceNamePrefix == "":
-		e.refuse("detectLocal.interfaceNamePrefix", "detectLocalMode is InterfaceNamePrefix but detectLocal.interfaceNamePrefix is empty",
+	case detection == byNamePrefix && k.cfg.DetectLocal.InterfaceNamePrefix == "":
+		k.invalid("detectLocal.interfaceNamePrefix", "detectLocalMode is InterfaceNamePrefix but detectLocal.interfaceNamePrefix is empty",
 			"set it to the start of the names of the CNI's pod interfaces, such as cali")
 	}
 }
 
 // checkClusterCIDR returns the ranges that clusterCIDR is meant to hold, or nil
-// if kube-proxy could not take them however they were spaced.
-func (e *exam) checkClusterCIDR() []cidr.Range {
-	parts := strings.Fields(strings.ReplaceAll(e.cfg.ClusterCIDR, ",", " "))
+// if kube-proxy would reject them even with the spacing corrected.
+func (k *checker) checkClusterCIDR() []cidr.Range {
+	parts := strings.Fields(strings.ReplaceAll(k.cfg.ClusterCIDR, ",", " "))
 	ranges := rangesOf(parts)
-	subject := fmt.Sprintf("%s %q", fieldClusterCIDR, e.cfg.ClusterCIDR)
+	subject := describe(fieldClusterCIDR, k.cfg.ClusterCIDR)
 	switch {
 	case len(ranges) == 0 || len(ranges) < len(parts):
-		e.refuse(fieldClusterCIDR, subject+" is not a CIDR or a pair of them",
-			"write the pod range as one CIDR, or as one of each family with a comma between")
+		k.invalid(fieldClusterCIDR, subject+" is not a CIDR or a pair of them",
+			"write the pod range as one CIDR, or as one per IP family, separated by a comma")
 	case len(ranges) > 2 || (len(ranges) == 2 && ranges[0].Family() == ranges[1].Family()):
-		e.refuse(fieldClusterCIDR, subject+" has more than one CIDR of a family",
-			"keep one CIDR of each family; while pods are in several ranges, "+e.detectionAdvice(ranges))
-	case len(ranges) == 2 && !e.enabled(gateDualStack):
-		e.refuse(fieldClusterCIDR, fmt.Sprintf("%s is dual-stack but the feature gate %s is off in %s", subject, gateDualStack, e.env.Version),
-			"keep one CIDR, or "+e.howToEnable(gateDualStack))
+		k.invalid(fieldClusterCIDR, subject+" has more than one CIDR of the same IP family",
+			"keep one CIDR per IP family; while pods are in several ranges, "+k.detectionAdvice(ranges))
+	case len(ranges) == 2 && !k.enabled(gateDualStack):
+		k.invalid(fieldClusterCIDR, fmt.Sprintf("%s is dual-stack but the feature gate %s is off in %s", subject, gateDualStack, k.env.Version),
+			"keep one CIDR, or "+k.howToEnable(gateDualStack))
 	default:
-		if tidy := strings.Join(parts, ","); tidy != e.cfg.ClusterCIDR {
-			e.refuse(fieldClusterCIDR, subject+" has stray space or commas", fmt.Sprintf("set %s: %q", fieldClusterCIDR, tidy))
-			e.mended.ClusterCIDR = tidy
+		if tidy := strings.Join(parts, ","); tidy != k.cfg.ClusterCIDR {
+			k.invalid(fieldClusterCIDR, subject+" has stray space or commas", fmt.Sprintf("set %s: %q", fieldClusterCIDR, tidy))
+			k.fixed.ClusterCIDR = tidy
 		}
 		return ranges
 	}
@@ -101,8 +102,8 @@ func (e *exam) checkClusterCIDR() []cidr.Range {
 }
 
 // checkCoverage finds the pods that local, the ranges of clusterCIDR, leaves out.
-func (e *exam) checkCoverage(local []cidr.Range) {
-	pods := cidr.Merge(e.env.PodRanges...)
+func (k *checker) checkCoverage(local []cidr.Range) {
+	pods := cidr.Merge(k.env.PodRanges...)
 	missed := cidr.Subtract(pods, local)
 	if len(missed) == 0 {
 		return
@@ -114,36 +115,37 @@ func (e *exam) checkCoverage(local []cidr.Range) {
 			wanted = append(wanted, r)
 		}
 	}
-	if e.env.Version.lacks(toleratesOtherFamily) && len(local) == 1 && !hasFamily(local[0].Family(), pods) {
-		e.refuse(fieldClusterCIDR, fmt.Sprintf("clusterCIDR %s is %s and the cluster is not", local[0], local[0].Family()), e.detectionAdvice(wanted))
+	if k.env.Version.lacks(toleratesOtherFamily) && len(local) == 1 && !hasFamily(local[0].Family(), pods) {
+		k.invalid(fieldClusterCIDR, fmt.Sprintf("clusterCIDR %s is %s and the cluster is not", local[0], local[0].Family()), k.detectionAdvice(wanted))
 		return
 	}
-	e.warn(CodeLocalDetection, fieldClusterCIDR, fmt.Sprintf(
-		"clusterCIDR %s misses the pods in %s, so kube-proxy takes them for outside clients: they can lose their source address, "+
-			"and time out on load balancers with externalTrafficPolicy: Local", someOf(local), someOf(missed)), e.detectionAdvice(wanted))
-	if e.canDetectByNode() {
-		e.mended.DetectLocalMode = byNodeCIDR
+	k.warn(CodeLocalDetection, fieldClusterCIDR, fmt.Sprintf(
+		"clusterCIDR %s misses the pods in %s, so kube-proxy treats them as external clients: they can lose their source address, "+
+			"and time out on load balancers with externalTrafficPolicy: Local", phrase.Commas(local), phrase.List(missed, cidr.Range.String)),
+		k.detectionAdvice(wanted))
+	if k.canDetectByNode() {
+		k.fixed.DetectLocalMode = byNodeCIDR
 	}
 }
 
-func (e *exam) canDetectByNode() bool {
-	return e.env.NodeCIDRs && !e.env.Version.lacks(detectLocalMode)
+func (k *checker) canDetectByNode() bool {
+	return k.env.NodeCIDRs && !k.env.Version.lacks(detectLocalMode)
 }
 
-// detectionAdvice says how to have all of pods taken as local.
-func (e *exam) detectionAdvice(pods []cidr.Range) string {
+// detectionAdvice says how to make kube-proxy treat all of pods as local.
+func (k *checker) detectionAdvice(pods []cidr.Range) string {
 	const useNodeCIDR = "set detectLocalMode: NodeCIDR"
-	if e.canDetectByNode() {
+	if k.canDetectByNode() {
 		return useNodeCIDR
 	}
 	var ways []string
 	if cover, ok := coverOf(pods); ok {
-		ways = append(ways, fmt.Sprintf("set clusterCIDR: %q if that takes in no node or outside client", cover))
+		ways = append(ways, fmt.Sprintf("set clusterCIDR: %q if that includes no node or external client", cover))
 	}
-	if !e.env.Version.lacks(detectLocalMode) {
+	if !k.env.Version.lacks(detectLocalMode) {
 		ways = append(ways, useNodeCIDR+" if the CNI uses the nodes' podCIDRs")
 	}
-	if !e.env.Version.lacks(detectByInterface) {
+	if !k.env.Version.lacks(detectByInterface) {
 		ways = append(ways, "set detectLocalMode: InterfaceNamePrefix with the prefix of the CNI's pod interfaces")
 	}
 	if len(ways) == 0 {
@@ -153,7 +155,7 @@ func (e *exam) detectionAdvice(pods []cidr.Range) string {
 }
 
 // coverOf returns the narrowest clusterCIDR that holds pods, unless it is wider
-// than any private range and so is sure to take in outside clients.
+// than any private range and so is sure to include external clients.
 func coverOf(pods []cidr.Range) (string, bool) {
 	const widestPrivate = 8 // 10.0.0.0/8 and fd00::/8
 	var cidrs []string

@@ -10,94 +10,94 @@ import (
 // allModes has the modes in the order in which they are recommended.
 var allModes = []Mode{IPTables, NFTables, KernelSpace, IPVS, Userspace}
 
-func (e *exam) checkMode() {
-	if e.cfg.Mode == "" {
-		e.checkUnsetMode()
+func (k *checker) checkMode() {
+	if k.cfg.Mode == "" {
+		k.checkUnsetMode()
 		return
 	}
-	m, ok := spelling(e.cfg.Mode, allModes...)
+	m, ok := matchWord(k.cfg.Mode, allModes...)
 	if !ok {
-		e.fatal(CodeModeUnknown, "mode", fmt.Sprintf("mode %q is not a proxy mode", e.cfg.Mode)+willNotStart, e.otherModes())
+		k.fatal(CodeModeUnknown, "mode", describe("mode", k.cfg.Mode)+" is not a proxy mode"+willNotStart, k.otherModes())
 		return
 	}
-	if m != e.cfg.Mode {
-		e.fatal(CodeModeUnknown, "mode",
-			fmt.Sprintf("mode %q is not spelt exactly %q", e.cfg.Mode, m)+willNotStart, fmt.Sprintf("set mode: %s", m))
-		e.mended.Mode = m
+	if m != k.cfg.Mode {
+		k.fatal(CodeModeUnknown, "mode",
+			fmt.Sprintf("%s is not spelled exactly %q", describe("mode", k.cfg.Mode), m)+willNotStart, fmt.Sprintf("set mode: %s", m))
+		k.fixed.Mode = m
 	}
-	e.checkSupport(m)
+	k.checkSupport(m)
 }
 
-func (e *exam) checkUnsetMode() {
-	if e.os == "" {
+func (k *checker) checkUnsetMode() {
+	if k.os == "" {
 		return
 	}
-	v := e.env.Version
-	m := Default(e.os, v)
+	v := k.env.Version
+	m := Default(k.os, v)
 	if m == "" {
-		_, first, _ := nextChange(v, defaultOn(e.os))
-		e.fatal(CodeModeUnavailable, "mode",
-			fmt.Sprintf("there is no kube-proxy %s for %s, so the node will serve no Service", v, e.os.title()),
+		_, first, _ := nextChange(v, defaultOn(k.os))
+		k.fatal(CodeModeUnavailable, "mode",
+			fmt.Sprintf("there is no kube-proxy %s for %s, so the node will serve no Service", v, k.os.title()),
 			fmt.Sprintf("upgrade to %s or later", first))
 		return
 	}
-	e.checkSupport(m)
-	if e.os != Linux || !v.has(warnsOfUnsetMode) {
+	k.checkSupport(m)
+	if k.os != Linux || !v.has(warnsOfUnsetMode) {
 		return
 	}
 	next, row, ok := nextChange(v, defaultOn(Linux))
 	message := fmt.Sprintf("mode is unset, so kube-proxy runs as %s now but will switch to %s in %s", m, next, row)
 	if !ok {
-		_, row = inForce(v, defaultOn(Linux))
+		_, row = valueAt(v, defaultOn(Linux))
 		message = fmt.Sprintf("mode is unset, so kube-proxy runs as %s, the new default from %s", m, row)
 	}
-	e.warn(CodeModeUnset, "mode", message, fmt.Sprintf("set mode: %s", m))
-	e.mended.Mode = m
+	k.warn(CodeModeUnset, "mode", message, fmt.Sprintf("set mode: %s", m))
+	k.fixed.Mode = m
 }
 
-// checkSupport judges a mode that exists somewhere, and sets e.run.
-func (e *exam) checkSupport(m Mode) {
-	os, v := cmp.Or(e.os, Linux), e.env.Version
+// checkSupport checks that this OS and release have m, and sets k.mode.
+func (k *checker) checkSupport(m Mode) {
+	os, v := cmp.Or(k.os, Linux), k.env.Version
 	if _, _, ever := nextChange(Version{}, supportOf(m, os)); !ever {
-		e.fatal(CodeModeUnavailable, "mode", fmt.Sprintf("mode %q does not exist on %s", m, os.title())+willNotStart, e.otherModes())
+		k.fatal(CodeModeUnavailable, "mode", fmt.Sprintf("mode %q does not exist on %s", m, os.title())+willNotStart, k.otherModes())
 		return
 	}
 	if v.IsZero() {
-		e.run = m
+		k.mode = m
 		return
 	}
 	switch s := Lookup(m, os, v); s.Stage {
 	case Unavailable:
 		_, first, _ := nextChange(v, supportOf(m, os))
-		e.fatal(CodeModeUnavailable, "mode",
-			fmt.Sprintf("mode %q came in %s and this is %s", m, first, v)+willNotStart, e.otherModes()+"; or upgrade kube-proxy")
+		k.fatal(CodeModeUnavailable, "mode",
+			fmt.Sprintf("mode %q was added in %s and this is %s", m, first, v)+willNotStart, k.otherModes()+"; or upgrade kube-proxy")
 	case Removed:
-		e.fatal(CodeModeUnavailable, "mode",
-			fmt.Sprintf("mode %q is removed from %s on and this is %s", m, removal(m, os), v)+willNotStart, e.otherModes())
+		k.fatal(CodeModeUnavailable, "mode",
+			fmt.Sprintf("mode %q is removed from %s on and this is %s", m, removal(m, os), v)+willNotStart, k.otherModes())
 		if m == Userspace {
-			e.run = successorOfUserspace(e.os)
-			e.mended.Mode = e.run
+			k.mode = successorOfUserspace(k.os)
+			k.fixed.Mode = k.mode
 		}
 	default:
-		e.run = m
-		e.checkUsableMode(os, s)
+		k.mode = m
+		k.checkUsableMode(os, s)
 	}
 }
 
-// checkUsableMode judges e.run, which this release has.
-func (e *exam) checkUsableMode(os OS, s Support) {
+// checkUsableMode checks the gate and the deprecation of k.mode.
+func (k *checker) checkUsableMode(os OS, s Support) {
 	switch {
-	case s.Gate != "" && !e.enabled(s.Gate):
-		// Whether to cling to a deprecated mode is for its user to decide.
-		e.reportGateOff(s.Gate, fmt.Sprintf("mode %q", e.run), s.Stage != Deprecated)
+	case s.Gate != "" && !k.enabled(s.Gate):
+		// Whether to keep a deprecated mode is for its user to decide.
+		k.reportGateOff(s.Gate, fmt.Sprintf("mode %q", k.mode), s.Stage != Deprecated)
 	case s.Stage == Deprecated:
-		subject := fmt.Sprintf("mode %q", e.run)
-		if e.cfg.Mode == "" {
-			subject = fmt.Sprintf("mode is unset, and its default %q", e.run)
+		subject := fmt.Sprintf("mode %q", k.mode)
+		if k.cfg.Mode == "" {
+			subject = fmt.Sprintf("mode is unset, and its default %q", k.mode)
 		}
-		e.warn(CodeModeDeprecated, "mode",
-			fmt.Sprintf("%s is deprecated in %s, and stops working in %s", subject, e.env.Version, removal(e.run, os)),
-			e.otherModes())
+		k.warn(CodeModeDeprecated, "mode",
+			fmt.Sprintf("%s is deprecated in %s, and stops working in %s", subject, k.env.Version, removal(k.mode, os)),
+			k.otherModes())
 	}
 }
 
@@ -119,12 +119,12 @@ func removal(m Mode, os OS) release {
 	return row
 }
 
-// otherModes advises the modes that work here as they are and have a future.
-func (e *exam) otherModes() string {
+// otherModes suggests the modes that work here by default and are not deprecated.
+func (k *checker) otherModes() string {
 	var names []string
 	for _, m := range allModes {
-		s := Lookup(m, e.os, e.env.Version)
-		_, tooOld := e.kernelFloor(m)
+		s := Lookup(m, k.os, k.env.Version)
+		_, tooOld := k.kernelFloor(m)
 		if slices.Contains([]Stage{Alpha, Beta, Stable}, s.Stage) && !s.NeedsGate && !tooOld && m != Userspace {
 			names = append(names, string(m))
 		}
@@ -137,23 +137,23 @@ func (e *exam) otherModes() string {
 
 // kernelFloor returns the oldest kernel for m, and whether the node's is known
 // to be older.
-func (e *exam) kernelFloor(m Mode) (floor Version, tooOld bool) {
-	floor, _ = inForce(orNewest(e.env.Version), kernelFor(m))
-	major, minor, _, ok := cutMajorMinor(strings.TrimSpace(e.env.Kernel))
+func (k *checker) kernelFloor(m Mode) (floor Version, tooOld bool) {
+	floor, _ = valueAt(orLatest(k.env.Version), kernelFor(m))
+	major, minor, _, ok := cutMajorMinor(strings.TrimSpace(k.env.Kernel))
 	return floor, ok && Version{major, minor}.Compare(floor) < 0
 }
 
-func (e *exam) checkKernel() {
-	floor, tooOld := e.kernelFloor(e.run)
+func (k *checker) checkKernel() {
+	floor, tooOld := k.kernelFloor(k.mode)
 	if !tooOld {
 		return
 	}
-	fix := fmt.Sprintf("upgrade the kernel to %s or later, or %s", floor, e.otherModes())
-	if !e.env.Version.lacks(kernelCheckOverride) {
+	fix := fmt.Sprintf("upgrade the kernel to %s or later, or %s", floor, k.otherModes())
+	if !k.env.Version.lacks(kernelCheckOverride) {
 		fix += "; if the kernel has the features backported, set KUBE_PROXY_NFTABLES_SKIP_KERNEL_VERSION_CHECK=1"
 	}
-	e.fatal(CodeKernelTooOld, "mode",
-		fmt.Sprintf("mode %q needs Linux %s or later and the kernel is %q, so kube-proxy will serve no Service", e.run, floor, e.env.Kernel), fix)
+	k.fatal(CodeKernelTooOld, "mode",
+		fmt.Sprintf("mode %q needs Linux %s or later and %s, so kube-proxy will serve no Service", k.mode, floor, describe("the kernel is", k.env.Kernel)), fix)
 }
 
 func (os OS) title() string {

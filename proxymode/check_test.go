@@ -36,13 +36,13 @@ func gate(name string, value bool) map[string]bool { return map[string]bool{name
 func TestCheckMode(t *testing.T) {
 	runChecks(t, []checkCase{
 		{"nothing known", Config{}, Environment{}, "", ""},
-		{"misspelt", Config{Mode: "iptable"}, linux(34), "mode-unknown!", "set mode to iptables or nftables or ipvs"},
-		{"misspelt on Windows", Config{Mode: "winkernel"}, windows(34), "mode-unknown!", "set mode to kernelspace"},
-		{"misspelt where only the default exists", Config{Mode: "x"}, linux(0), "mode-unknown!", "leave mode unset"},
+		{"misspelled", Config{Mode: "iptable"}, linux(34), "mode-unknown!", "set mode to iptables or nftables or ipvs"},
+		{"misspelled on Windows", Config{Mode: "winkernel"}, windows(34), "mode-unknown!", "set mode to kernelspace"},
+		{"misspelled where only the default exists", Config{Mode: "x"}, linux(0), "mode-unknown!", "leave mode unset"},
 		{"control characters", Config{Mode: "a\x1b[2J"}, Environment{}, "mode-unknown!", `"a\x1b[2J"`},
-		{"mis-cased", Config{Mode: "IPVS"}, linux(34), "mode-unknown!", "set mode: ipvs"},
-		{"mis-cased hides nothing", Config{Mode: "IPVS"}, linux(35), "mode-unknown! mode-deprecated", ""},
-		{"well spelt", Config{Mode: IPVS}, linux(34), "", ""},
+		{"wrong case", Config{Mode: "IPVS"}, linux(34), "mode-unknown!", "set mode: ipvs"},
+		{"wrong case hides nothing", Config{Mode: "IPVS"}, linux(35), "mode-unknown! mode-deprecated", ""},
+		{"well spelled", Config{Mode: IPVS}, linux(34), "", ""},
 
 		{"userspace before deprecation", Config{Mode: Userspace}, linux(22), "", ""},
 		{"userspace deprecated", Config{Mode: Userspace}, linux(25), "mode-deprecated", "stops working in 1.26"},
@@ -52,7 +52,7 @@ func TestCheckMode(t *testing.T) {
 		{"kernelspace on Linux", Config{Mode: KernelSpace}, linux(34), "mode-unavailable!", "does not exist on Linux"},
 		{"iptables on Windows", Config{Mode: IPTables}, Environment{OS: "Windows"}, "mode-unavailable!", "does not exist on Windows"},
 		{"Windows before its kube-proxy", Config{}, windows(4), "mode-unavailable!", "upgrade to 1.5"},
-		{"nftables too early", Config{Mode: NFTables}, linux(28), "mode-unavailable!", "came in 1.29"},
+		{"nftables too early", Config{Mode: NFTables}, linux(28), "mode-unavailable!", "was added in 1.29"},
 		{"ipvs deprecated", Config{Mode: IPVS}, linux(35), "mode-deprecated", "1.43 (planned)"},
 		{"ipvs gate planned off", Config{Mode: IPVS}, linux(40), "mode-gate!", "off by default from 1.40 (planned)"},
 		{"ipvs gate turned back on", Config{Mode: IPVS, FeatureGates: gate("KubeProxyIPVS", true)}, linux(40), "mode-deprecated", ""},
@@ -64,7 +64,12 @@ func TestCheckMode(t *testing.T) {
 		{"locked gate", Config{Mode: NFTables, FeatureGates: gate("NFTablesProxyMode", false)}, linux(33), "invalid-field!", "cannot be false from 1.33"},
 		{"gate locked off", Config{Mode: NFTables, FeatureGates: gate("KubeProxyIPVS", true)}, linux(43), "invalid-field!", "cannot be true"},
 		{"retired gate", Config{FeatureGates: gate("IPv6DualStack", true)}, linux(25), "invalid-field!", "remove IPv6DualStack"},
-		{"gate of no concern here", Config{FeatureGates: gate("Anything", true)}, linux(25), "", ""},
+		{"locked Windows gate on Linux", Config{FeatureGates: gate("WinDSR", false)}, linux(34), "invalid-field!", "cannot be false from 1.34"},
+		{"AllAlpha", Config{Mode: NFTables, FeatureGates: gate("AllAlpha", true)}, linux(30), "", ""},
+		{"a gate overrides AllAlpha", Config{Mode: NFTables, FeatureGates: map[string]bool{"AllAlpha": true, "NFTablesProxyMode": false}},
+			linux(30), "mode-gate!", "is set to false"},
+		{"AllBeta", Config{Mode: NFTables, FeatureGates: gate("AllBeta", false)}, linux(32), "mode-gate!", "turned off by AllBeta: false"},
+		{"unrelated gate", Config{FeatureGates: gate("Anything", true)}, linux(25), "", ""},
 
 		{"unset before the warning", Config{}, linux(36), "", ""},
 		{"unset", Config{}, linux(37), "mode-unset", "switch to nftables in 1.40 (planned) | set mode: iptables"},
@@ -94,6 +99,7 @@ func TestCheckKernel(t *testing.T) {
 func TestCheckSkew(t *testing.T) {
 	api := func(proxy, api int) Environment { return Environment{Version: v1(proxy), APIServer: v1(api)} }
 	kubelet := func(proxy, kubelet int) Environment { return Environment{Version: v1(proxy), Kubelet: v1(kubelet)} }
+	onWindows := Config{Mode: KernelSpace, Winkernel: WinkernelConfig{NetworkName: "n"}}
 	runChecks(t, []checkCase{
 		{"three behind", Config{}, api(25, 28), "", ""},
 		{"four behind", Config{}, api(30, 34), "version-skew", "run kube-proxy 1.34"},
@@ -103,6 +109,10 @@ func TestCheckSkew(t *testing.T) {
 		{"newer", Config{}, api(34, 33), "version-skew", "is newer than"},
 		{"another major", Config{}, Environment{Version: v1(34), APIServer: Version{2, 34}}, "version-skew", ""},
 		{"its API is gone", Config{}, api(21, 25), "version-skew!", "serve no Service"},
+		{"it watches Endpoints", Config{FeatureGates: gate("EndpointSliceProxying", false)}, api(21, 25), "version-skew", ""},
+		{"it opted in to slices", Config{FeatureGates: gate("EndpointSliceProxying", true)}, api(18, 25), "version-skew!", ""},
+		{"Windows watches slices", onWindows, api(21, 25), "version-skew!", "serve no Service"},
+		{"Windows watches Endpoints", onWindows, api(20, 25), "version-skew", ""},
 		{"its API is still there", Config{}, api(21, 24), "version-skew", ""},
 		{"far behind but serving", Config{}, api(22, 34), "version-skew", ""},
 		{"kubelet three older", Config{}, kubelet(34, 31), "", ""},
@@ -127,7 +137,7 @@ func TestCheckIPVS(t *testing.T) {
 		{"VIP excluded", excluding(IPVS, "192.0.2.0/24"), vips(34, vip), "", ""},
 		{"mapped VIP excluded", excluding(IPVS, "192.0.2.9/24"), vips(34, netip.MustParseAddr("::ffff:192.0.2.200"), netip.Addr{}), "", ""},
 		{"VIP just outside", excluding(IPVS, "192.0.2.201/32"), vips(34, vip), "ipvs-deletes-vip!", ""},
-		{"many VIPs", excluding(IPVS), vips(34, addrs("::5", "::4", "::3", "::2", "::1", "::1")...), "ipvs-deletes-vip!", "::4 and 1 more"},
+		{"many VIPs", excluding(IPVS), vips(34, addrs("::5", "::4", "::3", "::2", "::1", "::1")...), "ipvs-deletes-vip!", "::3 and 2 more"},
 		{"before excludeCIDRs", excluding(IPVS, "192.0.2.0/24"), vips(10, vip), "ipvs-deletes-vip!", "upgrade to 1.11"},
 		{"a range pasted", excluding(IPVS, "192.0.2.10-192.0.2.20"), vips(34, vip), "invalid-field! ipvs-deletes-vip!",
 			"192.0.2.10/31, 192.0.2.12/30, 192.0.2.16/30, 192.0.2.20/32"},
@@ -159,7 +169,7 @@ func TestCheckLocalDetection(t *testing.T) {
 		{"a family missed", newRange, pods(34, "10.50.0.0/24", "fd00::/56"), "local-detection", `"10.50.0.0/16,fd00::/56"`},
 		{"simply wrong", newRange, pods(34, "192.168.0.0/16"), "local-detection", `set clusterCIDR: "192.168.0.0/16"`},
 		{"no sane cover", newRange, pods(34, "10.50.0.0/24", "192.168.0.0/24"), "local-detection", "| set detectLocalMode: NodeCIDR if"},
-		{"no remedy but to unset", newRange, pods(17, "10.50.0.0/24", "192.168.0.0/24"), "local-detection", "leave clusterCIDR unset"},
+		{"no fix but to unset", newRange, pods(17, "10.50.0.0/24", "192.168.0.0/24"), "local-detection", "leave clusterCIDR unset"},
 		{"covering range", Config{ClusterCIDR: "10.32.0.0/11"}, moving, "", ""},
 		{"by node", Config{ClusterCIDR: "10.50.0.0/16", DetectLocalMode: "NodeCIDR"}, moving, "", ""},
 		{"unset", Config{}, moving, "", ""},
@@ -172,6 +182,24 @@ func TestCheckLocalDetection(t *testing.T) {
 		{"detection before 1.18", Config{DetectLocalMode: "NodeCIDR"}, linux(17), "invalid-field", "ignores it"},
 		{"no interface prefix", Config{DetectLocalMode: "InterfaceNamePrefix"}, moving, "invalid-field!", "interfaceNamePrefix is empty"},
 		{"bridge named", Config{DetectLocalMode: "BridgeInterface", DetectLocal: DetectLocalConfig{BridgeInterface: "cni0"}}, moving, "", ""},
+	})
+}
+
+func TestCheckLoopbackNodePorts(t *testing.T) {
+	listing := func(m Mode, entries ...string) Config { return Config{Mode: m, NodePortAddresses: entries} }
+	optedIn := listing(NFTables, "localhost")
+	optedIn.FeatureGates = gate("KubeProxyNFTablesLocalhostNodePorts", true)
+	runChecks(t, []checkCase{
+		{"nftables", listing(NFTables, "192.0.2.0/24", "127.0.0.0/8"), linux(32), "invalid-field", "127.0.0.0/8, but nftables mode serves no"},
+		{"nftables in an unknown version", listing(NFTables, "127.0.0.1/32"), Environment{}, "invalid-field", "set mode: iptables"},
+		{"nftables without the gate", listing(NFTables, "localhost"), linux(37), "invalid-field", "{KubeProxyNFTablesLocalhostNodePorts: true}"},
+		{"nftables with the gate", optedIn, linux(37), "", ""},
+		{"the gate in an unknown version", optedIn, Environment{}, "", ""},
+		{"the gate before its release", optedIn, linux(36), "invalid-field! invalid-field!", "was added in 1.37"},
+		{"every address", listing(NFTables, "0.0.0.0/0", "::/0"), linux(34), "", ""},
+		{"ipvs", listing(IPVS, "127.0.0.0/8"), linux(34), "invalid-field", "ipvs mode serves no"},
+		{"iptables", listing(IPTables, "127.0.0.0/8", "localhost"), linux(37), "", ""},
+		{"iptables and IPv6", listing("", "::1/128"), linux(34), "invalid-field", "::1/128, but iptables mode"},
 	})
 }
 

@@ -10,11 +10,10 @@ import (
 // Values are kept as written, so that bad ones can be reported. Unset fields
 // are omitted, so its JSON is a merge patch for the whole configuration.
 //
-// The zero Config is kube-proxy's defaults. No function here changes a Config
-// that it is given, so one may be shared by concurrent readers.
+// The zero Config is kube-proxy's defaults.
 type Config struct {
 	Mode              Mode              `json:"mode,omitempty"`
-	ClusterCIDR       string            `json:"clusterCIDR,omitempty"`     // one CIDR, or one a family with a comma between
+	ClusterCIDR       string            `json:"clusterCIDR,omitempty"`     // one CIDR, or one per IP family, comma-separated
 	DetectLocalMode   string            `json:"detectLocalMode,omitempty"` // ClusterCIDR (the default), NodeCIDR, BridgeInterface or InterfaceNamePrefix
 	NodePortAddresses []string          `json:"nodePortAddresses,omitempty"`
 	FeatureGates      map[string]bool   `json:"featureGates,omitempty"`
@@ -23,22 +22,19 @@ type Config struct {
 	Winkernel         WinkernelConfig   `json:"winkernel,omitzero"`
 }
 
-// IPVSConfig holds the settings of ipvs mode. Its zero value is kube-proxy's
-// defaults. Like [Config], it is safe for concurrent readers.
+// IPVSConfig holds the settings of ipvs mode.
 type IPVSConfig struct {
 	ExcludeCIDRs []string `json:"excludeCIDRs,omitempty"` // virtual servers that kube-proxy leaves alone
 	StrictARP    bool     `json:"strictARP,omitempty"`    // do not answer ARP for Service addresses
 }
 
-// DetectLocalConfig names the interfaces by which pod traffic is recognised.
-// Its zero value names none. It is a plain value, safe for concurrent use.
+// DetectLocalConfig names the interfaces by which pod traffic is recognized.
 type DetectLocalConfig struct {
 	BridgeInterface     string `json:"bridgeInterface,omitempty"`
 	InterfaceNamePrefix string `json:"interfaceNamePrefix,omitempty"`
 }
 
-// WinkernelConfig holds the settings of kernelspace mode. Its zero value sets
-// none. It is a plain value, safe for concurrent use.
+// WinkernelConfig holds the settings of kernelspace mode.
 type WinkernelConfig struct {
 	// NetworkName is the HNS network to program. If kube-proxy takes the name
 	// from the KUBE_NETWORK variable instead, put that value here.
@@ -49,9 +45,9 @@ type WinkernelConfig struct {
 
 // OS returns the operating system that c is written for, as its mode or else
 // its winkernel settings show, or "" if it could be meant for either. In a
-// mixed cluster, judge c against the nodes of that OS only.
+// mixed cluster, check c against the nodes of that OS only.
 func (c Config) OS() OS {
-	switch m, _ := spelling(c.Mode, allModes...); m {
+	switch m, _ := matchWord(c.Mode, allModes...); m {
 	case IPTables, IPVS, NFTables:
 		return Linux
 	case KernelSpace:
@@ -63,29 +59,28 @@ func (c Config) OS() OS {
 	return ""
 }
 
-// Environment is what surrounds one kube-proxy. Whatever is left at its zero
-// value is unknown, and is not judged. No function here changes an Environment,
-// so one may be shared by concurrent readers.
+// Environment describes the node and cluster in which one kube-proxy runs.
+// Every field is optional: a check is skipped when its inputs are unset.
 type Environment struct {
 	Version   Version `json:"version,omitzero"` // kube-proxy's own
 	APIServer Version `json:"apiServer,omitzero"`
 	Kubelet   Version `json:"kubelet,omitzero"` // on the same node
-	OS        OS      `json:"os,omitempty"`     // if unknown, Config.OS stands in
+	OS        OS      `json:"os,omitempty"`     // if unknown, Config.OS is used
 	Kernel    string  `json:"kernel,omitempty"` // as a Node reports it: "5.15.0-91-generic"
 
 	// PodRanges are the pod addresses in use. Ranges of both families make the
 	// cluster dual-stack.
 	PodRanges []cidr.Range `json:"podRanges,omitempty"`
 	// NodeCIDRs says that the CNI takes each pod's address from its node's
-	// spec.podCIDRs, which makes detectLocalMode NodeCIDR a safe remedy.
+	// spec.podCIDRs, which makes detectLocalMode NodeCIDR a safe fix.
 	NodeCIDRs bool `json:"nodeCIDRs,omitempty"`
-	// VirtualServers are the IPVS virtual servers that other programs keep, such
+	// VirtualServers are the IPVS virtual servers that other programs manage, such
 	// as kube-vip's control-plane VIP when lb_enable is set.
 	VirtualServers []netip.Addr `json:"virtualServers,omitempty"`
 	// Layer2 says that a load balancer answers ARP.
 	Layer2 bool `json:"layer2,omitempty"`
 
-	// NetworkName is the HNS network that the CNI makes on Windows nodes.
+	// NetworkName is the HNS network that the CNI creates on Windows nodes.
 	NetworkName string `json:"networkName,omitempty"`
 	// Overlay says that this network is an overlay (VXLAN), not an L2 bridge.
 	Overlay bool `json:"overlay,omitempty"`

@@ -1,6 +1,6 @@
-// Package proxymode says whether kube-proxy will work with a given
-// configuration, Kubernetes release and operating system, and mends the
-// configuration where one remedy is safe.
+// Package proxymode checks whether kube-proxy will work with a given
+// configuration, Kubernetes release and operating system, and corrects the
+// configuration where there is one safe fix.
 //
 //	cfg := proxymode.Config{Mode: proxymode.IPVS}
 //	env := proxymode.Environment{
@@ -12,9 +12,9 @@
 //	}
 //	cfg = proxymode.Fix(cfg, env) // adds 192.0.2.200/32 to ipvs.excludeCIDRs
 //
-// [Lookup] and [Default] answer for every release from 1.0 on, on Linux and
+// [Lookup] and [Default] cover every release from 1.0 on, on Linux and
 // Windows. Changes that are announced but not released are marked as planned.
-// [CheckUpgrade] tells what a move to another release breaks or silently changes.
+// [CheckUpgrade] reports what an upgrade breaks or silently changes.
 //
-// Everything here is a pure function of its arguments.
+// No function modifies its arguments, and all are safe for concurrent use.
 package proxymode

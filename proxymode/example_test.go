@@ -55,7 +55,7 @@ func Example_staleKubeProxy() {
 	//   set mode to iptables or nftables or ipvs
 }
 
-// On Windows kube-proxy must agree with the CNI's network, to the letter.
+// On Windows kube-proxy must agree with the CNI's network, including its case.
 func Example_windows() {
 	cfg := proxymode.Config{
 		Mode:      proxymode.KernelSpace,
@@ -86,7 +86,7 @@ func ExampleCheck() {
 	// mode "nftables" needs Linux 5.13 or later and the kernel is "5.10.0-28-amd64", so kube-proxy will serve no Service
 }
 
-// While a cluster moves to a new pod range, no one clusterCIDR fits its pods.
+// While a cluster moves to a new pod range, no single clusterCIDR covers its pods.
 func ExampleFix() {
 	cfg := proxymode.Fix(proxymode.Config{ClusterCIDR: "10.50.0.0/16"}, proxymode.Environment{
 		PodRanges: []cidr.Range{cidr.MustParseRange("10.42.0.0/16"), cidr.MustParseRange("10.50.0.0/16")},

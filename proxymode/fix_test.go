@@ -2,6 +2,8 @@ package proxymode
 
 import (
 	"encoding/json"
+	"fmt"
+	"maps"
 	"net/netip"
 	"slices"
 	"strconv"
@@ -85,7 +87,7 @@ func checkFix(t *rapid.T, cfg Config, env Environment) {
 		}), "Fix added %v", p)
 	}
 	if len(after) >= len(before) {
-		require.Equal(t, cfg, fixed, "a change must mend something")
+		require.Equal(t, cfg, fixed, "a change must fix something")
 	}
 	for _, p := range before {
 		require.NotEmpty(t, p.Fix)
@@ -96,6 +98,59 @@ func checkFix(t *rapid.T, cfg Config, env Environment) {
 	clear(fixed.IPVS.ExcludeCIDRs[:cap(fixed.IPVS.ExcludeCIDRs)])
 	clear(fixed.FeatureGates)
 	require.Equal(t, given, jsonOf(t, cfg)+jsonOf(t, env), "the input is neither changed nor aliased")
+}
+
+// A stray quote in YAML makes one value of several lines, which may hold a secret.
+func TestProblemsNeverQuoteASwallowedLine(t *testing.T) {
+	for _, rest := range []string{" token: hunter2", "\nhunter2"} {
+		for _, cfg := range []Config{
+			{Mode: Mode("ipvs" + rest), ClusterCIDR: "10.0.0.0/8" + rest, NodePortAddresses: []string{"primary" + rest}},
+			{Mode: IPVS, DetectLocalMode: "NodeCIDR" + rest, IPVS: IPVSConfig{ExcludeCIDRs: []string{"10.0.0.0/8" + rest}}},
+			{Mode: KernelSpace, Winkernel: WinkernelConfig{NetworkName: "a" + rest, SourceVIP: "10.0.0.2" + rest}},
+			{Mode: NFTables},
+		} {
+			problems := Check(cfg, Environment{Kernel: "4.18" + rest, NetworkName: "b" + rest, Overlay: true})
+			require.NotEmpty(t, problems)
+			assert.NotContains(t, fmt.Sprint(problems), "hunter2")
+		}
+		_, err := ParseVersion("one" + rest)
+		require.ErrorIs(t, err, ErrInvalidVersion)
+		assert.NotContains(t, err.Error(), "hunter2")
+	}
+}
+
+func TestFixExcludesExactlyTheUncoveredVIPs(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		excluded := rapid.SliceOf(iptest.AnyRange()).Draw(t, "excluded")
+		vips := rapid.SliceOf(rapid.OneOf(iptest.Addr(cidr.IPv4), iptest.Addr(cidr.IPv6))).Draw(t, "vips")
+		for _, r := range excluded {
+			vips = append(vips, r.From(), r.To(), r.To().Next())
+		}
+		cfg := Config{Mode: IPVS, IPVS: IPVSConfig{ExcludeCIDRs: cidrsOf(excluded)}}
+		want := map[string]bool{}
+		for _, vip := range vips {
+			if vip = vip.Unmap(); vip.IsValid() && !slices.ContainsFunc(excluded, func(r cidr.Range) bool { return r.Contains(vip) }) {
+				want[netip.PrefixFrom(vip, vip.BitLen()).String()] = true
+			}
+		}
+		added := Fix(cfg, Environment{VirtualServers: vips}).IPVS.ExcludeCIDRs[len(cfg.IPVS.ExcludeCIDRs):]
+		require.ElementsMatch(t, slices.Collect(maps.Keys(want)), added)
+	})
+}
+
+func BenchmarkCheckVirtualServers(b *testing.B) {
+	for _, n := range []int{1_000, 10_000} {
+		cfg, env := Config{Mode: IPVS}, Environment{}
+		for vip := netip.MustParseAddr("10.0.0.0"); len(env.VirtualServers) < n; vip = vip.Next().Next() {
+			env.VirtualServers = append(env.VirtualServers, vip)
+			cfg.IPVS.ExcludeCIDRs = append(cfg.IPVS.ExcludeCIDRs, vip.String()+"/32")
+		}
+		b.Run(strconv.Itoa(n), func(b *testing.B) {
+			for b.Loop() {
+				Check(cfg, env)
+			}
+		})
+	}
 }
 
 func TestOrderOfTheEnvironmentDoesNotMatter(t *testing.T) {
@@ -113,7 +168,7 @@ func oneOf[T any](values ...T) *rapid.Generator[T] { return rapid.SampledFrom(va
 
 func drawConfig(t *rapid.T) Config {
 	entry := rapid.OneOf(
-		oneOf("", "x\x1b", ",", "primary", "Primary", "all", "localhost", "10.0.0.1", "010.0.0.1/8", " 10.0.0.0/8", "10.0.0.0/24,fd00::/64"),
+		oneOf("", "x\x1b", ",", "primary", "Primary", "all", "localhost", "127.0.0.1", "::1/128", "10.0.0.1", "010.0.0.1/8", " 10.0.0.0/8", "10.0.0.0/24,fd00::/64"),
 		rapid.Map(iptest.Range(cidr.IPv4), cidr.Range.String),
 	)
 	return Config{
@@ -123,7 +178,8 @@ func drawConfig(t *rapid.T) Config {
 		DetectLocalMode:   oneOf("", "ClusterCIDR", "clustercidr", "NodeCIDR", "nodecidr", "bridgeinterface", "InterfaceNamePrefix", "x\r").Draw(t, "detect"),
 		DetectLocal:       oneOf(DetectLocalConfig{}, DetectLocalConfig{"cni0", "cali"}).Draw(t, "interfaces"),
 		NodePortAddresses: rapid.SliceOfN(entry, 0, 3).Draw(t, "nodePorts"),
-		FeatureGates: rapid.MapOfN(oneOf(gateSupportIPVS, gateIPVS, gateNFTables, gateDualStack, gateWinOverlay, gateWinDSR, "Other"),
+		FeatureGates: rapid.MapOfN(oneOf(gateSupportIPVS, gateIPVS, gateNFTables, gateDualStack, gateWinOverlay, gateWinDSR,
+			gateSlices, gateWinSlices, gateNFTablesLoopback, "AllAlpha", "AllBeta", "Other"),
 			rapid.Bool(), 0, 2).Draw(t, "gates"),
 		IPVS: IPVSConfig{rapid.SliceOfN(entry, 0, 3).Draw(t, "exclude"), rapid.Bool().Draw(t, "strictARP")},
 		Winkernel: oneOf(WinkernelConfig{}, WinkernelConfig{"calico", "", true}, WinkernelConfig{"Calico", "10.0.0.2", false},

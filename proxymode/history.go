@@ -2,7 +2,11 @@ package proxymode
 
 // history is every fact that depends on the Kubernetes version, oldest first.
 // A row lists what changed in its release, and each entry holds until a later
-// row replaces it. The last row that is not planned is the newest release known.
+// row replaces it. The last row that is not planned is the latest known release.
+//
+// The sources are in kubernetes/kubernetes: pkg/features/kube_features.go for
+// gates, pkg/proxy/apis/config/validation for fields, and cmd/kube-proxy/app for
+// defaults. The skew limits are those of the version skew policy.
 var history = []release{
 	{minor: 0, linux: modes{Userspace: {Stage: Stable}}, defaults: defaults{Linux: Userspace}, maxSkew: 2},
 	{minor: 1, linux: modes{IPTables: {Stage: Alpha}}},
@@ -13,26 +17,27 @@ var history = []release{
 		minor:   8,
 		linux:   modes{IPVS: {Stage: Alpha, Gate: gateSupportIPVS}},
 		windows: modes{KernelSpace: {Stage: Alpha}},
-		gates:   gates{gateSupportIPVS: off},
+		gates:   gates{gateSupportIPVS: alpha},
 	},
 	{
 		minor:   9,
 		linux:   modes{IPVS: {Stage: Beta, Gate: gateSupportIPVS}},
 		windows: modes{Userspace: {Stage: Beta}, KernelSpace: {Stage: Beta}},
+		gates:   gates{gateSupportIPVS: off},
 	},
-	{minor: 10, gates: gates{gateSupportIPVS: on}, traits: traits{nodePortAddresses: true}},
-	{minor: 11, linux: modes{IPVS: {Stage: Stable}}, traits: traits{excludeCIDRs: true}},
+	{minor: 10, gates: gates{gateSupportIPVS: beta}, traits: traits{nodePortAddresses: true}},
+	{minor: 11, linux: modes{IPVS: {Stage: Stable}}, gates: gates{gateSupportIPVS: on}, traits: traits{excludeCIDRs: true}},
 	{
 		minor:   14,
 		windows: modes{Userspace: {Stage: Stable}, KernelSpace: {Stage: Stable}},
-		gates:   gates{gateWinOverlay: off, gateWinDSR: off},
+		gates:   gates{gateWinOverlay: alpha, gateWinDSR: alpha},
 	},
-	{minor: 15, gates: gates{gateDualStack: off}, traits: traits{strictARP: true}},
-	{minor: 18, traits: traits{detectLocalMode: true, toleratesOtherFamily: true}},
-	{minor: 19, traits: traits{watchesBetaSlices: true}},
-	{minor: 20, gates: gates{gateSupportIPVS: retired, gateWinOverlay: on}},
-	{minor: 21, gates: gates{gateDualStack: on}},
-	{minor: 22, traits: traits{watchesBetaSlices: false}},
+	{minor: 15, gates: gates{gateDualStack: alpha}, traits: traits{strictARP: true}},
+	{minor: 18, gates: gates{gateSlices: alpha}, traits: traits{detectLocalMode: true, toleratesOtherFamily: true}},
+	{minor: 19, gates: gates{gateSlices: beta, gateWinSlices: alpha}},
+	{minor: 20, gates: gates{gateSupportIPVS: retired, gateWinOverlay: beta}},
+	{minor: 21, gates: gates{gateDualStack: beta, gateWinSlices: beta}},
+	{minor: 22, gates: gates{gateSlices: lockedOn, gateWinSlices: lockedOn}, traits: traits{watchesV1Slices: true}},
 	{
 		minor:   23,
 		linux:   modes{Userspace: {Stage: Deprecated}},
@@ -40,7 +45,12 @@ var history = []release{
 		gates:   gates{gateDualStack: lockedOn},
 	},
 	{minor: 24, traits: traits{detectByInterface: true}},
-	{minor: 25, gates: gates{gateDualStack: retired}, traits: traits{dropsBetaSlices: true}, maxSkew: 3},
+	{
+		minor:   25,
+		gates:   gates{gateDualStack: retired, gateSlices: retired, gateWinSlices: retired},
+		traits:  traits{dropsBetaSlices: true},
+		maxSkew: 3,
+	},
 	{
 		minor:    26,
 		linux:    modes{Userspace: {Stage: Removed}},
@@ -50,22 +60,23 @@ var history = []release{
 	{
 		minor:   29,
 		linux:   modes{NFTables: {Stage: Alpha, Gate: gateNFTables}},
-		gates:   gates{gateNFTables: off},
+		gates:   gates{gateNFTables: alpha},
 		kernels: kernels{NFTables: {5, 13}},
 	},
 	{minor: 30, traits: traits{nftablesPrimaryOnly: true}},
 	{
 		minor:  31,
 		linux:  modes{NFTables: {Stage: Beta, Gate: gateNFTables}},
-		gates:  gates{gateNFTables: on},
+		gates:  gates{gateNFTables: beta},
 		traits: traits{nodePortPrimary: true, skipsUnusedClusterCIDR: true, kernelCheckOverride: true},
 	},
-	{minor: 33, linux: modes{NFTables: {Stage: Stable}}, gates: gates{gateNFTables: lockedOn, gateWinDSR: on}},
+	{minor: 33, linux: modes{NFTables: {Stage: Stable}}, gates: gates{gateNFTables: lockedOn, gateWinDSR: beta}},
+	{minor: 34, gates: gates{gateWinOverlay: lockedOn, gateWinDSR: lockedOn}},
 	{minor: 35, linux: modes{IPVS: {Stage: Deprecated}}},
 	{
 		minor:  37,
 		linux:  modes{IPVS: {Stage: Deprecated, Gate: gateIPVS}},
-		gates:  gates{gateIPVS: on},
+		gates:  gates{gateIPVS: on, gateNFTablesLoopback: alpha},
 		traits: traits{nodePortKeywords: true, warnsOfUnsetMode: true},
 	},
 	{minor: 38},
@@ -94,7 +105,7 @@ type (
 	kernels  map[Mode]Version
 )
 
-// The feature gates that bear on Config. Others are not judged.
+// The feature gates that affect a check. Others are ignored.
 const (
 	gateSupportIPVS = "SupportIPVSProxyMode"
 	gateIPVS        = "KubeProxyIPVS"
@@ -102,12 +113,18 @@ const (
 	gateDualStack   = "IPv6DualStack"
 	gateWinOverlay  = "WinOverlay"
 	gateWinDSR      = "WinDSR"
+	gateSlices      = "EndpointSliceProxying"
+	gateWinSlices   = "WindowsEndpointSliceProxying"
+
+	gateNFTablesLoopback = "KubeProxyNFTablesLocalhostNodePorts"
 )
 
 type gateState int
 
 const (
-	unborn    gateState = iota // the feature is absent, and naming the gate is fatal
+	absent    gateState = iota // the feature is absent, and naming the gate is fatal
+	alpha                      // off by default, and follows AllAlpha
+	beta                       // on by default, and follows AllBeta
 	off                        // by default
 	on                         // by default
 	lockedOn                   // setting it false is fatal
@@ -131,6 +148,6 @@ const (
 	nftablesPrimaryOnly                 // nftables mode defaults nodePortAddresses to "primary"
 	kernelCheckOverride                 // a variable turns off the nftables kernel check
 	warnsOfUnsetMode                    // the Linux default is announced to change
-	watchesBetaSlices                   // kube-proxy on Linux needs v1beta1 EndpointSlices
-	dropsBetaSlices                     // the API server no longer serves them
+	watchesV1Slices                     // kube-proxy watches v1 EndpointSlices, not v1beta1
+	dropsBetaSlices                     // the API server does not serve v1beta1 EndpointSlices
 )

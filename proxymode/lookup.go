@@ -5,20 +5,20 @@ import (
 	"slices"
 )
 
-// Lookup returns the standing of mode m on os in release v. The empty Mode is
-// the [Default], the zero OS is Linux, and the zero Version is the newest
-// release known. A mode or OS that kube-proxy never had is [Unavailable]. Later
-// releases are taken to be like the last one known, but for announced changes.
+// Lookup returns the status of mode m on os in release v. The empty Mode is
+// the [Default], the zero OS is Linux, and the zero Version is the latest
+// known release. A mode or OS that kube-proxy never had is [Unavailable]. Later
+// releases are assumed to match the latest known, except for announced changes.
 func Lookup(m Mode, os OS, v Version) Support {
-	os, v = cmp.Or(os, Linux), orNewest(v)
+	os, v = cmp.Or(os, Linux), orLatest(v)
 	var byDefault release
 	if m == "" {
-		m, byDefault = inForce(v, defaultOn(os))
+		m, byDefault = valueAt(v, defaultOn(os))
 	}
-	s, row := inForce(v, supportOf(m, os))
-	gate, gateRow := inForce(v, stateOf(s.Gate))
+	s, row := valueAt(v, supportOf(m, os))
+	gate, gateRow := valueAt(v, stateOf(s.Gate))
 	s.Stage = cmp.Or(s.Stage, Unavailable)
-	s.NeedsGate = gate == off
+	s.NeedsGate = gate == alpha || gate == off
 	s.Planned = row.planned || gateRow.planned || byDefault.planned
 	return s
 }
@@ -27,7 +27,7 @@ func Lookup(m Mode, os OS, v Version) Support {
 // set, or "" if there was no kube-proxy for os. Zero arguments are read as by
 // [Lookup], and Lookup("", os, v).Planned says if the answer is only announced.
 func Default(os OS, v Version) Mode {
-	m, _ := inForce(orNewest(v), defaultOn(cmp.Or(os, Linux)))
+	m, _ := valueAt(orLatest(v), defaultOn(cmp.Or(os, Linux)))
 	return m
 }
 
@@ -69,8 +69,8 @@ func kernelFor(m Mode) column[Version] {
 
 func skewLimit(r release) (int, bool) { return r.maxSkew, r.maxSkew != 0 }
 
-// inForce returns the fact that holds in v and the row that set it, or zeros.
-func inForce[T any](v Version, read column[T]) (T, release) {
+// valueAt returns the fact that holds in v and the row that set it, or zeros.
+func valueAt[T any](v Version, read column[T]) (T, release) {
 	for _, r := range slices.Backward(history) {
 		if fact, ok := read(r); ok && r.version().Compare(v) <= 0 {
 			return fact, r
@@ -90,7 +90,7 @@ func nextChange[T any](v Version, read column[T]) (fact T, row release, ok bool)
 	return fact, release{}, false
 }
 
-func orNewest(v Version) Version {
+func orLatest(v Version) Version {
 	for _, r := range slices.Backward(history) {
 		if v.IsZero() && !r.planned {
 			v = r.version()
@@ -109,9 +109,9 @@ func (r release) String() string {
 	return r.version().String()
 }
 
-// has and lacks are both false for an unknown version, which is not judged.
+// has and lacks are both false for an unknown version, so that its checks are skipped.
 func (v Version) has(t trait) bool {
-	present, _ := inForce(v, presenceOf(t))
+	present, _ := valueAt(v, presenceOf(t))
 	return present
 }
 

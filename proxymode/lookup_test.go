@@ -87,8 +87,8 @@ func TestHistoryIsWellFormed(t *testing.T) {
 				assert.Contains(t, allModes, m)
 				assert.Equal(t, Support{Stage: s.Stage, Gate: s.Gate}, s, "%v states what Lookup derives", row)
 				if s.Gate != "" {
-					state, _ := inForce(row.version(), stateOf(s.Gate))
-					assert.Contains(t, []gateState{on, off}, state, "%s in %v", s.Gate, row)
+					state, _ := valueAt(row.version(), stateOf(s.Gate))
+					assert.Contains(t, []gateState{alpha, beta, on, off}, state, "%s in %v", s.Gate, row)
 				}
 				if s.Stage == Deprecated {
 					assert.Greater(t, removal(m, os).minor, row.minor, "%s needs a removal, planned or not", m)

@@ -1,11 +1,10 @@
 package proxymode
 
-// A Mode is the way in which kube-proxy programs a node. The zero Mode stands
-// for the [Default] of the OS and version. Modes are plain values, safe for
-// concurrent use.
+// A Mode is the way in which kube-proxy programs a node. The empty Mode stands
+// for the [Default] of the OS and version.
 type Mode string
 
-// The modes, spelt as kube-proxy requires.
+// The modes, spelled as kube-proxy requires.
 const (
 	Userspace   Mode = "userspace"
 	IPTables    Mode = "iptables"
@@ -15,8 +14,7 @@ const (
 )
 
 // An OS is a node's operating system, as in its kubernetes.io/os label. The
-// zero OS means that it is not known. It is a plain value, safe for concurrent
-// use.
+// empty OS means unknown.
 type OS string
 
 // The operating systems on which kube-proxy runs.
@@ -25,8 +23,7 @@ const (
 	Windows OS = "windows"
 )
 
-// A Stage is a step in the life of a mode. The zero Stage is not one of them,
-// and [Lookup] never returns it. It is a plain value, safe for concurrent use.
+// A Stage is the maturity of a mode.
 type Stage string
 
 // The stages, in the order in which a mode passes through them.
@@ -39,11 +36,10 @@ const (
 	Removed     Stage = "removed"
 )
 
-// Support is the standing of a mode in one release on one OS. The zero Support
-// says nothing. It is a comparable value, safe for concurrent use.
+// Support is the status of a mode in one release on one OS.
 type Support struct {
 	Stage     Stage  `json:"stage"`
 	Gate      string `json:"gate,omitempty"`      // the feature gate that it depends on, if any
 	NeedsGate bool   `json:"needsGate,omitempty"` // that gate is off by default
-	Planned   bool   `json:"planned,omitempty"`   // this rests on an announcement, not a release
+	Planned   bool   `json:"planned,omitempty"`   // announced, but not released yet
 }

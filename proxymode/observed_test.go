@@ -12,8 +12,8 @@ import (
 func TestAgreesWithRealBinaries(t *testing.T) {
 	type minors []int
 	observed := []struct {
-		cfg               Config
-		accepted, refused minors
+		cfg                Config
+		accepted, rejected minors
 	}{
 		{Config{Mode: "IPTables"},
 			nil, minors{17, 18, 20, 21, 22, 23, 24, 25, 29, 30, 31, 32, 33, 34, 37}},
@@ -69,6 +69,30 @@ func TestAgreesWithRealBinaries(t *testing.T) {
 			minors{17, 25}, nil},
 		{Config{Mode: IPVS},
 			minors{17, 18, 20, 21, 22, 23, 24, 25, 29, 30, 31, 32, 33, 34, 37}, nil},
+		{Config{FeatureGates: gate("WinDSR", false)},
+			minors{17, 20, 25, 32, 33}, minors{34}},
+		{Config{FeatureGates: gate("WinOverlay", false)},
+			minors{17, 20, 25, 32, 33}, minors{34}},
+		{Config{FeatureGates: gate("IPv6DualStack", false)},
+			minors{17, 18, 20, 21, 22}, minors{23, 24, 25, 34}},
+		{Config{FeatureGates: gate("EndpointSliceProxying", true)},
+			minors{18, 20, 21, 22, 23, 24}, minors{17, 25, 34}},
+		{Config{FeatureGates: gate("EndpointSliceProxying", false)},
+			minors{18, 20, 21}, minors{17, 22, 23, 24, 25, 34}},
+		{Config{FeatureGates: gate("WindowsEndpointSliceProxying", true)},
+			minors{20, 21, 22, 23, 24}, minors{17, 18, 25, 34}},
+		{Config{FeatureGates: gate("WindowsEndpointSliceProxying", false)},
+			minors{20, 21}, minors{17, 18, 22, 23, 24, 25, 34}},
+		{Config{Mode: NFTables, FeatureGates: gate("AllAlpha", true)},
+			minors{29, 30, 31, 32, 33, 34}, minors{25}},
+		{Config{Mode: NFTables, FeatureGates: gate("AllBeta", false)},
+			minors{33, 34}, minors{29, 30, 31, 32}},
+		{Config{ClusterCIDR: "10.42.0.0/16,fd00::/56", FeatureGates: gate("AllAlpha", true)},
+			minors{18, 20, 21, 34}, nil},
+		{Config{ClusterCIDR: "10.42.0.0/16,fd00::/56", FeatureGates: gate("AllBeta", false)},
+			minors{23, 24, 25, 34}, minors{17, 18, 20, 21, 22}},
+		{Config{ClusterCIDR: "::ffff:10.42.0.0/112"},
+			minors{17, 25, 34}, nil},
 		{Config{Mode: KernelSpace},
 			nil, minors{17, 18, 20, 21, 22, 23, 24, 25, 29, 30, 31, 32, 33, 34, 37}},
 		{Config{Mode: NFTables, FeatureGates: map[string]bool{"NFTablesProxyMode": false}},
@@ -95,10 +119,10 @@ func TestAgreesWithRealBinaries(t *testing.T) {
 			minors{17, 18, 20, 21, 22, 23, 24, 25, 29, 30, 31, 32, 33, 34, 37}, nil},
 	}
 	for _, o := range observed {
-		for _, minor := range slices.Concat(o.accepted, o.refused) {
+		for _, minor := range slices.Concat(o.accepted, o.rejected) {
 			problems := Check(o.cfg, Environment{Version: v1(minor), OS: Linux, PodRanges: ranges("10.42.0.0/16")})
 			fatal := slices.ContainsFunc(problems, func(p Problem) bool { return p.Fatal })
-			assert.Equal(t, slices.Contains(o.refused, minor), fatal, "1.%d with %+v: %v", minor, o.cfg, problems)
+			assert.Equal(t, slices.Contains(o.rejected, minor), fatal, "1.%d with %+v: %v", minor, o.cfg, problems)
 		}
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"example.com/cidrplan/internal/phrase"
 )
 
 // ErrInvalidVersion is wrapped by the error for text that is not a Kubernetes
@@ -13,8 +15,7 @@ import (
 var ErrInvalidVersion = errors.New("invalid Kubernetes version")
 
 // A Version is a minor release of Kubernetes, such as 1.31. The zero Version
-// means that the release is not known. Versions are comparable values, safe
-// for concurrent use.
+// means that the release is unknown.
 type Version struct{ Major, Minor int }
 
 // ParseVersion reads a version as kubectl, nodes and vendors write it: "1.31",
@@ -24,7 +25,7 @@ func ParseVersion(s string) (Version, error) {
 	text := strings.TrimPrefix(strings.ToLower(strings.TrimSpace(s)), "v")
 	major, minor, rest, ok := cutMajorMinor(text)
 	if !ok || major == 0 || (rest != "" && !strings.ContainsAny(rest[:1], ".+-_")) {
-		return Version{}, fmt.Errorf("%w %q: write the major and minor numbers, as in 1.31 or v1.31.4", ErrInvalidVersion, s)
+		return Version{}, fmt.Errorf("%w %s: write the major and minor numbers, as in 1.31 or v1.31.4", ErrInvalidVersion, phrase.Quote(s))
 	}
 	return Version{major, minor}, nil
 }
