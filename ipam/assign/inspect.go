@@ -1,0 +1,98 @@
+package assign
+
+import (
+	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/ipam"
+)
+
+// Blocks returns the held, pending and cooling blocks of owner, in the order of
+// [cidr.Range.Compare]. Its cost does not grow with the number of other owners,
+// except for a block that has theirs inside it.
+func (t *Tracker) Blocks(owner string) []Block {
+	t.lock()
+	defer t.mu.Unlock()
+	if r := t.records[owner]; r != nil {
+		return sortBlocks(t.appendAll(nil, r))
+	}
+	return nil
+}
+
+// Holders returns the held, pending and cooling blocks that overlap r, sorted by
+// owner and then as in [Tracker.Blocks].
+func (t *Tracker) Holders(r cidr.Range) (blocks []Block) {
+	defer func() { sortBlocks(blocks) }() // after unlocking
+	t.lock()
+	defer t.mu.Unlock()
+	for _, a := range t.ledger.allocator.Holders(r) {
+		for e := range t.ledger.slots[slotOfKey(a.Owner)].all {
+			blocks = append(blocks, t.describe(e))
+		}
+	}
+	return blocks
+}
+
+// All returns every held, pending and cooling block, sorted as in
+// [Tracker.Holders].
+func (t *Tracker) All() (blocks []Block) {
+	defer func() { sortBlocks(blocks) }() // after unlocking
+	t.lock()
+	defer t.mu.Unlock()
+	for _, r := range t.records {
+		blocks = t.appendAll(blocks, r)
+	}
+	return blocks
+}
+
+// Usage returns a row for each pool and family, as [ipam.Allocator.Usage] does.
+// Held, pending and cooling blocks are not Free. Owners counts each owner with a
+// held or pending block in that pool and family once; a foreign block is in no
+// pool. Usage looks at every block.
+func (t *Tracker) Usage() []ipam.Usage {
+	type rowKey struct {
+		pool   string
+		family cidr.Family
+	}
+	t.lock()
+	defer t.mu.Unlock()
+	rows := t.ledger.allocator.Usage()
+	rowOf := make(map[rowKey]int, len(rows))
+	for i, row := range rows {
+		rows[i].Owners, rowOf[rowKey{row.Pool, row.Family}] = 0, i
+	}
+	lastCounted := make([]*record, len(rows))
+	for _, r := range t.records {
+		for e := range r.inUse {
+			pool, _ := t.ledger.poolOf(e)
+			if i, ok := rowOf[rowKey{pool, cidr.Family(e.block.Family)}]; ok && lastCounted[i] != r {
+				lastCounted[i] = r
+				rows[i].Owners++
+			}
+		}
+	}
+	return rows
+}
+
+func (t *Tracker) appendInUse(blocks []Block, r *record) []Block {
+	for e := range r.inUse {
+		blocks = append(blocks, t.describe(e))
+	}
+	return blocks
+}
+
+func (t *Tracker) appendAll(blocks []Block, r *record) []Block {
+	for e := r.entries[cooling].first; e != nil; e = e.next {
+		blocks = append(blocks, t.describe(e))
+	}
+	return t.appendInUse(blocks, r)
+}
+
+func (t *Tracker) describe(e *entry) Block {
+	b := Block{Owner: e.record.owner, Prefix: e.block.Prefix(), Pending: e.state == pending}
+	b.Pool, b.Status = t.ledger.poolOf(e)
+	if e.state == cooling {
+		b.Until = e.timer.until
+	} else if rival := t.ledger.conflict(e); rival != nil {
+		b.Conflict = rival.record.owner
+	}
+	return b
+}
