@@ -75,11 +75,12 @@ type proxy struct {
 	config *proxymode.Config // nil if it is not known
 	// The paths of its config and its version in Cluster.Sources.
 	path, versionPath string
+	upgradeTo         proxymode.Version // if set, only what that upgrade changes is checked
 }
 
 func (c Cluster) proxies() []proxy {
-	linux := proxy{proxymode.Linux, c.Proxy, "proxy", "proxyVersion"}
-	windows := proxy{proxymode.Windows, c.Windows.Proxy, "windows.proxy", "windows.proxyVersion"}
+	linux := proxy{os: proxymode.Linux, config: c.Proxy, path: "proxy", versionPath: "proxyVersion"}
+	windows := proxy{os: proxymode.Windows, config: c.Windows.Proxy, path: "windows.proxy", versionPath: "windows.proxyVersion"}
 	if c.Proxy != nil && c.Proxy.OS() == proxymode.Windows && windows.config == nil &&
 		(len(c.Nodes) == 0 || slices.ContainsFunc(c.Nodes, func(n Node) bool { return n.OS == proxymode.Windows })) {
 		linux.config, windows.config, windows.path = nil, c.Proxy, linux.path
@@ -92,24 +93,34 @@ func (c Cluster) proxies() []proxy {
 
 // problems returns p's problems in env. Of an unknown config, only version skew is checked.
 func (p proxy) problems(env proxymode.Environment) []proxymode.Problem {
-	if p.config != nil {
-		return proxymode.Check(*p.config, env)
+	check := proxymode.Check
+	if !p.upgradeTo.IsZero() {
+		check = func(c proxymode.Config, env proxymode.Environment) []proxymode.Problem {
+			return proxymode.CheckUpgrade(c, env, p.upgradeTo)
+		}
 	}
-	return filter(proxymode.Check(proxymode.Config{}, env), func(p proxymode.Problem) bool { return p.Code == proxymode.CodeVersionSkew })
+	if p.config != nil {
+		return check(*p.config, env)
+	}
+	return filter(check(proxymode.Config{}, env), func(p proxymode.Problem) bool { return p.Code == proxymode.CodeVersionSkew })
 }
 
 func (k *checker) checkProxies() {
 	for _, p := range k.proxies() {
-		if p.config == nil && k.proxyVersion(p.os).IsZero() {
-			continue
-		}
-		env := k.environment(Node{OS: p.os})
-		for _, problem := range p.problems(env) {
-			k.reportProblem(p, problem, nil)
-		}
-		env.PodRanges, env.VirtualServers = nil, nil // checked above, and as long as the cluster is large
-		k.checkProxyOnNodes(p, env)
+		k.checkProxy(p)
 	}
+}
+
+func (k *checker) checkProxy(p proxy) {
+	if p.config == nil && k.proxyVersion(p.os).IsZero() {
+		return
+	}
+	env := k.environment(Node{OS: p.os})
+	for _, problem := range p.problems(env) {
+		k.reportProblem(p, problem, nil)
+	}
+	env.PodRanges, env.VirtualServers = nil, nil // checked above, and as long as the cluster is large
+	k.checkProxyOnNodes(p, env)
 }
 
 // checkProxyOnNodes reports the problems that come of a node's kernel or kubelet.

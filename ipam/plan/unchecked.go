@@ -1,0 +1,76 @@
+package plan
+
+import (
+	"slices"
+
+	"example.com/cidrplan/internal/phrase"
+)
+
+// A Gap is an input that [Check] lacked, so that some checks were skipped.
+type Gap struct {
+	// Check names what was not checked. It is stable; the wording of the rest is not.
+	//
+	//	pod-range         no pod range is known
+	//	service-range     no service range is known
+	//	version           the Kubernetes version is not known
+	//	unresolved-value  values are placeholders, or files are templates
+	Check   string   `json:"check"`
+	Reason  string   `json:"reason"`            // what is missing, and what was skipped
+	Fix     string   `json:"fix"`               // what to supply
+	Sources []Source `json:"sources,omitempty"` // the places involved, if any
+}
+
+// String returns g on one line, for a log: "reason [check]; fix: what to supply".
+func (g Gap) String() string {
+	return phrase.Printable(g.Reason + " [" + g.Check + "]; fix: " + g.Fix)
+}
+
+// Unchecked returns what [Check] could not check in c, in the order listed for
+// [Gap], or nil. Check skips a rule whose inputs are unset, so report these
+// beside its findings, and do not call a cluster sound if a range is unknown.
+func Unchecked(c Cluster) []Gap {
+	r := resolve(c)
+	var gaps []Gap
+	if !slices.ContainsFunc(r.livePods(), Network.isActive) {
+		gaps = append(gaps, Gap{
+			Check:  "pod-range",
+			Reason: "no pod range was found, so pod overlaps, node blocks and capacity were not checked",
+			Fix:    "add the config that sets it: the installer's, the CNI's, or kube-controller-manager's flags",
+		})
+	}
+	if len(r.liveServices()) == 0 {
+		gaps = append(gaps, Gap{
+			Check:  "service-range",
+			Reason: "no service range was found, so Service overlaps and the DNS address were not checked",
+			Fix:    "add the config that sets it: the installer's, a ServiceCIDR, or kube-apiserver's flags",
+		})
+	}
+	if c.Version.IsZero() {
+		gaps = append(gaps, Gap{
+			Check:  "version",
+			Reason: "the Kubernetes version is unknown, so rules that depend on it, such as kube-proxy's modes and version skew, were not checked",
+			Fix:    "give the control plane's version",
+		})
+	}
+	if places := c.unresolved(); len(places) > 0 {
+		gaps = append(gaps, Gap{
+			Check:   "unresolved-value",
+			Reason:  "placeholders and templates were not checked, in " + phrase.Count(len(places), "place"),
+			Fix:     "render the templates, or supply the variables' values",
+			Sources: places,
+		})
+	}
+	return gaps
+}
+
+// unresolved returns the places of the placeholders found when c was read, sorted.
+func (c Cluster) unresolved() []Source {
+	var places []Source
+	for _, f := range c.Findings {
+		if f.Code == "unresolved-value" {
+			places = append(places, f.Sources...)
+		}
+	}
+	slices.SortFunc(places, compareSources)
+	return slices.Compact(places)
+}

@@ -1,0 +1,62 @@
+package plan_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/ipam/plan"
+)
+
+func ExampleUnchecked() {
+	c := plan.Cluster{Networks: []plan.Network{
+		{Role: plan.RoleService, Range: cidr.MustParseRange("10.96.0.0/12")},
+		{Role: plan.RoleLoadBalancer, Range: cidr.MustParseRange("10.244.4.0/28")},
+	}}
+	fmt.Println(len(plan.Check(c)), "findings")
+	for _, gap := range plan.Unchecked(c) {
+		fmt.Println("not checked:", gap.Check)
+	}
+	// Output:
+	// 0 findings
+	// not checked: pod-range
+	// not checked: version
+}
+
+func TestUnchecked(t *testing.T) {
+	service := services("10.96.0.0/12")
+	for _, c := range []struct {
+		networks []plan.Network
+		want     string
+	}{
+		{nil, "pod-range service-range"},
+		{nets(pods("10.0.0.0/16")), "service-range"},
+		{nets(pods("10.0.0.0/16"), service), ""},
+		{nets(pods("10.0.0.0/16", plan.Calico), service), ""},
+		{nets(pods("10.0.0.0/16", plan.Calico, draining), service), "pod-range"},
+		{nets(plan.Network{Role: plan.RolePod}, service), "pod-range"},
+	} {
+		var checks []string
+		for _, gap := range plan.Unchecked(plan.Cluster{Version: v1(34), Networks: c.networks}) {
+			checks = append(checks, gap.Check)
+			assert.Equal(t, gap.Reason+" ["+gap.Check+"]; fix: "+gap.Fix, gap.String())
+		}
+		assert.Equal(t, c.want, strings.Join(checks, " "), c.networks)
+	}
+}
+
+func TestUncheckedGathersPlaceholders(t *testing.T) {
+	a, b := plan.Source{File: "a"}, plan.Source{File: "b"}
+	gaps := plan.Unchecked(plan.Cluster{Version: v1(34), Networks: nets(pods("10.0.0.0/16"), services("10.96.0.0/12")), Findings: []plan.Finding{
+		{Code: "unresolved-value", Sources: []plan.Source{b, a}},
+		{Code: "unresolved-value", Sources: []plan.Source{b}},
+		{Code: "invalid-value", Sources: []plan.Source{{File: "c"}}},
+	}})
+	if assert.Len(t, gaps, 1) {
+		assert.Equal(t, "unresolved-value", gaps[0].Check)
+		assert.Equal(t, []plan.Source{a, b}, gaps[0].Sources)
+	}
+}
