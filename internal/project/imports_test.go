@@ -43,7 +43,7 @@ var pureNames = map[string][]string{
 func sources(t *testing.T) map[string]*ast.File {
 	files := map[string]*ast.File{}
 	require.NoError(t, fs.WalkDir(root, ".", func(name string, entry fs.DirEntry, err error) error {
-		if slices.Contains([]string{".git", ".ci", "examples", "internal/bench", "internal/iptest", "internal/project"}, name) {
+		if entry.IsDir() && slices.Contains([]string{".git", ".ci", "examples", "internal/bench", "internal/iptest", "internal/project"}, name) {
 			return fs.SkipDir
 		}
 		if err != nil || entry.IsDir() || !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go") {

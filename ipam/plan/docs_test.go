@@ -58,7 +58,7 @@ func overlapCodes() []string {
 }
 
 func TestDocsListEveryCode(t *testing.T) {
-	codes := append(matches(t, codeConstant, "*.go", "manifest/*.go", "../../proxymode/*.go"), overlapCodes()...)
+	codes := append(matches(t, codeConstant, "*.go", "manifest/internal/field/*.go", "../../proxymode/*.go"), overlapCodes()...)
 	slices.Sort(codes)
 	documented := matches(t, "(?m)^\\| `([a-z0-9-]+)` \\| [^|]+ \\| [^|]+ \\| [^|]+ \\|\r?$", "../../docs/checks.md")
 	assert.ElementsMatch(t, slices.Compact(codes), documented, "each code has one row: code, severity, cause, remedy")

@@ -7,6 +7,12 @@ import (
 	"slices"
 
 	"example.com/cidrplan/ipam/plan"
+	"example.com/cidrplan/ipam/plan/manifest/internal/addon"
+	"example.com/cidrplan/ipam/plan/manifest/internal/installer"
+	"example.com/cidrplan/ipam/plan/manifest/internal/kube"
+	"example.com/cidrplan/ipam/plan/manifest/internal/reader"
+	"example.com/cidrplan/ipam/plan/manifest/internal/resolve"
+	"example.com/cidrplan/ipam/plan/manifest/internal/statement"
 	"example.com/cidrplan/ipam/plan/manifest/internal/tree"
 )
 
@@ -51,7 +57,7 @@ func (e *Error) Error() string { return "manifest: " + e.Source.String() + ": " 
 func (e *Error) Unwrap() error { return e.Err }
 
 // Read returns the cluster that the files describe together. Their order makes
-// no difference. Unknown kinds and fields are passed over, and Files in the
+// no difference. Unknown kinds and fields are skipped, and Files in the
 // result names the files that were understood. Nodes are sorted by name.
 //
 // A bad value, and a contradiction between files, is not an error: it is put in
@@ -61,14 +67,22 @@ func (e *Error) Unwrap() error { return e.Err }
 // cluster holds what the rest gave. Otherwise, if no file was understood, the
 // error is [ErrUnrecognized].
 func Read(files ...File) (plan.Cluster, error) {
-	r := newReader()
+	said, recorder := statement.New()
+	readers := reader.NewContext(recorder, slices.Concat(kube.Readers, installer.Readers, addon.Readers)...)
+	var understood []string
 	var errs []error
 	for _, file := range inOrder(files) {
-		if err := r.file(file); err != nil {
+		ok, err := readFile(readers, file)
+		if ok {
+			understood = append(understood, file.Name)
+		}
+		if err != nil {
 			errs = append(errs, err)
 		}
 	}
-	cluster := r.finish()
+	readers.Finish()
+	cluster := resolve.Cluster(said)
+	cluster.Files = slices.Compact(understood)
 	if len(errs) == 0 && len(cluster.Files) == 0 {
 		return cluster, ErrUnrecognized
 	}
@@ -87,23 +101,19 @@ func inOrder(files []File) []File {
 	return slices.CompactFunc(sorted, func(a, b File) bool { return compare(a, b) == 0 })
 }
 
-func (r *reader) file(f File) error {
+func readFile(readers *reader.Context, f File) (understood bool, _ error) {
 	if len(f.Data) > MaxFileSize {
-		return &Error{Source: plan.Source{File: f.Name}, Reason: "larger than 1 GiB; split it, or dump only the objects that matter", Err: ErrLimit}
+		return false, &Error{Source: plan.Source{File: f.Name}, Reason: "larger than 1 GiB; split it, or dump only the objects that matter", Err: ErrLimit}
 	}
-	understood := false
 	err := tree.Walk(f.Name, f.Data, func(doc tree.Node) {
-		understood = r.document(doc) || understood
+		understood = readers.Document(doc) || understood
 	})
-	if understood {
-		r.cluster.Files = append(r.cluster.Files, f.Name)
-	}
 	if err == nil {
-		return nil
+		return understood, nil
 	}
 	cause := ErrSyntax
 	if err.Limit {
 		cause = ErrLimit
 	}
-	return &Error{Source: plan.Source{File: f.Name, Line: err.Line}, Reason: err.Reason, Err: cause}
+	return understood, &Error{Source: plan.Source{File: f.Name, Line: err.Line}, Reason: err.Reason, Err: cause}
 }

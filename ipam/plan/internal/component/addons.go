@@ -2,12 +2,12 @@ package component
 
 var addons = []Row{
 	{
-		Name: "calico", Upstream: "projectcalico/calico libcalico-go/lib/clientv3/ippool.go",
+		Name: "calico", Title: "Calico", Upstream: "projectcalico/calico libcalico-go/lib/clientv3/ippool.go",
 		PodUse: OwnPool, SharesBlocks: true, FollowsPods: true, DefaultPods: PerFamily[string]{IPv4: "192.168.0.0/16"},
-		DefaultBits: PerFamily[int]{26, 122}, Blocks: BlockLimits{MaxHostBits: 12},
+		DefaultBits: PerFamily[int]{26, 122}, Blocks: BlockLimits{MaxHostBits: 12}, WindowsNetwork: "Calico",
 	},
 	{
-		Name: "cilium", Upstream: "cilium/cilium install/kubernetes/cilium/values.yaml",
+		Name: "cilium", Title: "Cilium", Upstream: "cilium/cilium install/kubernetes/cilium/values.yaml",
 		PodUse: OwnPool, DefaultPods: PerFamily[string]{"10.0.0.0/8", "fd00::/104"},
 		DefaultBits: PerFamily[int]{24, 120}, Blocks: BlockLimits{MaxGap: PerFamily[int]{IPv6: 16}},
 	},
@@ -17,5 +17,8 @@ var addons = []Row{
 	},
 	{Name: "metallb", Upstream: "metallb/metallb internal/config/config.go"},
 	{Name: "kube-vip", Upstream: "kube-vip/kube-vip-cloud-provider pkg/provider/loadBalancer.go", PoolsMayOverlap: true},
-	{Name: "docker", Title: "Docker", Upstream: "moby/moby daemon/libnetwork/ipamutils/utils.go", BridgeConfig: "daemon.json"},
+	{
+		Name: "docker", Title: "Docker", Upstream: "moby/moby daemon/libnetwork/ipamutils/utils.go",
+		BridgeConfig: "daemon.json", DefaultReserved: []string{"172.17.0.0-172.31.255.255", "192.168.0.0/16"},
+	},
 }

@@ -21,6 +21,7 @@ type Row struct {
 	Unordered      bool       // its ranges are separate objects, so no family is primary
 
 	DefaultPods, DefaultServices PerFamily[string]
+	DefaultReserved              []string       // ranges that it may come to use on each host
 	DefaultBits                  PerFamily[int] // if its blocks do not follow the cluster's node mask
 
 	Blocks    BlockLimits // apply if it is what cuts a range into blocks
@@ -33,6 +34,9 @@ type Row struct {
 	SharesPodRange bool // a CNI's default pool can follow its pod range
 	FollowsPods    bool // its default pool is such a pod range, if there is one
 	BoundsPools    bool // pools that an operator creates must lie in its pod range
+
+	ProxyMode      proxymode.Mode // that it picks for kube-proxy
+	WindowsNetwork string         // the name that it gives its HNS network
 
 	PoolsMayOverlap bool   // it accepts load-balancer pools that overlap
 	BridgeConfig    string // if it routes its reserved ranges to a bridge on each host, the file that sets them
@@ -57,12 +61,12 @@ type PodUse int
 const (
 	// Allocates means that nodes' podCIDRs come from the range, if it takes precedence.
 	Allocates PodUse = iota
-	// OwnPool means that pods get their addresses from it, whatever their node's podCIDRs.
-	OwnPool
 	// CoversNodes means that the component exits on a node whose podCIDRs are outside it.
 	CoversNodes
 	// MatchesTraffic means that it only tells pod traffic from other traffic.
 	MatchesTraffic
+	// OwnPool means that pods get their addresses from it, whatever their node's podCIDRs.
+	OwnPool
 )
 
 // BlockLimits are the sizes of block that a component can cut.

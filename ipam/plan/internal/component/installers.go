@@ -1,5 +1,7 @@
 package component
 
+import "example.com/cidrplan/proxymode"
+
 // kubeadmRules also apply to the installers that hand their ranges to kubeadm.
 var kubeadmRules = Validation{
 	By: "kubeadm", MinHostBits: 4, MaxServiceHostBits: 20, MaxMaskGap: 16, MaskIfAllocating: true, IgnoresGenericMask: true,
@@ -22,7 +24,7 @@ var installers = []Row{
 		Name: "kind", Upstream: "kubernetes-sigs/kind pkg/internal/apis/config/default.go",
 		Pods: Installer, DefaultPods: PerFamily[string]{"10.244.0.0/16", "fd00:10:244::/56"},
 		Services: Installer, DefaultServices: PerFamily[string]{"10.96.0.0/16", "fd00:10:96::/112"},
-		Validates: kubeadmRules, SharesPodRange: true, BoundsPools: true,
+		Validates: kubeadmRules, SharesPodRange: true, BoundsPools: true, ProxyMode: proxymode.IPTables,
 	},
 	{
 		Name: "cluster-api", Upstream: "kubernetes-sigs/cluster-api bootstrap/kubeadm/internal/controllers/kubeadmconfig_controller.go",
@@ -31,17 +33,18 @@ var installers = []Row{
 	{
 		Name: "k3s", Upstream: "k3s-io/k3s pkg/cli/server/server.go",
 		Pods: Installer, DefaultPods: k3sPods, Services: Installer, DefaultServices: k3sServices, Validates: k3sRules,
+		ProxyMode: proxymode.IPTables,
 	},
 	{
 		Name: "rke2", Tool: "k3s", Upstream: "rancher/rke2 pkg/cli/cmds/server.go",
 		Pods: Installer, DefaultPods: k3sPods, Services: Installer, DefaultServices: k3sServices, Validates: k3sRules,
-		SharesPodRange: true,
+		SharesPodRange: true, ProxyMode: proxymode.IPTables,
 	},
 	{
 		Name: "talos", Upstream: "siderolabs/talos pkg/machinery/constants/constants.go",
 		Pods: Installer, DefaultPods: PerFamily[string]{IPv4: "10.244.0.0/16"},
 		Services: Installer, DefaultServices: PerFamily[string]{IPv4: "10.96.0.0/12"},
-		Validates: Validation{DNSAtTenth: true},
+		Validates: Validation{DNSAtTenth: true}, ProxyMode: proxymode.NFTables,
 	},
 	{
 		Name: "talos-network", Title: "talos", Tool: "talos", Upstream: "siderolabs/talos pkg/machinery/config/types/k8s/network.go",

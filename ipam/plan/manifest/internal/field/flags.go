@@ -1,0 +1,102 @@
+package field
+
+import (
+	"slices"
+	"strings"
+
+	"example.com/cidrplan/ipam/plan/manifest/internal/tree"
+)
+
+// Flags holds the value of each of a program's flags, however they were
+// written. Of two with one name, the last counts.
+type Flags map[string]tree.Node
+
+// Set gives the value a field that ends in the flag's name.
+func (f Flags) Set(prefix, name string, value tree.Node) {
+	value.Field = prefix + name
+	f[name] = value
+}
+
+// ExtraArgs reads a mapping of names to values, or a list of {name, value}.
+func ExtraArgs(n tree.Node) Flags {
+	f := Flags{}
+	for name, value := range n.Entries() {
+		f.Set(n.Field+".", name, value)
+	}
+	if n.IsList() {
+		for item := range n.Items() {
+			f.Set(n.Field+".", item.Get("name").Text(), item.Get("value"))
+		}
+	}
+	return f
+}
+
+// CommandLine reads "--name=value", "--name value" and "--name" from lists of
+// arguments. It also returns the words that are neither flags nor their values.
+func CommandLine(lists ...tree.Node) (f Flags, operands []string) {
+	f, words := Flags{}, words(lists...)
+	for i := 0; i < len(words); i++ {
+		word := words[i]
+		if !strings.HasPrefix(word.Text(), "-") || isShellOption(word.Text()) {
+			operands = append(operands, word.Text())
+			continue
+		}
+		name, value, hasValue := strings.Cut(strings.TrimLeft(word.Text(), "-"), "=")
+		switch {
+		case hasValue:
+			word = word.WithText(value)
+		case i+1 < len(words) && !strings.HasPrefix(words[i+1].Text(), "-"):
+			i++
+			word = words[i]
+		default:
+			word = word.WithText("true")
+		}
+		f.Set("--", strings.ReplaceAll(name, "_", "-"), word)
+	}
+	return f, operands
+}
+
+// isShellOption tells "-c", "-exc" and "--", after which a program is named.
+func isShellOption(word string) bool {
+	return word == "--" || len(word) <= len("-euxc") && strings.Trim(word, "-ceuxl") == ""
+}
+
+// words returns the items of command and args, with any shell script among them
+// split into its words.
+func words(lists ...tree.Node) []tree.Node {
+	var all []tree.Node
+	for _, list := range lists {
+		for item := range list.Items() {
+			if text := item.Text(); strings.Contains(text, " --") || strings.Contains(text, "\n--") {
+				all = append(all, shellWords(item)...)
+			} else {
+				all = append(all, item)
+			}
+		}
+	}
+	return all
+}
+
+func shellWords(script tree.Node) []tree.Node {
+	var all []tree.Node
+	unquote := strings.NewReplacer(`"`, "", "'", "")
+	for line := range script.Lines() {
+		for word := range strings.FieldsSeq(line.Text()) {
+			if strings.HasPrefix(word, "#") {
+				break
+			}
+			if word = strings.TrimRight(unquote.Replace(word), "\\;`"); word != "" {
+				all = append(all, line.WithText(word))
+			}
+		}
+	}
+	return all
+}
+
+// IsOn reports whether a switch is given and is not false.
+func (f Flags) IsOn(name string) bool { return f[name].Exists() && !f[name].IsFalse() }
+
+// HasAny reports whether one of the names, which spaces separate, is given.
+func (f Flags) HasAny(names string) bool {
+	return slices.ContainsFunc(strings.Fields(names), func(name string) bool { return f[name].Exists() })
+}

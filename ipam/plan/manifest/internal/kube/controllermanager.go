@@ -1,0 +1,37 @@
+package kube
+
+import (
+	"example.com/cidrplan/ipam/plan"
+	"example.com/cidrplan/ipam/plan/manifest/internal/field"
+	"example.com/cidrplan/ipam/plan/manifest/internal/reader"
+	"example.com/cidrplan/ipam/plan/manifest/internal/statement"
+)
+
+func newControllerManager(r *reader.Context) reader.Reader {
+	return reader.Reader{Container: reader.OnContainer(func(c reader.Container) {
+		ControllerManagerFlags(r, c.Flags, statement.Running)
+		if len(c.Flags) > 0 && !c.IsPatch() {
+			r.SetTo(statement.ManagerKnown, true, c.Node, statement.Config)
+			r.SetTo(statement.ManagerFlag(statement.FlagAllocate), false, c.Get("command").Or(c.Get("args")), statement.Default)
+		}
+	}, "kube-controller-manager")}
+}
+
+// ControllerManagerFlags reads kube-controller-manager's flags.
+func ControllerManagerFlags(r *reader.Context, f field.Flags, rank statement.Rank) {
+	// It takes a mapped range for IPv4, but with its IPv6 length, so no mask fits.
+	pods := field.Syntax{Component: plan.KubeControllerManager, Role: plan.RolePod, Rules: field.Commas | field.Trimmed | field.OnePerFamily | field.NoMapped}
+	services := field.Syntax{Component: plan.KubeControllerManager, Role: plan.RoleService, Rules: field.Commas | field.Trimmed | field.OnePerFamily | field.Optional}
+	if f[statement.FlagAllocate].IsFalse() || rank == statement.Running && !f[statement.FlagAllocate].Exists() {
+		pods.Rules, services.Rules = field.Optional, field.Optional // Only the allocator parses them.
+	}
+	r.SetRanges(f[statement.FlagClusterCIDR], rank, pods)
+	r.SetRanges(f[statement.FlagServiceRange], rank, services)
+	r.SetBool(statement.ManagerFlag(statement.FlagAllocate), f[statement.FlagAllocate], rank)
+	for _, name := range []string{statement.FlagMask, statement.FlagMaskIPv4, statement.FlagMaskIPv6} {
+		if f[name].Text() != "0" { // It stands for the default.
+			r.Set(statement.ManagerFlag(name), f[name], rank)
+		}
+	}
+	r.Set(statement.ManagerFlag(statement.FlagAllocatorType), f[statement.FlagAllocatorType], rank)
+}

@@ -1,0 +1,32 @@
+package kube
+
+import (
+	"strings"
+
+	"example.com/cidrplan/ipam/plan"
+	"example.com/cidrplan/ipam/plan/manifest/internal/field"
+	"example.com/cidrplan/ipam/plan/manifest/internal/reader"
+	"example.com/cidrplan/ipam/plan/manifest/internal/tree"
+)
+
+func newKubelet(r *reader.Context) reader.Reader {
+	return reader.Reader{
+		Kinds: []reader.Kind{reader.On(func(doc tree.Node) { KubeletConfig(r, doc) }, "KubeletConfiguration", "", "kubelet.config.k8s.io")},
+		Entry: func(configMap, key, _ string) (string, bool) {
+			return "KubeletConfiguration", strings.HasPrefix(configMap, "kubelet-config") && key == "kubelet"
+		},
+	}
+}
+
+// KubeletConfig reads a KubeletConfiguration.
+func KubeletConfig(r *reader.Context, doc tree.Node) {
+	r.DNS(doc.Get("clusterDNS"))
+	r.MaxPods(doc.Get("maxPods"))
+}
+
+// KubeletFlags reads the flags that an installer passes to the kubelet.
+func KubeletFlags(r *reader.Context, f field.Flags, installer plan.Component) {
+	r.DNS(f["cluster-dns"])
+	r.MaxPods(f["max-pods"])
+	r.NodeIP(f["node-ip"], installer)
+}

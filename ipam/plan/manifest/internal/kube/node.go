@@ -1,0 +1,137 @@
+package kube
+
+import (
+	"cmp"
+	"net/netip"
+	"strings"
+
+	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/ipam/plan"
+	"example.com/cidrplan/ipam/plan/manifest/internal/field"
+	"example.com/cidrplan/ipam/plan/manifest/internal/reader"
+	"example.com/cidrplan/ipam/plan/manifest/internal/statement"
+	"example.com/cidrplan/ipam/plan/manifest/internal/tree"
+	"example.com/cidrplan/proxymode"
+)
+
+// nodes reads Node objects, however they were cut out of a dump.
+type nodes struct{ *reader.Context }
+
+func newNodes(c *reader.Context) reader.Reader {
+	r := nodes{c}
+	return reader.Reader{
+		Kinds:  []reader.Kind{reader.On(r.node, "Node", "")},
+		Object: r.misspelled, Keys: r.kindless, Item: r.bare,
+	}
+}
+
+// misspelled reads a node whose kind is wrong, so that its block is not given to another.
+func (r nodes) misspelled(doc tree.Node, k reader.GroupKind) bool {
+	if strings.Contains(k.Group, ".") || !holdsBlock(doc) && (!field.SameWord(k.Kind, "Node") || !doc.Get("metadata").IsMap()) {
+		return false
+	}
+	r.Misspelling(plan.SeverityWarning, doc.Get("kind"), "kind: Node and apiVersion: v1")
+	r.node(doc)
+	return true
+}
+
+// bare reads an item of a list that has nothing but what a new Node has.
+func (r nodes) bare(item tree.Node) bool {
+	if !item.Get("metadata", "name").IsScalar() || reader.KindOf(item) != (reader.GroupKind{}) || !item.HasOnly("apiVersion", "metadata", "spec", "status") ||
+		!item.Get("spec").HasOnly("providerID", "externalID", "configSource", "taints", "unschedulable", "podCIDR", "podCIDRs") {
+		return false
+	}
+	r.node(item)
+	return true
+}
+
+// kindless reads an item that was cut out of a raw NodeList.
+func (r nodes) kindless(doc tree.Node) bool {
+	if !doc.Get("metadata").IsMap() || !holdsBlock(doc) && !doc.Get("status").HasAny("nodeInfo") {
+		return false
+	}
+	r.node(doc)
+	return true
+}
+
+func holdsBlock(doc tree.Node) bool {
+	spec := doc.Get("spec")
+	return spec.GetFold("podCIDR").Exists() || spec.GetFold("podCIDRs").Exists()
+}
+
+func (r nodes) node(doc tree.Node) {
+	name, labels, info := doc.Get("metadata", "name"), doc.Get("metadata", "labels"), doc.Get("status", "nodeInfo")
+	node := plan.Node{
+		Name:         name.Text(),
+		Addresses:    r.nodeAddresses(doc.Get("status", "addresses")),
+		ControlPlane: labels.HasAny("node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master", "node-role.kubernetes.io/controlplane"),
+		Kernel:       info.Get("kernelVersion").Text(),
+		Kubelet:      field.ParseVersion(info.Get("kubeletVersion").Text()),
+		Source:       field.Source(name),
+	}
+	if cmp.Or(info.Get("operatingSystem").Text(), labels.Get("kubernetes.io/os").Text()) == string(proxymode.Windows) {
+		node.OS = proxymode.Windows
+	}
+	r.podCIDRs(&node, doc.Get("spec"))
+	r.AddNode(node)
+}
+
+// podCIDRs keeps every block that can be read: one that is dropped could be
+// given to another node.
+func (r nodes) podCIDRs(node *plan.Node, spec tree.Node) {
+	at := r.podCIDRField(spec)
+	if at.IsEmpty() {
+		return
+	}
+	networks := r.Ranges(at, field.Syntax{Rules: field.OnePerFamily})
+	var prefixes []netip.Prefix
+	var spellings []string
+	for _, n := range networks {
+		if prefix, _ := n.Range.Prefix(); len(prefixes) == 0 || len(prefixes) == 1 && n.Range.Family() != networks[0].Range.Family() {
+			prefixes, spellings = append(prefixes, prefix), append(spellings, cmp.Or(n.Written, prefix.String()))
+		}
+	}
+	node.PodCIDRs, _ = cidr.NewDualStack(prefixes...) // They are valid, and one per family.
+	node.Unreadable = len(prefixes) < max(1, len(field.SplitList(strings.Join(at.Texts(), ","))))
+	node.Source = field.Source(at)
+	if written := strings.Join(spellings, ","); written != node.PodCIDRs.String() {
+		node.Written = written
+	}
+}
+
+// podCIDRField picks as the API server does: podCIDR, if the list differs from it.
+func (r nodes) podCIDRField(spec tree.Node) tree.Node {
+	one, list := spec.Get("podCIDR"), spec.Get("podCIDRs")
+	if !one.Exists() && !list.Exists() {
+		r.CheckKeys(spec, "podCIDR", "podCIDRs")
+		one, list = spec.GetFold("podCIDR"), spec.GetFold("podCIDRs")
+	}
+	if list.IsEmpty() {
+		return one
+	}
+	first, _, _ := strings.Cut(list.Text(), ",")
+	if one.IsEmpty() || one.Text() == first {
+		return list
+	}
+	a, errA := cidr.ParsePrefixLenient(one.Text())
+	if b, errB := cidr.ParsePrefixLenient(first); errA == nil && errB == nil && a == b {
+		return list
+	}
+	r.Override("the node's first block", statement.Value{At: one, Text: one.Text()}, statement.Value{At: list, Text: first})
+	return one
+}
+
+func (r nodes) nodeAddresses(list tree.Node) []netip.Addr {
+	var all []netip.Addr
+	for _, wanted := range []string{"InternalIP", "ExternalIP"} {
+		for item := range list.Items() {
+			if item.Get("type").Text() != wanted {
+				continue
+			}
+			for _, a := range r.Addresses(item.Get("address")) {
+				all = append(all, a.Addr)
+			}
+		}
+	}
+	return field.Distinct(all)
+}

@@ -1,0 +1,108 @@
+package kube
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"example.com/cidrplan/ipam/plan"
+	"example.com/cidrplan/ipam/plan/internal/component"
+	"example.com/cidrplan/ipam/plan/manifest/internal/field"
+	"example.com/cidrplan/ipam/plan/manifest/internal/reader"
+	"example.com/cidrplan/ipam/plan/manifest/internal/statement"
+	"example.com/cidrplan/ipam/plan/manifest/internal/tree"
+	"example.com/cidrplan/proxymode"
+)
+
+// proxy reads kube-proxy's config and workloads.
+type proxy struct{ *reader.Context }
+
+func newProxy(c *reader.Context) reader.Reader {
+	r := proxy{c}
+	return reader.Reader{
+		Kinds:     []reader.Kind{reader.On(r.config, "KubeProxyConfiguration", "", "kubeproxy.config.k8s.io", "componentconfig")},
+		Container: reader.OnContainer(r.container, "kube-proxy"),
+		Entry: func(configMap, key, text string) (string, bool) {
+			return "KubeProxyConfiguration", strings.HasPrefix(configMap, "kube-proxy") && (key == "config.conf" || key == "config") ||
+				strings.HasPrefix(text, "apiVersion: kubeproxy.config.k8s.io/")
+		},
+	}
+}
+
+func (r proxy) config(doc tree.Node) {
+	r.configIsKnown(ProxyConfig(r.Context, doc, statement.Config), doc)
+}
+
+func (r proxy) configIsKnown(os proxymode.OS, at tree.Node) {
+	r.SetTo(statement.ProxyField(os, statement.PathConfig), true, at, statement.Config)
+}
+
+func (r proxy) container(c reader.Container) {
+	os := proxymode.Linux
+	if c.IsWindows() || c.Flags["proxy-mode"].Text() == string(proxymode.KernelSpace) && !c.Pod.HasAny("nodeSelector") {
+		os = proxymode.Windows
+		r.windowsContainer(c)
+	}
+	r.SetTo(statement.ProxyField(os, statement.PathWorkload), true, c.Node, statement.Running)
+	r.SetVersion(statement.ProxyField(os, statement.PathVersion), field.ImageTag(c.Get("image")), statement.Running)
+	// A config file makes it ignore these flags, and a script has flags of its own.
+	if !c.Flags["config"].Exists() && (len(c.Flags) > 0 || slices.Contains(c.Programs, "kube-proxy")) {
+		ProxyFlags(r.Context, c.Flags, os, statement.Running)
+		r.configIsKnown(os, c.Node)
+	}
+}
+
+func (r proxy) windowsContainer(c reader.Container) {
+	network := c.Env["KUBE_NETWORK"]
+	r.Set(statement.ProxyField(proxymode.Windows, statement.PathNetworkName), network, statement.Default)
+	if len(c.Flags) == 0 && !slices.Contains(c.Programs, "kube-proxy") && network.Exists() {
+		// A script starts it, and finds the source VIP: that is given, but unknown.
+		r.configIsKnown(proxymode.Windows, c.Node)
+		r.Put(statement.ProxyField(proxymode.Windows, statement.PathSourceVIP), statement.Value{At: c.Node})
+	}
+}
+
+// ProxyConfig reads all or part of a KubeProxyConfiguration, and returns the OS that it is for.
+func ProxyConfig(r *reader.Context, doc tree.Node, rank statement.Rank) proxymode.OS {
+	f := field.Flags{}
+	for _, o := range statement.ProxyOptions() {
+		f[o.Flag] = doc.Get(strings.Split(o.Path, ".")...)
+	}
+	if gates := f["feature-gates"]; gates.IsMap() {
+		f["feature-gates"] = gatesAsFlag(gates)
+	}
+	ProxyFlags(r, f, ProxyOS(f), rank)
+	return ProxyOS(f)
+}
+
+// ProxyFlags reads kube-proxy's flags.
+func ProxyFlags(r *reader.Context, f field.Flags, os proxymode.OS, rank statement.Rank) {
+	for _, o := range statement.ProxyOptions() {
+		if o.IsSwitch {
+			r.SetBool(statement.ProxyField(os, o.Path), f[o.Flag], rank)
+		} else {
+			r.Set(statement.ProxyField(os, o.Path), f[o.Flag], rank)
+		}
+	}
+}
+
+// ProxyOS says which nodes kube-proxy's flags are written for.
+func ProxyOS(f field.Flags) proxymode.OS {
+	config := proxymode.Config{Mode: proxymode.Mode(f["proxy-mode"].Text()), Winkernel: proxymode.WinkernelConfig{NetworkName: f["network-name"].Text()}}
+	return cmp.Or(config.OS(), proxymode.Linux)
+}
+
+// DefaultProxyMode records the mode that an installer picks. It counts only once
+// a file configures kube-proxy: a mode cannot be marked as a default.
+func DefaultProxyMode(r *reader.Context, at tree.Node, installer plan.Component) {
+	r.Set(statement.ProxyField(proxymode.Linux, statement.PathMode), at.WithText(string(component.Of(installer).ProxyMode)), statement.Default)
+}
+
+func gatesAsFlag(gates tree.Node) tree.Node {
+	var pairs []string
+	for name, value := range gates.Entries() {
+		pairs = append(pairs, name+"="+strconv.FormatBool(value.IsTrue()))
+	}
+	return gates.WithText(strings.Join(pairs, ","))
+}

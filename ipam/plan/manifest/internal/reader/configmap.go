@@ -1,0 +1,43 @@
+package reader
+
+import (
+	"strings"
+
+	"example.com/cidrplan/ipam/plan/manifest/internal/tree"
+)
+
+// configMap goes by content, since most of these ConfigMaps can be renamed.
+func (c *Context) configMap(doc tree.Node) bool {
+	name, data := doc.Get("metadata", "name").Text(), doc.Get("data")
+	understood := c.offer(func(r Reader) bool { return r.ConfigMap != nil && r.ConfigMap(name, data) })
+	for key, value := range data.Entries() {
+		understood = c.configMapEntry(name, key, value) || understood
+	}
+	return understood
+}
+
+func (c *Context) configMapEntry(name, key string, value tree.Node) (understood bool) {
+	var implied string
+	expected := c.offer(func(r Reader) (ok bool) {
+		if r.Entry != nil {
+			implied, ok = r.Entry(name, key, value.Text())
+		}
+		return ok
+	})
+	visit := func(doc tree.Node) {
+		switch k := KindOf(doc); {
+		case k.Kind != "":
+			understood = c.object(doc, k) || understood
+		case expected && implied != "":
+			c.object(doc, GroupKind{Kind: implied})
+		default:
+			understood = c.offer(func(r Reader) bool { return r.InConfigMap && r.Keys(doc) }) || c.helmValues(doc) || understood
+		}
+	}
+	if expected {
+		c.Embedded(value, visit)
+	} else if strings.Contains(value.Text(), ":") {
+		_ = value.Walk(visit) // Most entries are not meant to be YAML.
+	}
+	return expected || understood
+}

@@ -1,0 +1,115 @@
+package reader
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"example.com/cidrplan/ipam/plan/manifest/internal/field"
+	"example.com/cidrplan/ipam/plan/manifest/internal/tree"
+)
+
+// A Container is one program of a workload.
+type Container struct {
+	tree.Node
+	Object, Pod tree.Node // the workload, and the spec of its pods
+	Env, Flags  field.Flags
+	Programs    []string // what its command line names
+	Names       []string // those, and what its image and its own name suggest
+}
+
+// Is reports whether c goes by one of the names.
+func (c Container) Is(names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return slices.Contains(c.Names, name) })
+}
+
+// IsPatch reports whether c has no image, and so says nothing by what it lacks.
+func (c Container) IsPatch() bool { return !c.Get("image").Exists() }
+
+// maxContainers bounds how often one pod's spec is gone through.
+const maxContainers = 64
+
+// workload reads a Pod, or an object with a pod template.
+func (c *Context) workload(doc tree.Node) bool {
+	pod := doc.Get("spec", "template", "spec").Or(doc.Get("spec"))
+	understood, count := false, 0
+	for n := range pod.Get("containers").Items() {
+		container := newContainer(doc, pod, n)
+		understood = c.offer(func(r Reader) bool { return r.Container != nil && r.Container(container) }) || understood
+		if count++; count == maxContainers {
+			break
+		}
+	}
+	return understood
+}
+
+// OnContainer returns a hook that calls read for containers with one of the names.
+func OnContainer(read func(Container), names ...string) func(Container) bool {
+	return func(c Container) bool {
+		if c.Is(names...) {
+			read(c)
+		}
+		return c.Is(names...)
+	}
+}
+
+func newContainer(object, pod, n tree.Node) Container {
+	c := Container{Node: n, Object: object, Pod: pod, Env: field.Flags{}}
+	for item := range n.Get("env").Items() {
+		value := item.Get("value")
+		if name := item.Get("name").Text(); item.Get("valueFrom").Exists() {
+			c.Env.Set("env.", name, item.WithText("$("+name+")"))
+		} else {
+			c.Env.Set("env.", name, value)
+		}
+	}
+	var operands []string
+	c.Flags, operands = field.CommandLine(n.Get("command"), n.Get("args"))
+	for name, value := range c.Flags {
+		c.Flags[name] = c.expand(value)
+	}
+	repository, _ := field.SplitImage(n.Get("image").Text())
+	c.Programs = programs(operands, strings.HasPrefix(path.Base(repository), "hyperkube"))
+	c.Names = append(slices.Clone(c.Programs), n.Get("name").Text(), withoutArchitecture(path.Base(repository)),
+		path.Base(path.Dir(repository))+"-"+path.Base(repository))
+	return c
+}
+
+// expand resolves a value that is a reference to one of the container's variables.
+func (c Container) expand(value tree.Node) tree.Node {
+	name, isReference := strings.CutPrefix(value.Text(), "$")
+	if variable := c.Env[strings.Trim(name, "(){}")]; isReference && variable.Exists() {
+		variable.Field = value.Field
+		return variable
+	}
+	return value
+}
+
+// programs returns the names that the operands have as programs. To hyperkube,
+// "proxy" is kube-proxy.
+func programs(operands []string, hyperkube bool) []string {
+	var names []string
+	for _, operand := range operands {
+		name := strings.TrimSuffix(path.Base(strings.ReplaceAll(operand, `\`, "/")), ".exe")
+		if hyperkube = hyperkube || name == "hyperkube"; hyperkube && !strings.HasPrefix(name, "kube-") {
+			name = "kube-" + name
+		}
+		names = append(names, name)
+	}
+	return names
+}
+
+func withoutArchitecture(name string) string {
+	for _, suffix := range []string{"-amd64", "-arm64", "-arm", "-ppc64le", "-s390x"} {
+		name = strings.TrimSuffix(name, suffix)
+	}
+	return name
+}
+
+// IsWindows reports whether c runs on Windows nodes only.
+func (c Container) IsWindows() bool {
+	selector := c.Pod.Get("nodeSelector")
+	return selector.Get("kubernetes.io/os").Or(selector.Get("beta.kubernetes.io/os")).Or(c.Pod.Get("os", "name")).Text() == "windows" ||
+		c.Pod.Get("securityContext", "windowsOptions").Exists() ||
+		strings.Contains(c.Object.Get("metadata", "name").Text(), "windows")
+}

@@ -1,0 +1,114 @@
+package resolve
+
+import (
+	"strings"
+
+	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/ipam/plan"
+	"example.com/cidrplan/ipam/plan/manifest/internal/field"
+	"example.com/cidrplan/ipam/plan/manifest/internal/statement"
+	"example.com/cidrplan/ipam/plan/manifest/internal/tree"
+	"example.com/cidrplan/proxymode"
+)
+
+// proxy sets kube-proxy's config for Linux, and reports whether it is disabled.
+func (r resolver) proxy() (disabled bool) {
+	c := &r.Cluster
+	config, known := r.proxyConfig(proxymode.Linux, "proxy")
+	off := r.GetLoosely(statement.ProxyDisabled)
+	// A CNI can replace kube-proxy, but does not stop it.
+	replaced := !known && !off.Exists() && r.Get(statement.ProxyReplaced).At.IsTrue()
+	c.ProxyDisabled = (off.At.IsTrue() || replaced) && !r.proxyField(proxymode.Linux, statement.PathWorkload).Exists()
+	if !c.ProxyDisabled {
+		r.version(statement.ProxyField(proxymode.Linux, statement.PathVersion), "proxyVersion", &c.ProxyVersion)
+		if known {
+			c.Proxy = &config
+		}
+	}
+	return c.ProxyDisabled
+}
+
+func (r resolver) proxyField(os proxymode.OS, path string) statement.Value {
+	return r.Get(statement.ProxyField(os, path))
+}
+
+// proxyConfig returns the config for one OS, and whether any file speaks of it.
+// Its values stay as written, for proxymode to check.
+func (r resolver) proxyConfig(os proxymode.OS, root string) (config proxymode.Config, known bool) {
+	options := statement.ProxyOptions()
+	values := make([]statement.Value, len(options))
+	anchor := r.proxyField(os, statement.PathConfig).At
+	for i, o := range options {
+		if values[i] = r.proxyField(os, o.Path); values[i].Rank != statement.Default {
+			anchor = anchor.Or(values[i].At)
+		}
+	}
+	if !anchor.Exists() {
+		return config, false
+	}
+	r.Locate(root, anchor)
+	for i, o := range options {
+		if value := values[i].Known(); value.Exists() {
+			o.Apply(&config, value)
+			r.Locate(root+"."+o.Path, value)
+			if o.Path == statement.PathClusterCIDR {
+				r.restatePods(value)
+			}
+		}
+	}
+	return config, true
+}
+
+// restatePods adds what can be read of kube-proxy's clusterCIDR.
+func (r resolver) restatePods(n tree.Node) {
+	for _, part := range field.SplitList(strings.Join(n.Texts(), ",")) {
+		if _, err := cidr.ParsePrefixLenient(part); err == nil {
+			r.Add(r.Ranges(n.WithText(part), field.Syntax{Component: plan.KubeProxy, Role: plan.RolePod})...)
+		}
+	}
+}
+
+// windows leaves out what would be checked against a value that is unknown.
+func (r resolver) windows() {
+	w := &r.Cluster.Windows
+	unknown := func(path string) bool {
+		c := r.proxyField(proxymode.Windows, path)
+		return c.Exists() && c.Text == ""
+	}
+	network := r.windowsNetwork()
+	r.version(statement.ProxyField(proxymode.Windows, statement.PathVersion), "windows.proxyVersion", &w.ProxyVersion)
+	// With no other sign of Windows, the config may have been given to Linux nodes
+	// by mistake. As the cluster's own, it is checked against the nodes that there are.
+	proxy, root := &w.Proxy, "windows.proxy"
+	if r.Cluster.Proxy == nil && !r.proxyField(proxymode.Windows, statement.PathWorkload).Exists() && !network.Exists() {
+		proxy, root = &r.Cluster.Proxy, "proxy"
+	}
+	config, known := r.proxyConfig(proxymode.Windows, root)
+	if known && !unknown(statement.PathNetworkName) {
+		*proxy = &config
+	}
+	if name := network.Known(); name.Exists() {
+		w.NetworkName = name.Text()
+		r.Locate("windows.networkName", name)
+	}
+	overlay := r.Get(statement.WindowsOverlay).At
+	if overlay.IsTrue() && (known || w.NetworkName != "") && !unknown(statement.PathSourceVIP) {
+		w.Overlay = true
+		r.Locate("windows.overlay", overlay)
+	}
+}
+
+// windowsNetwork returns the name of the HNS network. Where only a CNI's Linux side
+// is given, kube-proxy's config can show that the network of that CNI is meant.
+func (r resolver) windowsNetwork() statement.Value {
+	name, wanted := r.Get(statement.WindowsNetwork), r.proxyField(proxymode.Windows, statement.PathNetworkName)
+	if name.Exists() || wanted.Text == "" {
+		return name
+	}
+	for _, n := range r.Cluster.Networks {
+		if own := row(n).WindowsNetwork; strings.EqualFold(own, wanted.Text) {
+			return statement.Value{At: wanted.At.WithText(own), Text: own}
+		}
+	}
+	return name
+}

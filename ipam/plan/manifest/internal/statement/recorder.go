@@ -1,0 +1,80 @@
+package statement
+
+import (
+	"fmt"
+
+	"example.com/cidrplan/internal/phrase"
+	"example.com/cidrplan/ipam/plan"
+	"example.com/cidrplan/ipam/plan/manifest/internal/field"
+	"example.com/cidrplan/ipam/plan/manifest/internal/tree"
+)
+
+// A Set holds all that the readers said.
+type Set struct {
+	Settings
+	// Cluster holds what stands by itself, such as nodes and pools.
+	Cluster plan.Cluster
+	// Lists holds the lists of which a component has one: its pod and service ranges.
+	Lists []Ranges
+	// DefaultPools holds, with no networks, the CNIs that make a pool if they have none.
+	DefaultPools []Ranges
+	// OperatorPools holds the pools that a CNI's operator is to create.
+	OperatorPools []Ranges
+	// CloudControllers holds those that the CNI is not known to wait for.
+	CloudControllers []plan.Workload
+
+	networks map[plan.Network]bool // in Cluster.Networks, without their Source
+	objects  map[string]Value      // pools, by kind and name
+	nodes    map[string]int        // indexes in Cluster.Nodes
+	names    map[plan.Component]tree.Node
+}
+
+// Ranges is a list of ranges as one component has it.
+type Ranges struct {
+	Value
+	Component plan.Component
+	Role      plan.Role
+}
+
+// A Recorder adds to a Set.
+type Recorder struct {
+	Writer
+	set *Set
+}
+
+// New returns an empty Set, and its Recorder.
+func New() (*Set, *Recorder) {
+	s := &Set{
+		Settings: NewSettings(field.NewParser()),
+		networks: map[plan.Network]bool{}, objects: map[string]Value{}, nodes: map[string]int{}, names: map[plan.Component]tree.Node{},
+	}
+	return s, &Recorder{s.Writer, s}
+}
+
+// Locate records where the value at a JSON path of the cluster was written.
+func (s *Set) Locate(path string, at tree.Node) {
+	if s.Cluster.Sources == nil {
+		s.Cluster.Sources = map[string]plan.Source{}
+	}
+	s.Cluster.Sources[path] = field.Source(at)
+}
+
+// SameCluster reports whether a document that gives its cluster's name is of
+// the same cluster as the first that its tool had. If not, it is to be left out.
+func (r *Recorder) SameCluster(tool plan.Component, name tree.Node) bool {
+	if name.Text() == "" || field.IsPlaceholder(name.Text()) {
+		return true
+	}
+	first, ok := r.set.names[tool]
+	if !ok {
+		r.set.names[tool] = name
+	}
+	if !ok || first.Text() == name.Text() {
+		return true
+	}
+	r.Report(plan.SeverityError, field.CodeSeveralClusters,
+		fmt.Sprintf("the files describe more than one cluster: %s at %s, and %s at %s, which was left out",
+			phrase.Quote(first.Text()), field.Source(first), phrase.Quote(name.Text()), field.Source(name)),
+		"check each cluster's files separately", field.Source(name), field.Source(first))
+	return false
+}
