@@ -8,10 +8,11 @@ import (
 	"go4.org/netipx"
 
 	"example.com/cidrplan/internal/ipnum"
+	"example.com/cidrplan/internal/phrase"
 )
 
 // Merge returns the addresses of the ranges as the fewest ranges, sorted:
-// those that overlap or touch are joined. Invalid ranges are passed over.
+// those that overlap or touch are joined. Invalid ranges are skipped.
 func Merge(ranges ...Range) []Range { return Subtract(ranges, nil) }
 
 // Subtract returns the addresses that are in from but not in remove, in the
@@ -36,7 +37,7 @@ func Subtract(from, remove []Range) []Range {
 }
 
 // Fit places one aligned block for each length in bits, inside within and
-// clear of avoid, of the other blocks and of ::ffff:0:0/96. It places the
+// outside avoid, the other blocks and ::ffff:0:0/96. It places the
 // largest first, each at the lowest free address, which finds room whenever
 // there is any. A block may span ranges of within that touch. The blocks are
 // returned in the order asked.
@@ -54,37 +55,57 @@ func Fit(within, avoid []Range, bits ...int) ([]netip.Prefix, error) {
 		return nil, err
 	}
 	if i := slices.Index(avoid, Range{}); i >= 0 {
-		return nil, invalidf("range %d of %d to avoid is not valid; mend it, or leave it out", i+1, len(avoid))
+		return nil, invalidf("range %d of %d to avoid is not valid; fix it, or leave it out", i+1, len(avoid))
 	}
-	turns := make([]int, len(bits))
+	largestFirst := make([]int, len(bits))
 	for i, length := range bits {
 		if length < 0 || length > family.BitLen() {
 			return nil, invalidf("%v has no /%d; give a length from 0 to %d", family, length, family.BitLen())
 		}
-		turns[i] = i
+		largestFirst[i] = i
 	}
-	slices.SortStableFunc(turns, func(i, j int) int { return cmp.Compare(bits[i], bits[j]) })
+	slices.SortStableFunc(largestFirst, func(i, j int) int { return cmp.Compare(bits[i], bits[j]) })
 
-	free := Subtract(within, append(slices.Clip(avoid), Range(ipnum.Mapped().Span())))
+	space := freeSpace{ahead: Subtract(within, append(slices.Clip(avoid), Range(ipnum.Mapped().Span())))}
 	placed := make([]netip.Prefix, len(bits))
-	for done, i := range turns {
-		var block ipnum.Block
-		if block, free = carve(free, uint(family.BitLen()-bits[i])); !block.IsValid() {
-			return nil, noRoomf("no /%d is free in %v, with %d of %d blocks placed; add space, or ask for less",
-				bits[i], within, done, len(bits))
+	for done, i := range largestFirst {
+		block := space.take(uint(family.BitLen() - bits[i]))
+		if !block.IsValid() {
+			return nil, noRoomf("no /%d is free in %s, with %d of %d blocks placed; add space, or ask for less",
+				bits[i], phrase.List(within, Range.String), done, len(bits))
 		}
 		placed[i] = block.Prefix()
 	}
 	return placed, nil
 }
 
-// carve takes the lowest block of this order out of free, if there is one.
-func carve(free []Range, order uint) (ipnum.Block, []Range) {
-	for i, gap := range free {
-		if room := gap.span().Align(order); room.IsValid() {
-			block := ipnum.Block{Base: room.From(), Order: uint8(order), Family: room.Family()}
-			return block, slices.Replace(free, i, i+1, Subtract([]Range{gap}, []Range{Range(block.Span())})...)
-		}
+// A freeSpace is a sorted list of free ranges, split at the last block taken.
+// The ranges behind that block are too small for another of its size, so the
+// list is read once per size and not once per block.
+type freeSpace struct {
+	behind, ahead []Range
+	order         uint // of the last block taken
+}
+
+// take removes and returns the lowest block of this order, or the zero Block.
+func (s *freeSpace) take(order uint) ipnum.Block {
+	if order != s.order {
+		*s = freeSpace{ahead: append(s.behind, s.ahead...), order: order}
 	}
-	return ipnum.Block{}, free
+	for ; len(s.ahead) > 0; s.behind, s.ahead = append(s.behind, s.ahead[0]), s.ahead[1:] {
+		gap := s.ahead[0].span()
+		room := gap.Align(order)
+		if !room.IsValid() {
+			continue
+		}
+		block := ipnum.Block{Base: room.From(), Order: uint8(order), Family: room.Family()}
+		if before := gap.Before(block.Base); before.IsValid() {
+			s.behind = append(s.behind, Range(before))
+		}
+		if s.ahead[0] = Range(gap.After(block.Last())); !s.ahead[0].IsValid() {
+			s.ahead = s.ahead[1:]
+		}
+		return block
+	}
+	return ipnum.Block{}
 }

@@ -6,21 +6,22 @@ import (
 	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/internal/ipnum"
 	"example.com/cidrplan/internal/occupancy"
+	"example.com/cidrplan/internal/ownertable"
 )
 
 // Allocator hands out blocks and knows who holds what.
 //
-// It is safe for concurrent use, and each call takes effect in one step or,
-// if it fails, not at all. Nothing passed in or returned is aliased. The zero
+// It is safe for concurrent use. Each call is atomic, and changes nothing if it
+// fails. It keeps no reference to the slices passed in or returned. The zero
 // value has no pools and no holders. An Allocator must not be copied after
 // first use.
 type Allocator struct {
 	mu      sync.Mutex
-	layout  layout
-	holders table
-	// records has, by family index, one Add for each block of each holder and
+	pools   poolSet
+	holders ownertable.Table[holding]
+	// occupied has, by family index, one Add for each block of each holder and
 	// for each reserved prefix. Only what is free in it is ever granted.
-	records [2]*occupancy.Map
+	occupied [2]*occupancy.Map
 	// journal has the owners that calls touched while Sync was listing. It is
 	// nil at other times.
 	journal map[string]precedence
@@ -28,53 +29,66 @@ type Allocator struct {
 	syncing sync.Mutex // held throughout Sync; taken before mu
 }
 
+// A holding is one owner's blocks, and the pool that they belong to.
+type holding struct {
+	cidrs ipnum.Pair
+	pool  poolID
+}
+
+type (
+	holder    = ownertable.Entry[holding]
+	holderRef = ownertable.Ref[holding]
+)
+
 // New returns an allocator for cfg in which the existing allocations are held.
-// They are recorded as [Allocator.Occupy] does, wherever they lie, and those
-// with no CIDRs are passed over.
+// They are recorded as by [Allocator.Occupy], wherever they lie. Those with no
+// CIDRs are skipped.
 //
-// New fails with [ErrInvalid] if an owner is empty or listed twice, or if a
-// pool has an empty or repeated name, no ranges, a length beyond its family,
-// or a family in which no range holds one aligned block.
+// New fails with [ErrInvalid] if an owner is empty or listed twice, if any range
+// in cfg is the zero Range, or if a pool has an empty or repeated name, no
+// ranges, a prefix length that its family lacks, or a family in which no range
+// is large enough for one aligned block.
 func New(cfg Config, existing ...Allocation) (*Allocator, error) {
-	l, err := newLayout(cfg)
+	pools, err := newPoolSet(cfg)
 	if err != nil {
 		return nil, err
 	}
 	a := new(Allocator)
-	a.holders.init(len(existing))
-	var emptyHanded []string
+	a.holders.Init(len(existing))
+	var withoutCIDRs []string
 	for i := range existing {
 		e := &existing[i]
 		if e.Owner == "" {
 			return nil, errListedWithoutOwner(i, len(existing))
 		}
 		if e.CIDRs.IsZero() {
-			emptyHanded = append(emptyHanded, e.Owner) // in the table for now, to catch a repeat
+			withoutCIDRs = append(withoutCIDRs, e.Owner) // added only to detect a repeat
 		}
-		a.holders.push(e.Owner, ipnum.Pair(e.CIDRs), l.named(e.Pool))
+		h := a.holders.Append(e.Owner)
+		h.cidrs, h.pool = ipnum.Pair(e.CIDRs), pools.idOf(e.Pool)
 	}
-	if repeated := a.holders.indexPushed(); repeated != nil {
-		return nil, errListedTwice(repeated.owner)
+	if repeated := a.holders.BuildIndex(); repeated != "" {
+		return nil, errListedTwice(repeated)
 	}
-	for _, owner := range emptyHanded {
-		_, at := a.holders.find(owner)
-		a.holders.remove(at)
+	for _, owner := range withoutCIDRs {
+		_, at := a.holders.Find(owner)
+		a.holders.Remove(at)
 	}
-	a.install(l)
+	a.install(pools)
 	return a, nil
 }
 
-// lock locks a, and makes a zero Allocator ready.
+// lock locks a, and initializes a zero Allocator.
 func (a *Allocator) lock() {
 	a.mu.Lock()
-	if a.records[0] == nil {
-		a.holders.init(0)
-		a.install(layout{})
+	if a.occupied[0] == nil {
+		a.holders.Init(0)
+		a.install(poolSet{})
 	}
 }
 
-// Occupy records that owner holds cidrs, in place of whatever it held. This is
-// for what is already true, such as a node's pod CIDRs, so it is never refused:
+// Occupy records that owner holds cidrs, replacing whatever it held. It is for
+// blocks that are already in use, such as a node's pod CIDRs, so it never refuses:
 // the blocks may be outside every pool, of any size, reserved, or another
 // owner's too. Shared addresses stay taken until their last holder leaves.
 //
@@ -91,62 +105,65 @@ func (a *Allocator) Occupy(owner string, cidrs cidr.DualStack) (held Allocation,
 	}
 	a.lock()
 	defer a.mu.Unlock()
-	a.note(owner, overList)
-	a.layout.describe(a.adopt(owner, ipnum.Pair(cidrs), noPool), &held)
+	a.recordCall(owner, ignoreList)
+	a.pools.describe(a.replace(owner, ipnum.Pair(cidrs), noPool), &held)
 	return held, nil
 }
 
-// Release frees what owner holds and returns it. It reports false, and does no
-// harm, if the owner holds nothing.
+// Release frees what owner holds and returns it. It returns false if the owner
+// holds nothing.
 func (a *Allocator) Release(owner string) (released Allocation, ok bool) {
 	a.lock()
 	defer a.mu.Unlock()
-	a.note(owner, overList)
-	h, at := a.holders.find(owner)
-	if h == nil {
+	a.recordCall(owner, ignoreList)
+	h, at := a.holders.Find(owner)
+	if h.Entry == nil {
 		return Allocation{}, false
 	}
-	a.layout.describe(h, &released)
-	a.evict(h, at)
+	a.pools.describe(h.Entry, &released)
+	a.remove(h, at)
 	return released, true
 }
 
-// adopt makes cidrs, which is not empty, all that owner holds.
-func (a *Allocator) adopt(owner string, cidrs ipnum.Pair, hinted poolID) *holder {
-	current := noPool
-	h, at := a.holders.find(owner)
-	if h == nil {
-		h = a.holders.insert(at, owner)
-	} else {
-		current = h.pool
+// replace makes cidrs, which is not empty, all that owner holds.
+func (a *Allocator) replace(owner string, cidrs ipnum.Pair, hinted poolID) *holder {
+	h, at := a.holders.Find(owner)
+	if h.Entry == nil {
+		h = a.holders.Insert(at, owner)
+		h.Value.pool = noPool
 	}
-	home := a.layout.home(holding{cidrs, current, hinted})
-	if h.cidrs == cidrs {
-		h.pool = home
-		return h
+	if pool := a.pools.poolFor(cidrs, h.Value.pool, hinted); h.Value.cidrs != cidrs || h.Value.pool != pool {
+		a.unhold(h)
+		a.hold(h, cidrs, pool)
 	}
-	a.vacate(h)
-	a.hold(h, cidrs, home)
-	return h
+	return h.Entry
 }
 
-// hold gives cidrs to a holder none of whose blocks are in the records.
-func (a *Allocator) hold(h *holder, cidrs ipnum.Pair, home poolID) {
-	h.cidrs, h.pool = cidrs, home
+// hold gives cidrs to a holder that has no blocks in a.occupied. Every call that
+// takes a block goes through here, and every call that frees one through unhold.
+func (a *Allocator) hold(h holderRef, cidrs ipnum.Pair, pool poolID) {
+	h.Value.cidrs, h.Value.pool = cidrs, pool
 	for b := range cidrs.All {
-		a.records[b.Family.Index()].Add(b.Base, uint(b.Order))
+		a.occupied[b.Family.Index()].Add(b.Base, uint(b.Order), occupancy.Holder(h.ID))
+		if pool != noPool {
+			a.pools.pools[pool].byFamily[b.Family.Index()].owners++
+		}
 	}
 }
 
-// vacate takes the blocks of h out of the records.
-func (a *Allocator) vacate(h *holder) {
-	for b := range h.cidrs.All {
-		a.records[b.Family.Index()].Remove(b.Base, uint(b.Order))
+// unhold undoes hold.
+func (a *Allocator) unhold(h holderRef) {
+	for b := range h.Value.cidrs.All {
+		a.occupied[b.Family.Index()].Remove(b.Base, uint(b.Order), occupancy.Holder(h.ID))
+		a.pools.clearFull(b)
+		if h.Value.pool != noPool {
+			a.pools.pools[h.Value.pool].byFamily[b.Family.Index()].owners--
+		}
 	}
 }
 
-// evict forgets the holder found at c.
-func (a *Allocator) evict(h *holder, c cursor) {
-	a.vacate(h)
-	a.holders.remove(c)
+// remove frees the blocks of the holder found at c, and deletes it.
+func (a *Allocator) remove(h holderRef, c ownertable.Cursor) {
+	a.unhold(h)
+	a.holders.Remove(c)
 }

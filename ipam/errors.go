@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/ipam/internal/cause"
 )
 
 // The kinds of [Error], for use with [errors.Is].
@@ -16,46 +17,53 @@ var (
 	ErrExhausted = errors.New("ipam: out of addresses")
 	// ErrNoPool means that no pool may serve the request.
 	ErrNoPool = errors.New("ipam: no eligible pool")
-	// ErrConflict means that a claimed block is not to be had.
+	// ErrConflict means that a claimed block is held or reserved.
 	ErrConflict = errors.New("ipam: conflict")
-	// ErrInvalid means that a config, a request or a list makes no sense.
+	// ErrInvalid means that a config, a request or a list is invalid.
 	ErrInvalid = errors.New("ipam: invalid input")
 )
 
-// Error says why a call failed, which then changed nothing. It is returned as
-// a pointer, and wraps [ErrExhausted], [ErrNoPool], [ErrConflict] or
-// [ErrInvalid]. Fields that do not apply are zero, and the zero Error wraps
-// nothing. It is safe for concurrent readers.
+// Error says why a call failed. It is returned as a pointer, and wraps
+// [ErrExhausted], [ErrNoPool], [ErrConflict] or [ErrInvalid]. Fields that do not
+// apply are zero.
 type Error struct {
 	Pool   string      // the pool at fault; on exhaustion, the first one tried
 	Field  string      // the field at fault, as JSON names it: "ipv4Bits", "owner"
-	Holder string      // the owner whose holding is in the way
+	Holder string      // the owner whose blocks are in the way
 	Family cidr.Family // the family at fault; on exhaustion, the one that Pool ran out of
 
-	kind   error
-	detail string
+	errorCause
 }
+
+// errorCause is the sentinel and the message, in a form that package assign can set.
+type errorCause = cause.Cause
 
 // Error names the value at fault, the cause and the remedy.
 func (e *Error) Error() string {
-	if e.kind == nil {
+	kind, detail := cause.Get(e)
+	if kind == nil {
 		return "ipam: error"
 	}
-	parts := []string{e.kind.Error()}
-	if errors.Is(e.kind, ErrInvalid) {
+	parts := []string{kind.Error()}
+	if errors.Is(kind, ErrInvalid) {
 		if e.Pool != "" {
 			parts = append(parts, "pool "+strconv.Quote(e.Pool))
 		}
 		parts = append(parts, e.Field)
 	}
-	return strings.Join(append(parts, e.detail), ": ")
+	return strings.Join(append(parts, detail), ": ")
 }
 
 // Unwrap returns the kind of e.
-func (e *Error) Unwrap() error { return e.kind }
+func (e *Error) Unwrap() error {
+	kind, _ := cause.Get(e)
+	return kind
+}
 
 func errorf(kind error, format string, args ...any) *Error {
-	return &Error{kind: kind, detail: fmt.Sprintf(format, args...)}
+	err := new(Error)
+	cause.Set(err, kind, fmt.Sprintf(format, args...))
+	return err
 }
 
 func invalidf(field, format string, args ...any) *Error {
@@ -73,11 +81,23 @@ func errNoOwner() *Error {
 	return invalidf("owner", "is empty; give a key that is stable and never reused, such as a UID")
 }
 
-// brief joins items, or the first few of them: a config may have thousands.
-func brief(items []string) string {
-	const most = 8
-	if len(items) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
+// maxListed is how many items a message lists. A config may have thousands.
+const maxListed = 8
+
+// listFirst joins the first few of count items. Unlike phrase.List it needs no
+// slice, and shows enough to explain each pool of a usual config.
+func listFirst(count int, item func(i int) string) string {
+	items := make([]string, min(count, maxListed))
+	for i := range items {
+		items[i] = item(i)
+	}
+	return joinWithRest(items, count-len(items))
+}
+
+// joinWithRest joins items, and says how many more were left out.
+func joinWithRest(items []string, rest int) string {
+	if rest > 0 {
+		return fmt.Sprintf("%s and %d more", strings.Join(items, ", "), rest)
 	}
 	return strings.Join(items, ", ")
 }

@@ -7,11 +7,12 @@ import (
 
 	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/internal/ipnum"
+	"example.com/cidrplan/internal/occupancy"
+	"example.com/cidrplan/internal/ownertable"
 	"example.com/cidrplan/overlap"
 )
 
-// Conflict is two owners that hold the same addresses. The zero value is no
-// conflict. It is a comparable value, safe for concurrent use.
+// Conflict is two owners that hold the same addresses.
 type Conflict struct {
 	A      string     `json:"a"` // sorts before B
 	B      string     `json:"b"`
@@ -22,11 +23,11 @@ type Conflict struct {
 func (a *Allocator) Lookup(owner string) (held Allocation, ok bool) {
 	a.lock()
 	defer a.mu.Unlock()
-	h, _ := a.holders.find(owner)
-	if h == nil {
+	h, _ := a.holders.Find(owner)
+	if h.Entry == nil {
 		return Allocation{}, false
 	}
-	a.layout.describe(h, &held)
+	a.pools.describe(h.Entry, &held)
 	return held, true
 }
 
@@ -37,20 +38,55 @@ func (a *Allocator) Allocations() []Allocation {
 	return all
 }
 
-// Holders returns the allocations that overlap r, sorted by owner. It looks at
-// every holder.
+// Holders returns the allocations that overlap r, sorted by owner.
+//
+// The first call builds an index of all holders, as does the first refused
+// [Allocator.Claim], and [Allocator.Reconfigure] drops it. With the index, the
+// cost depends only on what lies in r.
 func (a *Allocator) Holders(r cidr.Range) []Allocation {
-	a.lock()
+	if !r.IsValid() {
+		return nil
+	}
 	holders := a.holdersOf(ipnum.Span(r))
-	a.mu.Unlock()
 	sortByOwner(holders)
 	return holders
 }
 
+func (a *Allocator) holdersOf(span ipnum.Span) (holders []Allocation) {
+	a.lock()
+	defer a.mu.Unlock()
+	a.indexed(span.Family()).Holders(span.Interval(), func(id occupancy.Holder) {
+		holders = a.pools.appendDescribed(holders, a.holders.Get(ownertable.ID(id)))
+	})
+	return holders
+}
+
+// indexed returns the map of family f, with its holders indexed in order of name.
+func (a *Allocator) indexed(f ipnum.Family) *occupancy.Map {
+	m := a.occupied[f.Index()]
+	if m.Indexed() {
+		return m
+	}
+	blocks := func(yield func(occupancy.Holder, ipnum.Block) bool) {
+		for h := range a.holders.All {
+			if h.Value.cidrs.Has(f) && !yield(occupancy.Holder(h.ID), h.Value.cidrs.Get(f)) {
+				return
+			}
+		}
+	}
+	m.IndexHolders(blocks, func(x, y occupancy.Holder) bool {
+		return a.holders.Get(ownertable.ID(x)).Owner < a.holders.Get(ownertable.ID(y)).Owner
+	})
+	return m
+}
+
 // Conflicts returns each pair of owners that share addresses, once for each
 // family in which they do, sorted by A, then B. Such pairs come only from
-// [New], [Allocator.Occupy] and [Allocator.Sync], which record what is already
-// true. Note that n owners of one block make n(n-1)/2 pairs.
+// [New], [Allocator.Occupy] and [Allocator.Sync], which record blocks that are
+// already in use.
+//
+// Each call reads every holder, and n owners of one block make n(n-1)/2 pairs.
+// To check one owner, use [Allocator.Holders].
 func (a *Allocator) Conflicts() []Conflict {
 	all := a.snapshot()
 	entries := make([]overlap.Entry[string], 0, len(all))
@@ -74,20 +110,11 @@ func (a *Allocator) Conflicts() []Conflict {
 func (a *Allocator) snapshot() []Allocation {
 	a.lock()
 	defer a.mu.Unlock()
-	all := make([]Allocation, 0, a.holders.count)
-	for h := range a.holders.all {
-		all = a.layout.appendDescribed(all, h)
+	all := make([]Allocation, 0, a.holders.Len())
+	for h := range a.holders.All {
+		all = a.pools.appendDescribed(all, h.Entry)
 	}
 	return all
-}
-
-func (a *Allocator) holdersOf(span ipnum.Span) (holders []Allocation) {
-	for h := range a.holders.all {
-		if h.cidrs.Get(span.Family()).Span().Overlaps(span) {
-			holders = a.layout.appendDescribed(holders, h)
-		}
-	}
-	return holders
 }
 
 func sortByOwner(allocations []Allocation) {

@@ -26,18 +26,19 @@ type machine struct {
 }
 
 func TestAllocatorAgainstModel(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		m := &machine{world: drawWorld(t)}
-		cfg := m.world.config(t, ipam.Config{})
-		cfg.Pools = slices.DeleteFunc(cfg.Pools, func(p ipam.Pool) bool { return !validConfig(ipam.Config{Pools: []ipam.Pool{p}}) })
-		existing := m.world.listing(t, nil)
-		var err error
-		m.real, err = ipam.New(cfg, existing...)
-		require.NoError(t, err)
-		m.model = newModel(cfg)
-		m.model.endSync(existing)
-		t.Repeat(rapid.StateMachineActions(m))
-	})
+	t.Run("few pools", rapid.MakeCheck(func(t *rapid.T) { runMachine(t, drawWorld(t, false)) }))
+	t.Run("many pools", rapid.MakeCheck(func(t *rapid.T) { runMachine(t, drawWorld(t, true)) }))
+}
+
+func runMachine(t *rapid.T, w world) {
+	cfg := w.config(t, ipam.Config{})
+	cfg.Pools = slices.DeleteFunc(cfg.Pools, func(p ipam.Pool) bool { return !validConfig(pools(p)) })
+	existing := w.listing(t, nil)
+	allocator, err := ipam.New(cfg, existing...)
+	require.NoError(t, err)
+	m := &machine{world: w, real: allocator, model: newModel(cfg)}
+	m.model.endSync(existing)
+	t.Repeat(rapid.StateMachineActions(m))
 }
 
 func requireFailure(t *rapid.T, want failure, err error) {
@@ -172,8 +173,18 @@ func (m *machine) Inspect(t *rapid.T) {
 	require.Equal(t, m.model.holders(r.IPRange()), m.real.Holders(r))
 }
 
-// Check runs after each step, on the allocator and on one rebuilt from its JSON.
+// Check runs after each step. With many pools the model is too slow to compare
+// everything that often.
 func (m *machine) Check(t *rapid.T) {
+	if m.world.crowded {
+		require.Equal(t, m.model.allocations(), m.real.Allocations())
+	} else {
+		m.CompareAll(t)
+	}
+}
+
+// CompareAll checks the allocator, and one rebuilt from its JSON.
+func (m *machine) CompareAll(t *rapid.T) {
 	allocations, conflicts, usage := m.model.allocations(), m.model.conflicts(), fmt.Sprint(m.model.usage())
 	rebuilt, err := ipam.New(throughJSON(t, m.real.Config()), throughJSON(t, m.real.Allocations())...)
 	require.NoError(t, err)
@@ -182,7 +193,7 @@ func (m *machine) Check(t *rapid.T) {
 		require.Equal(t, allocations, a.Allocations())
 		require.Equal(t, conflicts, a.Conflicts())
 		require.Equal(t, usage, fmt.Sprint(a.Usage()))
-		for _, name := range poolNames {
+		for _, name := range m.world.poolNames[:3] {
 			require.Equal(t, m.model.free(name), a.Free(name), name)
 		}
 	}

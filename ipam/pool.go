@@ -8,13 +8,18 @@ import (
 // defaultOrders are a /24 and a /64, as in Kubernetes.
 var defaultOrders = [2]uint8{32 - 24, 128 - 64}
 
+// A poolID is an index into poolSet.pools, or noPool.
+type poolID int32
+
+const noPool poolID = -1
+
 // A pool is a valid Pool, split by family.
 type pool struct {
 	*Pool
 	id       poolID
-	status   Status        // of its holders
-	families []cidr.Family // the primary first
-	lanes    [2]lane       // by family index
+	status   Status         // of its holders
+	families []cidr.Family  // the primary first
+	byFamily [2]*familyPool // nil for a family that it lacks
 }
 
 func (p *pool) init(id poolID, cfg *Pool) *Error {
@@ -27,23 +32,20 @@ func (p *pool) init(id poolID, cfg *Pool) *Error {
 	}
 	for _, r := range cfg.Ranges {
 		f := r.Family()
-		if p.has(ipnum.Family(f)) {
+		if p.family(f) != nil {
 			continue
 		}
-		p.families = append(p.families, f)
-		l := p.lane(f)
-		*l = newLane(cfg, ipnum.Family(f))
-		if reason := misfit(l.spans(), l.order); reason != "" {
+		fp := newFamilyPool(cfg, ipnum.Family(f))
+		if fp.order > fp.largestOrder {
 			return invalidf("ranges", "%s; widen a range, or set a longer %s",
-				reason, bitsFields[l.family.Index()]).inFamily(f)
+				tooSmall(fp.order, len(fp.ranges), fp.rangeAt), bitsFields[fp.family.Index()]).inFamily(f)
 		}
+		p.families, p.byFamily[fp.family.Index()] = append(p.families, f), fp
 	}
 	return nil
 }
 
-func (p *pool) lane(f cidr.Family) *lane { return &p.lanes[ipnum.Family(f).Index()] }
-
-func (p *pool) has(f ipnum.Family) bool { return len(p.lanes[f.Index()].ranges) > 0 }
+func (p *pool) family(f cidr.Family) *familyPool { return p.byFamily[ipnum.Family(f).Index()] }
 
 // familiesFor returns the families that p would grant req.
 func (p *pool) familiesFor(req *Request) []cidr.Family {
@@ -53,9 +55,11 @@ func (p *pool) familiesFor(req *Request) []cidr.Family {
 	return p.families
 }
 
-// refusal says why p may not serve req, or returns "" if it may. A nil pool is
-// one that req names in vain.
-func (p *pool) refusal(req *Request) string {
+func (p *pool) eligible(req *Request) bool { return p.whyIneligible(req) == "" }
+
+// whyIneligible says why p may not serve req, or returns "" if it may. A nil
+// pool is a requested pool that does not exist.
+func (p *pool) whyIneligible(req *Request) string {
 	switch {
 	case p == nil:
 		return "does not exist"
@@ -65,7 +69,7 @@ func (p *pool) refusal(req *Request) string {
 		return "is manual"
 	}
 	for _, f := range req.Families {
-		if !p.has(ipnum.Family(f)) {
+		if p.family(f) == nil {
 			return [2]string{"has no IPv4 range", "has no IPv6 range"}[ipnum.Family(f).Index()]
 		}
 	}
@@ -74,37 +78,43 @@ func (p *pool) refusal(req *Request) string {
 
 // An offer is the blocks that a pool would grant next.
 type offer struct {
-	pool   *pool
-	cidrs  ipnum.Pair
-	places [2]place // by family index
+	pool       *pool
+	cidrs      ipnum.Pair
+	candidates [2]candidate // by family index
 }
 
-// offer sets o to a free block of each family, or reports that one has none.
+// offer sets o to a free block of each family, or returns false if one has none.
 func (p *pool) offer(req *Request, o *offer) bool {
 	*o = offer{pool: p}
+	var cidrs ipnum.Pair
 	for _, f := range p.familiesFor(req) {
-		l := p.lane(f)
-		next := l.next(req)
-		if !next.valid {
+		fp := p.family(f)
+		c := fp.next(req)
+		if !c.valid {
 			return false
 		}
-		o.places[l.family.Index()] = next
-		o.cidrs = o.cidrs.With(ipnum.Block{Base: next.base, Order: next.order, Family: l.family})
+		o.candidates[fp.family.Index()] = c
+		cidrs = cidrs.With(ipnum.Block{Base: c.base, Order: c.order, Family: fp.family})
 	}
+	o.cidrs = cidrs
 	return true
 }
 
 // advance moves the pool's NextFit positions to the offered blocks.
 func (o *offer) advance() {
-	for i := range o.places {
-		if o.places[i].valid {
-			o.pool.lanes[i].last = o.places[i]
+	for i := range o.candidates {
+		if o.candidates[i].valid {
+			o.pool.byFamily[i].advance(o.candidates[i])
 		}
 	}
 }
 
 // covers reports whether each of the blocks lies within one range of p.
 func (p *pool) covers(cidrs ipnum.Pair) bool {
-	first, second := cidrs.First(), cidrs.Second()
-	return p.lanes[first.Family.Index()].covers(first) && (!second.IsValid() || p.lanes[second.Family.Index()].covers(second))
+	for b := range cidrs.All {
+		if fp := p.byFamily[b.Family.Index()]; fp == nil || !fp.covers(b) {
+			return false
+		}
+	}
+	return true
 }

@@ -1,68 +1,71 @@
 package ipam
 
-import (
-	"example.com/cidrplan/internal/ipnum"
-	"example.com/cidrplan/internal/occupancy"
-)
+import "example.com/cidrplan/internal/ipnum"
 
-// Config returns a copy of the configuration in force, as it was given.
+// Config returns a copy of the current configuration, as it was given.
 func (a *Allocator) Config() Config {
 	a.lock()
 	defer a.mu.Unlock()
-	return a.layout.config.clone()
+	return a.pools.config.clone()
 }
 
-// Reconfigure puts cfg in force in one step. It fails as [New] does on a bad
-// config, and then changes nothing. No holder is lost, and a pool that keeps
-// its name keeps its [NextFit] place.
+// Reconfigure replaces the configuration atomically. It fails as [New] does on a
+// bad config, and then changes nothing. No holder is lost, and a pool that keeps
+// its name keeps its [NextFit] position. It visits every holder, so it costs
+// about as much as New.
 //
-// A holding belongs to a pool if each of its prefixes lies within one of the
-// pool's ranges and none is partly reserved. Of several such pools it stays in
-// its own, else goes to one of its block size, else to any; ties go to pools
-// that are not draining, then to the first. With no such pool it is [Foreign].
+// An allocation belongs to a pool if each of its prefixes lies within one of the
+// pool's ranges and none is partly reserved. If several pools qualify, it stays
+// in its current one, or else goes to one with its block size, or else to any.
+// Ties go to a pool that is not draining, then to the first. If no pool
+// qualifies, it is [Foreign].
 func (a *Allocator) Reconfigure(cfg Config) error {
-	l, err := newLayout(cfg)
+	pools, err := newPoolSet(cfg)
 	if err != nil {
 		return err
 	}
 	a.lock()
 	defer a.mu.Unlock()
-	a.handOver(&l)
-	a.install(l)
+	a.carryOver(&pools)
+	a.install(pools)
 	return nil
 }
 
-// handOver passes each pool's holders and places to the pool of its name in l.
-func (a *Allocator) handOver(l *layout) {
-	successors := make([]poolID, len(a.layout.pools))
-	for i := range a.layout.pools {
-		old := &a.layout.pools[i]
-		if successors[i] = l.named(old.Name); successors[i] != noPool {
-			for _, f := range old.families {
-				l.pools[successors[i]].lane(f).resume(old.lane(f))
+// carryOver passes each pool's holders and positions to the pool of the same
+// name in next.
+func (a *Allocator) carryOver(next *poolSet) {
+	newIDs := make([]poolID, len(a.pools.pools))
+	for i, old := range a.pools.pools {
+		if newIDs[i] = next.idOf(old.Name); newIDs[i] == noPool {
+			continue
+		}
+		for _, f := range old.families {
+			if fp := next.pools[newIDs[i]].family(f); fp != nil {
+				fp.resume(old.family(f))
 			}
 		}
 	}
-	for h := range a.holders.all {
-		if h.pool != noPool {
-			h.pool = successors[h.pool]
+	for h := range a.holders.All {
+		if h.Value.pool != noPool {
+			h.Value.pool = newIDs[h.Value.pool]
 		}
 	}
 }
 
-// install puts l in force, taking each holder's pool as a hint. It builds the
-// records afresh, since what is reserved and the usual block size may both
-// have changed.
-func (a *Allocator) install(l layout) {
-	a.layout = l
-	a.records = [2]*occupancy.Map{l.newRecord(ipnum.V4), l.newRecord(ipnum.V6)}
-	for h := range a.holders.all {
-		a.hold(h, h.cidrs, l.home(holding{h.cidrs, h.pool, noPool}))
+// install switches to pools, taking each holder's pool as a hint. It rebuilds
+// a.occupied, since the reserved ranges and the usual block size may both have
+// changed.
+func (a *Allocator) install(pools poolSet) {
+	a.pools, a.occupied = pools, pools.newMaps()
+	for h := range a.holders.All {
+		a.hold(h, h.Value.cidrs, a.pools.poolFor(h.Value.cidrs, h.Value.pool, noPool))
 	}
-	for i, record := range a.records {
-		record.Settle()
-		for j := range l.pools {
-			l.pools[j].lanes[i].record = record
+	for _, m := range a.occupied {
+		m.UpdateRanks()
+	}
+	for _, p := range pools.pools {
+		for _, f := range p.families {
+			p.family(f).occupied = a.occupied[ipnum.Family(f).Index()]
 		}
 	}
 }

@@ -25,20 +25,22 @@ type Request struct {
 	Families []cidr.Family
 	// IPv4Bits and IPv6Bits, if not 0, replace the pool's block lengths.
 	IPv4Bits, IPv6Bits int
-	// Within narrows each family that it has a range of: the block must lie
+	// Within restricts each family that it has a range of: the block must lie
 	// in one of those ranges, such as a node's own /64, as well as in a pool.
 	// Another family is granted as usual, unless Families leaves it out.
 	Within []cidr.Range
 }
 
-// isPlain reports whether r leaves the choice of blocks wholly to the pool.
-func (r *Request) isPlain() bool { return len(r.Families)|len(r.Within)|r.IPv4Bits|r.IPv6Bits == 0 }
+// usesDefaults reports whether r leaves the choice of blocks wholly to the pool.
+func (r *Request) usesDefaults() bool {
+	return len(r.Families)|len(r.Within)|r.IPv4Bits|r.IPv6Bits == 0
+}
 
 func (r *Request) validate() *Error {
 	if r.Owner == "" {
 		return errNoOwner()
 	}
-	if r.isPlain() {
+	if r.usesDefaults() {
 		return nil
 	}
 	for i, f := range r.Families {
@@ -52,14 +54,14 @@ func (r *Request) validate() *Error {
 	return validateBits(r.IPv4Bits, r.IPv6Bits)
 }
 
-// narrows reports whether Within has a range of family f.
-func (r *Request) narrows(f ipnum.Family) bool {
+// restricts reports whether Within has a range of family f.
+func (r *Request) restricts(f ipnum.Family) bool {
 	return slices.ContainsFunc(r.Within, func(w cidr.Range) bool { return w.Family() == cidr.Family(f) })
 }
 
 // allows reports whether Within lets the request have b.
 func (r *Request) allows(b ipnum.Block) bool {
-	return !r.narrows(b.Family) || slices.ContainsFunc(r.Within, func(w cidr.Range) bool { return w.Covers(cidr.Range(b.Span())) })
+	return !r.restricts(b.Family) || slices.ContainsFunc(r.Within, func(w cidr.Range) bool { return w.Covers(cidr.Range(b.Span())) })
 }
 
 // blockOrder returns the order of the blocks of family f that these lengths

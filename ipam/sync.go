@@ -6,28 +6,29 @@ import (
 	"example.com/cidrplan/internal/ipnum"
 )
 
-// A precedence says how far a call made during Sync's listing wins over the list.
+// A precedence says how much of the list a call made during Sync overrides.
 type precedence uint8
 
 const (
-	overRelease precedence = iota + 1 // the owner stays even if it is not listed
-	overList                          // the list is ignored for the owner
+	keepOwner  precedence = iota + 1 // the owner stays even if it is not listed
+	ignoreList                       // the list is ignored for the owner
 )
 
-// Sync mends missed events. It calls list for all owners that exist, adopts
-// their CIDRs as [Allocator.Occupy] does, and releases the owners that are not
-// listed, whose allocations it returns by owner. An owner listed with no CIDRs
-// keeps what it has, since its write may be under way.
+// Sync reconciles the allocator with a full list of owners, to recover from
+// missed events. It calls list, records the listed CIDRs as [Allocator.Occupy]
+// does, and releases the owners that are not listed. It returns their
+// allocations, sorted by owner. An owner listed with no CIDRs keeps what it has,
+// since its write may be in flight.
 //
-// The allocator stays usable while list runs, and calls made in that time win
-// over the list. A Release, even of an unknown owner, and a non-empty Occupy
-// win wholly. Allocate and Claim keep the owner from being released, but CIDRs
-// listed for it are still adopted. So list must read when it is called, not
-// return an earlier snapshot.
+// The allocator stays usable while list runs, and calls made in that time take
+// precedence over the list. After a Release, even of an unknown owner, or a
+// non-empty Occupy, the list is ignored for that owner. After Allocate or Claim
+// the owner is not released, but CIDRs listed for it are still recorded. So list
+// must read the owners when it is called, not return an earlier snapshot.
 //
 // Syncs run one at a time, so list must not call Sync. If list fails, Sync
-// returns an error that wraps its error; if an owner is empty or listed twice,
-// [ErrInvalid]. Nothing changes then.
+// returns an error that wraps its error. If an owner is empty or listed twice,
+// it fails with [ErrInvalid]. In both cases nothing changes.
 func (a *Allocator) Sync(list func() ([]Allocation, error)) (released []Allocation, err error) {
 	if list == nil {
 		return nil, invalidf("list", "is nil; give a function that lists every owner")
@@ -59,15 +60,15 @@ func (a *Allocator) Sync(list func() ([]Allocation, error)) (released []Allocati
 func (a *Allocator) reconcile(listed []Allocation, exists map[string]bool) (released []Allocation) {
 	a.lock()
 	defer a.mu.Unlock()
-	for h := range a.holders.all {
-		if !exists[h.owner] && a.journal[h.owner] < overRelease {
-			released = a.layout.appendDescribed(released, h)
-			a.evict(a.holders.find(h.owner))
+	for h := range a.holders.All {
+		if !exists[h.Owner] && a.journal[h.Owner] < keepOwner {
+			released = a.pools.appendDescribed(released, h.Entry)
+			a.remove(a.holders.Find(h.Owner))
 		}
 	}
 	for _, l := range listed {
-		if !l.CIDRs.IsZero() && a.journal[l.Owner] < overList {
-			a.adopt(l.Owner, ipnum.Pair(l.CIDRs), a.layout.named(l.Pool))
+		if !l.CIDRs.IsZero() && a.journal[l.Owner] < ignoreList {
+			a.replace(l.Owner, ipnum.Pair(l.CIDRs), a.pools.idOf(l.Pool))
 		}
 	}
 	return released
@@ -79,8 +80,8 @@ func (a *Allocator) setJournal(journal map[string]precedence) {
 	a.journal = journal
 }
 
-// note records a call about owner, if a Sync is listing.
-func (a *Allocator) note(owner string, p precedence) {
+// recordCall journals a call about owner, if a Sync is listing.
+func (a *Allocator) recordCall(owner string, p precedence) {
 	if a.journal != nil {
 		a.journal[owner] = max(a.journal[owner], p)
 	}

@@ -7,100 +7,94 @@ import (
 	"example.com/cidrplan/internal/ipnum"
 )
 
-// Usage says how full one family of a pool is, in blocks of the pool's size.
-// The numbers belong to the caller, and are nil only in the zero value. It is
-// safe for concurrent readers.
+// Usage says how full one IP family of a pool is, in blocks of the pool's size.
+// The caller owns the numbers, which [Allocator.Usage] never leaves nil.
 type Usage struct {
 	Pool   string      `json:"pool"`
 	Family cidr.Family `json:"family"`
-	// Capacity counts the pool's blocks, less those reserved, excluded or
-	// skipped.
+	// Capacity counts the pool's blocks, except those that are skipped or
+	// that overlap a reserved or excluded range.
 	Capacity *big.Int `json:"capacity"`
-	// Free counts those of which no one, in whatever pool, holds any part.
+	// Free counts those of which no one, in any pool, holds any part.
 	Free *big.Int `json:"free"`
 	// Owners counts the pool's own holders that have a block of this family,
-	// also in its excluded ranges. [Foreign] holders belong to no pool and are
-	// not counted, so Capacity minus Free need not equal Owners.
+	// even in an excluded range. [Foreign] holders belong to no pool and are
+	// left out, so Capacity minus Free need not equal Owners.
 	Owners int `json:"owners"`
 }
 
 // Usage returns a row for each pool and family, in config order with the
-// primary family first. It looks at every holder.
+// primary family first. Its cost grows with the size of the config and the
+// number of separate free ranges.
 func (a *Allocator) Usage() []Usage {
 	a.lock()
 	defer a.mu.Unlock()
-	owners := make([][2]int, len(a.layout.pools))
-	for h := range a.holders.all {
-		for b := range h.cidrs.All {
-			if h.pool != noPool {
-				owners[h.pool][b.Family.Index()]++
-			}
+	usable := map[*familyPool][]cidr.Range{}
+	byKind := map[blockKind][]cidr.Range{}
+	for _, p := range a.pools.pools {
+		for _, f := range p.families {
+			fp := p.family(f)
+			usable[fp] = fp.usable()
+			byKind[fp.blockKind()] = append(byKind[fp.blockKind()], usable[fp]...)
 		}
 	}
+	unreserved, free := map[blockKind]*blockCounter{}, map[blockKind]*blockCounter{}
+	for kind, ranges := range byKind {
+		unreserved[kind], free[kind] = a.blockCounters(kind, ranges)
+	}
 	var rows []Usage
-	for i := range a.layout.pools {
-		p := &a.layout.pools[i]
+	for _, p := range a.pools.pools {
 		for _, f := range p.families {
-			l := p.lane(f)
-			var capacity, free ipnum.Uint128 // below 2^128, as the mapped space is reserved
-			for _, usable := range a.layout.usable(l) {
-				capacity = capacity.Add(l.count(ipnum.Span(usable)))
-				l.record.Gaps(ipnum.Span(usable), func(gap ipnum.Span) {
-					free = free.Add(l.count(gap))
-				})
-			}
-			rows = append(rows, Usage{p.Name, f, capacity.Big(), free.Big(), owners[i][l.family.Index()]})
+			fp := p.family(f)
+			kind, ranges := fp.blockKind(), usable[fp]
+			rows = append(rows, Usage{p.Name, f, unreserved[kind].countIn(ranges).Big(), free[kind].countIn(ranges).Big(), fp.owners})
 		}
 	}
 	return rows
 }
 
+// blockCounters returns counters for the parts of ranges that are not reserved,
+// and that are free.
+func (a *Allocator) blockCounters(kind blockKind, ranges []cidr.Range) (unreserved, free *blockCounter) {
+	unreserved, free = &blockCounter{kind: kind}, &blockCounter{kind: kind}
+	for _, r := range cidr.Subtract(ranges, a.pools.allReserved()) {
+		unreserved.add(ipnum.Span(r))
+		a.occupied[kind.family.Index()].Gaps(ipnum.Span(r), free.add)
+	}
+	return unreserved, free
+}
+
+// usable returns the addresses of the blocks that Exclude and SkipEnds allow, merged.
+func (fp *familyPool) usable() []cidr.Range {
+	// Aligning before merging leaves out blocks that straddle two ranges.
+	var blocks, skipped []cidr.Range
+	for _, s := range fp.segments {
+		blocks = append(blocks, cidr.Range(s.In(fp.family).Align(uint(fp.order))))
+	}
+	if fp.order == 0 {
+		for _, end := range fp.skippedEnds {
+			skipped = append(skipped, cidr.Range(ipnum.NewSpan(fp.family, end, end)))
+		}
+	}
+	return cidr.Subtract(blocks, skipped)
+}
+
 // Free returns the addresses in a pool's ranges that are not held, reserved or
 // excluded, in the form that [cidr.Merge] gives. It returns nil if there are
-// none, or if the pool does not exist. Block sizes, SkipEnds and SkipZeroAnd255
-// play no part, so a free range may be too small for a block.
+// none, or if the pool does not exist. It ignores block sizes, SkipEnds and
+// SkipZeroAnd255, so a free range may be too small for a block.
+//
+// Its cost grows with the pool's ranges and the size of the result.
 func (a *Allocator) Free(pool string) []cidr.Range {
 	a.lock()
 	defer a.mu.Unlock()
-	id := a.layout.named(pool)
-	if id == noPool {
+	p := a.pools.named(pool)
+	if p == nil {
 		return nil
 	}
 	var free []cidr.Range
-	p := &a.layout.pools[id]
 	for _, r := range cidr.Subtract(p.Ranges, p.Exclude) {
-		p.lane(r.Family()).record.Gaps(ipnum.Span(r), func(gap ipnum.Span) { free = append(free, cidr.Range(gap)) })
+		p.family(r.Family()).occupied.Gaps(ipnum.Span(r), func(gap ipnum.Span) { free = append(free, cidr.Range(gap)) })
 	}
 	return free
-}
-
-// usable returns the addresses of a lane's blocks, each once, less those that
-// are reserved or that SkipEnds keeps back.
-func (l *layout) usable(in *lane) []cidr.Range {
-	// Aligning before merging leaves out blocks that straddle two ranges.
-	var blocks, keptBack []cidr.Range
-	for _, r := range in.spans() {
-		blocks = append(blocks, cidr.Range(ipnum.Span(r).Align(uint(in.order))))
-		keptBack = append(keptBack, l.reservations(r)...)
-	}
-	keptBack = append(keptBack, in.excluded...)
-	if in.order == 0 {
-		for _, end := range in.ends {
-			keptBack = append(keptBack, cidr.Range(ipnum.NewSpan(in.family, end, end)))
-		}
-	}
-	return cidr.Subtract(blocks, keptBack)
-}
-
-// count returns how many of the lane's blocks lie wholly in span.
-func (l *lane) count(span ipnum.Span) ipnum.Uint128 {
-	if span = span.Align(uint(l.order)); !span.IsValid() {
-		return ipnum.Uint128{}
-	}
-	count := span.To().Sub(span.From()).Rsh(uint(l.order)).Next()
-	if l.skipEdges && l.order == 0 {
-		edgesBelow := func(addr uint64) uint64 { return (addr+255)/256 + addr/256 }
-		count.Lo -= edgesBelow(span.To().Lo+1) - edgesBelow(span.From().Lo)
-	}
-	return count
 }

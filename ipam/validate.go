@@ -1,7 +1,6 @@
 package ipam
 
 import (
-	"fmt"
 	"slices"
 
 	"example.com/cidrplan/cidr"
@@ -48,19 +47,6 @@ func (p *Pool) validate() *Error {
 		return orderNames.unknown(p.Order.String())
 	}
 	return validateBits(p.IPv4Bits, p.IPv6Bits)
-}
-
-// misfit says why none of ranges, which are of one family, can hold a block of
-// this order. It returns "" if one can.
-func misfit(ranges []cidr.Range, order uint8) string {
-	if slices.ContainsFunc(ranges, func(r cidr.Range) bool { return ipnum.Span(r).Align(uint(order)).IsValid() }) {
-		return ""
-	}
-	texts := make([]string, len(ranges))
-	for i, r := range ranges {
-		texts[i] = r.String()
-	}
-	return fmt.Sprintf("a /%d does not fit in %s", ranges[0].Family().BitLen()-int(order), brief(texts))
 }
 
 func errListedWithoutOwner(i, count int) *Error {

@@ -3,6 +3,7 @@ package ipam_test
 import (
 	"net/netip"
 	"slices"
+	"strings"
 
 	"go4.org/netipx"
 	"pgregory.net/rapid"
@@ -15,24 +16,34 @@ import (
 // A world is one prefix a family, in which pools, holdings and reservations
 // are drawn so that they often collide. It has 2^worldBits smallest blocks:
 // few enough for the model to list, and enough for two levels of the bitmap.
-type world map[cidr.Family]netip.Prefix
+type world struct {
+	prefixes  map[cidr.Family]netip.Prefix
+	poolNames []string
+	// A crowded world has many small pools, mostly of one block size, so that
+	// the pool indexes have several levels and pools fill up.
+	crowded bool
+}
 
 const worldBits = 9
 
 var (
-	poolNames = []string{"p", "q", "r"}
-	owners    = rapid.StringMatching(`[a-l]`)
-	families  = rapid.SampledFrom([][]cidr.Family{{cidr.IPv4}, {cidr.IPv6}, {cidr.IPv4, cidr.IPv6}, {cidr.IPv6, cidr.IPv4}})
+	owners   = rapid.StringMatching(`[a-l]`)
+	families = rapid.SampledFrom([][]cidr.Family{{cidr.IPv4}, {cidr.IPv6}, {cidr.IPv4, cidr.IPv6}, {cidr.IPv6, cidr.IPv4}})
 )
 
-func drawWorld(t *rapid.T) world {
+func drawWorld(t *rapid.T, crowded bool) world {
 	draw := func(label string, texts ...string) netip.Prefix {
 		return netip.MustParsePrefix(rapid.SampledFrom(texts).Draw(t, label))
 	}
-	return world{
+	w := world{poolNames: []string{"p", "q", "r"}, crowded: crowded}
+	if crowded {
+		w.poolNames = strings.Split("abcdefghijklmnopqrstuvwx", "")
+	}
+	w.prefixes = map[cidr.Family]netip.Prefix{
 		cidr.IPv4: draw("IPv4 world", "10.0.0.0/23", "0.0.0.0/23", "255.255.254.0/23", "10.0.0.0/18", "0.0.0.0/0"),
 		cidr.IPv6: draw("IPv6 world", "2001:db8::/119", "::/119", "ffff:ffff:ffff:ffff:ffff:ffff:ffff:fe00/119", "2001:db8::/60", "::/0"),
 	}
+	return w
 }
 
 // sometimes is true about once in n draws, and shrinks to false.
@@ -41,11 +52,18 @@ func sometimes(t *rapid.T, n uint64, label string) bool {
 }
 
 func (w world) length(t *rapid.T, f cidr.Family) int {
-	return w[f].Bits() + worldBits - rapid.IntRange(0, worldBits-1).Draw(t, "size")
+	if w.crowded && !sometimes(t, 8, "odd size") {
+		return w.prefixes[f].Bits() + worldBits
+	}
+	return w.prefixes[f].Bits() + worldBits - rapid.IntRange(0, worldBits-1).Draw(t, "size")
 }
 
 func (w world) block(t *rapid.T, f cidr.Family) netip.Prefix {
-	smallest, err := cidr.Subnet(w[f], w[f].Bits()+worldBits, rapid.Uint64Range(0, 1<<worldBits-1).Draw(t, "index"))
+	last := uint64(1<<worldBits - 1)
+	if w.crowded {
+		last = 15
+	}
+	smallest, err := cidr.Subnet(w.prefixes[f], w.prefixes[f].Bits()+worldBits, rapid.Uint64Range(0, last).Draw(t, "index"))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -101,6 +119,9 @@ func (w world) pool(t *rapid.T, name string) ipam.Pool {
 			p.Ranges = append(p.Ranges, w.span(t, f))
 		}
 	}
+	if w.crowded && !sometimes(t, 6, "odd flags") {
+		p.Draining, p.Manual, p.SkipZeroAnd255 = false, false, w.prefixes[cidr.IPv4].Addr().IsUnspecified()
+	}
 	if rapid.Bool().Draw(t, "excludes") {
 		p.Exclude = w.spans(t, 4)
 	}
@@ -110,20 +131,23 @@ func (w world) pool(t *rapid.T, name string) ipam.Pool {
 // config draws a change of old, which may be invalid.
 func (w world) config(t *rapid.T, old ipam.Config) ipam.Config {
 	cfg := ipam.Config{Reserved: w.spans(t, 2)}
-	for _, name := range rapid.Permutation(poolNames).Draw(t, "names") {
+	for _, name := range rapid.Permutation(w.poolNames).Draw(t, "names") {
 		i := slices.IndexFunc(old.Pools, func(p ipam.Pool) bool { return p.Name == name })
 		switch {
 		case sometimes(t, 4, "absent"):
 		case i >= 0 && rapid.Bool().Draw(t, "kept"):
 			kept := old.Pools[i]
-			kept.Draining = sometimes(t, 3, "draining")
+			kept.Draining = !w.crowded && sometimes(t, 3, "draining")
 			kept.Ranges = rapid.Permutation(kept.Ranges).Draw(t, "ranges")
 			if sometimes(t, 3, "other exclusions") {
 				kept.Exclude = w.spans(t, 4)
 			}
 			cfg.Pools = append(cfg.Pools, kept)
 		default:
-			cfg.Pools = append(cfg.Pools, w.pool(t, name))
+			// One invalid pool among so many would spoil nearly every config.
+			if p := w.pool(t, name); !w.crowded || validConfig(pools(p)) {
+				cfg.Pools = append(cfg.Pools, p)
+			}
 		}
 	}
 	return cfg
@@ -132,7 +156,7 @@ func (w world) config(t *rapid.T, old ipam.Config) ipam.Config {
 func (w world) request(t *rapid.T) ipam.Request {
 	req := ipam.Request{Owner: owners.Draw(t, "owner")}
 	if sometimes(t, 4, "names pools") {
-		req.Pools = rapid.SliceOfN(rapid.SampledFrom(append([]string{"unknown"}, poolNames...)), 0, 3).Draw(t, "pools")
+		req.Pools = rapid.SliceOfN(rapid.SampledFrom(append([]string{"unknown"}, w.poolNames...)), 0, 3).Draw(t, "pools")
 	}
 	if sometimes(t, 4, "names families") {
 		req.Families = families.Draw(t, "families")
@@ -154,7 +178,7 @@ func (w world) listing(t *rapid.T, held map[string]ipam.Allocation) (listed []ip
 			a.CIDRs = w.cidrs(t)
 		}
 		if rapid.Bool().Draw(t, "hinted") {
-			a.Pool = rapid.SampledFrom(poolNames).Draw(t, "hint")
+			a.Pool = rapid.SampledFrom(w.poolNames).Draw(t, "hint")
 		}
 		listed = append(listed, a)
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 func ipamSuite(yield func(row) bool) {
-	for _, r := range slices.Concat(comparisonRows(), growthRows(), allocatorMemoryRows()) {
+	for _, r := range slices.Concat(comparisonRows(), holderIndexRows(), largePoolRows(), allocatorMemoryRows()) {
 		if !yield(r) {
 			return
 		}
@@ -41,7 +41,7 @@ func fullIPv4(log int) cluster {
 func nearlyFull(shape clusterShape) clusterShape {
 	return func(log int) cluster {
 		c := shape(log)
-		c.nodes = c.nodes[:len(c.nodes)-len(c.nodes)/1000]
+		c.nodes = c.nodes[:len(c.nodes)-max(1, len(c.nodes)/1000)]
 		return c
 	}
 }
@@ -54,8 +54,8 @@ func wideIPv6(log int) cluster {
 	return cluster{pool: poolOf(netip.MustParsePrefix("2001:db8::/32")), nodes: newNodes(1 << log)}
 }
 
-// fragmented holds every second /25, but for 1,024 /24s at random, which are
-// all that there is for the nodes.
+// fragmented holds every second /25, except in 1,024 /24s chosen at random,
+// which are the only ones left for the nodes.
 func fragmented(log int) cluster {
 	const whole = 1024
 	c := fullIPv4(log)
@@ -67,8 +67,8 @@ func fragmented(log int) cluster {
 	return c
 }
 
-// strewn holds /64s at random in a /32, so that hardly any two share a leaf.
-func strewn(log int) cluster {
+// sparseIPv6 holds /64s at random in a /32, so that hardly any two share a leaf.
+func sparseIPv6(log int) cluster {
 	c := wideIPv6(log)
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, n := range c.nodes {
@@ -79,9 +79,9 @@ func strewn(log int) cluster {
 	return c
 }
 
-func kindsRow(table, name string, shape clusterShape, w work, kinds ...allocatorKind) row {
+func kindsRow(table, name string, shape clusterShape, log int, w work, kinds ...allocatorKind) row {
 	return row{table, name, func() (contenders []contender) {
-		c := shape(16)
+		c := shape(log)
 		for _, kind := range kinds {
 			contenders = append(contenders, contender{name: kind.name, sample: w(c, kind)})
 		}
@@ -89,23 +89,24 @@ func kindsRow(table, name string, shape clusterShape, w work, kinds ...allocator
 	}}
 }
 
-func comparisonRows() []row {
-	const table = "Allocator, 10.0.0.0/8 in /24s, ns a node"
+func comparisonRows() (rows []row) {
 	all := []allocatorKind{ourKind, mappedKind, bareKind}
-	return []row{
-		kindsRow(table, "fill from empty", fullIPv4, fill, all...),
-		kindsRow(table, "restart with 65,536 holders", fullIPv4, restart, all...),
-		kindsRow(table, "release and allocate, 99.9% full", nearlyFull(fullIPv4), churn(sameUIDs, 1, 1<<16), all...),
-		kindsRow(table, "release and allocate, completely full", fullIPv4, churn(sameUIDs, 1, 1<<13), all...),
-		kindsRow(table, "99.9% full, with new UIDs", nearlyFull(fullIPv4), churn(newUIDs, 1, 1<<16), all...),
-		kindsRow("Allocator, two goroutines, ns a node", "release and allocate, 99.9% full",
-			nearlyFull(fullIPv4), churn(sameUIDs, 2, 1<<16), ourKind, guardedKind, bareKind),
+	for _, log := range []int{8, 13, 16} {
+		table := "Allocator, " + thousands(1<<log) + " blocks, ns per node"
+		rows = append(rows,
+			kindsRow(table, "fill from empty", fullIPv4, log, fill, all...),
+			kindsRow(table, "restart", fullIPv4, log, restart, all...),
+			kindsRow(table, "release and allocate, nearly full", nearlyFull(fullIPv4), log, churn(sameUIDs, 1, 1<<15), all...),
+			kindsRow(table, "release and allocate, completely full", fullIPv4, log, churn(sameUIDs, 1, 1<<11), all...),
+			kindsRow(table, "nearly full, with new UIDs", nearlyFull(fullIPv4), log, churn(newUIDs, 1, 1<<15), all...))
 	}
+	return append(rows, kindsRow("Allocator, two goroutines, ns per node", "release and allocate, nearly full",
+		nearlyFull(fullIPv4), 16, churn(sameUIDs, 2, 1<<15), ourKind, guardedKind, bareKind))
 }
 
-func growthRows() []row {
-	grown := func(name string, shape clusterShape, w work) row {
-		return row{"Allocator growth, ns a node", name, func() (contenders []contender) {
+func largePoolRows() []row {
+	atTwoSizes := func(name string, shape clusterShape, w work) row {
+		return row{"Allocator in large pools, ns per node", name, func() (contenders []contender) {
 			for _, log := range []int{16, 20} {
 				contenders = append(contenders, contender{name: thousands(1<<log) + " holders", sample: w(shape(log), ourKind)})
 			}
@@ -118,23 +119,23 @@ func growthRows() []row {
 		shape clusterShape
 	}{{"IPv4", nearlyFull(fullIPv4)}, {"dual-stack", nearlyFull(fullDualStack)}, {"IPv6 /32 in /64s", wideIPv6}} {
 		rows = append(rows,
-			grown(s.name+": fill", s.shape, fill),
-			grown(s.name+": restart", s.shape, restart),
-			grown(s.name+": release and allocate", s.shape, churn(sameUIDs, 1, 1<<17)))
+			atTwoSizes(s.name+": fill", s.shape, fill),
+			atTwoSizes(s.name+": restart", s.shape, restart),
+			atTwoSizes(s.name+": release and allocate", s.shape, churn(sameUIDs, 1, 1<<16)))
 	}
 	return append(rows,
-		grown("every second /25 held: restart", fragmented, restart),
-		grown("every second /25 held: release and allocate a /24", fragmented, churn(sameUIDs, 1, 1<<17)))
+		atTwoSizes("every second /25 held: restart", fragmented, restart),
+		atTwoSizes("every second /25 held: release and allocate a /24", fragmented, churn(sameUIDs, 1, 1<<16)))
 }
 
 func allocatorMemoryRows() []row {
-	const table = "Allocator memory, bytes a holder, names aside"
+	const table = "Allocator memory, bytes per holder, without names"
 	rows := []row{
-		kindsRow(table, "IPv4", fullIPv4, holderBytes, ourKind, mappedKind),
-		kindsRow(table, "dual-stack", fullDualStack, holderBytes, ourKind),
-		kindsRow(table, "IPv6 /32 in /64s", wideIPv6, holderBytes, ourKind),
-		kindsRow(table, "every second /25 held", fragmented, holderBytes, ourKind),
-		kindsRow(table, "/64s at random in a /32", strewn, holderBytes, ourKind),
+		kindsRow(table, "IPv4", fullIPv4, 16, holderBytes, ourKind, mappedKind),
+		kindsRow(table, "dual-stack", fullDualStack, 16, holderBytes, ourKind),
+		kindsRow(table, "IPv6 /32 in /64s", wideIPv6, 16, holderBytes, ourKind),
+		kindsRow(table, "every second /25 held", fragmented, 16, holderBytes, ourKind),
+		kindsRow(table, "/64s at random in a /32", sparseIPv6, 16, holderBytes, ourKind),
 	}
 	for _, pool := range []ipam.Pool{poolOf(ipv4Space(16)), {Name: "huge", Ranges: []cidr.Range{cidr.MustParseRange("fd00::/8")}, IPv6Bits: 128}} {
 		name := pool.Ranges[0].String() + " in /" + strconv.Itoa(pool.IPv4Bits+pool.IPv6Bits) + "s"

@@ -12,8 +12,8 @@ import (
 
 // A node is an owner, and its position among the nodes that exist.
 type node struct {
-	uid  string
-	seat int
+	uid   string
+	index int
 }
 
 // An allocator is what a node controller needs. Its methods panic on failure.
@@ -26,7 +26,7 @@ type allocator interface {
 // takes. The function that it returns starts one on that input.
 type allocatorKind struct {
 	name    string
-	prepare func(pool ipam.Pool, seats int, existing []ipam.Allocation) (start func() allocator)
+	prepare func(pool ipam.Pool, nodeCount int, existing []ipam.Allocation) (start func() allocator)
 }
 
 var (
@@ -100,11 +100,11 @@ func (a *mappedSet) release(n node) {
 // bareSet is Kubernetes' allocator for a caller that knows each node's block.
 type bareSet struct {
 	set    *cidrset.CidrSet
-	blocks []*net.IPNet // by seat
+	blocks []*net.IPNet // by index
 }
 
-func prepareBare(pool ipam.Pool, seats int, existing []ipam.Allocation) func() allocator {
-	blocks := append(ipNets(existing), make([]*net.IPNet, seats-len(existing))...)
+func prepareBare(pool ipam.Pool, nodeCount int, existing []ipam.Allocation) func() allocator {
+	blocks := append(ipNets(existing), make([]*net.IPNet, nodeCount-len(existing))...)
 	return func() allocator {
 		a := &bareSet{newCIDRSet(pool), blocks}
 		for _, block := range blocks[:len(existing)] {
@@ -114,8 +114,8 @@ func prepareBare(pool ipam.Pool, seats int, existing []ipam.Allocation) func() a
 	}
 }
 
-func (a *bareSet) allocate(n node) { a.blocks[n.seat] = must(a.set.AllocateNext()) }
-func (a *bareSet) release(n node)  { check(a.set.Release(a.blocks[n.seat])) }
+func (a *bareSet) allocate(n node) { a.blocks[n.index] = must(a.set.AllocateNext()) }
+func (a *bareSet) release(n node)  { check(a.set.Release(a.blocks[n.index])) }
 
 // guardedSet is a mappedSet that goroutines can share.
 type guardedSet struct {
@@ -123,8 +123,8 @@ type guardedSet struct {
 	inner allocator
 }
 
-func prepareGuarded(pool ipam.Pool, seats int, existing []ipam.Allocation) func() allocator {
-	start := prepareMapped(pool, seats, existing)
+func prepareGuarded(pool ipam.Pool, nodeCount int, existing []ipam.Allocation) func() allocator {
+	start := prepareMapped(pool, nodeCount, existing)
 	return func() allocator { return &guardedSet{inner: start()} }
 }
 

@@ -24,7 +24,7 @@ func TestAllocatorsGrantTheSameBlocks(t *testing.T) {
 		require.True(t, ok)
 		want := held.CIDRs.String()
 		require.Equal(t, want, started[mappedKind.name].(*mappedSet).blocks[n.uid].String())
-		require.Equal(t, want, started[bareKind.name].(*bareSet).blocks[n.seat].String())
+		require.Equal(t, want, started[bareKind.name].(*bareSet).blocks[n.index].String())
 		require.Equal(t, want, started[guardedKind.name].(*guardedSet).inner.(*mappedSet).blocks[n.uid].String())
 	}
 }

@@ -49,11 +49,17 @@ func (c cluster) prepareFill(kind allocatorKind) func() allocator {
 	}
 }
 
-// timeBuild times build, and starts it with no garbage left by others.
+// timeBuild times build, and starts it with no garbage left by others. A small
+// cluster is built repeatedly, so that every sample is long enough to time.
 func timeBuild(ops int, build func() allocator) func() float64 {
+	repeats := max(1, 1<<16/ops)
 	return func() float64 {
 		runtime.GC()
-		return nsPerOp(ops, func() { build() })
+		return nsPerOp(ops*repeats, func() {
+			for range repeats {
+				build()
+			}
+		})
 	}
 }
 
@@ -95,13 +101,13 @@ func sameUIDs(a allocator, nodes []node, source *rand.ChaCha8, count int) func()
 	}
 }
 
-// newUIDs has a new node take each seat. Every event carries its own copy of the
+// newUIDs has a new node replace each one. Every event carries its own copy of the
 // UID, so the names stream through the cache and end up all over the heap.
 func newUIDs(a allocator, nodes []node, source *rand.ChaCha8, count int) func() {
 	steps := make([]struct{ gone, come node }, count)
 	for i := range steps {
 		n := &nodes[rand.New(source).IntN(len(nodes))]
-		steps[i].gone = node{strings.Clone(n.uid), n.seat}
+		steps[i].gone = node{strings.Clone(n.uid), n.index}
 		n.uid = newUID(source)
 		steps[i].come = *n
 	}

@@ -20,6 +20,7 @@ import (
 
 // suites lists every suite under the argument that picks it.
 var suites = map[string]suite{
+	"growth":  growthSuite,
 	"ipam":    ipamSuite,
 	"overlap": overlapSuite,
 }

@@ -51,6 +51,7 @@ func TestAlignAgainstBigInt(t *testing.T) {
 		end.Add(end, one).Rsh(end, order).Lsh(end, order)
 
 		got := span.Align(order)
+		require.Equal(t, got.IsValid(), order <= span.LargestOrder())
 		require.Equal(t, from.Cmp(end) < 0, got.IsValid())
 		if got.IsValid() {
 			require.Equal(t, from.String(), got.From().Big().String())

@@ -59,13 +59,7 @@ func (s Span) Intersect(o Span) Span {
 	if !s.Overlaps(o) {
 		return Span{}
 	}
-	if s.interval.From.Less(o.interval.From) {
-		s.interval.From = o.interval.From
-	}
-	if o.interval.To.Less(s.interval.To) {
-		s.interval.To = o.interval.To
-	}
-	return s
+	return s.interval.Intersect(o.interval).In(s.family)
 }
 
 // Hull returns the smallest block that covers s.
@@ -91,6 +85,15 @@ func (s Span) Align(order uint) Span {
 		return Span{}
 	}
 	return NewSpan(s.family, from, s.interval.To.Sub(host).Or(host))
+}
+
+// LargestOrder returns the order of the largest block in s, which must be valid.
+func (s Span) LargestOrder() uint {
+	order := s.interval.To.Sub(s.interval.From).Len()
+	for !s.Align(order).IsValid() { // at most twice
+		order--
+	}
+	return order
 }
 
 // After returns the part of s above n, an address no lower than its first, or

@@ -10,45 +10,46 @@ import (
 type Query struct {
 	Order     uint8
 	Downward  bool // the last such block, not the first
-	SkipEdges bool // pass over addresses that end in 0x00 or 0xff; Order must be 0
+	SkipEdges bool // skip addresses that end in 0x00 or 0xff; Order must be 0
 }
 
 // FreeAfter returns the first free block that follows the one of this order at
-// base, if that one is at the finger and the answer is in its node or a close
-// relative. It is a short cut for blocks that take one slot; when it fails,
+// base, if that one is at the cursor and the answer is in its node or a nearby
+// one. It is a fast path for blocks that take one slot; when it fails,
 // [Map.Find] has the answer.
 func (m *Map) FreeAfter(base ipnum.Uint128, order uint8) (ipnum.Uint128, bool) {
-	n := m.finger
+	n := m.cursor
 	slot, inside := n.slotOf(base)
 	if !inside || order != n.shift {
 		return ipnum.Uint128{}, false
 	}
-	free := n.free() & beyond(slot)
+	free := n.free() & slotsAfter(slot)
 	if free == 0 {
-		m.Settle()
+		m.UpdateRanks()
 		if n = n.nextWithFreeSlot(); n == nil {
 			return ipnum.Uint128{}, false
 		}
-		m.finger, free = n, n.free()
+		m.cursor, free = n, n.free()
 	}
 	return n.addrOf(uint(bits.TrailingZeros64(free))), true
 }
 
-func beyond(slot uint) uint64 { return ^uint64(1) << (slot % 64) }
+func slotsAfter(slot uint) uint64 { return ^uint64(1) << (slot % 64) }
 
 // nextWithFreeSlot returns the next node of the level of n that has any room,
-// if that is a whole slot and no node on the way is missing. Else it returns nil.
+// if that is a whole slot and no node on the way is missing. Otherwise it
+// returns nil.
 func (n *node) nextWithFreeSlot() *node {
 	shift := n.shift
 	var room uint64
 	for ; room == 0; n = n.parent {
-		if !n.snug {
+		if !n.fillsSlot {
 			return nil
 		}
-		room = n.parent.anyRoom() & beyond(uint(n.slot))
+		room = n.parent.anyRoom() & slotsAfter(uint(n.slot))
 	}
 	for {
-		if n = n.kid(uint(bits.TrailingZeros64(room))); n == nil || !n.snug || n.rank < rankOf(uint(shift)) {
+		if n = n.child(uint(bits.TrailingZeros64(room))); n == nil || !n.fillsSlot || n.rank < rankOf(uint(shift)) {
 			return nil
 		}
 		if n.shift == shift {
@@ -63,13 +64,13 @@ func (n *node) anyRoom() uint64 {
 	if n.branch == nil {
 		return n.free()
 	}
-	return n.free() | n.branch.open&^n.held
+	return n.free() | n.branch.hasRoom&^n.held
 }
 
 // Find returns the base of the first or last free aligned block that lies
-// wholly in within.
+// entirely in within.
 func (m *Map) Find(within ipnum.Interval, q Query) (ipnum.Uint128, bool) {
-	m.Settle()
+	m.UpdateRanks()
 	host := ipnum.Ones(uint(q.Order))
 	// at is the leading address of the block to try next: its first, or its
 	// last on the way down.
@@ -80,7 +81,7 @@ func (m *Map) Find(within ipnum.Interval, q Query) (ipnum.Uint128, bool) {
 	if at != q.leading(at, host) {
 		at, ok = q.past(at, host, within)
 	}
-	for n := m.finger; ok; {
+	for n := m.cursor; ok; {
 		var slot uint
 		var result outcome
 		n, slot, result = n.enclosing(at, uint(q.Order)).walk(at, q)
@@ -93,15 +94,15 @@ func (m *Map) Find(within ipnum.Interval, q Query) (ipnum.Uint128, bool) {
 		}
 		// A child here is smaller than its slot, and may lie beside the
 		// block, around it or inside it.
-		kid := n.kid(slot)
-		blocked := kid != nil && at.Xor(kid.base).Len() <= uint(max(q.Order, kid.order))
+		child := n.child(slot)
+		blocked := child != nil && at.Xor(child.base).Len() <= uint(max(q.Order, child.order))
 		switch {
-		case blocked && q.Order < kid.order:
-			n = kid
+		case blocked && q.Order < child.order:
+			n = child
 		case blocked || q.SkipEdges && isEdge(at.Lo):
 			at, ok = q.past(at, host, within)
 		default:
-			m.finger = n
+			m.cursor = n
 			base := at.AndNot(host)
 			return base, within.Covers(ipnum.Interval{From: base, To: base.Or(host)})
 		}
@@ -119,31 +120,31 @@ const (
 )
 
 // walk goes from at, which lies in n, to the nearest slot with room for q. It
-// moves up and down by slot numbers alone, which is cheap, and so stops short
-// of a link between a slot and a child smaller than it.
+// moves up and down by slot numbers alone, which is cheap, and so stops at
+// a child that does not fill its slot.
 func (n *node) walk(at ipnum.Uint128, q Query) (*node, uint, outcome) {
 	result := here
 	start, _ := n.slotOf(at)
-	for ahead := q.onward(start); ; {
+	for ahead := q.fromSlot(start); ; {
 		room := n.room(ahead, q)
 		if room == 0 {
-			if !n.snug {
+			if !n.fillsSlot {
 				return n, 0, exhausted
 			}
-			n, ahead, result = n.parent, q.onward(uint(n.slot))&^bit(uint(n.slot)), further
+			n, ahead, result = n.parent, q.fromSlot(uint(n.slot))&^bit(uint(n.slot)), further
 			continue
 		}
 		slot := q.nearest(room)
 		if slot != start {
 			result = further
 		}
-		kid := n.kid(slot)
-		if kid == nil || !kid.snug {
+		child := n.child(slot)
+		if child == nil || !child.fillsSlot {
 			return n, slot, result
 		}
-		if n, ahead = kid, ^uint64(0); result == here {
+		if n, ahead = child, ^uint64(0); result == here {
 			start, _ = n.slotOf(at)
-			ahead = q.onward(start)
+			ahead = q.fromSlot(start)
 		}
 	}
 }
@@ -174,8 +175,8 @@ func (n *node) room(ahead uint64, q Query) uint64 {
 	return candidates
 }
 
-// onward returns slot and those that the search meets after it.
-func (q Query) onward(slot uint) uint64 {
+// fromSlot returns slot and those that the search meets after it.
+func (q Query) fromSlot(slot uint) uint64 {
 	if q.Downward {
 		return lowBits(slot + 1)
 	}

@@ -6,8 +6,10 @@ import (
 	"example.com/cidrplan/internal/ipnum"
 )
 
-// Gaps calls visit for each longest run of free addresses in within, in order.
+// Gaps calls visit for each maximal run of free addresses in within, in order.
+// It takes time in proportion to the nodes there that are not full.
 func (m *Map) Gaps(within ipnum.Span, visit func(ipnum.Span)) {
+	m.UpdateRanks()
 	rest := within
 	m.visitTaken(m.root, within, func(taken ipnum.Span) {
 		if gap := rest.Before(taken.From()); gap.IsValid() {
@@ -20,22 +22,23 @@ func (m *Map) Gaps(within ipnum.Span, visit func(ipnum.Span)) {
 	}
 }
 
-// visitTaken calls visit for each run of held slots that overlaps within, in
+// visitTaken calls visit for each run of full slots that overlaps within, in
 // order, leaving out those that lie in another.
 func (m *Map) visitTaken(n *node, within ipnum.Span, visit func(ipnum.Span)) {
+	fullSlots := lowBits(uint(n.slots)) &^ n.anyRoom()
 	for used := lowBits(uint(n.slots)) &^ n.free(); used != 0; {
 		slot := uint(bits.TrailingZeros64(used))
-		held := uint(bits.TrailingZeros64(^(n.held >> slot)))
-		count := max(held, 1)
+		fullRun := uint(bits.TrailingZeros64(^(fullSlots >> slot)))
+		count := max(fullRun, 1)
 		used &^= lowBits(count) << slot
 
 		span := ipnum.NewSpan(m.family, n.addrOf(slot), n.addrOf(slot+count-1).Last(uint(n.shift)))
 		switch {
 		case !span.Overlaps(within):
-		case held > 0:
+		case fullRun > 0:
 			visit(span)
 		default:
-			m.visitTaken(n.kid(slot), within, visit)
+			m.visitTaken(n.child(slot), within, visit)
 		}
 	}
 }

@@ -1,13 +1,39 @@
-// Package occupancy records which addresses of one family are taken, and finds
-// free aligned blocks of any size among them.
+// Package occupancy records which addresses of one family are taken, finds free
+// aligned blocks of any size among them, and finds who holds the taken ones.
 //
-// It is a sparse 64-ary bitmap. Each node divides its part of the space into
-// slots, and a block is a run of bits in the one node whose slots suit its
-// size. Nodes exist only where a block ends or two paths part, so there are
-// fewer than two for each block. Each node knows the largest free block under
-// each child, so a search enters a child only to succeed, or at its start.
-// Every operation thus visits a few nodes a level, however fragmented the
-// space is.
+// # Levels
+//
+// A [Map] is a sparse 64-ary bitmap. Each node divides a prefix into at most 64
+// equal slots, and a block is a run of bits in the one node whose slots suit its
+// size. With levels aligned for /24s, the blocks 10.0.0.0/24, 10.0.2.0/23 and
+// 10.0.64.0/19 are stored like this:
+//
+//	0.0.0.0/0      /6 slots    [ . . v . . . … ]
+//	                                 |
+//	10.0.0.0/12    /18 slots   [ v v . . . . … ]      # taken
+//	                             | |                  . free
+//	                             | +-----------+      v has a child
+//	                             |             |
+//	10.0.0.0/18    /24 slots   [ # . # # . … ] |
+//	10.0.64.0/18   /24 slots                 [ # # … # . . … . ]  32 slots taken
+//
+// Below the root, a node exists only if it holds a block or has two children. So
+// 8.0.0.0/6 is left out above, and there are fewer than two nodes per block.
+//
+// # Search
+//
+// Each node stores a rank for each child: the size of the largest free block
+// under it. A search starts where the last one ended, climbs until a later slot
+// is free or has a high enough rank, and descends there. Looking for a /24:
+//
+//	parent's ranks   [ /25   full   /25   /23 … ]
+//	                    ^                  |
+//	                    | 1. climb         | 2. skip two children, descend
+//	                    |                  v
+//	leaves           [ no /24 left ]    [ # # . . # … ]   3. take the first 0 bit
+//
+// So every operation visits a few nodes per level, however fragmented the
+// address space is.
 package occupancy
 
 import "example.com/cidrplan/internal/ipnum"
@@ -16,37 +42,39 @@ import "example.com/cidrplan/internal/ipnum"
 const stride = 6
 
 // Map is a multiset of blocks. Blocks may overlap, and an address is taken
-// until the last block that holds it is removed. A Map must come from [New],
-// and is not safe for concurrent use.
+// until the last block that contains it is removed. A Map must come from [New].
+// Searches change it too, so every call needs exclusive access.
 type Map struct {
 	root *node
-	// finger is where the last Add or Find ended, and where the next operation
-	// starts. No block held further up covers it.
-	finger *node
-	// What is pruned is kept for reuse, so that churn allocates nothing.
+	// cursor is where the last Add or Find ended, and where the next operation
+	// starts. No block in one of its ancestors covers it.
+	cursor *node
+	index  *holderIndex // nil until IndexHolders
+	// Pruned nodes and branches are reused, so that churn allocates nothing.
 	spareNodes    *node   // linked by parent
 	spareBranches *branch // linked by next
 
-	stale  staleness
-	family ipnum.Family
-	phase  uint // slots have order 0, or phase plus a multiple of stride
+	stale       staleness
+	family      ipnum.Family
+	levelOffset uint // slots have order 0, or levelOffset plus a multiple of stride
 }
 
-// New returns an empty Map whose levels are laid so that a block of the usual
+// New returns an empty Map whose levels are aligned so that a block of the usual
 // order takes one bit. Blocks of other orders work as well, a little less densely.
 func New(family ipnum.Family, usualOrder uint) *Map {
-	m := &Map{stale: everyNode, family: family, phase: usualOrder % stride}
+	m := &Map{stale: everyNode, family: family, levelOffset: usualOrder % stride}
 	m.root = m.newNode(ipnum.Uint128{}, family.Width())
-	m.finger = m.root
+	m.cursor = m.root
 	return m
 }
 
-// Add takes the block of this order at base, whether or not it is free.
-func (m *Map) Add(base ipnum.Uint128, order uint) {
-	n := m.finger
+// Add takes the block of this order at base, whether or not it is free. A holder
+// has at most one block in a Map, and NoHolder any number.
+func (m *Map) Add(base ipnum.Uint128, order uint, holder Holder) {
+	n := m.cursor
 	slot, inside := n.slotOf(base)
 	if !inside || order != uint(n.shift) {
-		n, slot = m.reach(base, order)
+		n, slot = m.nodeFor(base, order)
 	}
 	run := n.run(slot, order)
 	if twice := n.held & run; twice != 0 {
@@ -54,18 +82,24 @@ func (m *Map) Add(base ipnum.Uint128, order uint) {
 		n.share(twice)
 	}
 	n.held |= run
-	if n == m.finger {
-		m.stale = max(m.stale, fingerOnly)
+	if n == m.cursor {
+		m.stale = max(m.stale, cursorOnly)
 	} else {
 		n.rerank()
 	}
+	if m.index != nil && holder != NoHolder {
+		m.index.add(n, n.key(slot, order), holder)
+	}
 }
 
-// Remove undoes one Add of the same block.
-func (m *Map) Remove(base ipnum.Uint128, order uint) {
-	finger := m.finger
-	n, slot := m.reach(base, order)
-	m.finger = finger // the next search most likely goes on from there
+// Remove undoes the Add that had the same arguments.
+func (m *Map) Remove(base ipnum.Uint128, order uint, holder Holder) {
+	cursor := m.cursor
+	n, slot := m.nodeFor(base, order)
+	m.cursor = cursor // the next search most likely continues from there
+	if m.index != nil && holder != NoHolder {
+		m.index.remove(n, n.key(slot, order), holder)
+	}
 	n.held &^= n.unshare(n.run(slot, order))
 	if n.held == 0 {
 		n = m.prune(n)
@@ -73,64 +107,65 @@ func (m *Map) Remove(base ipnum.Uint128, order uint) {
 	n.rerank()
 }
 
-// reach returns the node in which a block belongs, making it if need be, and
-// the block's first slot there. It moves the finger.
-func (m *Map) reach(base ipnum.Uint128, order uint) (*node, uint) {
-	if m.stale == fingerOnly {
-		m.Settle()
+// nodeFor returns the node in which a block belongs, creating it if necessary, and
+// the block's first slot there. It moves the cursor.
+func (m *Map) nodeFor(base ipnum.Uint128, order uint) (*node, uint) {
+	if m.stale == cursorOnly {
+		m.UpdateRanks()
 	}
-	n := m.finger.enclosing(base, order)
-	for finger, covered := n, uint64(0); ; {
+	n := m.cursor.enclosing(base, order)
+	for cursor, covered := n, uint64(0); ; {
 		if covered == 0 {
-			finger = n
+			cursor = n
 		}
 		slot := uint(base.Rsh(uint(n.shift)).Lo) & uint(n.slots-1)
 		if order >= uint(n.shift) {
-			m.finger = finger
+			m.cursor = cursor
 			return n, slot
 		}
 		covered |= n.held & bit(slot)
-		kid := n.kid(slot)
-		if kid == nil || !kid.snug && !kid.encloses(base, order) {
-			kid = m.graft(n, slot, kid, base, order)
+		child := n.child(slot)
+		if child == nil || !child.fillsSlot && !child.encloses(base, order) {
+			child = m.insertChild(n, slot, child, base, order)
 		}
-		n = kid
+		n = child
 	}
 }
 
-// graft gives a slot of parent the smallest child that encloses both a block
-// and the slot's present child, if it has one.
-func (m *Map) graft(parent *node, slot uint, present *node, base ipnum.Uint128, order uint) *node {
-	if present != nil {
-		order = max(order+1, base.Xor(present.base).Len()) - 1
+// insertChild gives a slot of parent the smallest child that encloses both a block
+// and the slot's existing child, if it has one.
+func (m *Map) insertChild(parent *node, slot uint, existing *node, base ipnum.Uint128, order uint) *node {
+	if existing != nil {
+		order = max(order+1, base.Xor(existing.base).Len()) - 1
 	}
 	n := m.newNode(base, order)
-	if present != nil {
+	if existing != nil {
 		m.ensureBranch(n)
-		below, _ := n.slotOf(present.base)
-		n.attach(below, present)
+		below, _ := n.slotOf(existing.base)
+		n.attach(below, existing)
 	}
 	n.rank = n.bestRank()
 	m.ensureBranch(parent)
 	parent.attach(slot, n)
 	parent.rerank()
+	parent.invalidateFirst()
 	return n
 }
 
 // prune drops n and its ancestors while they neither hold a block nor join two
 // paths, and returns the first that stays.
 func (m *Map) prune(n *node) *node {
-	for n.held == 0 && n != m.root && n.kidCount() < 2 {
+	for n.held == 0 && n != m.root && n.childCount() < 2 {
 		parent := n.parent
-		if n.kidCount() == 1 {
-			only := n.branch.kids[0]
+		if n.childCount() == 1 {
+			only := n.branch.children[0]
 			n.detach(uint(only.slot))
 			parent.attach(uint(n.slot), only)
 		} else {
 			parent.detach(uint(n.slot))
 		}
-		if m.finger == n {
-			m.finger = parent
+		if m.cursor == n {
+			m.cursor = parent
 		}
 		if n.branch != nil {
 			n.branch.next, m.spareBranches = m.spareBranches, n.branch
@@ -144,9 +179,9 @@ func (m *Map) prune(n *node) *node {
 // newNode returns an empty node of the level in which a block of this order at
 // base belongs.
 func (m *Map) newNode(base ipnum.Uint128, order uint) *node {
-	shift, top := uint(0), m.phase
-	if order >= m.phase {
-		shift = order - (order-m.phase)%stride
+	shift, top := uint(0), m.levelOffset
+	if order >= m.levelOffset {
+		shift = order - (order-m.levelOffset)%stride
 		top = min(shift+stride, m.family.Width())
 	}
 	n := m.spareNodes
@@ -154,7 +189,8 @@ func (m *Map) newNode(base ipnum.Uint128, order uint) *node {
 		n = new(node)
 	}
 	m.spareNodes = n.parent
-	*n = node{base: base.Floor(top), shift: uint8(shift), order: uint8(top)}
+	// A spare node's holder list is empty, and is reused with it.
+	*n = node{base: base.Floor(top), shift: uint8(shift), order: uint8(top), holders: n.holders}
 	n.slots = 1 << (top - shift)
 	return n
 }

@@ -21,27 +21,89 @@ func TestMain(m *testing.M) { iptest.Main(m) }
 type machine struct {
 	family cidr.Family
 	m      *Map
-	blocks []ipnum.Block
+	blocks []heldBlock
+	serial Holder
 }
+
+type heldBlock struct {
+	ipnum.Block
+	holder Holder
+}
+
+// scrambled orders holders by neither number nor age.
+func scrambled(a, b Holder) bool { return a*0x9e3779b1 < b*0x9e3779b1 }
 
 func TestMapAgainstList(t *testing.T) {
 	for _, f := range []cidr.Family{cidr.IPv4, cidr.IPv6} {
-		for phase := range uint(stride) {
-			t.Run(fmt.Sprint(f, "/", phase), rapid.MakeCheck(func(t *rapid.T) {
-				t.Repeat(rapid.StateMachineActions(&machine{family: f, m: New(ipnum.Family(f), phase)}))
+		for levelOffset := range uint(stride) {
+			t.Run(fmt.Sprint(f, "/", levelOffset), rapid.MakeCheck(func(t *rapid.T) {
+				t.Repeat(rapid.StateMachineActions(&machine{family: f, m: New(ipnum.Family(f), levelOffset)}))
 			}))
 		}
 	}
 }
 
 func (s *machine) add(b ipnum.Block) {
-	s.m.Add(b.Base, uint(b.Order))
-	s.blocks = append(s.blocks, b)
+	s.serial++
+	holder := s.serial
+	if holder%5 == 0 {
+		holder = NoHolder
+	}
+	s.m.Add(b.Base, uint(b.Order), holder)
+	s.blocks = append(s.blocks, heldBlock{b, holder})
+}
+
+// Share adds holders to a block, or to one slightly larger.
+func (s *machine) Share(t *rapid.T) {
+	if len(s.blocks) == 0 {
+		t.Skip("no block")
+	}
+	b := rapid.SampledFrom(s.blocks).Draw(t, "block").Block
+	b.Order = min(b.Order+rapid.Uint8Range(0, 2).Draw(t, "growth"), uint8(s.family.BitLen()))
+	b.Base = b.Base.Floor(uint(b.Order))
+	for range rapid.IntRange(1, 6).Draw(t, "count") {
+		s.add(b)
+	}
+}
+
+// Holders builds the index on first use, so it is tested both when built from
+// existing blocks and when kept up to date.
+func (s *machine) Holders(t *rapid.T) {
+	if !s.m.Indexed() {
+		s.m.IndexHolders(func(yield func(Holder, ipnum.Block) bool) {
+			for _, b := range s.blocks {
+				if b.holder != NoHolder && !yield(b.holder, b.Block) {
+					return
+				}
+			}
+		}, scrambled)
+	}
+	s.checkHolders(t, ipnum.Span(iptest.Range(s.family).Draw(t, "within")).Interval())
+	for _, b := range s.blocks[:min(len(s.blocks), 10)] {
+		s.checkHolders(t, b.Interval())
+	}
+}
+
+func (s *machine) checkHolders(t *rapid.T, within ipnum.Interval) {
+	var want, got []Holder
+	first := NoHolder
+	for _, b := range s.blocks {
+		if b.holder != NoHolder && b.Interval().Overlaps(within) {
+			want = append(want, b.holder)
+			if first == NoHolder || scrambled(b.holder, first) {
+				first = b.holder
+			}
+		}
+	}
+	s.m.Holders(within, func(h Holder) { got = append(got, h) })
+	slices.Sort(got)
+	require.Equal(t, want, got)
+	require.Equal(t, first, s.m.FirstHolder(within))
 }
 
 func (s *machine) Add(t *rapid.T) { s.add(ipnum.BlockOf(iptest.Prefix(s.family).Draw(t, "block"))) }
 
-// AddRange takes all of a range, which fills nodes and leaves ragged ends.
+// AddRange takes all of a range, which fills nodes and leaves uneven ends.
 func (s *machine) AddRange(t *rapid.T) {
 	prefixes := iptest.Range(s.family).Draw(t, "range").Prefixes()
 	for _, p := range prefixes[:min(len(prefixes), 14)] {
@@ -52,7 +114,7 @@ func (s *machine) AddRange(t *rapid.T) {
 func (s *machine) Remove(t *rapid.T) {
 	for range min(len(s.blocks), rapid.IntRange(1, 8).Draw(t, "count")) {
 		i := rapid.IntRange(0, len(s.blocks)-1).Draw(t, "index")
-		s.m.Remove(s.blocks[i].Base, uint(s.blocks[i].Order))
+		s.m.Remove(s.blocks[i].Base, uint(s.blocks[i].Order), s.blocks[i].holder)
 		s.blocks = slices.Delete(s.blocks, i, i+1)
 	}
 }
@@ -128,48 +190,56 @@ func (s *machine) Gaps(t *rapid.T) {
 	require.Equal(t, s.gaps(within), got)
 }
 
-// Settle is a step of its own, so that other steps also meet stale ranks.
-func (s *machine) Settle(t *rapid.T) {
-	s.m.Settle()
+// UpdateRanks is a step of its own, so that other steps also meet stale ranks.
+func (s *machine) UpdateRanks(t *rapid.T) {
+	s.m.UpdateRanks()
 	require.LessOrEqual(t, checkNode(t, s.m.root), 1+2*len(s.blocks), "memory follows the blocks")
 }
 
 func (s *machine) Check(t *rapid.T) {
+	if s.m.Indexed() {
+		s.checkHolders(t, s.m.root.interval())
+		sharerCount := 0
+		for _, group := range s.m.index.shared {
+			sharerCount += group.Len()
+		}
+		require.Len(t, s.m.index.position, sharerCount, "no position outlives its group")
+	}
 	if s.m.stale == none {
 		checkNode(t, s.m.root)
 	}
-	for n := s.m.finger; n != s.m.root; n = n.parent {
-		require.Same(t, n, n.parent.kid(uint(n.slot)), "the finger is in the tree")
-		require.Zero(t, n.parent.held&(1<<n.slot), "no block covers the finger")
+	for n := s.m.cursor; n != s.m.root; n = n.parent {
+		require.Same(t, n, n.parent.child(uint(n.slot)), "the cursor is in the tree")
+		require.Zero(t, n.parent.held&(1<<n.slot), "no block covers the cursor")
 	}
 }
 
 // checkNode checks what keeps searches logarithmic and memory small, which no
 // result shows, and returns the number of nodes.
 func checkNode(t require.TestingT, n *node) int {
-	if n.parent != nil && (n.rank != n.bestRank() || n.held == 0 && n.kidCount() < 2) {
+	if n.parent != nil && (n.rank != n.bestRank() || n.held == 0 && n.childCount() < 2) {
 		require.Fail(t, "a node has a stale rank, or is not needed", "%+v", n)
 	}
 	count := 1
-	for i := range n.kidCount() {
-		kid := n.branch.kids[i]
-		want := kid.rank
-		if kid.order < n.shift {
+	for i := range n.childCount() {
+		child := n.branch.children[i]
+		want := child.rank
+		if child.order < n.shift {
 			want = rankOf(uint(n.shift - 1))
 		}
-		if kid.parent != n || n.branch.ranks[kid.slot] != want || (n.branch.open>>kid.slot&1 == 1) != (want != full) {
-			require.Fail(t, "a parent misjudges its child", "%+v", kid)
+		if child.parent != n || n.branch.ranks[child.slot] != want || (n.branch.hasRoom>>child.slot&1 == 1) != (want != full) {
+			require.Fail(t, "a parent has the wrong rank for its child", "%+v", child)
 		}
-		count += checkNode(t, kid)
+		count += checkNode(t, child)
 	}
-	if n.branch != nil && (bits.OnesCount64(n.branch.parted) != n.kidCount() || n.branch.open&^n.branch.parted != 0) {
+	if n.branch != nil && (bits.OnesCount64(n.branch.hasChild) != n.childCount() || n.branch.hasRoom&^n.branch.hasChild != 0) {
 		require.Fail(t, "a branch miscounts its children", "%+v", n.branch)
 	}
 	return count
 }
 
 // A rank that is too high gives right answers, slowly: the search enters nodes
-// in vain. So these hold the rank of the node that spans all that is taken.
+// that have no room. So these check the rank of the node that spans all that is taken.
 func TestRanksKeepSearchesOutOfUselessNodes(t *testing.T) {
 	tests := map[string]struct {
 		order uint
@@ -189,12 +259,12 @@ func TestRanksKeepSearchesOutOfUselessNodes(t *testing.T) {
 			m := New(ipnum.V4, tt.order)
 			for i := range uint64(1 << (2 * stride)) {
 				if tt.taken(i) {
-					m.Add(ipnum.From64(i<<tt.order), tt.order)
+					m.Add(ipnum.From64(i<<tt.order), tt.order, NoHolder)
 				}
 			}
-			m.Settle()
+			m.UpdateRanks()
 			checkNode(t, m.root)
-			top := m.root.kid(0)
+			top := m.root.child(0)
 			require.Equal(t, tt.want, top.rank)
 			for q, need := range map[Query]rank{{}: edgesOnly, {SkipEdges: true}: oneAddress, {Order: uint8(tt.order + 1)}: rankOf(tt.order + 1)} {
 				require.Equal(t, tt.want >= need, top.room(^uint64(0), q) != 0, "%+v", q)
@@ -220,16 +290,16 @@ func TestFreeAfterAgreesWithFindInDenseMaps(t *testing.T) {
 			}
 			// A smaller block spoils the hole, or a larger one hides it.
 			if spoiler := rapid.SampledFrom([]uint{order, order, order - 1, order + stride}).Draw(t, "spoiler"); spoiler != order {
-				m.Add(at(start).Floor(spoiler), spoiler)
+				m.Add(at(start).Floor(spoiler), spoiler, NoHolder)
 			}
 		}
 		for i := range slots {
 			if !holes[i] {
-				m.Add(at(i), order)
+				m.Add(at(i), order, NoHolder)
 			}
 		}
-		for last := at(0); last.Less(at(slots)); m.Add(last, order) {
-			m.reach(last, order)
+		for last := at(0); last.Less(at(slots)); m.Add(last, order, NoHolder) {
+			m.nodeFor(last, order)
 			got, ok := m.FreeAfter(last, order)
 			everything.From = last.Last(order).Next()
 			want, _ := m.Find(everything, Query{Order: order})
@@ -245,9 +315,9 @@ func TestFreeAfterAgreesWithFindInDenseMaps(t *testing.T) {
 
 func TestFreeAfterMeetsANodeOfLargerBlocks(t *testing.T) {
 	m := New(ipnum.V4, 0)
-	m.Add(ipnum.From64(1<<12), stride)
+	m.Add(ipnum.From64(1<<12), stride, NoHolder)
 	for addr := range uint64(1 << 12) {
-		m.Add(ipnum.From64(addr), 0)
+		m.Add(ipnum.From64(addr), 0, NoHolder)
 	}
 	_, ok := m.FreeAfter(ipnum.From64(1<<12-1), 0)
 	require.False(t, ok, "the next room is in a slot that has no node")

@@ -10,26 +10,33 @@ import (
 // A node divides an aligned block of addresses into at most 64 equal slots.
 // A slot may be both held and have a child: that is a block inside a block.
 type node struct {
-	base   ipnum.Uint128
-	held   uint64 // the slots that blocks of this level cover
-	parent *node
-	branch *branch // nil in a plain leaf, which keeps that to 48 bytes
-	order  uint8   // of the whole node
-	shift  uint8   // the order of one slot
-	slots  uint8   // 64, or fewer at the top and bottom levels
-	slot   uint8   // its place in parent
-	snug   bool    // it is as large as that slot
-	rank   rank    // of the best free block in the node
+	base    ipnum.Uint128
+	held    uint64 // the slots that blocks of this level cover
+	parent  *node
+	branch  *branch     // nil in a plain leaf, which then fits in a cache line
+	holders *holderList // nil unless the Map is indexed
+
+	order     uint8 // of the whole node
+	shift     uint8 // the order of one slot
+	slots     uint8 // 64, or fewer at the top and bottom levels
+	slot      uint8 // its position in parent
+	fillsSlot bool  // it is as large as that slot: no level is skipped
+	rank      rank  // of the largest free block in the node
+
+	// first caches the first holder in and below the node. If it is out of
+	// date, so is every ancestor's.
+	firstValid bool
+	first      Holder
 }
 
-// A branch is what only inner nodes and shared slots need.
+// A branch holds what only inner nodes and shared slots need.
 type branch struct {
-	parted uint64      // the slots with a child, which may be smaller than its slot
-	open   uint64      // those of them whose rank is not full
-	kids   []*node     // one for each bit of parted
-	extra  *[64]uint32 // for each slot, its holders beyond the first; nil if never shared
-	ranks  [64]rank    // of the best free block in each parted slot
-	next   *branch     // in a spare branch, the next spare one
+	hasChild uint64      // the slots with a child, which may be smaller than its slot
+	hasRoom  uint64      // those of them whose rank is not full
+	children []*node     // one for each bit of hasChild
+	extra    *[64]uint32 // for each slot, its blocks beyond the first; nil if never shared
+	ranks    [64]rank    // of the largest free block in each slot with a child
+	next     *branch     // in a spare branch, the next spare one
 }
 
 // slotOf returns the slot in which addr lies, if it lies in n.
@@ -41,6 +48,19 @@ func (n *node) slotOf(addr ipnum.Uint128) (slot uint, inside bool) {
 // addrOf returns the first address of a slot.
 func (n *node) addrOf(slot uint) ipnum.Uint128 {
 	return n.base.Or(ipnum.From64(uint64(slot)).Lsh(uint(n.shift)))
+}
+
+// interval returns the addresses of n.
+func (n *node) interval() ipnum.Interval {
+	return ipnum.Interval{From: n.base, To: n.base.Last(uint(n.order))}
+}
+
+// slotsIn returns the first and last slot that overlap within, which overlaps n.
+func (n *node) slotsIn(within ipnum.Interval) (first, last uint) {
+	shared := within.Intersect(n.interval())
+	first, _ = n.slotOf(shared.From)
+	last, _ = n.slotOf(shared.To)
+	return first, last
 }
 
 // enclosing returns the nearest of n and its ancestors that encloses a block.
@@ -72,50 +92,59 @@ func lowBits(count uint) uint64 { return ^uint64(0) >> ((64 - count) % 64) }
 func (n *node) free() uint64 {
 	used := n.held
 	if n.branch != nil {
-		used |= n.branch.parted
+		used |= n.branch.hasChild
 	}
 	return lowBits(uint(n.slots)) &^ used
 }
 
-func (n *node) kidCount() int {
+func (n *node) childCount() int {
 	if n.branch == nil {
 		return 0
 	}
-	return len(n.branch.kids)
+	return len(n.branch.children)
 }
 
-// kid returns the child in a slot, or nil.
-func (n *node) kid(slot uint) *node {
+// child returns the child in a slot, or nil.
+func (n *node) child(slot uint) *node {
 	b := n.branch
-	if b == nil || b.parted&bit(slot) == 0 {
+	if b == nil || b.hasChild&bit(slot) == 0 {
 		return nil
 	}
-	return b.kids[b.position(slot)]
+	return b.children[b.position(slot)]
 }
 
-func (b *branch) position(slot uint) int { return bits.OnesCount64(b.parted & (bit(slot) - 1)) }
-
-// attach makes kid the child in a slot, in place of any other.
-func (n *node) attach(slot uint, kid *node) {
+// childrenIn returns the children in the slots from first to last.
+func (n *node) childrenIn(first, last uint) []*node {
 	b := n.branch
-	if b.parted&bit(slot) == 0 {
-		b.kids = slices.Insert(b.kids, b.position(slot), kid)
-		b.parted |= bit(slot)
-	} else {
-		b.kids[b.position(slot)] = kid
+	if b == nil {
+		return nil
 	}
-	kid.parent, kid.slot, kid.snug = n, uint8(slot), kid.order == n.shift
-	kid.reportRank()
+	return b.children[b.position(first):bits.OnesCount64(b.hasChild&lowBits(last+1))]
+}
+
+func (b *branch) position(slot uint) int { return bits.OnesCount64(b.hasChild & (bit(slot) - 1)) }
+
+// attach makes child the child in a slot, in place of any other.
+func (n *node) attach(slot uint, child *node) {
+	b := n.branch
+	if b.hasChild&bit(slot) == 0 {
+		b.children = slices.Insert(b.children, b.position(slot), child)
+		b.hasChild |= bit(slot)
+	} else {
+		b.children[b.position(slot)] = child
+	}
+	child.parent, child.slot, child.fillsSlot = n, uint8(slot), child.order == n.shift
+	child.reportRank()
 }
 
 func (n *node) detach(slot uint) {
 	b := n.branch
-	b.kids = slices.Delete(b.kids, b.position(slot), b.position(slot)+1)
-	b.parted &^= bit(slot)
-	b.open &^= bit(slot)
+	b.children = slices.Delete(b.children, b.position(slot), b.position(slot)+1)
+	b.hasChild &^= bit(slot)
+	b.hasRoom &^= bit(slot)
 }
 
-// share counts one more holder of slots that are held already.
+// share counts one more block in slots that are already held.
 func (n *node) share(slots uint64) {
 	b := n.branch
 	if b.extra == nil {
@@ -126,8 +155,8 @@ func (n *node) share(slots uint64) {
 	}
 }
 
-// unshare counts one holder fewer of slots, and returns those left with none.
-func (n *node) unshare(slots uint64) (vacated uint64) {
+// unshare counts one block fewer in slots, and returns those left with none.
+func (n *node) unshare(slots uint64) (freed uint64) {
 	if n.branch == nil || n.branch.extra == nil {
 		return slots
 	}
@@ -135,8 +164,8 @@ func (n *node) unshare(slots uint64) (vacated uint64) {
 		if extra := &n.branch.extra[bits.TrailingZeros64(slots)]; *extra > 0 {
 			*extra--
 		} else {
-			vacated |= slots & -slots
+			freed |= slots & -slots
 		}
 	}
-	return vacated
+	return freed
 }

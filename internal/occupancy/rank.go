@@ -2,8 +2,8 @@ package occupancy
 
 import "math/bits"
 
-// A rank says how good the best free block in some part of the space is. A
-// part can serve every request whose rank is no higher than its own.
+// A rank encodes the size of the largest free block in some part of the address
+// space. A part can serve every request whose rank is no higher than its own.
 type rank uint8
 
 const (
@@ -49,11 +49,11 @@ func longestRun(free uint64) uint {
 	return 5 + uint(doubleRuns(free, 5))
 }
 
-// bestRank works out the rank of n from its slots.
+// bestRank computes the rank of n from its slots.
 func (n *node) bestRank() rank {
 	free := n.free()
 	if free == 0 {
-		return n.bestKidRank()
+		return n.bestChildRank()
 	}
 	// A free slot beats whatever a child can offer.
 	order := uint(n.shift) + longestRun(free)
@@ -63,11 +63,11 @@ func (n *node) bestRank() rank {
 	return rankOf(order)
 }
 
-func (n *node) bestKidRank() rank {
+func (n *node) bestChildRank() rank {
 	best := full
 	if b := n.branch; b != nil {
-		for open := b.open &^ n.held; open != 0; open &= open - 1 {
-			best = max(best, b.ranks[bits.TrailingZeros64(open)%64])
+		for hasRoom := b.hasRoom &^ n.held; hasRoom != 0; hasRoom &= hasRoom - 1 {
+			best = max(best, b.ranks[bits.TrailingZeros64(hasRoom)%64])
 		}
 	}
 	return best
@@ -86,35 +86,35 @@ func (n *node) edges() (slots uint64) {
 
 func isEdge(addr uint64) bool { return uint8(addr+1) < 2 }
 
-// A staleness says which ranks are out of date. Only [Map.Find] reads them, so
-// the upkeep can wait while a Map is first loaded, or while one node fills.
+// A staleness says which ranks are out of date. Only searches read them, so
+// updates can wait while a Map is first loaded, or while one node fills.
 type staleness uint8
 
 const (
 	none staleness = iota
-	fingerOnly
+	cursorOnly
 	everyNode
 )
 
-// Settle brings the ranks up to date. Find does that itself; calling it after
+// UpdateRanks brings the ranks up to date. Find does that itself; calling it after
 // loading a new Map only moves the work forward.
-func (m *Map) Settle() {
+func (m *Map) UpdateRanks() {
 	switch m.stale {
-	case fingerOnly:
-		m.finger.rerank()
+	case cursorOnly:
+		m.cursor.rerank()
 	case everyNode:
 		m.root.rerankAll()
 	}
 	m.stale = none
 }
 
-// rerankAll works out the ranks of all nodes below n.
+// rerankAll computes the ranks of all nodes below n.
 func (n *node) rerankAll() {
-	for i := range n.kidCount() {
-		kid := n.branch.kids[i]
-		kid.rerankAll()
-		kid.rank = kid.bestRank()
-		kid.reportRank()
+	for i := range n.childCount() {
+		child := n.branch.children[i]
+		child.rerankAll()
+		child.rank = child.bestRank()
+		child.reportRank()
 	}
 }
 
@@ -124,7 +124,7 @@ func (n *node) rerank() {
 		was := n.rank
 		n.rank = best
 		n.reportRank()
-		if !n.snug || n.parent.held&bit(uint(n.slot)) != 0 || max(was, best) < n.parent.rank {
+		if !n.fillsSlot || n.parent.held&bit(uint(n.slot)) != 0 || max(was, best) < n.parent.rank {
 			return // n did not set its parent's rank, and does not now
 		}
 		if best < was {
@@ -136,13 +136,13 @@ func (n *node) rerank() {
 // reportRank tells the parent of n the rank of the slot that n is in.
 func (n *node) reportRank() {
 	best := n.rank
-	if !n.snug {
+	if !n.fillsSlot {
 		best = rankOf(uint(n.parent.shift) - 1) // the half of the slot that n is not in
 	}
 	b, slot := n.parent.branch, uint(n.slot%64)
 	b.ranks[slot] = best
-	b.open &^= bit(slot)
+	b.hasRoom &^= bit(slot)
 	if best != full {
-		b.open |= bit(slot)
+		b.hasRoom |= bit(slot)
 	}
 }

@@ -1,24 +1,24 @@
-package ipam
+package ownertable
 
 import "math/bits"
 
 const (
 	groupLen = 7
-	// groupLoad is the most holders for each group. Few groups overflow at that.
+	// groupLoad is the most entries per group. Few groups overflow at that.
 	groupLoad = 4
 )
 
-// An index maps hashes to holders. A hash goes in its home group, or the next
-// with room. The groups are apart from the IDs, so that looking for a new owner
-// reads two bytes a holder.
+// An index maps hashes to IDs. A hash goes in its starting group, or the next
+// with room. The groups are stored apart from the IDs, so that lookups of new
+// owners touch only two bytes per entry.
 type index struct {
 	groups []group
-	ids    [][groupLen]holderID
+	ids    [][groupLen]ID
 }
 
-// A group has a byte for each of its slots: 0 if it is vacant, else the top bit
+// A group has a byte for each of its slots: 0 if it is empty, otherwise the top bit
 // and seven bits of a hash. The last byte counts the hashes that found the group
-// full and went on. Tombstones in its place would need rebuilds under churn.
+// full and moved on. Tombstones instead would need rebuilds under churn.
 type group uint64
 
 const (
@@ -41,20 +41,20 @@ func (g group) overflowed() bool { return g >= oneOverflow }
 
 func firstSlot(highBits group) uint32 { return uint32(bits.TrailingZeros64(uint64(highBits)) / 8) }
 
-// A cursor is a hash and, once it is found, its place. That is good until the
-// index next grows.
-type cursor struct{ hash, group, slot uint32 }
+// Cursor is a hash and, if it was found, its position. It is valid until the
+// table next changes.
+type Cursor struct{ hash, group, slot uint32 }
 
 func newIndex(capacity int) index {
 	n := max(1, (capacity+groupLoad-1)/groupLoad)
-	return index{make([]group, n), make([][groupLen]holderID, n)}
+	return index{make([]group, n), make([][groupLen]ID, n)}
 }
 
 func (x *index) capacity() int { return len(x.groups) * groupLoad }
 
-// start returns a cursor at the home group of hash.
-func (x *index) start(hash uint32) cursor {
-	return cursor{hash: hash, group: uint32(uint64(hash) * uint64(len(x.groups)) >> 32)}
+// start returns a cursor at the starting group of hash.
+func (x *index) start(hash uint32) Cursor {
+	return Cursor{hash: hash, group: uint32(uint64(hash) * uint64(len(x.groups)) >> 32)}
 }
 
 func (x *index) after(at uint32) uint32 {
@@ -65,11 +65,11 @@ func (x *index) after(at uint32) uint32 {
 }
 
 // add stores id in an index that is below its capacity.
-func (x *index) add(hash uint32, id holderID) {
+func (x *index) add(hash uint32, id ID) {
 	for at := x.start(hash).group; ; at = x.after(at) {
 		g := &x.groups[at]
-		if vacant := slotHighBits &^ *g; vacant != 0 {
-			slot := firstSlot(vacant)
+		if empty := slotHighBits &^ *g; empty != 0 {
+			slot := firstSlot(empty)
 			*g |= tagOf(hash) << (8 * slot % 64)
 			x.ids[at][slot] = id
 			return
@@ -80,8 +80,8 @@ func (x *index) add(hash uint32, id holderID) {
 	}
 }
 
-// remove vacates the place of c, and returns the ID that was there.
-func (x *index) remove(c cursor) holderID {
+// remove empties the slot of c, and returns the ID that was there.
+func (x *index) remove(c Cursor) ID {
 	for at := x.start(c.hash).group; at != c.group; at = x.after(at) {
 		if x.groups[at] < manyOverflows {
 			x.groups[at] -= oneOverflow

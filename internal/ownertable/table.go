@@ -1,0 +1,159 @@
+// Package ownertable is a hash table from an owner's key to what it holds.
+//
+// A Go map would take most of an allocator's time. Here an owner is hashed once
+// per call, entries never move, and the part that a lookup reads first is small
+// enough to stay in the cache:
+//
+//	hash ─> groups   [ tag tag  0  tag … overflows ]   one word for 7 slots
+//	        ids      [  3   9   -   1  … ]             read where a tag matches
+//	                    |
+//	        chunks   [ entry 1, entry 2, entry 3, … ] [ … ]
+//
+// The hash seed is random, against names chosen to collide. No result depends on it.
+package ownertable
+
+import "hash/maphash"
+
+// Entry is an owner and its value.
+type Entry[V any] struct {
+	Owner string // must not be changed; empty only in an unused entry
+	Value V
+}
+
+// ID identifies an entry until it is removed. IDs start at 1.
+type ID uint32
+
+// Ref is an entry and its ID. The zero value refers to none.
+type Ref[V any] struct {
+	*Entry[V]
+	ID ID
+}
+
+// chunkLen makes a chunk of the allocator's entries fill the runtime's 8 KiB size class.
+const chunkLen = 170
+
+// Table finds entries by owner, which is never empty. Call [Table.Init] first.
+type Table[V any] struct {
+	index index
+	seed  maphash.Seed
+	// chunks are slices because the nil check on a pointer to an array would
+	// read the array, and so miss the cache once more.
+	chunks [][]Entry[V]
+	// hashes has, by ID-1, the hash of each owner, for rebuilding the index.
+	// For an unused entry it has the ID of the next unused one.
+	hashes []uint32
+	count  int
+	free   ID // the first unused entry, or 0
+}
+
+// Init prepares an empty table for up to capacity calls of [Table.Append].
+func (t *Table[V]) Init(capacity int) {
+	t.seed, t.index, t.hashes = maphash.MakeSeed(), newIndex(capacity), make([]uint32, 0, capacity)
+}
+
+// Len returns the number of entries.
+func (t *Table[V]) Len() int { return t.count }
+
+// Get returns the entry with this ID.
+func (t *Table[V]) Get(id ID) *Entry[V] { return &t.chunks[(id-1)/chunkLen][(id-1)%chunkLen] }
+
+func (t *Table[V]) hash(owner string) uint32 { return uint32(maphash.String(t.seed, owner)) }
+
+// Find returns the owner's entry, if it has one, and a cursor for
+// [Table.Remove] or [Table.Insert].
+func (t *Table[V]) Find(owner string) (Ref[V], Cursor) { return t.lookup(owner, t.hash(owner)) }
+
+func (t *Table[V]) lookup(owner string, hash uint32) (Ref[V], Cursor) {
+	c := t.index.start(hash)
+	for range t.index.groups {
+		// Reading the IDs before they are needed lets the two cache misses overlap.
+		g, ids := t.index.groups[c.group], t.index.ids[c.group]
+		for matches := g.matching(c.hash); matches != 0; matches &= matches - 1 {
+			c.slot = firstSlot(matches)
+			if e := t.Get(ids[c.slot]); e.Owner == owner {
+				return Ref[V]{e, ids[c.slot]}, c
+			}
+		}
+		if !g.overflowed() {
+			break
+		}
+		c.group = t.index.after(c.group)
+	}
+	return Ref[V]{}, c
+}
+
+// Insert adds an entry with the zero value, for the owner that Find did not find.
+func (t *Table[V]) Insert(c Cursor, owner string) Ref[V] {
+	if t.count == t.index.capacity() {
+		t.grow()
+	}
+	id := t.free
+	if id == 0 {
+		id = t.newID(c.hash)
+	} else {
+		t.free, t.hashes[id-1] = ID(t.hashes[id-1]), c.hash
+	}
+	e := t.Get(id)
+	e.Owner = owner
+	t.index.add(c.hash, id)
+	t.count++
+	return Ref[V]{e, id}
+}
+
+func (t *Table[V]) newID(hash uint32) ID {
+	if len(t.hashes) == len(t.chunks)*chunkLen {
+		t.chunks = append(t.chunks, make([]Entry[V], chunkLen))
+	}
+	t.hashes = append(t.hashes, hash)
+	return ID(len(t.hashes))
+}
+
+// Append loads an entry into a new table, and returns its value to fill in. No
+// other method may be called until [Table.BuildIndex].
+func (t *Table[V]) Append(owner string) *V {
+	e := t.Get(t.newID(t.hash(owner)))
+	e.Owner = owner
+	t.count++
+	return &e.Value
+}
+
+// BuildIndex indexes the appended entries, or returns an owner that is repeated.
+// It is apart from Append because in a short loop the cache misses overlap.
+func (t *Table[V]) BuildIndex() (repeated string) {
+	for i, hash := range t.hashes {
+		owner := t.Get(ID(i + 1)).Owner
+		if earlier, _ := t.lookup(owner, hash); earlier.Entry != nil {
+			return owner
+		}
+		t.index.add(hash, ID(i+1))
+	}
+	return ""
+}
+
+// grow enlarges a full index. No entry is unused then.
+func (t *Table[V]) grow() {
+	t.index = newIndex(2 * t.count)
+	t.hashes = append(make([]uint32, 0, t.index.capacity()), t.hashes...)
+	for i, hash := range t.hashes {
+		t.index.add(hash, ID(i+1))
+	}
+}
+
+// Remove deletes the entry that Find found.
+func (t *Table[V]) Remove(c Cursor) {
+	id := t.index.remove(c)
+	*t.Get(id) = Entry[V]{}
+	t.hashes[id-1], t.free = uint32(t.free), id
+	t.count--
+}
+
+// All yields the entries in order of ID. The one yielded may be removed.
+func (t *Table[V]) All(yield func(Ref[V]) bool) {
+	for c, chunk := range t.chunks {
+		for i := range chunk {
+			if chunk[i].Owner != "" && !yield(Ref[V]{&chunk[i], ID(c*chunkLen + i + 1)}) {
+				return
+			}
+		}
+	}
+}

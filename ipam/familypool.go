@@ -1,0 +1,143 @@
+package ipam
+
+import (
+	"slices"
+	"sort"
+
+	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/internal/ipnum"
+	"example.com/cidrplan/internal/occupancy"
+	"example.com/cidrplan/internal/rangelist"
+)
+
+// A familyPool is the part of a pool that belongs to one IP family.
+type familyPool struct {
+	occupied *occupancy.Map // shared by all pools
+	last     position       // of the last block granted
+	owners   int            // the pool's holders that have a block of this family
+
+	ranges       []ipnum.Interval
+	rangeIndex   rangelist.Section
+	segments     []segment // in search order
+	segmentIndex rangelist.Section
+	skippedEnds  []ipnum.Uint128 // sorted
+
+	family       ipnum.Family
+	order        uint8 // of a block, unless the request says otherwise
+	largestOrder uint8 // of a block that fits in one of the ranges
+	strategy     Order
+	skipEdges    bool
+	// sequential means that the first free block after the last one is next.
+	sequential bool
+}
+
+// A segment is a maximal part of one range that has no excluded address.
+type segment struct {
+	ipnum.Interval
+	inRange int32 // an index into familyPool.ranges
+}
+
+// A position is where NextFit continues from. The zero value is the start.
+type position struct {
+	base    ipnum.Uint128
+	inRange int32
+	segment int32 // -1 after Reconfigure, which may have excluded the block
+	order   uint8
+	valid   bool
+}
+
+func newFamilyPool(cfg *Pool, f ipnum.Family) *familyPool {
+	fp := &familyPool{
+		family:    f,
+		order:     blockOrder(f, cfg.IPv4Bits, cfg.IPv6Bits, defaultOrders[f.Index()]),
+		strategy:  cfg.Order,
+		skipEdges: cfg.SkipZeroAnd255 && f == ipnum.V4,
+	}
+	excluded := cidr.Merge(cfg.Exclude...)
+	for _, r := range cfg.Ranges {
+		if span := ipnum.Span(r); span.Family() == f {
+			fp.addRange(span, excluded)
+			if b, ok := span.Block(); cfg.SkipEnds && ok && b.Order >= 2 {
+				fp.skippedEnds = append(fp.skippedEnds, b.Base, b.Last())
+			}
+		}
+	}
+	if fp.strategy == Highest {
+		slices.Reverse(fp.segments)
+	}
+	slices.SortFunc(fp.skippedEnds, ipnum.Uint128.Compare)
+	fp.sequential = fp.strategy == NextFit && (fp.order > 0 || len(fp.skippedEnds) == 0 && !fp.skipEdges)
+	return fp
+}
+
+// addRange appends a range and its segments. The excluded ranges are merged.
+func (fp *familyPool) addRange(span ipnum.Span, excluded []cidr.Range) {
+	index := int32(len(fp.ranges))
+	fp.ranges = append(fp.ranges, span.Interval())
+	fp.largestOrder = max(fp.largestOrder, uint8(span.LargestOrder()))
+
+	first := sort.Search(len(excluded), func(i int) bool {
+		return excluded[i].Overlaps(cidr.Range(span)) || excluded[i].Compare(cidr.Range(span)) > 0
+	})
+	for _, r := range excluded[first:] {
+		hole := span.Intersect(ipnum.Span(r))
+		if !hole.IsValid() {
+			break
+		}
+		if before := span.Before(hole.From()); before.IsValid() {
+			fp.segments = append(fp.segments, segment{before.Interval(), index})
+		}
+		span = span.After(hole.To())
+	}
+	if span.IsValid() {
+		fp.segments = append(fp.segments, segment{span.Interval(), index})
+	}
+}
+
+// rangeAt returns range i with its family.
+func (fp *familyPool) rangeAt(i int) cidr.Range { return cidr.Range(fp.ranges[i].In(fp.family)) }
+
+// segmentIntervals returns the addresses of each segment.
+func (fp *familyPool) segmentIntervals() []ipnum.Interval {
+	intervals := make([]ipnum.Interval, len(fp.segments))
+	for i, s := range fp.segments {
+		intervals[i] = s.Interval
+	}
+	return intervals
+}
+
+// covers reports whether b lies within one range.
+func (fp *familyPool) covers(b ipnum.Block) bool {
+	if len(fp.ranges) == 1 {
+		return fp.ranges[0].Covers(b.Interval())
+	}
+	q := rangelist.Covering(b.Interval())
+	return fp.rangeIndex.Next(0, len(fp.ranges), &q) < len(fp.ranges)
+}
+
+// orderFor returns the order of the block that req asks for.
+func (fp *familyPool) orderFor(req *Request) uint8 {
+	return blockOrder(fp.family, req.IPv4Bits, req.IPv6Bits, fp.order)
+}
+
+// advance moves the position to a block that is being granted.
+func (fp *familyPool) advance(c candidate) {
+	last := &fp.last
+	last.base, last.order, last.valid = c.base, c.order, true
+	last.segment, last.inRange = c.segment, fp.segments[c.segment].inRange
+}
+
+// resume takes over the position of the familyPool that fp replaces, if it still
+// lies in a range: preferably the same one, since ranges may overlap.
+func (fp *familyPool) resume(old *familyPool) {
+	if !old.last.valid {
+		return
+	}
+	i := slices.Index(fp.ranges, old.ranges[old.last.inRange])
+	if i < 0 {
+		i = slices.IndexFunc(fp.ranges, func(r ipnum.Interval) bool { return r.Contains(old.last.base) })
+	}
+	if i >= 0 {
+		fp.last = position{base: old.last.base, inRange: int32(i), segment: -1, order: old.last.order, valid: true}
+	}
+}
