@@ -32,7 +32,7 @@ type Capacity struct {
 // Blocks are counted as an allocator with [Cluster.IPAMConfig] grants them: not in
 // draining pools, nor where they touch another network. Where pools with different
 // block sizes overlap, the smallest size counts. If the CNI has pools of its own,
-// their blocks are counted instead, and each node is assumed to hold one.
+// their blocks are counted instead, and a node without CNIBlocks is assumed to hold one.
 func (c Cluster) Capacity() []Capacity {
 	r := resolve(c)
 	var rows []Capacity
@@ -55,7 +55,7 @@ func (c Cluster) Capacity() []Capacity {
 // It takes O(n log n) time in the number of nodes.
 func (c Cluster) Used(r cidr.Range) *big.Int {
 	var parts []cidr.Range
-	for _, held := range append(c.heldBlocks(), c.nodeAddresses()...) {
+	for _, held := range slices.Concat(c.heldBlocks(), (&resolved{Cluster: c}).heldCNIBlocks(), c.nodeAddresses()) {
 		if part, ok := held.Intersect(r); ok {
 			parts = append(parts, part)
 		}
@@ -71,7 +71,8 @@ func (r *resolved) countPods(row *Capacity, pools []Network) {
 		row.FreeNodes = countBlocks(pools, append(reserved, r.heldBlocks()...)).blocks
 	} else {
 		total = countBlocks(pools, nil)
-		row.FreeNodes = less(total.blocks, len(r.Nodes))
+		expected := r.nodeCount() - len(r.Nodes)
+		row.FreeNodes = less(countBlocks(pools, r.heldCNIBlocks()).blocks, r.lackingCNIBlock(row.Family)-expected)
 	}
 	row.Nodes, row.Pods = total.blocks, total.addresses
 	if slices.ContainsFunc(pools, r.sharesBlocks) {
@@ -88,7 +89,7 @@ func (r *resolved) countPods(row *Capacity, pools []Network) {
 // sharesBlocks reports whether a node can take several blocks of the pool n, or
 // borrow from another's. Of an unknown CNI, that is assumed.
 func (r *resolved) sharesBlocks(n Network) bool {
-	return !r.usesPodCIDRs && (!n.isCNIPool() || n.row().SharesBlocks)
+	return !r.usesPodCIDRs && (!n.isCNIPool() || n.OnDemand || n.row().SharesBlocks)
 }
 
 // wholeRangeServicesSince is the first kube-apiserver that by default uses more

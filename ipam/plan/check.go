@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/internal/phrase"
 	"example.com/cidrplan/overlap"
 )
@@ -15,7 +16,7 @@ import (
 // rest, and beyond ten findings of one code and severity a last one counts those
 // left out. The time taken is O(n log n) in nodes and networks, however many of
 // them overlap. Their order does not change the findings, except as it sets the
-// primary family.
+// primary family and the order in which a CNI's pools are used.
 func Check(c Cluster) []Finding {
 	k := newChecker(c)
 	k.checkValues()
@@ -23,6 +24,7 @@ func Check(c Cluster) []Finding {
 	k.checkSpecialRanges()
 	k.checkDNS()
 	k.checkOverlaps()
+	k.checkPoolOverlaps()
 	k.checkFamilies()
 	k.checkRangeLists()
 	k.checkMasks()
@@ -31,8 +33,10 @@ func Check(c Cluster) []Finding {
 	k.checkForeignNodes()
 	k.checkNodeConflicts()
 	k.checkNodeFamilies()
+	k.checkCNIBlocks()
 	k.checkCoverage()
 	k.checkProxies()
+	k.checkExternalIPs()
 	k.checkBootstrap()
 	return k.result()
 }
@@ -50,12 +54,13 @@ type findingKind struct {
 // run whatever the order of the input.
 type checker struct {
 	*resolved
-	networks []Network             // the valid ones, sorted
-	blocks   *overlap.Index[*Node] // every node's podCIDRs
-	space    *freeSpace            // for suggestions
-	refused  map[Source]bool       // places at which the reader found an error; only report uses it
-	counts   map[findingKind]int
-	findings []Finding
+	networks  []Network             // the valid ones, sorted
+	blocks    *overlap.Index[*Node] // every node's podCIDRs
+	cniBlocks *overlap.Index[*Node] // every node's blocks of the CNI's pools
+	space     *freeSpace            // for suggestions
+	refused   map[Source]bool       // places at which the reader found an error; only report uses it
+	counts    map[findingKind]int
+	findings  []Finding
 }
 
 func newChecker(c Cluster) *checker {
@@ -68,13 +73,8 @@ func newChecker(c Cluster) *checker {
 		refused:  make(map[Source]bool),
 		counts:   make(map[findingKind]int),
 	}
-	entries := make([]overlap.Entry[*Node], 0, len(c.Nodes)*max(1, len(familiesOf(r.pods))))
-	for i := range c.Nodes {
-		for _, block := range c.Nodes[i].PodCIDRs.Ranges() {
-			entries = append(entries, overlap.Entry[*Node]{Range: block, Value: &c.Nodes[i]})
-		}
-	}
-	k.blocks = newIndex(entries)
+	k.blocks = indexNodes(c.Nodes, func(n *Node) []cidr.Range { return n.PodCIDRs.Ranges() })
+	k.cniBlocks = indexNodes(c.Nodes, r.cniBlocksOf)
 	for _, f := range c.Findings {
 		for _, s := range f.Sources {
 			if f.Severity == SeverityError && s != (Source{}) {
@@ -83,6 +83,16 @@ func newChecker(c Cluster) *checker {
 		}
 	}
 	return k
+}
+
+func indexNodes(nodes []Node, blocksOf func(*Node) []cidr.Range) *overlap.Index[*Node] {
+	var entries []overlap.Entry[*Node]
+	for i := range nodes {
+		for _, block := range blocksOf(&nodes[i]) {
+			entries = append(entries, overlap.Entry[*Node]{Range: block, Value: &nodes[i]})
+		}
+	}
+	return newIndex(entries)
 }
 
 // report adds f, without its unknown and repeated sources. A value that the

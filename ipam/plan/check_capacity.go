@@ -71,11 +71,11 @@ func (k *checker) checkCNIPools(pools []Network) {
 		k.reportShortage(pools, SeverityError, fmt.Sprintf("has %d addresses for %s of %s: some pods will get none",
 			total.addresses, phrase.Count(nodes, "node"), phrase.Count(k.PodsPerNode, "pod")))
 	case clampInt(total.blocks) < nodes && pools[0].isCNIPool():
-		outcome := neverReady
-		if shared {
+		outcome, borrows := neverReady, pools[0].row().SharesBlocks
+		if borrows {
 			outcome = "must borrow addresses from other nodes"
 		}
-		k.reportShortage(pools, errorIf(!shared), fmt.Sprintf("has room for %s of /%d, with %s: the rest %s",
+		k.reportShortage(pools, errorIf(!borrows), fmt.Sprintf("has room for %s of /%d, with %s: the rest %s",
 			phrase.Count(clampInt(total.blocks), "block"), pools[0].Bits, phrase.Count(nodes, "node"), outcome))
 	}
 }

@@ -9,38 +9,71 @@ import (
 	"example.com/cidrplan/ipam/plan/internal/component"
 )
 
-// checkCoverage checks that the network of a CNI like Flannel, which uses podCIDRs,
-// covers the blocks that nodes have or will get.
+// checkCoverage checks that a CNI which uses podCIDRs finds them on each node and,
+// if it has a network as Flannel does, that the network covers them.
 func (k *checker) checkCoverage() {
 	networks := k.podsUsedAs(component.CoversNodes)
-	if len(networks) > 0 && k.Allocator == CNI && len(k.heldBlocks()) == 0 && !slices.ContainsFunc(k.valid, Network.isCNIPool) {
-		k.report(Finding{
-			Code: CodePodRangeMismatch, Severity: SeverityWarning, Range: networks[0].Range, Sources: sourcesOf(networks),
-			Message: fmt.Sprintf("%s needs podCIDRs, but nothing here assigns them: %s exits on a node that has none", describe(networks[0]), networks[0].row().Title),
-			Fix: fmt.Sprintf("give kube-controller-manager --allocate-node-cidrs and the pod range %s, as kubeadm's podSubnet does",
-				phrase.Commas(rangesOf(firstOfEachFamily(networks)))),
-		})
-	}
-	singleStack := len(familiesOf(networks)) == 1
+	k.checkPodCIDRsAssigned(networks)
 	for _, network := range firstOfEachFamily(networks) {
 		f := network.Range.Family()
 		covered := newAddressSet(rangesOf(ofFamily(networks, f)))
 		stranded := k.nodesWhere(func(n *Node) bool {
-			if block, ok := n.PodCIDRs.Get(f); ok {
-				return !covered.covers(cidr.RangeOfPrefix(block))
-			}
-			return singleStack && !n.PodCIDRs.IsZero()
+			block, ok := n.PodCIDRs.Get(f)
+			return ok && !covered.covers(cidr.RangeOfPrefix(block))
 		})
-		pods := filter(k.pods, Network.isActive)
-		if same := ofFamily(pods, f); len(same) > 0 || !singleStack {
-			pods = same
-		}
-		k.reportUncovered(network, stranded, sorted(filter(pods, func(n Network) bool { return !covered.covers(n.Range) })))
+		pods := sorted(filter(ofFamily(k.pods, f), Network.isActive))
+		k.reportUncovered(network, stranded, filter(pods, func(n Network) bool { return !covered.covers(n.Range) }))
+		k.checkFamilyAssigned(network, len(familiesOf(networks)) == 1)
 	}
 }
 
-func (k *checker) reportUncovered(network Network, stranded nodeGroup, uncovered []Network) {
+// checkPodCIDRsAssigned reports a CNI that needs podCIDRs where nothing assigns
+// them. Only Nodes without any prove it: the allocator may be missing from c.
+func (k *checker) checkPodCIDRsAssigned(networks []Network) {
+	needed := k.CNI.IPAM == IPAMPodCIDRs || len(networks) > 0 && !slices.ContainsFunc(k.valid, Network.isCNIPool)
+	if !needed || k.Allocator != CNI || slices.ContainsFunc(k.Nodes, func(n Node) bool { return !n.isWaiting() }) {
+		return
+	}
+	f := Finding{Code: CodePodRangeMismatch, Severity: errorIf(len(k.Nodes) > 0), Sources: []Source{k.source("cni")}}
+	subject, podRange := "the CNI "+phrase.Printable(string(k.CNI.Name)), "a pod range"
+	if networks = firstOfEachFamily(networks); len(networks) > 0 {
+		f.Range, f.Sources = networks[0].Range, sourcesOf(networks)
+		subject, podRange = describe(networks[0]), "the pod range "+phrase.Commas(rangesOf(networks))
+	}
+	f.Message = subject + " needs podCIDRs, but nothing here assigns them: no pod starts on a node that has none"
+	if nodes := k.nodesWhere((*Node).isWaiting); len(nodes) > 0 {
+		f.Message += ", as on " + nodes.names()
+	}
+	f.Fix = "give kube-controller-manager --allocate-node-cidrs and " + podRange + ", as kubeadm's podSubnet does"
+	k.report(f)
+}
+
+// checkFamilyAssigned reports nodes that have or will get no block in the family
+// of the CNI's network. only says that the CNI has no other.
+func (k *checker) checkFamilyAssigned(network Network, only bool) {
 	cni, family := network.row(), network.Range.Family()
+	lacking := k.nodesLacking(family)
+	f := Finding{Code: CodePodRangeMismatch, Severity: SeverityError, Range: network.Range, Sources: append([]Source{network.Source}, lacking.sources()...)}
+	var cause string
+	switch pods := filter(k.pods, Network.isActive); {
+	case len(pods) > 0 && len(ofFamily(pods, family)) == 0:
+		cause, f.Sources = "in "+phrase.List(pods, describe), append(f.Sources, sourcesOf(pods)...)
+		f.Fix = fmt.Sprintf("turn %s off in %s, or add %s to the pod range and re-create each node", family, cni.Title, network.Range)
+	case len(lacking) > 0:
+		cause = "on " + lacking.withBlocks()
+		f.Fix = fmt.Sprintf("turn %s off in %s until each such node is drained, deleted and registered again", family, cni.Title)
+	default:
+		return
+	}
+	if only {
+		f.Fix = fmt.Sprintf("give %s an %s network that covers the pod range, and turn %s off", cni.Title, otherFamily(family), family)
+	}
+	f.Message = fmt.Sprintf("%s needs an %s block on each node, but there is none %s: %s exits, and no pod starts", describe(network), family, cause, cni.Title)
+	k.report(f)
+}
+
+func (k *checker) reportUncovered(network Network, stranded nodeGroup, uncovered []Network) {
+	cni := network.row()
 	f := Finding{Code: CodePodRangeMismatch, Severity: SeverityError, Range: network.Range}
 	switch {
 	case len(stranded) > 0:
@@ -54,10 +87,24 @@ func (k *checker) reportUncovered(network Network, stranded nodeGroup, uncovered
 		return
 	}
 	f.Sources = slices.Concat([]Source{network.Source}, stranded.sources(), sourcesOf(uncovered))
-	needed := filter(append(rangesOf(k.pods), k.heldBlocks()...), func(r cidr.Range) bool { return r.Family() == family })
-	f.Fix = fmt.Sprintf("give %s an %s network that covers the pod range, and turn %s off", cni.Title, otherFamily(family), family)
-	if cover, err := cidr.Supernet(needed...); err == nil {
-		f.Fix = fmt.Sprintf("set %s's %s to %s, or to a wider range", cni.Title, cni.PodKeys.Of(family), cover)
-	}
+	f.Fix = k.coverageFix(network)
 	k.report(f)
+}
+
+// widestPrivate is the length of 10.0.0.0/8 and fd00::/8. A wider network includes
+// public addresses, to which the CNI would stop masquerading.
+const widestPrivate = 8
+
+func (k *checker) coverageFix(network Network) string {
+	cni, family := network.row(), network.Range.Family()
+	setting := fmt.Sprintf("set %s's %s to", cni.Title, cni.PodKeys.Of(family))
+	pods := rangesOf(ofFamily(k.pods, family))
+	held := filter(k.heldBlocks(), func(r cidr.Range) bool { return r.Family() == family })
+	if cover, err := cidr.Supernet(slices.Concat(pods, held)...); err == nil && cover.Bits() >= widestPrivate {
+		return fmt.Sprintf("%s %s, or to a wider range", setting, cover)
+	}
+	if cover, err := cidr.Supernet(pods...); err == nil && cover.Bits() >= widestPrivate {
+		return fmt.Sprintf("no private network covers both the pod range and the nodes' blocks: %s %s, and re-create each node whose block is outside it", setting, cover)
+	}
+	return fmt.Sprintf("no private network covers all the blocks: move the pod range and every node into one, and %s that", setting)
 }

@@ -6,6 +6,7 @@ import (
 
 	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/internal/phrase"
+	"example.com/cidrplan/overlap"
 )
 
 // flagRanges returns the allocator's ranges as --cluster-cidr holds them, or nil if
@@ -72,43 +73,57 @@ func (k *checker) checkForeignNodes() {
 	k.report(f)
 }
 
-// checkNodeConflicts reports each run of blocks that share addresses. Prefixes
-// nest or are apart, so a run is a block and those that follow inside it.
+const sharedAddressOutcome = "two pods can get the same address, and traffic goes to the wrong node"
+
 func (k *checker) checkNodeConflicts() {
+	unused := !k.usesPodCIDRs && len(k.pods) > 0 // assigned by an allocator, and ignored by the CNI
+	outcome := sharedAddressOutcome
+	if unused {
+		outcome = "the CNI ignores podCIDRs, but anything that routes by them misroutes traffic"
+	}
+	eachConflict(k.blocks, func(nodes nodeGroup, shared cidr.Range) {
+		k.report(Finding{
+			Code: CodeNodeConflict, Severity: errorIf(!unused), Range: shared, Sources: nodes.sources(),
+			Message: fmt.Sprintf("%s, share pod addresses: %s", nodes.withBlocks(), outcome),
+			Fix:     "keep one of them; drain each of the others, delete its Node and let it register again",
+		})
+	})
+}
+
+// eachConflict calls visit for each run of blocks that share addresses. Prefixes
+// are nested or disjoint, so a run is a block and those that follow inside it.
+func eachConflict(blocks *overlap.Index[*Node], visit func(nodes nodeGroup, shared cidr.Range)) {
 	var (
 		outer, shared cidr.Range
 		run           nodeGroup
 	)
-	unused := !k.usesPodCIDRs && len(k.pods) > 0 // assigned by an allocator, and ignored by the CNI
-	for e := range k.blocks.All() {
+	endRun := func() {
+		if len(run) < 2 {
+			return
+		}
+		run.sort()
+		sameNode := func(a, b *Node) bool { return a == b || a.Name == b.Name && a.Name != "" }
+		if run = slices.CompactFunc(run, sameNode); len(run) > 1 {
+			visit(run, shared)
+		}
+	}
+	for e := range blocks.All() {
 		if !outer.Overlaps(e.Range) {
-			k.reportConflict(run, shared, unused)
+			endRun()
 			outer, run = e.Range, run[:0]
 		}
 		if run = append(run, e.Value); len(run) == 2 {
 			shared = e.Range
 		}
 	}
-	k.reportConflict(run, shared, unused)
+	endRun()
 }
 
-func (k *checker) reportConflict(run nodeGroup, shared cidr.Range, unused bool) {
-	if len(run) < 2 {
-		return
-	}
-	run.sort()
-	run = slices.CompactFunc(run, func(a, b *Node) bool { return a.Name == b.Name && a.Name != "" }) // one node, listed twice
-	if len(run) < 2 {
-		return
-	}
-	outcome := "two pods can get one address, and traffic goes to the wrong node"
-	if unused {
-		outcome = "the CNI ignores podCIDRs, but anything that routes by them misroutes traffic"
-	}
-	k.report(Finding{
-		Code: CodeNodeConflict, Severity: errorIf(!unused), Range: shared, Sources: run.sources(),
-		Message: fmt.Sprintf("%s, share pod addresses: %s", run.withBlocks(), outcome),
-		Fix:     "keep one of them; drain each of the others, delete its Node and let it register again",
+// nodesLacking returns the nodes that have podCIDRs, but none of family f.
+func (c Cluster) nodesLacking(f cidr.Family) nodeGroup {
+	return c.nodesWhere(func(n *Node) bool {
+		_, has := n.PodCIDRs.Get(f)
+		return !has && !n.PodCIDRs.IsZero() && !n.Unreadable
 	})
 }
 
@@ -118,11 +133,7 @@ func (k *checker) checkNodeFamilies() {
 		return
 	}
 	for _, f := range bothFamilies {
-		lacking := k.nodesWhere(func(n *Node) bool {
-			_, has := n.PodCIDRs.Get(f)
-			return !has && !n.PodCIDRs.IsZero() && !n.Unreadable
-		})
-		if len(lacking) > 0 {
+		if lacking := k.nodesLacking(f); len(lacking) > 0 {
 			k.report(Finding{
 				Code: CodeNodeMissingFamily, Severity: SeverityWarning, Range: lacking.firstBlock(), Sources: lacking.sources(),
 				Message: fmt.Sprintf("the cluster is dual-stack, but there is no %s block on %s: pods there get no %[1]s address", f, lacking.withBlocks()),

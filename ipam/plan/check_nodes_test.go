@@ -32,7 +32,7 @@ func nodeCases() []checkCase {
 		{"mixed sizes", plan.Cluster{Nodes: nodes(node("a", "10.32.0.0/27"), node("b", "10.32.0.32/27"), node("c", "10.32.0.0/24"))}, "error node-conflict", "3 nodes"},
 		{"only IPv6 is shared", plan.Cluster{Nodes: append(nodes(node("b", "10.32.1.0/24,2001:db8::/64")), dual...)}, "error node-conflict", ""},
 		{"shared, but ignored", plan.Cluster{Networks: nets(p4, pods("10.32.0.0/16", plan.Calico)), Nodes: append(nodes(node("b", "10.32.0.0/24")), inside...)}, "warning node-conflict", ""},
-		{"neighbours", plan.Cluster{Nodes: nodes(node("a", "10.32.0.0/24"), node("b", "10.32.1.0/24"))}, "", ""},
+		{"neighbors", plan.Cluster{Nodes: nodes(node("a", "10.32.0.0/24"), node("b", "10.32.1.0/24"))}, "", ""},
 		{"one node listed twice", plan.Cluster{Nodes: nodes(inside[0], inside[0])}, "", ""},
 
 		{"stock Flannel, other range", cluster(p4, flannel("10.244.0.0/16")), "error pod-range-mismatch", "Network to 10.32.0.0/16"},
@@ -42,6 +42,16 @@ func nodeCases() []checkCase {
 		{"Flannel's IPv6 differs", cluster(p4, p6, flannel("10.32.0.0/16"), flannel("fd00::/56")), "error pod-range-mismatch", "IPv6Network to 2001:db8::/56"},
 		{"Flannel with no allocator", plan.Cluster{Allocator: plan.CNI, Networks: nets(flannel("10.32.0.0/16"))}, "warning pod-range-mismatch", "the pod range 10.32.0.0/16"},
 		{"Flannel with blocks from elsewhere", plan.Cluster{Allocator: plan.CNI, Networks: nets(flannel("10.32.0.0/16")), Nodes: inside}, "", ""},
+		{"Flannel, and nodes prove that nothing assigns blocks", plan.Cluster{Allocator: plan.CNI, Networks: nets(flannel("10.32.0.0/16")), Nodes: nodes(node("a", ""))},
+			"error pod-range-mismatch", `as on node "a"`},
+		{"dual-stack Flannel, single-stack node", plan.Cluster{Networks: nets(p4, p6, flannel("10.32.0.0/16"), flannel("2001:db8::/56")), Nodes: inside},
+			"error pod-range-mismatch, warning node-missing-family", `none on node "a"|turn IPv6 off in Flannel until`},
+		{"dual-stack Flannel, single-stack range", cluster(p4, flannel("10.32.0.0/16"), flannel("2001:db8::/56")), "error pod-range-mismatch", "or add 2001:db8::/56 to"},
+		{"single-stack Flannel, dual-stack node", plan.Cluster{Networks: nets(p4, p6, flannel("10.32.0.0/16")), Nodes: dual}, "", ""},
+		{"only 0.0.0.0/0 covers range and blocks", plan.Cluster{Allocator: plan.Tolerant, Networks: nets(pods("172.20.0.0/16"), flannel("10.32.0.0/16")), Nodes: inside},
+			"error pod-range-mismatch, info node-foreign", "Network to 172.20.0.0/16, and re-create"},
+		{"only 0.0.0.0/0 covers the blocks", plan.Cluster{Networks: nets(flannel("10.32.0.0/16")), Nodes: append(nodes(node("b", "192.168.0.0/24")), inside...)},
+			"error pod-range-mismatch", "no private network covers all"},
 		{"Flannel is wider", plan.Cluster{Networks: nets(p4, flannel("10.32.0.0/12")), Nodes: inside}, "", ""},
 	}
 }

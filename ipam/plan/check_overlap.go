@@ -122,6 +122,9 @@ func (k *checker) areas() (byClass [classCount]*overlap.Index[*area]) {
 			areas[key] = a
 			entries[a.class] = append(entries[a.class], overlap.Entry[*area]{Range: n.Range, Value: a})
 		}
+		if a.class == cniPool && n.isCNIPool() && !n.Default && !a.isCNIPool() {
+			a.Network = n // The pool is what to change, not a copy of its range.
+		}
 		a.skipped = a.skipped || n.Role == RoleService && k.allocatorSkips(n)
 	}
 	for c := range entries {
@@ -148,30 +151,35 @@ func (k *checker) allocatorSkips(n Network) bool {
 // be part of an overlap. A healthy cluster has none, however large it is.
 func (k *checker) nodesAtRisk(livePods []Network) []Network {
 	var risks []Network
-	add := func(role Role, r cidr.Range, n *Node) {
-		risks = append(risks, Network{Role: role, Name: n.Name, Range: r, Component: nodeObject, Source: n.Source})
-	}
 	notForNodes := newAddressSet(rangesOf(filter(k.networks, func(n Network) bool {
 		return n.Role != RoleNode && n.Role != RoleVIP && !n.Tentative && (n.Role != RoleReserved || n.row().BridgeConfig != "")
 	})))
 	for i := range k.Nodes {
 		for _, a := range k.Nodes[i].Addresses {
-			if r := rangeOfAddr(a); notForNodes.Overlaps(r) || k.blocks.Overlaps(r) {
-				add(RoleNode, r, &k.Nodes[i])
+			if r := rangeOfAddr(a); notForNodes.Overlaps(r) || k.blocks.Overlaps(r) || k.cniBlocks.Overlaps(r) {
+				risks = append(risks, k.Nodes[i].asNetwork(RoleNode, r))
 			}
 		}
 	}
-	if !k.usesPodCIDRs {
-		return risks
-	}
 	others := filter(k.networks, func(n Network) bool { return n.Role != RolePod })
 	notForPods, inRange := newAddressSet(rangesOf(slices.Concat(others, risks))), newAddressSet(rangesOf(livePods))
-	for e := range k.blocks.All() {
-		if notForPods.Overlaps(e.Range) && !inRange.covers(e.Range) {
-			add(RolePod, e.Range, e.Value)
+	addStrays := func(blocks *overlap.Index[*Node]) {
+		for e := range blocks.All() {
+			if notForPods.Overlaps(e.Range) && !inRange.covers(e.Range) {
+				risks = append(risks, e.Value.asNetwork(RolePod, e.Range))
+			}
 		}
 	}
+	addStrays(k.cniBlocks)
+	if k.usesPodCIDRs {
+		addStrays(k.blocks)
+	}
 	return risks
+}
+
+// asNetwork returns a block or an address of n as a network.
+func (n *Node) asNetwork(role Role, r cidr.Range) Network {
+	return Network{Role: role, Name: n.Name, Range: r, Component: nodeObject, Source: n.Source}
 }
 
 // maxPartners is how many areas of one class each area is compared with. Every

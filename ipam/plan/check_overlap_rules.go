@@ -32,6 +32,7 @@ func mustNotOverlap(a, b class) bool {
 type overlapRules struct {
 	*checker
 	assigned   addressSet // where the allocator assigns blocks
+	nextBlocks addressSet // of the CNI, which nodes are about to get
 	serviceSet addressSet
 	bitsOf     map[cidr.Range]int    // the block length of each live pod range
 	blocksLeft map[cidr.Range]string // what skipping the service ranges leaves of it
@@ -41,6 +42,7 @@ func newOverlapRules(k *checker) *overlapRules {
 	o := &overlapRules{
 		checker:    k,
 		assigned:   newAddressSet(rangesOf(k.pods)),
+		nextBlocks: newAddressSet(append(k.nextCNIBlocks(cidr.IPv4), k.nextCNIBlocks(cidr.IPv6)...)),
 		serviceSet: newAddressSet(rangesOf(k.withRole(RoleService))),
 		bitsOf:     make(map[cidr.Range]int),
 		blocksLeft: make(map[cidr.Range]string),
@@ -60,8 +62,8 @@ func (o *overlapRules) verdict(a, b *area) verdict {
 		return o.podVerdict(a, b)
 	case a.Role == RoleService:
 		return verdict{SeverityError, "a Service can be given an address that is already in use, and will take its traffic"}
-	case a.class == strictPool && b.class == strictPool:
-		return verdict{SeverityError, "MetalLB and Cilium refuse a pool that overlaps another, so its Services get no address"}
+	case a.class == strictPool && b.class == strictPool && a.Component == b.Component:
+		return verdict{SeverityError, "the load balancer refuses a pool that overlaps another, so its Services get no address"}
 	case b.class == bridgeRange:
 		return verdict{SeverityWarning, "a host that runs " + b.row().Title + " sends traffic for these addresses to its own bridge"}
 	}
@@ -78,6 +80,10 @@ func (o *overlapRules) podVerdict(pods, other *area) verdict {
 		return verdict{SeverityWarning, "pods get their addresses elsewhere, but rules made from this range treat that traffic as pod traffic"}
 	case o.inUse(shared):
 		return verdict{SeverityError, "nodes already hold blocks there, so pods get addresses that are in use and traffic is misrouted"}
+	case pods.class == cniPool && o.nextBlocks.Overlaps(shared):
+		return verdict{SeverityError, "the CNI hands out its lowest free blocks first, so a node gets a block there and traffic is misrouted"}
+	case pods.class == cniPool && pods.Component == other.Component && other.Role == RoleLoadBalancer && pods.row().OnePoolKind:
+		return verdict{SeverityError, pods.row().Title + " refuses a pool that overlaps another"}
 	case pods.class == cniPool && covers:
 		return verdict{SeverityWarning, "it works until the CNI hands out a block there, and then traffic is misrouted"}
 	case pods.class == podRange && other.skipped:
@@ -94,7 +100,7 @@ func (o *overlapRules) podVerdict(pods, other *area) verdict {
 
 // inUse reports whether r touches a node's block from which pods get addresses.
 func (o *overlapRules) inUse(r cidr.Range) bool {
-	return o.blocks.Overlaps(r) && (o.usesPodCIDRs || !o.assigned.Overlaps(r))
+	return o.cniBlocks.Overlaps(r) || o.blocks.Overlaps(r) && (o.usesPodCIDRs || !o.assigned.Overlaps(r))
 }
 
 // leftOf returns "240 of 256 blocks" for a pod range without the service ranges,

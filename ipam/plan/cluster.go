@@ -56,6 +56,9 @@ type Cluster struct {
 	Layer2  bool    `json:"layer2,omitempty"`
 	Windows Windows `json:"windows,omitzero"`
 
+	// ExternalIPs are the addresses that Services have outside the service range.
+	ExternalIPs []ExternalIP `json:"externalIPs,omitempty"`
+
 	// Bootstrap lists the workloads that the CNI waits for.
 	Bootstrap []Workload `json:"bootstrap,omitempty"`
 
@@ -122,6 +125,14 @@ type Windows struct {
 	NetworkName string `json:"networkName,omitempty"`
 	// Overlay says that this network is an overlay (VXLAN), not an L2 bridge.
 	Overlay bool `json:"overlay,omitempty"`
+}
+
+// An ExternalIP is an address from a Service's spec.externalIPs, or one that its
+// load balancer reports with the ipMode VIP.
+type ExternalIP struct {
+	Service string     `json:"service"` // "namespace/name"
+	Addr    netip.Addr `json:"addr"`
+	Source  Source     `json:"source,omitzero"`
 }
 
 // A Workload is a controller that must run before the CNI can, such as a cloud

@@ -64,6 +64,10 @@ func TestComponentRules(t *testing.T) {
 			return plan.Cluster{ExpectedNodes: 2, Networks: nets(pods("10.32.0.0/24", c, 24))}
 		}},
 		{"it must cover podCIDRs", "error pod-range-mismatch", "flannel", func(c by) plan.Cluster { return cluster(pods(p4), pods("10.33.0.0/16", c)) }},
+		{"lowest block first", "warning overlap-pod-node", "calico", func(c by) plan.Cluster {
+			return plan.Cluster{Networks: nets(pods(p4), pods(p4, c)), Nodes: nodes(node("a", "", "10.32.0.9"))}
+		}},
+		{"one kind of pool", "warning overlap-pod-loadbalancer", "cilium", func(c by) plan.Cluster { return cluster(pods(p4), pods(p4, c), pool("10.32.9.0/24", c)) }},
 		{"its pools may overlap", "warning overlap-loadbalancer-loadbalancer", "kube-vip", func(c by) plan.Cluster {
 			return cluster(pool("192.0.2.0/28", c, "a"), pool("192.0.2.0/29", c, "b"))
 		}},

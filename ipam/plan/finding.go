@@ -49,6 +49,7 @@ const (
 	CodeDNSOutsideService = "dns-outside-service" // no Service can have the DNS address
 	CodeSpecialRange      = "special-range"       // loopback, link-local, multicast or unspecified space
 	CodeNonCanonical      = "non-canonical"       // a spelling that tools read differently
+	CodeIPVSExternalIP    = "ipvs-external-ip"    // ipvs mode takes a node's address or a VIP for a Service
 	CodeBootstrapDeadlock = "bootstrap-deadlock"  // a workload and the CNI wait for each other
 	CodeInvalidValue      = "invalid-value"       // a value that cannot be parsed or used; other checks skip it
 	CodeRefusedValue      = "refused-value"       // a value that can be read, but that its component refuses

@@ -58,7 +58,7 @@ func drawNetwork(t *rapid.T) plan.Network {
 		Range: drawRange(t), Written: smallName.Draw(t, "written"), Source: drawSource(t),
 		Component: rapid.SampledFrom(allComponents).Draw(t, "component"), Bits: anyBits.Draw(t, "bits"),
 		Default: rarely(t, "default"), Draining: rarely(t, "draining"), Advertised: rarely(t, "advertised"),
-		VirtualServer: rarely(t, "virtual server"), Tentative: rarely(t, "tentative"),
+		VirtualServer: rarely(t, "virtual server"), Tentative: rarely(t, "tentative"), OnDemand: rarely(t, "on demand"),
 	}
 }
 
@@ -79,6 +79,9 @@ func drawNode(t *rapid.T) plan.Node {
 	for _, f := range rapid.SliceOfNDistinct(iptest.Family(), 0, 2, rapid.ID).Draw(t, "families") {
 		blocks = append(blocks, smallBlock(f, 2, 9).Draw(t, "block").String())
 		n.Addresses = append(n.Addresses, drawRange(t).From())
+	}
+	for _, r := range some(t, 2, drawRange) {
+		n.CNIBlocks = append(n.CNIBlocks, netip.PrefixFrom(r.From(), r.From().BitLen()-4).Masked())
 	}
 	n.PodCIDRs = cidr.MustParseDualStack(blocks...)
 	return n
@@ -120,6 +123,10 @@ func drawCluster(t *rapid.T) plan.Cluster {
 		Endpoint: smallName.Draw(t, "endpoint"), APIPort: rapid.Uint16().Draw(t, "port"),
 		Proxy: drawProxy(t), ProxyDisabled: rarely(t, "disabled"), Layer2: rarely(t, "layer 2"),
 		Windows: plan.Windows{Proxy: drawProxy(t), NetworkName: smallName.Draw(t, "network"), Overlay: rarely(t, "overlay")},
+		CNI:     plan.Plugin{IPAM: rapid.SampledFrom([]plan.IPAM{"", "", plan.IPAMPodCIDRs, plan.IPAMPools, plan.IPAMExternal}).Draw(t, "IPAM")},
+		ExternalIPs: some(t, 2, func(t *rapid.T) plan.ExternalIP {
+			return plan.ExternalIP{Service: smallName.Draw(t, "service"), Addr: drawRange(t).From(), Source: drawSource(t)}
+		}),
 		Sources: map[string]plan.Source{"proxy": drawSource(t), "ipv4Bits": drawSource(t)},
 	}
 }

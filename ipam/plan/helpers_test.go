@@ -39,6 +39,7 @@ func network(role plan.Role, text string, options []option) plan.Network {
 
 func byDefault(n *plan.Network)     { n.Default = true }
 func draining(n *plan.Network)      { n.Draining = true }
+func onDemand(n *plan.Network)      { n.OnDemand = true }
 func advertised(n *plan.Network)    { n.Advertised = true }
 func virtualServer(n *plan.Network) { n.VirtualServer = true }
 func tentative(n *plan.Network)     { n.Tentative = true }

@@ -26,6 +26,7 @@ func compareNetworks(a, b *Network) int {
 		compareSources(a.Source, b.Source),
 		cmp.Compare(a.Bits, b.Bits),
 		cmp.Compare(a.Written, b.Written),
+		compareBools(a.OnDemand, b.OnDemand),
 		compareBools(a.Draining, b.Draining),
 		compareBools(a.Advertised, b.Advertised),
 		compareBools(a.VirtualServer, b.VirtualServer),

@@ -83,6 +83,14 @@ func TestOrderOfOneFamilyDoesNotChangeFindings(t *testing.T) {
 		c.Networks = slices.DeleteFunc(c.Networks, func(n plan.Network) bool { return n.Range.Family() == cidr.IPv6 })
 		shuffled := c
 		shuffled.Networks = rapid.Permutation(c.Networks).Draw(t, "networks")
+		// Cilium uses its pools in turn, so they keep their order.
+		isPool := func(n plan.Network) bool { return n.Component == plan.Cilium && n.Role == plan.RolePod }
+		pools := slices.DeleteFunc(slices.Clone(c.Networks), func(n plan.Network) bool { return !isPool(n) })
+		for i, n := range shuffled.Networks {
+			if isPool(n) {
+				shuffled.Networks[i], pools = pools[0], pools[1:]
+			}
+		}
 		assert.Equal(t, plan.Check(c), plan.Check(shuffled))
 	})
 }

@@ -66,7 +66,7 @@ func (r *resolved) podAddresses() []cidr.Range {
 			}
 		}
 	}
-	return cidr.Merge(ranges...)
+	return cidr.Merge(append(ranges, r.heldCNIBlocks()...)...)
 }
 
 // A proxy is the kube-proxy of one OS.

@@ -111,6 +111,15 @@ func (s addressSet) covers(r cidr.Range) bool {
 	return false
 }
 
+// without returns the parts of r that are not in s.
+func (s addressSet) without(r cidr.Range) []cidr.Range {
+	var inside []cidr.Range
+	for e := range s.Search(r) {
+		inside = append(inside, e.Range)
+	}
+	return cidr.Subtract([]cidr.Range{r}, inside)
+}
+
 func (s addressSet) coversAll(ranges []cidr.Range) bool {
 	return !slices.ContainsFunc(ranges, func(r cidr.Range) bool { return !s.covers(r) })
 }

@@ -34,17 +34,29 @@ func resolve(c Cluster) *resolved {
 		r.Allocator = Tolerant
 	}
 	r.pods = r.withBits(inEffect(pods))
-	r.cniPools = r.withBits(filter(pods, Network.isCNIPool))
-	if r.Allocator == CNI {
-		if len(r.cniPools) == 0 {
-			r.cniPools = r.pods
-		}
-		r.pods = nil
-	}
-	r.cniPools = sorted(r.cniPools)
-	r.usesPodCIDRs = r.Allocator != CNI && !slices.ContainsFunc(r.cniPools, Network.isActive)
+	r.resolveCNI(r.withBits(filter(pods, Network.isCNIPool)))
 	r.services = inEffect(r.withRole(RoleService))
 	return r
+}
+
+// resolveCNI decides whether pods get addresses from podCIDRs or from the CNI's pools.
+func (r *resolved) resolveCNI(pools []Network) {
+	hasPools := slices.ContainsFunc(pools, Network.isActive)
+	switch r.CNI.IPAM {
+	case IPAMPodCIDRs:
+		r.usesPodCIDRs, pools = true, nil
+	case IPAMExternal:
+		pools = nil
+	default:
+		r.usesPodCIDRs = r.CNI.IPAM != IPAMPools && r.Allocator != CNI && !hasPools
+		if !r.usesPodCIDRs && !hasPools {
+			pools = append(pools, r.pods...) // They are the best guess at pools that are not known.
+		}
+	}
+	r.cniPools = sorted(pools)
+	if r.Allocator == CNI {
+		r.pods = nil
+	}
 }
 
 func (n Network) isValid() bool { return n.Range.IsValid() && n.Role.rank() >= 0 }

@@ -3,12 +3,12 @@ package component
 var addons = []Row{
 	{
 		Name: "calico", Title: "Calico", Upstream: "projectcalico/calico libcalico-go/lib/clientv3/ippool.go",
-		PodUse: OwnPool, SharesBlocks: true, FollowsPods: true, DefaultPods: PerFamily[string]{IPv4: "192.168.0.0/16"},
+		PodUse: OwnPool, SharesBlocks: true, OnePoolKind: true, FollowsPods: true, DefaultPods: PerFamily[string]{IPv4: "192.168.0.0/16"},
 		DefaultBits: PerFamily[int]{26, 122}, Blocks: BlockLimits{MaxHostBits: 12}, WindowsNetwork: "Calico",
 	},
 	{
-		Name: "cilium", Title: "Cilium", Upstream: "cilium/cilium install/kubernetes/cilium/values.yaml",
-		PodUse: OwnPool, DefaultPods: PerFamily[string]{"10.0.0.0/8", "fd00::/104"},
+		Name: "cilium", Title: "Cilium", Upstream: "cilium/cilium operator/pkg/ipam/allocator/clusterpool, pkg/ipam/cidrset, install/kubernetes/cilium/values.yaml",
+		PodUse: OwnPool, LowestFirst: true, DefaultPods: PerFamily[string]{"10.0.0.0/8", "fd00::/104"},
 		DefaultBits: PerFamily[int]{24, 120}, Blocks: BlockLimits{MaxGap: PerFamily[int]{IPv6: 16}},
 	},
 	{
