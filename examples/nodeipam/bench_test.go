@@ -20,13 +20,13 @@ import (
 func BenchmarkServe(b *testing.B) {
 	controllers := []struct {
 		name  string
-		start func(*scene, ...string) *process
+		start func(*fixture, ...string) *process
 	}{
-		{"nodeipam", func(s *scene, args ...string) *process {
-			return startController(s.t, append(args, "--kubeconfig="+writeKubeconfig(s.t, s.env.Config),
+		{"nodeipam", func(f *fixture, args ...string) *process {
+			return startController(f.t, append(args, "--kubeconfig="+writeKubeconfig(f.t, f.env.Config),
 				"--metrics-bind-address=0", "--health-probe-bind-address=0")...)
 		}},
-		{"kube-controller-manager", (*scene).startControllerManager},
+		{"kube-controller-manager", (*fixture).startControllerManager},
 	}
 	for _, qps := range []int{200, 5000} {
 		for _, nodes := range []int{1000, 5000} {
@@ -35,8 +35,8 @@ func BenchmarkServe(b *testing.B) {
 					require.Equal(b, 1, b.N, "run this with -benchtime 1x, and repeat it with -count")
 					c := startCluster(b, nil)
 					b.Cleanup(func() { require.NoError(b, c.stop()) })
-					s := sceneOn(b, c)
-					measure(b, s, nodes, controller.start(s, "--cluster-cidr=10.128.0.0/10",
+					f := newFixtureOn(b, c)
+					measure(b, f, nodes, controller.start(f, "--cluster-cidr=10.128.0.0/10",
 						fmt.Sprint("--kube-api-qps=", qps), "--kube-api-burst=30",
 						"--leader-elect-lease-duration=10m", "--leader-elect-renew-deadline=9m"))
 				})
@@ -45,9 +45,9 @@ func BenchmarkServe(b *testing.B) {
 	}
 }
 
-func measure(b *testing.B, s *scene, nodes int, controller *process) {
-	s.create("first")
-	s.gets("first", "10.128.0.0/24")
+func measure(b *testing.B, f *fixture, nodes int, controller *process) {
+	f.create("first")
+	f.requireCIDRs("first", "10.128.0.0/24")
 
 	const clients = 16
 	start := time.Now()
@@ -55,14 +55,14 @@ func measure(b *testing.B, s *scene, nodes int, controller *process) {
 	for client := range clients {
 		creating.Go(func() {
 			for i := client; i < nodes; i += clients {
-				_, err := s.nodes.Create(b.Context(), newNode(fmt.Sprint("node-", i)), metav1.CreateOptions{})
+				_, err := f.nodes.Create(b.Context(), newNode(fmt.Sprint("node-", i)), metav1.CreateOptions{})
 				assert.NoError(b, err)
 			}
 		})
 	}
 	creating.Wait()
 	created := time.Since(start)
-	eventually(b, "every node is served", func() error { return is(nodes+1, s.ledger.granted()) })
+	eventually(b, "every node is served", func() error { return equal(nodes+1, f.auditor.granted()) })
 	served := time.Since(start)
 
 	controller.kill()

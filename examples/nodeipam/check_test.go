@@ -14,7 +14,7 @@ import (
 // check is `cidrplan check deploy`, with what the pattern matches cut from the files.
 func check(t *testing.T, cut string, more ...manifest.File) (codes []string) {
 	files, pattern, found := more, regexp.MustCompile(cut), false
-	for _, name := range shippedFiles(t) {
+	for _, name := range manifestFiles(t) {
 		data, err := os.ReadFile(name)
 		require.NoError(t, err)
 		found = found || pattern.Match(data)

@@ -30,18 +30,18 @@ import (
 )
 
 const (
-	// patience bounds every wait. It is spent only by a test that fails.
-	patience = 2 * time.Minute
+	// waitTimeout bounds every wait. Only a failing test waits that long.
+	waitTimeout = 2 * time.Minute
 
 	// With this variable set, the test binary is the controller.
-	beControllerEnv = "NODEIPAM_TEST_BE_CONTROLLER"
+	runAsControllerEnv = "NODEIPAM_TEST_RUN_AS_CONTROLLER"
 )
 
 // shared is the cluster that the tests use in turn. The first to need it starts it.
 var shared *cluster
 
 func TestMain(m *testing.M) {
-	if os.Getenv(beControllerEnv) != "" {
+	if os.Getenv(runAsControllerEnv) != "" {
 		go func() { // do not outlive the test that holds our standard input
 			_, _ = io.Copy(io.Discard, os.Stdin)
 			os.Exit(3)
@@ -66,7 +66,7 @@ type cluster struct {
 	env     *envtest.Environment
 	certs   string
 	api     *kubernetes.Clientset // as an administrator
-	account *rest.Config          // as the shipped service account
+	account *rest.Config          // as the service account in deploy/
 }
 
 func startCluster(t testing.TB, apiServerFlags map[string]string) *cluster {
@@ -77,8 +77,8 @@ func startCluster(t testing.TB, apiServerFlags map[string]string) *cluster {
 	require.NoError(t, err)
 	c := &cluster{certs: certs, env: &envtest.Environment{
 		UseExistingCluster:       new(false),
-		ControlPlaneStartTimeout: 2 * patience,
-		ControlPlaneStopTimeout:  patience,
+		ControlPlaneStartTimeout: 2 * waitTimeout,
+		ControlPlaneStopTimeout:  waitTimeout,
 	}}
 	started := false
 	defer func() {
@@ -111,14 +111,14 @@ func startCluster(t testing.TB, apiServerFlags map[string]string) *cluster {
 
 func (c *cluster) stop() error { return errors.Join(c.env.Stop(), os.RemoveAll(c.certs)) }
 
-// deploy applies the shipped manifests, under strict validation, and signs in as their account.
+// deploy applies the manifests with strict validation, and gets a token for their service account.
 func (c *cluster) deploy(t testing.TB) {
 	admin, err := client.New(c.env.Config, client.Options{})
 	require.NoError(t, err)
 	eventually(t, "kube-system exists", func() error {
 		return admin.Get(t.Context(), client.ObjectKey{Name: "kube-system"}, &corev1.Namespace{})
 	})
-	for _, object := range shippedObjects(t) {
+	for _, object := range manifestObjects(t) {
 		require.NoError(t, admin.Create(t.Context(), object, client.FieldValidation("Strict")))
 	}
 	token, err := c.api.CoreV1().ServiceAccounts("kube-system").CreateToken(t.Context(), "nodeipam",
@@ -128,20 +128,20 @@ func (c *cluster) deploy(t testing.TB) {
 	c.account = rest.AnonymousClientConfig(c.env.Config)
 	c.account.BearerToken = token.Status.Token
 	eventually(t, "the last role takes effect", func() error {
-		return is(true, c.allows(t, access{"create", "events.k8s.io", "events", "default", ""}))
+		return equal(true, c.allows(t, access{"create", "events.k8s.io", "events", "default", ""}))
 	})
 }
 
-func shippedFiles(t testing.TB) []string {
+func manifestFiles(t testing.TB) []string {
 	names, err := filepath.Glob("deploy/*.yaml")
 	require.NoError(t, err)
 	require.NotEmpty(t, names)
 	return names
 }
 
-func shippedObjects(t testing.TB) []*unstructured.Unstructured {
+func manifestObjects(t testing.TB) []*unstructured.Unstructured {
 	var objects []*unstructured.Unstructured
-	for _, name := range shippedFiles(t) {
+	for _, name := range manifestFiles(t) {
 		data, err := os.ReadFile(name)
 		require.NoError(t, err)
 		for decoder := utilyaml.NewYAMLToJSONDecoder(bytes.NewReader(data)); ; {
@@ -173,7 +173,7 @@ func writeKubeconfig(t testing.TB, config *rest.Config) string {
 // eventually waits until check returns nil. It stops early if the test has failed meanwhile.
 func eventually(t testing.TB, what string, check func() error) {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), waitTimeout)
 	defer cancel()
 	for err := check(); err != nil; err = check() {
 		if ctx.Err() != nil || t.Failed() {
@@ -183,8 +183,8 @@ func eventually(t testing.TB, what string, check func() error) {
 	}
 }
 
-// is compares for eventually.
-func is[T any](want, got T) error {
+// equal is a check for eventually.
+func equal[T any](want, got T) error {
 	if !assert.ObjectsAreEqual(want, got) {
 		return fmt.Errorf("got %v, want %v", got, want)
 	}

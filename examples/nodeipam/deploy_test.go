@@ -31,18 +31,18 @@ func (c *cluster) allows(t testing.TB, a access) bool {
 	return review.Status.Allowed
 }
 
-// The other tests use the same account through a link. This one has only the token and the shipped pools.
-func TestRunsUnderTheShippedRBACAlone(t *testing.T) {
-	s := newScene(t)
-	pools, err := s.api.CoreV1().ConfigMaps("kube-system").Get(t.Context(), "nodeipam", metav1.GetOptions{})
+// The other tests use the same account through a proxy. This one has only the token and the shipped pools.
+func TestRBACIsSufficientAndMinimal(t *testing.T) {
+	f := newFixture(t)
+	pools, err := f.api.CoreV1().ConfigMaps("kube-system").Get(t.Context(), "nodeipam", metav1.GetOptions{})
 	require.NoError(t, err)
-	s.create("fenced")
-	foreign := s.create("foreign", "10.9.0.0/24")
-	r := s.startAs(s.account, newPoolsFile(t, pools.Data["pools.yaml"]).flag())
-	s.gets("fenced", "10.244.0.0/24")
-	s.warned(foreign, "CIDRForeign")
+	f.create("fenced")
+	foreign := f.create("foreign", "10.9.0.0/24")
+	r := f.startAs(f.account, newPoolsFile(t, pools.Data["pools.yaml"]).flag())
+	f.requireCIDRs("fenced", "10.244.0.0/24")
+	f.awaitEvent(foreign, "CIDRForeign")
 	require.Equal(t, http.StatusOK, r.probe("/healthz"))
-	s.finish(r)
+	f.requireNoLeak(r)
 	r.terminate()
 	assert.NotContains(t, r.log(), "forbidden")
 
@@ -58,22 +58,22 @@ func TestRunsUnderTheShippedRBACAlone(t *testing.T) {
 		{"create", leases, "leases", "kube-node-lease", ""},
 		{"create", "events.k8s.io", "events", "kube-system", ""},
 	} {
-		assert.False(t, s.allows(t, a), "%+v", a)
+		assert.False(t, f.allows(t, a), "%+v", a)
 	}
 }
 
-func TestSaysWhenRBACIsMissing(t *testing.T) {
-	s := newScene(t)
-	user, err := s.env.AddUser(envtest.User{Name: "nobody"}, &rest.Config{})
+func TestLogsMissingRBAC(t *testing.T) {
+	f := newFixture(t)
+	user, err := f.env.AddUser(envtest.User{Name: "nobody"}, &rest.Config{})
 	require.NoError(t, err)
-	p := s.launch(user.Config(), "--cluster-cidr=10.1.0.0/16")
-	p.logs(`nodes is forbidden`)
+	p := f.launch(user.Config(), "--cluster-cidr=10.1.0.0/16")
+	p.awaitLog(`nodes is forbidden`)
 	p.kill()
 }
 
-func TestShippedArgumentsSuitBothFamilies(t *testing.T) {
-	s := newScene(t)
-	set, err := s.api.AppsV1().DaemonSets("kube-system").Get(t.Context(), "nodeipam", metav1.GetOptions{})
+func TestDaemonSetArgumentsWorkForBothFamilies(t *testing.T) {
+	f := newFixture(t)
+	set, err := f.api.AppsV1().DaemonSets("kube-system").Get(t.Context(), "nodeipam", metav1.GetOptions{})
 	require.NoError(t, err)
 	container := set.Spec.Template.Spec.Containers[0]
 	for _, hostIP := range []string{"192.0.2.10", "2001:db8::10"} {

@@ -14,12 +14,12 @@ import (
 )
 
 func TestWriteLandsButTimesOutThenConflicts(t *testing.T) {
-	s := newScene(t)
-	link := s.newLink()
-	link.lose(watch.Modified, "a") // the controller does not learn that its write landed
+	f := newFixture(t)
+	proxy := f.newProxy()
+	proxy.dropEvents(watch.Modified, "a") // the controller does not learn that its write landed
 	var conflicts atomic.Int32
-	link.inject(func(c call) (*http.Response, error) {
-		response, err := link.send(c)
+	proxy.inject(func(c call) (*http.Response, error) {
+		response, err := proxy.send(c)
 		if err != nil || !c.assigns("a") {
 			return response, err
 		}
@@ -31,111 +31,111 @@ func TestWriteLandsButTimesOutThenConflicts(t *testing.T) {
 		<-c.Context().Done() // the answer never comes
 		return nil, errors.Join(c.Context().Err(), response.Body.Close())
 	})
-	r := s.startVia(link, lowest(t, "10.1.0.0/22")).awaitLead()
+	r := f.startVia(proxy, lowestPool(t, "10.1.0.0/22")).awaitLeader()
 
-	s.create("a")
-	s.gets("a", "10.1.0.0/24")
-	s.create("during")
-	s.gets("during", "10.1.1.0/24")
-	eventually(t, "retries conflict", func() error { return is(true, conflicts.Load() >= 2) })
-	s.create("after")
-	s.gets("after", "10.1.2.0/24")
-	s.finish(r)
+	f.create("a")
+	f.requireCIDRs("a", "10.1.0.0/24")
+	f.create("during")
+	f.requireCIDRs("during", "10.1.1.0/24")
+	eventually(t, "retries conflict", func() error { return equal(true, conflicts.Load() >= 2) })
+	f.create("after")
+	f.requireCIDRs("after", "10.1.2.0/24")
+	f.requireNoLeak(r)
 }
 
 func TestFailedWriteLandsLater(t *testing.T) {
-	s := newScene(t)
-	link := s.newLink()
-	write := link.delay("slow")
-	r := s.startVia(link, lowest(t, "10.1.0.0/24"), "--sync-period=100ms").awaitLead()
-	s.create("slow")
+	f := newFixture(t)
+	proxy := f.newProxy()
+	write := proxy.delay("slow")
+	r := f.startVia(proxy, lowestPool(t, "10.1.0.0/24"), "--sync-period=100ms").awaitLeader()
+	f.create("slow")
 	write.awaitCaught()
 
 	// Neither the errors nor a sync, which lists the node without CIDRs, may free the block.
-	lists := link.lists.Load()
-	eventually(t, "a whole sync has run", func() error { return is(true, link.lists.Load() >= lists+2) })
-	s.waits(s.create("b"))
+	lists := proxy.lists.Load()
+	eventually(t, "a whole sync has run", func() error { return equal(true, proxy.lists.Load() >= lists+2) })
+	f.requireUnassigned(f.create("b"))
 	require.Equal(t, http.StatusOK, write.arrive())
-	s.gets("slow", "10.1.0.0/24")
-	s.finish(r)
+	f.requireCIDRs("slow", "10.1.0.0/24")
+	f.requireNoLeak(r)
 }
 
 func TestSomeoneElseWritesFirst(t *testing.T) {
-	s := newScene(t)
-	link := s.newLink()
-	write := link.delay("a")
-	r := s.startVia(link, lowest(t, "10.1.0.0/23")).awaitLead()
-	s.create("a")
+	f := newFixture(t)
+	proxy := f.newProxy()
+	write := proxy.delay("a")
+	r := f.startVia(proxy, lowestPool(t, "10.1.0.0/23")).awaitLeader()
+	f.create("a")
 	write.awaitCaught()
 
-	require.NoError(t, s.patch("a", `{"spec":{"podCIDR":"10.1.1.0/24","podCIDRs":["10.1.1.0/24"]}}`))
+	require.NoError(t, f.patch("a", `{"spec":{"podCIDR":"10.1.1.0/24","podCIDRs":["10.1.1.0/24"]}}`))
 	require.Equal(t, http.StatusConflict, write.arrive())
-	s.create("b")
-	s.gets("b", "10.1.0.0/24")
-	s.waits(s.create("c"))
-	s.finish(r)
+	f.create("b")
+	f.requireCIDRs("b", "10.1.0.0/24")
+	f.requireUnassigned(f.create("c"))
+	f.requireNoLeak(r)
 }
 
-// deposed leaves a dead leader's write of 10.1.0.0/24 to node a on its way. It returns the flag
-// for a successor that serves only labelled nodes, and so has no CIDRs of its own to write to a.
-func deposed(s *scene) (write *delayedWrite, poolsFlag string) {
-	link := s.newLink()
-	write = link.delay("a")
-	old := s.startVia(link, lowest(s.t, "10.1.0.0/23")).awaitLead()
-	s.create("a")
+// killLeaderMidWrite leaves a dead leader's write of 10.1.0.0/24 to node a on its way. It returns the flag
+// for a successor that serves only labeled nodes, and so has no CIDRs of its own to write to a.
+func killLeaderMidWrite(f *fixture) (write *delayedWrite, poolsFlag string) {
+	proxy := f.newProxy()
+	write = proxy.delay("a")
+	old := f.startVia(proxy, lowestPool(f.t, "10.1.0.0/23")).awaitLeader()
+	f.create("a")
 	write.awaitCaught()
 	old.kill()
-	s.expireLease()
-	return write, newPoolsFile(s.t,
+	f.releaseLease()
+	return write, newPoolsFile(f.t,
 		"pools: [{name: main, order: lowest, ranges: [10.1.0.0/23], nodeSelector: {matchLabels: {serve: now}}}]").flag()
 }
 
 func TestOldLeadersWriteArrivesAfterTheTakeover(t *testing.T) {
-	s := newScene(t)
-	write, pools := deposed(s)
-	s.createLabelled("b", "serve", "now")
-	r := s.start(pools)
-	s.gets("b", "10.1.0.0/24")
+	f := newFixture(t)
+	write, pools := killLeaderMidWrite(f)
+	f.createLabeled("b", "serve", "now")
+	r := f.start(pools)
+	f.requireCIDRs("b", "10.1.0.0/24")
 
 	require.Equal(t, http.StatusConflict, write.arrive())
-	require.NoError(t, s.patch("a", `{"metadata":{"labels":{"serve":"now"}}}`))
-	s.gets("a", "10.1.1.0/24")
-	require.Empty(t, s.get("a").Annotations, "the fence is removed")
-	s.finish(r)
+	require.NoError(t, f.patch("a", `{"metadata":{"labels":{"serve":"now"}}}`))
+	f.requireCIDRs("a", "10.1.1.0/24")
+	require.Empty(t, f.get("a").Annotations, "the fence is removed")
+	f.requireNoLeak(r)
 }
 
 func TestOldLeadersWriteArrivesDuringTheTakeover(t *testing.T) {
-	s := newScene(t)
-	write, pools := deposed(s)
-	s.createLabelled("b", "serve", "now")
-	link := s.newLink()
-	link.lose(watch.Modified, "a") // only a live read, after the fence, shows what a holds
+	f := newFixture(t)
+	write, pools := killLeaderMidWrite(f)
+	f.createLabeled("b", "serve", "now")
+	proxy := f.newProxy()
+	proxy.dropEvents(watch.Modified, "a") // only a live read, after the fence, shows what a holds
 	var once sync.Once
-	link.inject(func(c call) (*http.Response, error) {
+	proxy.inject(func(c call) (*http.Response, error) {
 		if c.node == "a" {
 			once.Do(func() { assert.Equal(t, http.StatusOK, write.arrive()) })
 		}
-		return link.send(c)
+		return proxy.send(c)
 	})
-	r := s.startVia(link, pools)
-	s.gets("b", "10.1.1.0/24")
-	s.gets("a", "10.1.0.0/24")
-	s.finish(r)
+	r := f.startVia(proxy, pools)
+	f.requireCIDRs("b", "10.1.1.0/24")
+	f.requireCIDRs("a", "10.1.0.0/24")
+	f.requireNoLeak(r)
 }
 
 func TestTooManyRequests(t *testing.T) {
-	s := newScene(t)
-	link := s.newLink()
+	f := newFixture(t)
+	proxy := f.newProxy()
 	var mu sync.Mutex
 	tries := map[string]int{}
-	link.inject(func(c call) (*http.Response, error) {
+	proxy.inject(func(c call) (*http.Response, error) {
 		mu.Lock()
 		key := fmt.Sprint(c.node, c.URL.Query().Has("watch"))
 		tries[key]++
 		try := tries[key]
 		mu.Unlock()
 		if try%3 == 0 {
-			return link.send(c)
+			return proxy.send(c)
 		}
 		response := status(http.StatusTooManyRequests)
 		if try == 1 { // client-go retries this one itself, and leaves the others to the controller
@@ -143,62 +143,62 @@ func TestTooManyRequests(t *testing.T) {
 		}
 		return response, nil
 	})
-	s.create("early")
-	r := s.startVia(link, lowest(t, "10.1.0.0/20")).awaitLead()
+	f.create("early")
+	r := f.startVia(proxy, lowestPool(t, "10.1.0.0/20")).awaitLeader()
 	for i := range 15 {
-		s.create(fmt.Sprint("node-", i))
+		f.create(fmt.Sprint("node-", i))
 	}
-	s.allServed() // from a pool with no block to spare
-	require.GreaterOrEqual(t, link.writes.Load(), int32(3*16))
-	s.finish(r)
+	f.awaitAllAssigned() // from a pool with no block to spare
+	require.GreaterOrEqual(t, proxy.writes.Load(), int32(3*16))
+	f.requireNoLeak(r)
 }
 
 func TestMissedDelete(t *testing.T) {
-	s := newScene(t)
-	link := s.newLink()
-	link.lose(watch.Deleted, "ghost")
-	r := s.startVia(link, lowest(t, "10.1.0.0/24"), "--sync-period=200ms")
-	s.create("ghost")
-	s.gets("ghost", "10.1.0.0/24")
-	s.waits(s.create("b"))
+	f := newFixture(t)
+	proxy := f.newProxy()
+	proxy.dropEvents(watch.Deleted, "ghost")
+	r := f.startVia(proxy, lowestPool(t, "10.1.0.0/24"), "--sync-period=200ms")
+	f.create("ghost")
+	f.requireCIDRs("ghost", "10.1.0.0/24")
+	f.requireUnassigned(f.create("b"))
 
-	s.delete("ghost")
-	s.gets("b", "10.1.0.0/24")
-	r.logs("Released by sync")
-	s.finish(r)
+	f.delete("ghost")
+	f.requireCIDRs("b", "10.1.0.0/24")
+	r.awaitLog("Released by sync")
+	f.requireNoLeak(r)
 }
 
 func TestMissedCreate(t *testing.T) {
-	s := newScene(t)
-	link := s.newLink()
-	link.lose(watch.Added, "unseen")
-	r := s.startVia(link, lowest(t, "10.1.0.0/23"), "--sync-period=200ms").awaitLead()
-	s.create("unseen", "10.1.0.0/24")
-	r.reports(poolSeries("free_blocks", "main", "IPv4"), 1)
-	s.create("b")
-	s.gets("b", "10.1.1.0/24")
-	s.finish(r)
+	f := newFixture(t)
+	proxy := f.newProxy()
+	proxy.dropEvents(watch.Added, "unseen")
+	r := f.startVia(proxy, lowestPool(t, "10.1.0.0/23"), "--sync-period=200ms").awaitLeader()
+	f.create("unseen", "10.1.0.0/24")
+	r.awaitMetric(poolSeries("free_blocks", "main", "IPv4"), 1)
+	f.create("b")
+	f.requireCIDRs("b", "10.1.1.0/24")
+	f.requireNoLeak(r)
 }
 
 func TestAPIServerRestart(t *testing.T) {
-	s := newScene(t)
-	r := s.startAs(s.account, lowest(t, "10.1.0.0/19"))
+	f := newFixture(t)
+	r := f.startAs(f.account, lowestPool(t, "10.1.0.0/19"))
 	for i := range 32 {
-		s.create(fmt.Sprint("before-", i))
+		f.create(fmt.Sprint("before-", i))
 	}
-	server := s.env.ControlPlane.GetAPIServer()
+	server := f.env.ControlPlane.GetAPIServer()
 	require.NoError(t, server.Stop()) // with no wait for the writes that are under way
 	assert.Equal(t, http.StatusOK, r.probe("/healthz"))
 	require.NoError(t, server.Start())
 	eventually(t, "the API server is ready", func() error {
-		return s.api.RESTClient().Get().AbsPath("/readyz").Do(t.Context()).Error()
+		return f.api.RESTClient().Get().AbsPath("/readyz").Do(t.Context()).Error()
 	})
 
-	s.allServed()
+	f.awaitAllAssigned()
 	for i := range 16 {
-		s.delete(fmt.Sprint("before-", 2*i))
-		s.create(fmt.Sprint("after-", i))
+		f.delete(fmt.Sprint("before-", 2*i))
+		f.create(fmt.Sprint("after-", i))
 	}
-	s.allServed()
-	s.finish(r)
+	f.awaitAllAssigned()
+	f.requireNoLeak(r)
 }

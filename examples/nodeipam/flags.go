@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/examples/nodeipam/election"
 )
 
 type options struct {
@@ -21,30 +22,30 @@ type options struct {
 	qps        float64
 	burst      int
 
-	leaseNamespace                            string
-	leaseDuration, renewDeadline, retryPeriod time.Duration
+	lease       election.Config
+	retryPeriod time.Duration
 
 	metricsAddress, probeAddress string
 }
 
-// parseFlags takes kube-controller-manager's names and defaults, where it has the flag.
+// parseFlags uses kube-controller-manager's flag names and defaults where they exist.
 // For -h it writes the usage to help and returns flag.ErrHelp.
 func parseFlags(args []string, help io.Writer) (options, error) {
-	var o options
+	o := options{lease: election.Config{Name: program}}
 	fs := flag.NewFlagSet(program, flag.ContinueOnError)
-	fs.TextVar(&o.clusterCIDR, "cluster-cidr", cidr.DualStack{}, "pod `CIDRs`, one a family, separated by a comma")
+	fs.TextVar(&o.clusterCIDR, "cluster-cidr", cidr.DualStack{}, "pod `CIDRs`, one per IP family, comma-separated")
 	fs.IntVar(&o.ipv4Bits, "node-cidr-mask-size-ipv4", 0, "`length` of a node's IPv4 block (default 24)")
 	fs.IntVar(&o.ipv6Bits, "node-cidr-mask-size-ipv6", 0, "`length` of a node's IPv6 block (default 64)")
-	fs.StringVar(&o.poolsFile, "pools-file", "", "YAML `file` of pools, reloaded when it changes; in place of --cluster-cidr")
-	fs.DurationVar(&o.syncPeriod, "sync-period", 5*time.Minute, "how often to list the nodes, to mend missed events")
+	fs.StringVar(&o.poolsFile, "pools-file", "", "YAML `file` of pools, reloaded when it changes; replaces --cluster-cidr")
+	fs.DurationVar(&o.syncPeriod, "sync-period", 5*time.Minute, "how often to list the nodes, to recover from missed events")
 	fs.StringVar(&o.kubeconfig, "kubeconfig", "", "kubeconfig `file` (default: the pod's service account)")
-	fs.DurationVar(&o.apiWait, "api-wait", 2*time.Minute, "how long to wait for the API server at the start")
-	fs.Float64Var(&o.qps, "kube-api-qps", 20, "requests a second to the API server")
+	fs.DurationVar(&o.apiWait, "api-wait", 2*time.Minute, "how long to wait for the API server at startup")
+	fs.Float64Var(&o.qps, "kube-api-qps", 20, "requests per second to the API server")
 	fs.IntVar(&o.burst, "kube-api-burst", 30, "requests in a burst")
-	fs.StringVar(&o.leaseNamespace, "leader-elect-resource-namespace", "kube-system", "`namespace` of the Lease")
-	fs.DurationVar(&o.leaseDuration, "leader-elect-lease-duration", 15*time.Second, "how long a standby waits for a silent leader")
-	fs.DurationVar(&o.renewDeadline, "leader-elect-renew-deadline", 10*time.Second, "how long a leader acts without renewing")
-	fs.DurationVar(&o.retryPeriod, "leader-elect-retry-period", 2*time.Second, "how often to renew or try for the Lease")
+	fs.StringVar(&o.lease.Namespace, "leader-elect-resource-namespace", "kube-system", "`namespace` of the Lease")
+	fs.DurationVar(&o.lease.LeaseDuration, "leader-elect-lease-duration", 15*time.Second, "how long a standby waits for a leader that stops renewing")
+	fs.DurationVar(&o.lease.RenewDeadline, "leader-elect-renew-deadline", 10*time.Second, "how long a leader may write without renewing")
+	fs.DurationVar(&o.retryPeriod, "leader-elect-retry-period", 2*time.Second, "how often to renew or try to acquire the Lease")
 	fs.StringVar(&o.metricsAddress, "metrics-bind-address", "127.0.0.1:9740", "`address` of /metrics; 0 for none")
 	fs.StringVar(&o.probeAddress, "health-probe-bind-address", "127.0.0.1:9741", "`address` of /healthz and /readyz; 0 for none")
 
@@ -74,8 +75,7 @@ func (o options) validate() error {
 		return errors.New("--node-cidr-mask-size-ipv6 needs an IPv6 --cluster-cidr")
 	case o.syncPeriod <= 0 || o.apiWait <= 0:
 		return errors.New("--sync-period and --api-wait must be above zero")
-	case o.leaseDuration < o.renewDeadline+2*time.Second:
-		// A standby reads both the duration and the time of renewal in whole seconds.
+	case o.lease.LeaseDuration < o.lease.RenewDeadline+election.Margin:
 		return errors.New("--leader-elect-lease-duration must exceed --leader-elect-renew-deadline by 2s or more")
 	}
 	return nil

@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/cidrplan/examples/nodeipam/election"
 	"example.com/cidrplan/ipam"
 )
 
@@ -33,7 +34,7 @@ type controller struct {
 	writer     client.Writer
 	alloc      *ipam.Allocator
 	pools      *pools
-	lease      *lease
+	lock       *election.Lock
 	syncPeriod time.Duration
 	loaded     atomic.Bool // this replica leads, and alloc knows every holder
 
@@ -41,10 +42,10 @@ type controller struct {
 	reported *utilcache.Expiring
 }
 
-func newController(mgr ctrl.Manager, pools *pools, lease *lease, syncPeriod time.Duration) *controller {
+func newController(mgr ctrl.Manager, pools *pools, lock *election.Lock, syncPeriod time.Duration) *controller {
 	return &controller{
 		cache: mgr.GetCache(), live: mgr.GetAPIReader(), writer: mgr.GetClient(),
-		alloc: pools.alloc, pools: pools, lease: lease, syncPeriod: syncPeriod,
+		alloc: pools.alloc, pools: pools, lock: lock, syncPeriod: syncPeriod,
 		events: mgr.GetEventRecorder(program), reported: utilcache.NewExpiring(),
 	}
 }
@@ -140,7 +141,7 @@ func (c *controller) ready(*http.Request) error {
 	switch {
 	case !c.pools.servicesReserved.Load():
 		return errors.New("the caches are not filled yet")
-	case c.lease.held() && !c.loaded.Load():
+	case c.lock.Held() && !c.loaded.Load():
 		return errors.New("taking over as the leader")
 	}
 	return nil

@@ -12,9 +12,9 @@ import (
 	"k8s.io/client-go/rest"
 )
 
-func TestLeaderKilledAgainAndAgain(t *testing.T) {
-	s := newScene(t)
-	pools := lowest(t, `10.1.0.0/19, "fd00:1::/59"`) // 32 blocks, each reused many times
+func TestLeaderKilledRepeatedly(t *testing.T) {
+	f := newFixture(t)
+	pools := lowestPool(t, `10.1.0.0/19, "fd00:1::/59"`) // 32 blocks, each reused many times
 	random := rand.New(rand.NewPCG(1, 2))
 	const names = 32
 	exists := map[string]bool{}
@@ -22,88 +22,88 @@ func TestLeaderKilledAgainAndAgain(t *testing.T) {
 		for range changes {
 			name := fmt.Sprint("node-", random.IntN(names))
 			if exists[name] {
-				s.delete(name)
+				f.delete(name)
 			}
 			if exists[name] = !exists[name] || random.IntN(2) == 0; exists[name] {
-				s.create(name)
+				f.create(name)
 			}
 		}
 	}
 
-	leader := s.start(pools).awaitLead()
+	leader := f.start(pools).awaitLeader()
 	for round := range 8 {
-		link := s.newLink()
-		standby := s.startVia(link, pools)
+		proxy := f.newProxy()
+		standby := f.startVia(proxy, pools)
 		churn(20)
-		require.False(t, standby.leads())
-		require.Zero(t, link.writes.Load(), "a standby wrote to a node")
+		require.False(t, standby.isLeader())
+		require.Zero(t, proxy.writes.Load(), "a standby wrote to a node")
 
 		churn(1 + random.IntN(20))
 		leader.kill() // with the last nodes' writes still to come
 		churn(10)
-		s.expireLease()
-		granted := s.ledger.granted()
+		f.releaseLease()
+		granted := f.auditor.granted()
 		churn(20)
-		leader = standby.awaitLead()
+		leader = standby.awaitLeader()
 		if round%2 == 0 {
-			s.allServed()
+			f.awaitAllAssigned()
 		}
-		eventually(t, "the new leader serves", func() error { return is(true, s.ledger.granted() > granted) })
+		eventually(t, "the new leader serves", func() error { return equal(true, f.auditor.granted() > granted) })
 	}
-	s.allServed()
-	s.finish(leader)
+	f.awaitAllAssigned()
+	f.requireNoLeak(leader)
 }
 
 func TestLeaderHandsOverOnShutdown(t *testing.T) {
-	s := newScene(t)
+	f := newFixture(t)
 	pools := newPoolsFile(t, "pools: [{name: old, ranges: [10.1.0.0/16]}]")
 	// No renewal may be under way when it stops: that could land late and undo its release.
-	leader := s.start(pools.flag(), "--leader-elect-retry-period=5m").awaitLead()
-	standby := s.start(pools.flag())
+	leader := f.start(pools.flag(), "--leader-elect-retry-period=5m").awaitLeader()
+	standby := f.start(pools.flag())
 	pools.write("pools: [{name: new, ranges: [10.2.0.0/16]}]")
-	standby.logs("10.2.0.0/16")
+	standby.awaitLog("10.2.0.0/16")
 	pools.write("pools: [")
-	standby.reports("nodeipam_pools_file_refused", 1)
+	standby.awaitMetric("nodeipam_pools_file_refused", 1)
 
 	leader.terminate() // the lease would last for ten minutes more
-	s.create("a")
-	s.gets("a", "10.2.0.0/24")
-	s.finish(standby)
+	f.create("a")
+	f.requireCIDRs("a", "10.2.0.0/24")
+	f.requireNoLeak(standby)
 }
 
 func TestNotReadyUntilHoldersAreLoaded(t *testing.T) {
-	s := newScene(t)
-	s.create("a")
-	link := s.newLink()
+	f := newFixture(t)
+	f.create("a")
+	proxy := f.newProxy()
 	var refuse atomic.Bool
 	refuse.Store(true)
-	link.inject(func(c call) (*http.Response, error) {
+	proxy.inject(func(c call) (*http.Response, error) {
 		if c.node == "a" && refuse.Load() {
 			return status(http.StatusInternalServerError), nil
 		}
-		return link.send(c)
+		return proxy.send(c)
 	})
-	r := s.launch(&rest.Config{Host: link.url}, lowest(t, "10.1.0.0/24"))
-	r.logs("Failed at fencing node a")
+	r := f.launch(&rest.Config{Host: proxy.url}, lowestPool(t, "10.1.0.0/24"))
+	r.awaitLog("Failed at fencing node a")
 	require.Equal(t, http.StatusInternalServerError, r.probe("/readyz"))
 	require.Equal(t, http.StatusOK, r.probe("/healthz"))
 
 	refuse.Store(false)
 	r.awaitReady()
-	s.gets("a", "10.1.0.0/24")
-	s.finish(r)
+	f.requireCIDRs("a", "10.1.0.0/24")
+	f.requireNoLeak(r)
 }
 
 func TestNodeDeletedDuringTheTakeover(t *testing.T) {
-	s := newScene(t)
-	s.create("leaving", "10.1.0.0/24")
-	s.create("waiting")
-	link := s.newLink()
+	f := newFixture(t)
+	f.create("leaving", "10.1.0.0/24")
+	f.create("waiting")
+	proxy := f.newProxy()
 	listed, deleted := make(chan struct{}), make(chan struct{})
 	var once sync.Once
-	link.inject(func(c call) (*http.Response, error) {
-		response, err := link.send(c)
-		if c.node == "" && link.writes.Load() > 0 { // the list that follows the fence
+	proxy.inject(func(c call) (*http.Response, error) {
+		response, err := proxy.send(c)
+		if c.node == "" && proxy.writes.Load() > 0 { // the list that follows the fence
 			once.Do(func() {
 				close(listed)
 				select {
@@ -114,12 +114,12 @@ func TestNodeDeletedDuringTheTakeover(t *testing.T) {
 		}
 		return response, err
 	})
-	r := s.launch(&rest.Config{Host: link.url}, lowest(t, "10.1.0.0/24"))
-	eventually(t, "the holders are listed", func() error { return is(true, closed(listed)) })
-	s.delete("leaving")
-	eventually(t, "the deletion is relayed", func() error { return is(1, link.deletions.Load()) })
+	r := f.launch(&rest.Config{Host: proxy.url}, lowestPool(t, "10.1.0.0/24"))
+	eventually(t, "the holders are listed", func() error { return equal(true, closed(listed)) })
+	f.delete("leaving")
+	eventually(t, "the deletion is relayed", func() error { return equal(1, proxy.deletions.Load()) })
 	close(deleted)
 
-	s.gets("waiting", "10.1.0.0/24") // with no sync to come
-	s.finish(r)
+	f.requireCIDRs("waiting", "10.1.0.0/24") // with no sync to come
+	f.requireNoLeak(r)
 }

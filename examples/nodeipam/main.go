@@ -6,7 +6,7 @@
 //
 // It shows how to embed [ipam.Allocator] in a controller. Its only state is the
 // Node objects. Comments that begin "Rule" mark where it keeps the five rules of
-// docs/embedding.md; all of them are in leader.go, lease.go and nodes.go.
+// docs/embedding.md; all of them are in leader.go and nodes.go.
 package main
 
 import (
@@ -22,6 +22,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
+	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
@@ -31,6 +32,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+
+	"example.com/cidrplan/examples/nodeipam/election"
 )
 
 // program names the Lease and the source of Events.
@@ -67,17 +70,21 @@ func run(ctx context.Context, opts options) error {
 	if err := waitForAPI(ctx, config, opts.apiWait); err != nil {
 		return err
 	}
-	lease, err := newLease(config, opts)
+	leases, err := coordinationclient.NewForConfig(config) // with a rate limiter of its own
+	if err != nil {
+		return err
+	}
+	lock, err := election.New(leases, opts.lease)
 	if err != nil {
 		return err
 	}
 	mgr, err := ctrl.NewManager(config, ctrl.Options{
 		LeaderElection:                      true,
 		LeaderElectionID:                    program,
-		LeaderElectionResourceLockInterface: lease,
+		LeaderElectionResourceLockInterface: lock,
 		LeaderElectionReleaseOnCancel:       true,
-		LeaseDuration:                       &opts.leaseDuration,
-		RenewDeadline:                       &opts.renewDeadline,
+		LeaseDuration:                       &opts.lease.LeaseDuration,
+		RenewDeadline:                       &opts.lease.RenewDeadline,
 		RetryPeriod:                         &opts.retryPeriod,
 		HealthProbeBindAddress:              opts.probeAddress,
 		Metrics:                             metricsserver.Options{BindAddress: opts.metricsAddress},
@@ -90,9 +97,9 @@ func run(ctx context.Context, opts options) error {
 	if _, err := mgr.GetCache().GetInformer(ctx, &corev1.Node{}); err != nil {
 		return err
 	}
-	c := newController(mgr, pools, lease, opts.syncPeriod)
+	c := newController(mgr, pools, lock, opts.syncPeriod)
 	if err := errors.Join(
-		mgr.Add(manager.RunnableFunc(c.lead)),
+		mgr.Add(manager.RunnableFunc(func(ctx context.Context) error { return lock.Lead(ctx, c.lead) })),
 		c.watchPools(mgr),
 		metrics.Registry.Register(collector{c}),
 		mgr.AddHealthzCheck("ping", healthz.Ping),

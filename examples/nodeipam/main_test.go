@@ -14,19 +14,19 @@ func TestCommandLine(t *testing.T) {
 		code int
 		want string
 	}{
-		"help":           {[]string{"-h"}, 0, "-pools-file"},
-		"no pools":       {nil, 2, "set one of --cluster-cidr and --pools-file"},
-		"both":           {[]string{"--cluster-cidr=10.1.0.0/16", "--pools-file=x"}, 2, "set one of"},
-		"host bits":      {[]string{"--cluster-cidr=10.33.0.0/14"}, 2, "10.32.0.0/14"},
-		"one family":     {[]string{"--cluster-cidr=10.1.0.0/16,10.2.0.0/16"}, 2, "IPv4"},
-		"no IPv4":        {[]string{"--cluster-cidr=fd00::/56", "--node-cidr-mask-size-ipv4=24"}, 2, "needs an IPv4"},
-		"no IPv6":        {[]string{"--cluster-cidr=10.1.0.0/16", "--node-cidr-mask-size-ipv6=64"}, 2, "needs an IPv6"},
-		"argument":       {[]string{"--cluster-cidr=10.1.0.0/16", "fd00::/56"}, 2, `unexpected argument "fd00::/56"`},
-		"no sync":        {[]string{"--cluster-cidr=10.1.0.0/16", "--sync-period=0"}, 2, "above zero"},
-		"tight lease":    {[]string{"--cluster-cidr=10.1.0.0/16", "--leader-elect-lease-duration=11s"}, 2, "by 2s"},
-		"range too thin": {[]string{"--cluster-cidr=10.1.0.0/25"}, 1, "/24"},
-		"missing file":   {[]string{"--pools-file=absent.yaml"}, 1, `pools file "absent.yaml"`},
-		"not in a pod":   {[]string{"--cluster-cidr=10.1.0.0/16"}, 1, "set --kubeconfig"},
+		"help":            {[]string{"-h"}, 0, "-pools-file"},
+		"no pools":        {nil, 2, "set one of --cluster-cidr and --pools-file"},
+		"both":            {[]string{"--cluster-cidr=10.1.0.0/16", "--pools-file=x"}, 2, "set one of"},
+		"host bits":       {[]string{"--cluster-cidr=10.33.0.0/14"}, 2, "10.32.0.0/14"},
+		"one family":      {[]string{"--cluster-cidr=10.1.0.0/16,10.2.0.0/16"}, 2, "IPv4"},
+		"no IPv4":         {[]string{"--cluster-cidr=fd00::/56", "--node-cidr-mask-size-ipv4=24"}, 2, "needs an IPv4"},
+		"no IPv6":         {[]string{"--cluster-cidr=10.1.0.0/16", "--node-cidr-mask-size-ipv6=64"}, 2, "needs an IPv6"},
+		"argument":        {[]string{"--cluster-cidr=10.1.0.0/16", "fd00::/56"}, 2, `unexpected argument "fd00::/56"`},
+		"no sync":         {[]string{"--cluster-cidr=10.1.0.0/16", "--sync-period=0"}, 2, "above zero"},
+		"tight lease":     {[]string{"--cluster-cidr=10.1.0.0/16", "--leader-elect-lease-duration=11s"}, 2, "by 2s"},
+		"range too small": {[]string{"--cluster-cidr=10.1.0.0/25"}, 1, "/24"},
+		"missing file":    {[]string{"--pools-file=absent.yaml"}, 1, `pools file "absent.yaml"`},
+		"not in a pod":    {[]string{"--cluster-cidr=10.1.0.0/16"}, 1, "set --kubeconfig"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := startController(t, c.args...)

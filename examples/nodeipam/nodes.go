@@ -116,7 +116,7 @@ func (c *controller) assign(ctx context.Context, node *corev1.Node) (ctrl.Result
 // patch sets a node's fence annotation (nil removes it) and, if given, its CIDRs.
 func (c *controller) patch(ctx context.Context, node *corev1.Node, fence *string, cidrs []string) error {
 	// Rule 1: node was read before this check, so before any successor's fence.
-	if !c.lease.held() {
+	if !c.lock.Held() {
 		return errors.New("not writing: the lease has lapsed")
 	}
 	// Rule 2: the write lands on this version of this node, or not at all.

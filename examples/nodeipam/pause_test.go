@@ -10,22 +10,22 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 )
 
-// This is the one test in which a lease runs out by itself.
 func TestPausedLeaderWakesAfterTheTakeover(t *testing.T) {
-	s := newScene(t)
-	pools := lowest(t, "10.1.0.0/24")
-	link := s.newLink()
-	link.lose(watch.Added, "a")
-	old := s.startVia(link, pools, "--leader-elect-lease-duration=17s", "--leader-elect-renew-deadline=15s").awaitLead()
+	t.Parallel() // with TestTakeovers, which has its own cluster
+	f := newFixture(t)
+	pools := lowestPool(t, "10.1.0.0/24")
+	proxy := f.newProxy()
+	proxy.dropEvents(watch.Added, "a")
+	old := f.startVia(proxy, pools, "--leader-elect-lease-duration=17s", "--leader-elect-renew-deadline=15s").awaitLeader()
 	require.NoError(t, old.cmd.Process.Signal(syscall.SIGSTOP))
-	successor := s.start(pools).awaitLead()
+	successor := f.start(pools).awaitLeader()
 
-	// The old leader will see b first, and take the only block to be free.
-	s.create("a", "10.1.0.0/24")
-	s.waits(s.create("b"))
+	// The old leader will see b first, and believe that the only block is free.
+	f.create("a", "10.1.0.0/24")
+	f.requireUnassigned(f.create("b"))
 	require.NoError(t, old.cmd.Process.Signal(syscall.SIGCONT))
 	require.Equal(t, 1, old.exitCode())
 	require.Contains(t, old.log(), "leader election lost")
-	require.Zero(t, link.writes.Load())
-	s.finish(successor)
+	require.Zero(t, proxy.writes.Load())
+	f.requireNoLeak(successor)
 }

@@ -33,7 +33,7 @@ func startProcess(t testing.TB, path string, args ...string) *process {
 	log, err := os.Create(p.logFile)
 	require.NoError(t, err)
 	p.cmd.Stdout, p.cmd.Stderr = log, log
-	p.cmd.Env = []string{beControllerEnv + "=1", "GORACE=atexit_sleep_ms=0", "GOCOVERDIR=" + os.Getenv("GOCOVERDIR")}
+	p.cmd.Env = []string{runAsControllerEnv + "=1", "GORACE=atexit_sleep_ms=0", "GOCOVERDIR=" + os.Getenv("GOCOVERDIR")}
 	_, err = p.cmd.StdinPipe()
 	require.NoError(t, err)
 	require.NoError(t, p.cmd.Start())
@@ -60,9 +60,9 @@ func startController(t testing.TB, args ...string) *process {
 }
 
 // startControllerManager runs kube-controller-manager's node IPAM alone, serving no port.
-func (s *scene) startControllerManager(args ...string) *process {
-	return startProcess(s.t, filepath.Join(os.Getenv("KUBEBUILDER_ASSETS"), "kube-controller-manager"), append(args,
-		"--kubeconfig="+writeKubeconfig(s.t, s.env.Config), "--controllers=node-ipam-controller",
+func (f *fixture) startControllerManager(args ...string) *process {
+	return startProcess(f.t, filepath.Join(os.Getenv("KUBEBUILDER_ASSETS"), "kube-controller-manager"), append(args,
+		"--kubeconfig="+writeKubeconfig(f.t, f.env.Config), "--controllers=node-ipam-controller",
 		"--allocate-node-cidrs", "--bind-address=127.0.0.1", "--secure-port=0")...)
 }
 
@@ -72,9 +72,9 @@ func (p *process) log() string {
 	return string(data)
 }
 
-func (p *process) logs(text string) {
+func (p *process) awaitLog(text string) {
 	p.t.Helper()
-	eventually(p.t, "the log has "+text, func() error { return is(true, strings.Contains(p.log(), text)) })
+	eventually(p.t, "the log has "+text, func() error { return equal(true, strings.Contains(p.log(), text)) })
 }
 
 func (p *process) kill() {
@@ -95,7 +95,7 @@ func closed(ch <-chan struct{}) bool {
 
 func (p *process) exitCode() int {
 	p.t.Helper()
-	eventually(p.t, "the process exits", func() error { return is(true, p.exited()) })
+	eventually(p.t, "the process exits", func() error { return equal(true, p.exited()) })
 	return p.cmd.ProcessState.ExitCode()
 }
 
@@ -112,33 +112,33 @@ type replica struct {
 }
 
 // start runs a replica as the shipped service account, and waits until it is ready.
-func (s *scene) start(args ...string) *replica { return s.startVia(s.newLink(), args...) }
+func (f *fixture) start(args ...string) *replica { return f.startVia(f.newProxy(), args...) }
 
-func (s *scene) startVia(l *link, args ...string) *replica {
-	return s.startAs(&rest.Config{Host: l.url}, args...)
+func (f *fixture) startVia(p *proxy, args ...string) *replica {
+	return f.startAs(&rest.Config{Host: p.url}, args...)
 }
 
-func (s *scene) startAs(config *rest.Config, args ...string) *replica {
-	s.t.Helper()
-	r := s.launch(config, args...)
+func (f *fixture) startAs(config *rest.Config, args ...string) *replica {
+	f.t.Helper()
+	r := f.launch(config, args...)
 	r.awaitReady()
 	return r
 }
 
-func (s *scene) launch(config *rest.Config, args ...string) *replica {
-	addresses := unusedAddresses(s.t, 2)
+func (f *fixture) launch(config *rest.Config, args ...string) *replica {
+	addresses := unusedAddresses(f.t, 2)
 	r := &replica{metricsAddress: addresses[0], probeAddress: addresses[1]}
-	r.process = startController(s.t, slices.Concat([]string{
+	r.process = startController(f.t, slices.Concat([]string{
 		"--kube-api-qps=1000", "--kube-api-burst=1000",
 		"--sync-period=1h", // so that a sync hides no leak
 		// A slow machine must not cost the leader its lease.
 		"--leader-elect-lease-duration=10m", "--leader-elect-renew-deadline=9m", "--leader-elect-retry-period=250ms",
 	}, args, []string{
-		"--kubeconfig=" + writeKubeconfig(s.t, config),
+		"--kubeconfig=" + writeKubeconfig(f.t, config),
 		"--metrics-bind-address=" + r.metricsAddress, "--health-probe-bind-address=" + r.probeAddress,
 	})...)
-	s.t.Cleanup(func() {
-		if !r.exited() && !s.t.Failed() {
+	f.t.Cleanup(func() {
+		if !r.exited() && !f.t.Failed() {
 			r.terminate()
 		}
 	})
@@ -157,16 +157,15 @@ func unusedAddresses(t testing.TB, n int) []string {
 	return addresses
 }
 
-func (r *replica) fetch(address, path string) (*http.Response, error) {
-	r.t.Helper()
-	require.False(r.t, r.exited(), "the controller exited")
-	return (&http.Client{Timeout: patience}).Get("http://" + address + path)
+func fetch(address, path string) (*http.Response, error) {
+	return (&http.Client{Timeout: waitTimeout}).Get("http://" + address + path)
 }
 
 // probe returns the HTTP status, or 0 for no answer.
 func (r *replica) probe(path string) int {
 	r.t.Helper()
-	response, err := r.fetch(r.probeAddress, path)
+	require.False(r.t, r.exited(), "the controller exited")
+	response, err := fetch(r.probeAddress, path)
 	if err != nil {
 		return 0
 	}
@@ -176,7 +175,7 @@ func (r *replica) probe(path string) int {
 
 func (r *replica) awaitReady() {
 	r.t.Helper()
-	eventually(r.t, "the replica is ready", func() error { return is(http.StatusOK, r.probe("/readyz")) })
+	eventually(r.t, "the replica is ready", func() error { return equal(http.StatusOK, r.probe("/readyz")) })
 }
 
 // samples are keyed as Prometheus writes them: name{label="value"}.
@@ -191,11 +190,17 @@ func (m samples) sum(prefix string) (total float64) {
 	return total
 }
 
-// metrics is empty while the replica does not answer.
 func (r *replica) metrics() samples {
 	r.t.Helper()
+	require.False(r.t, r.exited(), "the controller exited")
+	return r.scrape()
+}
+
+// scrape returns no samples if the replica does not answer.
+func (r *replica) scrape() samples {
+	r.t.Helper()
 	m := samples{}
-	response, err := r.fetch(r.metricsAddress, "/metrics")
+	response, err := fetch(r.metricsAddress, "/metrics")
 	if err != nil {
 		return m
 	}
@@ -209,25 +214,25 @@ func (r *replica) metrics() samples {
 	return m
 }
 
-func (r *replica) reports(series string, want float64) {
+func (r *replica) awaitMetric(series string, want float64) {
 	r.t.Helper()
 	eventually(r.t, fmt.Sprint(series, " is ", want), func() error {
 		got, ok := r.metrics()[series]
 		if !ok {
 			return fmt.Errorf("no series %s", series)
 		}
-		return is(want, got)
+		return equal(want, got)
 	})
 }
 
-func (r *replica) leads() bool {
+func (r *replica) isLeader() bool {
 	_, ok := r.metrics()["nodeipam_conflicts"]
 	return ok
 }
 
-func (r *replica) awaitLead() *replica {
+func (r *replica) awaitLeader() *replica {
 	r.t.Helper()
-	eventually(r.t, "the replica leads", func() error { return is(true, r.leads()) })
+	eventually(r.t, "the replica leads", func() error { return equal(true, r.isLeader()) })
 	return r
 }
 

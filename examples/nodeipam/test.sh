@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs this module's tests on a real kube-apiserver and etcd, and fails if any is skipped.
+# Runs the tests of every package in this module on a real kube-apiserver and etcd, and fails if any is skipped.
 # Arguments go to `go test`. Unless KUBEBUILDER_ASSETS names a folder with etcd, kube-apiserver
 # and kube-controller-manager, they are fetched from conda-forge, once, into the user's cache.
 set -euo pipefail
@@ -34,7 +34,7 @@ export KUBEBUILDER_ASSETS
 cd "$(dirname "$0")"
 log=$(mktemp)
 trap 'rm -f "$log"' EXIT
-go test -count=1 -timeout=30m -v . "$@" | tee "$log"
+go test -count=1 -timeout=30m -v ./... "$@" | tee "$log"
 if grep -e '--- SKIP' "$log" >&2; then
 	echo "test.sh: tests were skipped" >&2
 	exit 1

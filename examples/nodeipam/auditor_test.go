@@ -18,25 +18,25 @@ import (
 	netutils "k8s.io/utils/net"
 )
 
-// A ledger follows every change to every node, in etcd's order, and fails the test when a node
+// An auditor follows every change to every node, in etcd's order, and fails the test when a node
 // is given an address that a live node holds. It shares no code with the controller or the library.
-type ledger struct {
+type auditor struct {
 	mu      sync.Mutex
-	live    map[types.UID]holding
+	live    map[types.UID]nodeCIDRs
 	grants  int // nodes that were created without CIDRs and then given some
 	deleted map[types.UID]bool
 }
 
-type holding struct {
+type nodeCIDRs struct {
 	name string
 	nets []*net.IPNet
 }
 
-func newLedger() *ledger {
-	return &ledger{live: map[types.UID]holding{}, deleted: map[types.UID]bool{}}
+func newAuditor() *auditor {
+	return &auditor{live: map[types.UID]nodeCIDRs{}, deleted: map[types.UID]bool{}}
 }
 
-func watchNodes(t testing.TB, c *cluster) *ledger {
+func startAuditor(t testing.TB, c *cluster) *auditor {
 	nodes := c.api.CoreV1().Nodes()
 	list, err := nodes.List(t.Context(), metav1.ListOptions{})
 	require.NoError(t, err)
@@ -44,44 +44,44 @@ func watchNodes(t testing.TB, c *cluster) *ledger {
 	// This watcher resumes where it broke off, and reports an error rather than skip a change.
 	ctx, cancel := context.WithCancel(context.Background())
 	watcher, err := watchtools.NewRetryWatcherWithContext(ctx, list.ResourceVersion, &toolscache.ListWatch{WatchFuncWithContext: nodes.Watch})
-	l := newLedger()
+	a := newAuditor()
 	var done sync.WaitGroup
 	t.Cleanup(func() { cancel(); done.Wait() })
 	require.NoError(t, err)
 	done.Go(func() {
 		for event := range watcher.ResultChan() {
-			assert.NoError(t, l.record(event))
+			assert.NoError(t, a.record(event))
 		}
 	})
-	return l
+	return a
 }
 
-func (l *ledger) record(event watch.Event) error {
+func (a *auditor) record(event watch.Event) error {
 	node, ok := event.Object.(*corev1.Node)
 	if !ok {
-		return fmt.Errorf("the ledger lost track: %v", event.Object)
+		return fmt.Errorf("the auditor lost track: %v", event.Object)
 	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
+	a.mu.Lock()
+	defer a.mu.Unlock()
 	if event.Type == watch.Deleted {
-		delete(l.live, node.UID)
-		l.deleted[node.UID] = true
+		delete(a.live, node.UID)
+		a.deleted[node.UID] = true
 		return nil
 	}
-	if _, known := l.live[node.UID]; known || len(node.Spec.PodCIDRs) == 0 {
+	if _, known := a.live[node.UID]; known || len(node.Spec.PodCIDRs) == 0 {
 		return nil
 	}
 	nets, err := netutils.ParseCIDRs(node.Spec.PodCIDRs)
 	if err == nil && event.Type == watch.Modified { // a test may create duplicates on purpose
-		l.grants++
-		err = l.checkFree(node.Name, nets)
+		a.grants++
+		err = a.checkFree(node.Name, nets)
 	}
-	l.live[node.UID] = holding{node.Name, nets}
+	a.live[node.UID] = nodeCIDRs{node.Name, nets}
 	return err
 }
 
-func (l *ledger) checkFree(name string, nets []*net.IPNet) error {
-	for _, other := range l.live {
+func (a *auditor) checkFree(name string, nets []*net.IPNet) error {
+	for _, other := range a.live {
 		for _, held := range other.nets {
 			for _, given := range nets {
 				if held.Contains(given.IP) || given.Contains(held.IP) {
@@ -93,28 +93,28 @@ func (l *ledger) checkFree(name string, nets []*net.IPNet) error {
 	return nil
 }
 
-func (l *ledger) granted() int {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.grants
+func (a *auditor) granted() int {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.grants
 }
 
-func (l *ledger) sawDeleted(uid types.UID) bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.deleted[uid]
+func (a *auditor) sawDeleted(uid types.UID) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.deleted[uid]
 }
 
-func TestLedgerNoticesSharedAddresses(t *testing.T) {
+func TestAuditorNoticesSharedAddresses(t *testing.T) {
 	change := func(kind watch.EventType, name string, cidrs ...string) watch.Event {
 		node := newNode(name, cidrs...)
 		node.UID = types.UID(name)
 		return watch.Event{Type: kind, Object: node}
 	}
-	l := newLedger()
-	require.NoError(t, l.record(change(watch.Added, "a", "10.1.0.0/23", "fd00::/64")))
-	require.ErrorContains(t, l.record(change(watch.Modified, "b", "10.1.1.0/24")), "while a held 10.1.0.0/23")
-	require.ErrorContains(t, l.record(change(watch.Modified, "c", "10.2.0.0/24", "fd00::/63")), "while a held fd00::/64")
-	require.NoError(t, l.record(change(watch.Deleted, "a")))
-	require.NoError(t, l.record(change(watch.Modified, "d", "10.1.0.0/24")))
+	a := newAuditor()
+	require.NoError(t, a.record(change(watch.Added, "a", "10.1.0.0/23", "fd00::/64")))
+	require.ErrorContains(t, a.record(change(watch.Modified, "b", "10.1.1.0/24")), "while a held 10.1.0.0/23")
+	require.ErrorContains(t, a.record(change(watch.Modified, "c", "10.2.0.0/24", "fd00::/63")), "while a held fd00::/64")
+	require.NoError(t, a.record(change(watch.Deleted, "a")))
+	require.NoError(t, a.record(change(watch.Modified, "d", "10.1.0.0/24")))
 }
