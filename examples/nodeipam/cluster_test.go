@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"sync"
 	"testing"
 	"time"
 
@@ -38,7 +39,10 @@ const (
 )
 
 // shared is the cluster that the tests use in turn. The first to need it starts it.
-var shared *cluster
+var (
+	shared   *cluster
+	sharedMu sync.Mutex // held for the whole of a test
+)
 
 func TestMain(m *testing.M) {
 	if os.Getenv(runAsControllerEnv) != "" {

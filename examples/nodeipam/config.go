@@ -12,22 +12,22 @@ import (
 	"example.com/cidrplan/ipam"
 )
 
-// A layout is what the flags or the pools file ask for.
-type layout struct {
-	config    ipam.Config
-	selectors []labels.Selector // one for each of config.Pools
+// A poolConfig is what the flags or the pools file specify.
+type poolConfig struct {
+	ipam.Config
+	selectors []labels.Selector // one for each pool
 }
 
-func layoutOfFlags(opts options) layout {
+func configFromFlags(opts options) poolConfig {
 	pool := ipam.Pool{Name: "default", IPv4Bits: opts.ipv4Bits, IPv6Bits: opts.ipv6Bits}
 	for _, p := range opts.clusterCIDR.Prefixes() {
 		pool.Ranges = append(pool.Ranges, cidr.RangeOfPrefix(p))
 	}
-	return layout{ipam.Config{Pools: []ipam.Pool{pool}}, []labels.Selector{labels.Everything()}}
+	return poolConfig{ipam.Config{Pools: []ipam.Pool{pool}}, []labels.Selector{labels.Everything()}}
 }
 
-// parseLayout reads an ipam.Config in which a pool may have a nodeSelector.
-func parseLayout(data []byte) (layout, error) {
+// parseConfig reads an ipam.Config in which a pool may have a nodeSelector.
+func parseConfig(data []byte) (poolConfig, error) {
 	var file struct {
 		Pools []struct {
 			ipam.Pool
@@ -36,32 +36,32 @@ func parseLayout(data []byte) (layout, error) {
 		Reserved []cidr.Range `json:"reserved"`
 	}
 	if err := yaml.UnmarshalStrict(data, &file); err != nil {
-		return layout{}, err
+		return poolConfig{}, err
 	}
 	if len(file.Pools) == 0 {
-		return layout{}, errors.New("no pools; to stop serving nodes, mark each pool as draining")
+		return poolConfig{}, errors.New("no pools; to stop assigning CIDRs, mark each pool as draining")
 	}
-	l := layout{config: ipam.Config{Reserved: file.Reserved}}
+	c := poolConfig{Config: ipam.Config{Reserved: file.Reserved}}
 	for _, pool := range file.Pools {
 		if pool.Manual {
-			return layout{}, fmt.Errorf("pool %q: manual has no meaning here; use nodeSelector", pool.Name)
+			return poolConfig{}, fmt.Errorf("pool %q: manual is not supported; use nodeSelector", pool.Name)
 		}
 		selector, err := metav1.LabelSelectorAsSelector(&pool.NodeSelector)
 		if err != nil {
-			return layout{}, fmt.Errorf("pool %q: nodeSelector: %w", pool.Name, err)
+			return poolConfig{}, fmt.Errorf("pool %q: nodeSelector: %w", pool.Name, err)
 		}
-		l.config.Pools = append(l.config.Pools, pool.Pool)
-		l.selectors = append(l.selectors, selector)
+		c.Pools = append(c.Pools, pool.Pool)
+		c.selectors = append(c.selectors, selector)
 	}
-	return l, nil
+	return c, nil
 }
 
-// poolsFor names the pools that select a node, in the order in which to try them.
-func (l layout) poolsFor(nodeLabels labels.Set) []string {
+// poolsFor returns the names of the pools that select a node, in the order to try them.
+func (c poolConfig) poolsFor(nodeLabels labels.Set) []string {
 	var names []string
-	for i, selector := range l.selectors {
+	for i, selector := range c.selectors {
 		if selector.Matches(nodeLabels) {
-			names = append(names, l.config.Pools[i].Name)
+			names = append(names, c.Pools[i].Name)
 		}
 	}
 	return names

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"math"
 	"net/http"
 	"sync"
 	"sync/atomic"
@@ -14,6 +15,7 @@ import (
 )
 
 func TestWriteLandsButTimesOutThenConflicts(t *testing.T) {
+	t.Parallel() // it mostly waits
 	f := newFixture(t)
 	proxy := f.newProxy()
 	proxy.dropEvents(watch.Modified, "a") // the controller does not learn that its write landed
@@ -28,7 +30,7 @@ func TestWriteLandsButTimesOutThenConflicts(t *testing.T) {
 			conflicts.Add(1)
 			return response, nil
 		}
-		<-c.Context().Done() // the answer never comes
+		<-c.Context().Done() // the response never comes
 		return nil, errors.Join(c.Context().Err(), response.Body.Close())
 	})
 	r := f.startVia(proxy, lowestPool(t, "10.1.0.0/22")).awaitLeader()
@@ -76,8 +78,8 @@ func TestSomeoneElseWritesFirst(t *testing.T) {
 	f.requireNoLeak(r)
 }
 
-// killLeaderMidWrite leaves a dead leader's write of 10.1.0.0/24 to node a on its way. It returns the flag
-// for a successor that serves only labeled nodes, and so has no CIDRs of its own to write to a.
+// killLeaderMidWrite leaves a dead leader's write of 10.1.0.0/24 to node a in flight. It returns the flag
+// for a successor whose pool selects only labeled nodes, and so has no CIDRs of its own to write to a.
 func killLeaderMidWrite(f *fixture) (write *delayedWrite, poolsFlag string) {
 	proxy := f.newProxy()
 	write = proxy.delay("a")
@@ -87,18 +89,18 @@ func killLeaderMidWrite(f *fixture) (write *delayedWrite, poolsFlag string) {
 	old.kill()
 	f.releaseLease()
 	return write, newPoolsFile(f.t,
-		"pools: [{name: main, order: lowest, ranges: [10.1.0.0/23], nodeSelector: {matchLabels: {serve: now}}}]").flag()
+		"pools: [{name: main, order: lowest, ranges: [10.1.0.0/23], nodeSelector: {matchLabels: {assign: now}}}]").flag()
 }
 
 func TestOldLeadersWriteArrivesAfterTheTakeover(t *testing.T) {
 	f := newFixture(t)
 	write, pools := killLeaderMidWrite(f)
-	f.createLabeled("b", "serve", "now")
+	f.createLabeled("b", "assign", "now")
 	r := f.start(pools)
 	f.requireCIDRs("b", "10.1.0.0/24")
 
 	require.Equal(t, http.StatusConflict, write.arrive())
-	require.NoError(t, f.patch("a", `{"metadata":{"labels":{"serve":"now"}}}`))
+	require.NoError(t, f.patch("a", `{"metadata":{"labels":{"assign":"now"}}}`))
 	f.requireCIDRs("a", "10.1.1.0/24")
 	require.Empty(t, f.get("a").Annotations, "the fence is removed")
 	f.requireNoLeak(r)
@@ -107,7 +109,7 @@ func TestOldLeadersWriteArrivesAfterTheTakeover(t *testing.T) {
 func TestOldLeadersWriteArrivesDuringTheTakeover(t *testing.T) {
 	f := newFixture(t)
 	write, pools := killLeaderMidWrite(f)
-	f.createLabeled("b", "serve", "now")
+	f.createLabeled("b", "assign", "now")
 	proxy := f.newProxy()
 	proxy.dropEvents(watch.Modified, "a") // only a live read, after the fence, shows what a holds
 	var once sync.Once
@@ -187,7 +189,7 @@ func TestAPIServerRestart(t *testing.T) {
 		f.create(fmt.Sprint("before-", i))
 	}
 	server := f.env.ControlPlane.GetAPIServer()
-	require.NoError(t, server.Stop()) // with no wait for the writes that are under way
+	require.NoError(t, server.Stop()) // without waiting for the writes in flight
 	assert.Equal(t, http.StatusOK, r.probe("/healthz"))
 	require.NoError(t, server.Start())
 	eventually(t, "the API server is ready", func() error {
@@ -200,5 +202,64 @@ func TestAPIServerRestart(t *testing.T) {
 		f.create(fmt.Sprint("after-", i))
 	}
 	f.awaitAllAssigned()
+	f.requireNoLeak(r)
+}
+
+func TestRetryAvoidsABlockThatBecameUnavailable(t *testing.T) {
+	const pool = "pools: [{name: main, order: lowest, ranges: [10.1.0.0/22]}]\n"
+	for name, takeAway := range map[string]func(*fixture, *replica, poolsFile){
+		"reserved": func(_ *fixture, r *replica, pools poolsFile) {
+			pools.write(pool + "reserved: [10.1.0.0/24]")
+			r.awaitMetric(poolSeries("capacity_blocks", "main", "IPv4"), 3)
+		},
+		"removed from the pool": func(_ *fixture, r *replica, pools poolsFile) {
+			pools.write("pools: [{name: main, order: lowest, ranges: [10.1.1.0-10.1.3.255]}]")
+			r.awaitMetric(poolSeries("capacity_blocks", "main", "IPv4"), 3)
+		},
+		"pool draining": func(_ *fixture, r *replica, pools poolsFile) {
+			pools.write("pools: [{name: main, ranges: [10.1.0.0/24], draining: true}, {name: new, ranges: [10.1.1.0/24]}]")
+			r.awaitMetric(poolSeries("capacity_blocks", "new", "IPv4"), 1)
+		},
+		"held by a restored node": func(f *fixture, r *replica, _ poolsFile) {
+			f.create("restored", "10.1.0.0/24")
+			r.awaitMetric(`nodeipam_nodes{status="active"}`, 2)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t)
+			proxy, pools := f.newProxy(), newPoolsFile(t, pool)
+			r := f.startVia(proxy, pools.flag()).awaitLeader()
+			var failures, limit atomic.Int32
+			limit.Store(math.MaxInt32)
+			proxy.inject(func(c call) (*http.Response, error) {
+				if c.assigns("a") && failures.Add(1) <= limit.Load() {
+					return status(http.StatusInternalServerError), nil
+				}
+				return proxy.send(c)
+			})
+			f.create("a")
+			eventually(t, "a write has failed", func() error { return equal(true, failures.Load() > 0) })
+
+			takeAway(f, r, pools)
+			limit.Store(failures.Load() + 1) // one more may have been prepared before the change
+			f.requireCIDRs("a", "10.1.1.0/24")
+			f.requireNoLeak(r)
+		})
+	}
+}
+
+func TestUnwantedPendingBlockIsFencedAndFreed(t *testing.T) {
+	f := newFixture(t)
+	proxy := f.newProxy()
+	write := proxy.delay("a")
+	pools := newPoolsFile(t, "pools: [{name: main, ranges: [10.1.0.0/24]}]")
+	r := f.startVia(proxy, pools.flag()).awaitLeader()
+	f.create("a")
+	write.awaitCaught()
+
+	pools.write("pools: [{name: main, ranges: [10.1.0.0/24], nodeSelector: {matchLabels: {assign: now}}}]")
+	f.createLabeled("b", "assign", "now")
+	f.requireCIDRs("b", "10.1.0.0/24")
+	require.Equal(t, http.StatusConflict, write.arrive())
 	f.requireNoLeak(r)
 }

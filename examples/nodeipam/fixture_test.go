@@ -32,6 +32,8 @@ type fixture struct {
 }
 
 func newFixture(t *testing.T) *fixture {
+	sharedMu.Lock()
+	t.Cleanup(sharedMu.Unlock)
 	if shared == nil {
 		shared = startCluster(t, resumableWatches())
 	}

@@ -39,7 +39,7 @@ func TestLeaderKilledRepeatedly(t *testing.T) {
 		require.Zero(t, proxy.writes.Load(), "a standby wrote to a node")
 
 		churn(1 + random.IntN(20))
-		leader.kill() // with the last nodes' writes still to come
+		leader.kill() // before it has written the last nodes
 		churn(10)
 		f.releaseLease()
 		granted := f.auditor.granted()
@@ -48,7 +48,7 @@ func TestLeaderKilledRepeatedly(t *testing.T) {
 		if round%2 == 0 {
 			f.awaitAllAssigned()
 		}
-		eventually(t, "the new leader serves", func() error { return equal(true, f.auditor.granted() > granted) })
+		eventually(t, "the new leader assigns CIDRs", func() error { return equal(true, f.auditor.granted() > granted) })
 	}
 	f.awaitAllAssigned()
 	f.requireNoLeak(leader)
@@ -57,7 +57,7 @@ func TestLeaderKilledRepeatedly(t *testing.T) {
 func TestLeaderHandsOverOnShutdown(t *testing.T) {
 	f := newFixture(t)
 	pools := newPoolsFile(t, "pools: [{name: old, ranges: [10.1.0.0/16]}]")
-	// No renewal may be under way when it stops: that could land late and undo its release.
+	// No renewal may be in flight when it stops: that could arrive late and undo its release.
 	leader := f.start(pools.flag(), "--leader-elect-retry-period=5m").awaitLeader()
 	standby := f.start(pools.flag())
 	pools.write("pools: [{name: new, ranges: [10.2.0.0/16]}]")
@@ -71,7 +71,7 @@ func TestLeaderHandsOverOnShutdown(t *testing.T) {
 	f.requireNoLeak(standby)
 }
 
-func TestNotReadyUntilHoldersAreLoaded(t *testing.T) {
+func TestNotReadyDuringTheTakeover(t *testing.T) {
 	f := newFixture(t)
 	f.create("a")
 	proxy := f.newProxy()
@@ -84,7 +84,7 @@ func TestNotReadyUntilHoldersAreLoaded(t *testing.T) {
 		return proxy.send(c)
 	})
 	r := f.launch(&rest.Config{Host: proxy.url}, lowestPool(t, "10.1.0.0/24"))
-	r.awaitLog("Failed at fencing node a")
+	r.awaitLog("Failed to fence node a")
 	require.Equal(t, http.StatusInternalServerError, r.probe("/readyz"))
 	require.Equal(t, http.StatusOK, r.probe("/healthz"))
 

@@ -4,9 +4,9 @@
 //	nodeipam --cluster-cidr 10.244.0.0/16,fd00:10:244::/56
 //	nodeipam --pools-file pools.yaml
 //
-// It shows how to embed [ipam.Allocator] in a controller. Its only state is the
-// Node objects. Comments that begin "Rule" mark where it keeps the five rules of
-// docs/embedding.md; all of them are in leader.go and nodes.go.
+// It shows how to build a controller on [example.com/cidrplan/ipam/assign]. Its only
+// state is the Node objects. Comments that begin with "Rule", in track.go, leader.go
+// and nodes.go, mark where it follows that package's rules for the caller.
 package main
 
 import (
@@ -19,7 +19,6 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
@@ -57,7 +56,7 @@ func main() {
 	}
 }
 
-// run serves nodes until ctx ends or the lease is lost.
+// run assigns CIDRs until ctx is done or the Lease is lost.
 func run(ctx context.Context, opts options) error {
 	pools, err := newPools(opts)
 	if err != nil {
@@ -93,14 +92,15 @@ func run(ctx context.Context, opts options) error {
 	if err != nil {
 		return err
 	}
-	// A standby keeps the nodes cached too, so that it can take over quickly.
-	if _, err := mgr.GetCache().GetInformer(ctx, &corev1.Node{}); err != nil {
+	c, err := newController(mgr, pools, lock)
+	if err != nil {
 		return err
 	}
-	c := newController(mgr, pools, lock, opts.syncPeriod)
 	if err := errors.Join(
-		mgr.Add(manager.RunnableFunc(func(ctx context.Context) error { return lock.Lead(ctx, c.lead) })),
+		c.watchNodes(ctx),
 		c.watchPools(mgr),
+		mgr.Add(periodicSync{c, opts.syncPeriod}),
+		mgr.Add(manager.RunnableFunc(c.runElected)),
 		metrics.Registry.Register(collector{c}),
 		mgr.AddHealthzCheck("ping", healthz.Ping),
 		mgr.AddReadyzCheck("loaded", c.ready),
@@ -124,7 +124,7 @@ func restConfig(opts options) (config *rest.Config, err error) {
 }
 
 // waitForAPI bounds a wait that would otherwise be silent and endless: informers
-// retry for ever, and before the CNI runs a wrong address often just drops packets.
+// retry forever, and before the CNI runs a wrong address often just drops packets.
 func waitForAPI(ctx context.Context, config *rest.Config, limit time.Duration) error {
 	api, err := kubernetes.NewForConfig(config)
 	if err != nil {
@@ -132,11 +132,11 @@ func waitForAPI(ctx context.Context, config *rest.Config, limit time.Duration) e
 	}
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	err = retry(ctx, "reaching the API server", requestTimeout, func(ctx context.Context) error {
+	err = retry(ctx, "reach the API server", requestTimeout, func(ctx context.Context) error {
 		if _, err := api.CoreV1().Nodes().List(ctx, metav1.ListOptions{Limit: 1}); err != nil {
 			return err
 		}
-		services, err := api.NetworkingV1().ServiceCIDRs().List(ctx, metav1.ListOptions{})
+		services, err := api.NetworkingV1().ServiceCIDRs().List(ctx, metav1.ListOptions{Limit: 1})
 		if err != nil {
 			return fmt.Errorf("listing ServiceCIDRs, which need Kubernetes 1.33: %w", err)
 		}

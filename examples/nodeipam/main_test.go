@@ -37,6 +37,7 @@ func TestCommandLine(t *testing.T) {
 }
 
 func TestWaitForAPIServerIsBounded(t *testing.T) {
+	t.Parallel()                                    // it mostly waits
 	silent, err := net.Listen("tcp", "127.0.0.1:0") // never accepts, so never answers
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, silent.Close()) })

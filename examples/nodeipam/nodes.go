@@ -4,122 +4,83 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"net/netip"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	ctrlcontroller "sigs.k8s.io/controller-runtime/pkg/controller"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
-	"sigs.k8s.io/controller-runtime/pkg/source"
 
-	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/ipam/assign"
 )
 
-// A nodeKey stands for one node for good: another of the same name has another UID.
-type nodeKey struct {
-	name string
-	uid  types.UID
-}
+// fenceAnnotation is set to touch a node, and removed when the node gets its CIDRs.
+const fenceAnnotation = "nodeipam.example.com/fence"
 
-func keyOf(node *corev1.Node) nodeKey { return nodeKey{node.Name, node.UID} }
-
-// String is the node's owner key in the allocator.
-//
-// Rule 5: an owner holds one block a family, which is all that podCIDRs can hold.
-func (k nodeKey) String() string { return k.name + "/" + string(k.uid) }
-
-type nodeQueue = workqueue.TypedRateLimitingInterface[nodeKey]
-
-// watchNodes returns a queue that from now on gets every change to a node.
-func (c *controller) watchNodes(ctx context.Context) (nodeQueue, error) {
-	queue := workqueue.NewTypedRateLimitingQueue(
-		workqueue.NewTypedItemExponentialFailureRateLimiter[nodeKey](20*time.Millisecond, 5*time.Second))
-	changes := source.TypedKind(c.cache, &corev1.Node{}, handler.TypedEnqueueRequestsFromMapFunc(c.observe))
-	if err := changes.Start(ctx, queue); err != nil {
-		return nil, err
-	}
-	return queue, changes.WaitForSync(ctx)
-}
-
-// serveNodes works on the queue until ctx ends. The manager does not start this
-// controller, because it would do so before the holders are loaded.
-func (c *controller) serveNodes(ctx context.Context, queue nodeQueue) error {
-	nodes, err := ctrlcontroller.NewTypedUnmanaged("nodes", ctrlcontroller.TypedOptions[nodeKey]{
-		Reconciler:              reconcile.TypedFunc[nodeKey](c.reconcileNode),
-		NewQueue:                func(string, workqueue.TypedRateLimiter[nodeKey]) nodeQueue { return queue },
-		Logger:                  ctrl.Log,
-		MaxConcurrentReconciles: 30, // as kube-controller-manager
-		ReconciliationTimeout:   requestTimeout,
-	})
-	if err != nil {
-		return err
-	}
-	return nodes.Start(ctx)
-}
-
-// observe sees each version of each node, in order.
-//
-// Rule 3: what a node holds is the truth, whatever we meant to give it. It is
-// recorded here, since workers could reach a later node first and give it the same.
-func (c *controller) observe(_ context.Context, node *corev1.Node) []nodeKey {
-	key := keyOf(node)
-	_, _ = c.alloc.Occupy(key.String(), podCIDRs(node)) // refuses only an empty owner
-	return []nodeKey{key}
-}
-
-func (c *controller) reconcileNode(ctx context.Context, key nodeKey) (ctrl.Result, error) {
+func (c *controller) reconcileNode(ctx context.Context, name string) (ctrl.Result, error) {
 	var node corev1.Node
-	err := c.cache.Get(ctx, client.ObjectKey{Name: key.name}, &node)
+	if err := c.cache.Get(ctx, client.ObjectKey{Name: name}, &node); err != nil {
+		return ctrl.Result{}, client.IgnoreNotFound(err)
+	}
 	switch {
-	case client.IgnoreNotFound(err) != nil:
-		return ctrl.Result{}, err
-	case err != nil || node.UID != key.uid:
-		// Rule 3: release only when the node is gone. While it terminates, its pods
-		// may run. The key came from the cache, so the cache has seen it go.
-		if a, ok := c.alloc.Release(key.String()); ok {
-			ctrl.Log.Info("Released", "node", key, "cidrs", a.CIDRs)
-		}
 	case len(node.Spec.PodCIDRs) > 0:
 		c.report(&node)
 	case node.DeletionTimestamp == nil:
-		return c.assign(ctx, &node)
+		return c.assignCIDRs(ctx, &node)
 	}
 	return ctrl.Result{}, nil
 }
 
-func (c *controller) assign(ctx context.Context, node *corev1.Node) (ctrl.Result, error) {
-	key := keyOf(node)
-	a, err := c.pools.allocate(key.String(), node.Labels)
+func (c *controller) assignCIDRs(ctx context.Context, node *corev1.Node) (ctrl.Result, error) {
+	tryAgain := ctrl.Result{RequeueAfter: time.Second}
+	o, err := objectOf(node)
 	if err != nil {
-		// Asking again costs no request, and covers every way in which room appears.
-		c.warn(node, "CIDRNotAvailable", err.Error())
-		return ctrl.Result{RequeueAfter: time.Second}, nil
+		return ctrl.Result{}, err
 	}
-	// Rule 3: a failed write releases nothing, since it or an earlier try may have
-	// landed. The retry gets the same block back from Allocate.
-	switch err := c.patch(ctx, node, nil, a.CIDRs.Strings()); {
+	// Every try proposes again. It gets the same blocks unless they have become unavailable.
+	proposal, err := c.pools.propose(o, node.Labels)
+	if errors.Is(err, assign.ErrStale) {
+		return tryAgain, nil // the newer version's event usually comes sooner
+	}
+	if err != nil {
+		c.warn(node, "CIDRNotAvailable", err.Error())
+		if err := c.dropPending(ctx, node); err != nil {
+			return ctrl.Result{}, err
+		}
+		// Polling costs no request, and covers every way in which a block can become free.
+		return tryAgain, nil
+	}
+	// A failed write needs no cleanup. It may yet succeed, so its blocks stay pending.
+	switch err := c.patch(ctx, node, nil, proposal.CIDRs.Strings()); {
 	case apierrors.IsConflict(err):
-		return ctrl.Result{RequeueAfter: time.Second}, nil // the newer version usually comes sooner
+		return tryAgain, nil
 	case err != nil:
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
-	ctrl.Log.Info("Assigned", "node", key, "cidrs", a.CIDRs, "pool", a.Pool)
+	ctrl.Log.Info("Assigned", "node", o.Owner, "cidrs", proposal.CIDRs, "pool", proposal.Pool)
 	return ctrl.Result{}, nil
+}
+
+// dropPending frees the blocks of earlier, failed writes to a node that can no longer have them.
+//
+// Rule 4: only a newer version ends a pending block.
+func (c *controller) dropPending(ctx context.Context, node *corev1.Node) error {
+	if !slices.ContainsFunc(c.tracker.Blocks(ownerOf(node)), func(b assign.Block) bool { return b.Pending }) {
+		return nil
+	}
+	return c.touch(ctx, node)
 }
 
 // patch sets a node's fence annotation (nil removes it) and, if given, its CIDRs.
 func (c *controller) patch(ctx context.Context, node *corev1.Node, fence *string, cidrs []string) error {
-	// Rule 1: node was read before this check, so before any successor's fence.
+	// Rule 1: node was read before this check, and so before any successor touches it.
 	if !c.lock.Held() {
-		return errors.New("not writing: the lease has lapsed")
+		return errors.New("not writing, because the Lease has not been renewed")
 	}
-	// Rule 2: the write lands on this version of this node, or not at all.
+	// Rule 3: the write applies to this version of this node, or not at all.
 	patch := map[string]any{"metadata": map[string]any{
 		"uid":             node.UID,
 		"resourceVersion": node.ResourceVersion,
@@ -132,19 +93,6 @@ func (c *controller) patch(ctx context.Context, node *corev1.Node, fence *string
 	if err != nil {
 		return err
 	}
-	// The client decodes the answer into its argument, so node itself is kept out of it.
-	return c.writer.Patch(ctx, node.DeepCopy(), client.RawPatch(types.MergePatchType, data))
-}
-
-// podCIDRs reads a node's CIDRs as Kubernetes does. One that cannot be read does
-// not hide the other, which would then be given to a second node.
-func podCIDRs(node *corev1.Node) cidr.DualStack {
-	var prefixes []netip.Prefix
-	for _, s := range node.Spec.PodCIDRs {
-		if p, err := cidr.ParsePrefixLenient(s); err == nil {
-			prefixes = append(prefixes, p)
-		}
-	}
-	cidrs, _ := cidr.NewDualStack(prefixes...) // the API server admits only one a family
-	return cidrs
+	_, err = c.nodes.Patch(ctx, node.Name, types.MergePatchType, data, metav1.PatchOptions{})
+	return err
 }

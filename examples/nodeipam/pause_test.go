@@ -11,7 +11,7 @@ import (
 )
 
 func TestPausedLeaderWakesAfterTheTakeover(t *testing.T) {
-	t.Parallel() // with TestTakeovers, which has its own cluster
+	t.Parallel() // it mostly waits
 	f := newFixture(t)
 	pools := lowestPool(t, "10.1.0.0/24")
 	proxy := f.newProxy()

@@ -20,31 +20,32 @@ import (
 
 	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/ipam"
+	"example.com/cidrplan/ipam/assign"
 )
 
-// pools keeps the allocator's configuration current. One goroutine changes it.
+// pools keeps the tracker's configuration up to date. Only one goroutine changes it.
 type pools struct {
-	alloc *ipam.Allocator
+	tracker *assign.Tracker
 
-	file     string // "" if the layout is from flags
-	fileData []byte // the last good content
+	file     string // "" if the pools come from flags
+	fileData []byte // the last valid content
 	fileErr  atomic.Pointer[string]
 
 	services         []cidr.Range
 	servicesReserved atomic.Bool
 
-	mu     sync.Mutex // so that no node meets old selectors and new ranges
-	layout layout
+	mu     sync.Mutex // so that old selectors are never used with new ranges
+	config poolConfig
 }
 
 func newPools(opts options) (*pools, error) {
-	alloc, err := ipam.New(ipam.Config{})
+	tracker, err := assign.New(ipam.Config{}, assign.Options{})
 	if err != nil {
 		return nil, err
 	}
-	p := &pools{alloc: alloc, file: opts.poolsFile}
+	p := &pools{tracker: tracker, file: opts.poolsFile}
 	if p.file == "" {
-		return p, p.apply(layoutOfFlags(opts), nil)
+		return p, p.apply(configFromFlags(opts), nil)
 	}
 	if _, err := p.readFile(); err != nil {
 		return nil, fmt.Errorf("pools file %q: %w", p.file, err)
@@ -52,26 +53,30 @@ func newPools(opts options) (*pools, error) {
 	return p, nil
 }
 
-func (p *pools) allocate(owner string, nodeLabels map[string]string) (ipam.Allocation, error) {
+// propose asks for a node's CIDRs from the first pool that selects it and has room.
+func (p *pools) propose(o assign.Object, nodeLabels map[string]string) (ipam.Allocation, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	names := p.layout.poolsFor(nodeLabels)
-	if len(names) == 0 { // a request that names no pool may be served from any
+	names := p.config.poolsFor(nodeLabels)
+	if len(names) == 0 { // a request that names no pool may use any
 		return ipam.Allocation{}, errors.New("no pool's nodeSelector matches the node's labels")
 	}
-	return p.alloc.Allocate(ipam.Request{Owner: owner, Pools: names})
+	proposals, err := p.tracker.Propose(o, assign.Want{Request: ipam.Request{Pools: names}})
+	if err != nil {
+		return ipam.Allocation{}, err
+	}
+	return proposals[0], nil
 }
 
 // apply changes everything or nothing.
-func (p *pools) apply(l layout, services []cidr.Range) error {
+func (p *pools) apply(config poolConfig, services []cidr.Range) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	config := l.config
-	config.Reserved = slices.Concat(config.Reserved, services)
-	if err := p.alloc.Reconfigure(config); err != nil {
+	effective := ipam.Config{Pools: config.Pools, Reserved: slices.Concat(config.Reserved, services)}
+	if err := p.tracker.Reconfigure(effective); err != nil {
 		return err
 	}
-	p.layout, p.services = l, services
+	p.config, p.services = config, services
 	return nil
 }
 
@@ -80,24 +85,24 @@ func (p *pools) readFile() (changed bool, err error) {
 	if err != nil || p.fileData != nil && bytes.Equal(data, p.fileData) {
 		return false, err
 	}
-	l, err := parseLayout(data)
+	config, err := parseConfig(data)
 	if err != nil {
 		return false, err
 	}
-	if err := p.apply(l, p.services); err != nil {
+	if err := p.apply(config, p.services); err != nil {
 		return false, err
 	}
 	p.fileData = data
 	return true, nil
 }
 
-// reload is readFile for a running controller, which reports a bad file and goes on.
+// reload is readFile for a running controller, which logs an invalid file and continues.
 func (p *pools) reload() (changed bool) {
 	changed, err := p.readFile()
 	if err == nil {
 		p.fileErr.Store(nil)
 	} else if last := p.fileErr.Swap(new(err.Error())); last == nil || *last != err.Error() {
-		ctrl.Log.Error(err, "Bad pools file; the last good one stays", "file", p.file)
+		ctrl.Log.Error(err, "Invalid pools file; keeping the last valid one", "file", p.file)
 	}
 	return changed
 }
@@ -117,14 +122,14 @@ func (p *pools) reserve(serviceCIDRs []networkingv1.ServiceCIDR) (changed bool, 
 	if slices.Equal(services, p.services) {
 		return false, nil
 	}
-	if err := p.apply(p.layout, services); err != nil {
+	if err := p.apply(p.config, services); err != nil {
 		return false, err
 	}
 	p.servicesReserved.Store(true)
 	return true, nil
 }
 
-// watchPools runs on a standby too, so that it has the last good file when it takes over.
+// watchPools runs on a standby too, so that it has the last valid file when it takes over.
 func (c *controller) watchPools(mgr ctrl.Manager) error {
 	return ctrl.NewControllerManagedBy(mgr).Named("pools").
 		Watches(&networkingv1.ServiceCIDR{}, handler.EnqueueRequestsFromMapFunc(
@@ -143,7 +148,7 @@ func (c *controller) reconcilePools(ctx context.Context, _ ctrl.Request) (ctrl.R
 		return ctrl.Result{}, err
 	}
 	if newFile := c.pools.file != "" && c.pools.reload(); newFile || newServices {
-		ctrl.Log.Info("Configured", "config", c.alloc.Config())
+		ctrl.Log.Info("Configured", "config", c.pools.config.Config, "serviceCIDRs", c.pools.services)
 		if err := c.reportAll(ctx); err != nil {
 			return ctrl.Result{}, err
 		}

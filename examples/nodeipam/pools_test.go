@@ -91,10 +91,10 @@ func TestBadPoolsFileKeepsTheLastGoodOne(t *testing.T) {
 	pools := newPoolsFile(t, good)
 	r := f.start(pools.flag())
 
-	// This one parses, and only the allocator refuses it. Its selector must not take effect either.
+	// This one parses, and only the tracker rejects it. Its selector must not take effect either.
 	pools.write("pools: [{name: main, ranges: [10.2.0.0/16], ipv4Bits: 33, nodeSelector: {matchLabels: {a: b}}}]")
 	r.awaitMetric("nodeipam_pools_file_refused", 1)
-	r.awaitLog("Bad pools file")
+	r.awaitLog("Invalid pools file")
 	f.create("a")
 	f.requireCIDRs("a", "10.1.0.0/24")
 

@@ -1,0 +1,214 @@
+//go:build unix
+
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+const (
+	churnNodes          = 32
+	churnRanges         = `10.1.0.0/19, "fd00:1::/59"` // one block for each node, so that each is reused soon
+	takeoversPerCluster = 125
+	maxClusters         = 4
+)
+
+// TestTakeovers replaces the leader again and again, while nodes come and go and some writes
+// arrive late. No Lease is released or edited to save time. For a long run:
+//
+//	NODEIPAM_TAKEOVERS=500 ./test.sh -run TestTakeovers
+func TestTakeovers(t *testing.T) {
+	t.Parallel()
+	total, err := strconv.Atoi(cmp.Or(os.Getenv("NODEIPAM_TAKEOVERS"), "3"))
+	require.NoError(t, err, "NODEIPAM_TAKEOVERS")
+	require.Positive(t, total, "NODEIPAM_TAKEOVERS")
+
+	// Most of the time is spent waiting for Leases, so a long run uses several clusters at once.
+	clusters := min(1+(total-1)/takeoversPerCluster, maxClusters)
+	var running sync.WaitGroup
+	for i := range clusters {
+		running.Go(func() {
+			t.Run(fmt.Sprint("cluster ", i), func(t *testing.T) { runTakeovers(t, uint64(i), (total+i)/clusters) })
+		})
+	}
+	running.Wait()
+}
+
+// A takeoverRun has a leader and a standby. Its Lease is so short that a leader on a
+// busy machine may lose it unprompted, so any replica may exit at any time.
+type takeoverRun struct {
+	*fixture
+	random   *rand.Rand
+	pools    string
+	replicas []*candidate
+	churning sync.Mutex // lock it to stop the churn
+
+	lateWrites          sync.WaitGroup
+	delayed, landedLate atomic.Int32
+}
+
+type candidate struct {
+	*replica
+	proxy *proxy
+}
+
+func runTakeovers(t *testing.T, seed uint64, takeovers int) {
+	c := startCluster(t, resumableWatches())
+	t.Cleanup(func() { require.NoError(t, c.stop()) })
+	r := &takeoverRun{fixture: newFixtureOn(t, c), random: rand.New(rand.NewPCG(seed, 1)), pools: lowestPool(t, churnRanges)}
+	defer r.lateWrites.Wait()
+	defer r.killAll()
+	defer r.startChurn(rand.New(rand.NewPCG(seed, 2)))()
+
+	faults := []func(*candidate){r.kill, r.pause, r.loseLease}
+	leader := r.awaitLeaderOtherThan(nil)
+	for i := range takeovers {
+		time.Sleep(r.upTo(500 * time.Millisecond))
+		faults[i%len(faults)](leader)
+		r.awaitLeaderOtherThan(leader)
+		eventually(t, "the old leader exits", func() error { return equal(true, leader.exited()) })
+		leader = r.requireSettled()
+	}
+	r.killAll()
+	r.lateWrites.Wait()
+	r.awaitAuditor()
+	require.Positive(t, r.auditor.granted())
+	t.Logf("%d takeovers, %d assignments, %d delayed writes of which %d landed",
+		takeovers, r.auditor.granted(), r.delayed.Load(), r.landedLate.Load())
+}
+
+func (r *takeoverRun) upTo(limit time.Duration) time.Duration {
+	return time.Duration(r.random.Int64N(int64(limit)))
+}
+
+func (r *takeoverRun) kill(leader *candidate) { leader.kill() }
+
+// pause resumes the leader while its successor takes over, or soon after.
+func (r *takeoverRun) pause(leader *candidate) {
+	_ = leader.cmd.Process.Signal(syscall.SIGSTOP) // it may have exited
+	eventually(r.t, "another replica has the Lease", func() error {
+		return equal(true, slices.ContainsFunc(r.running(), func(c *candidate) bool {
+			return c != leader && strings.Contains(c.log(), "Successfully acquired lease")
+		}))
+	})
+	time.Sleep(r.upTo(200 * time.Millisecond))
+	_ = leader.cmd.Process.Signal(syscall.SIGCONT)
+}
+
+// loseLease deletes the Lease. Half of the time, the leader cannot find that out.
+func (r *takeoverRun) loseLease(leader *candidate) {
+	if r.random.IntN(2) == 0 {
+		leader.proxy.blockLease()
+	}
+	r.deleteLease()
+}
+
+// running replaces the replicas that have exited, and returns those that run.
+func (r *takeoverRun) running() []*candidate {
+	r.replicas = slices.DeleteFunc(r.replicas, func(c *candidate) bool { return c.exited() })
+	for len(r.replicas) < 2 {
+		p := r.newProxy()
+		p.inject(r.delaySomeWrites(p))
+		r.replicas = append(r.replicas, &candidate{r.launch(&rest.Config{Host: p.url}, r.pools,
+			"--leader-elect-lease-duration=4s", "--leader-elect-renew-deadline=2s"), p})
+	}
+	return r.replicas
+}
+
+func (r *takeoverRun) killAll() {
+	for _, c := range r.replicas {
+		c.kill()
+	}
+}
+
+func (r *takeoverRun) awaitLeaderOtherThan(old *candidate) (leader *candidate) {
+	eventually(r.t, "a new leader has taken over", func() error {
+		for _, c := range r.running() {
+			if c != old && strings.Contains(c.log(), "Took over as the leader") {
+				leader = c
+				return nil
+			}
+		}
+		return errors.New("no new leader")
+	})
+	return leader
+}
+
+// requireSettled stops the churn until every node has CIDRs and the leader counts all other blocks as free.
+func (r *takeoverRun) requireSettled() (leader *candidate) {
+	time.Sleep(r.upTo(500 * time.Millisecond))
+	r.churning.Lock()
+	defer r.churning.Unlock()
+	eventually(r.t, "no block has leaked", func() error {
+		leader = r.awaitLeaderOtherThan(nil)
+		nodes := r.list()
+		if i := slices.IndexFunc(nodes, lacksCIDRs); i >= 0 {
+			return fmt.Errorf("%s has no CIDRs", nodes[i].Name)
+		}
+		m, free := leader.scrape(), float64(churnNodes-len(nodes))
+		return errors.Join(
+			equal(2*churnNodes, m.sum("nodeipam_pool_capacity_blocks{")),
+			equal(free, m[poolSeries("free_blocks", "main", "IPv4")]),
+			equal(free, m[poolSeries("free_blocks", "main", "IPv6")]))
+	})
+	return leader
+}
+
+// delaySomeWrites fails one write in ten, and delivers it later, often after the next takeover.
+func (r *takeoverRun) delaySomeWrites(p *proxy) fault {
+	return func(c call) (*http.Response, error) {
+		if !c.assigns(c.node) || rand.IntN(10) > 0 {
+			return p.send(c)
+		}
+		c.Request = c.Clone(context.Background())
+		r.delayed.Add(1)
+		r.lateWrites.Go(func() {
+			time.Sleep(rand.N(6 * time.Second))
+			if p.deliver(c) == http.StatusOK {
+				r.landedLate.Add(1)
+			}
+		})
+		time.Sleep(rand.N(time.Second)) // so that the retry does not always win
+		return status(http.StatusGatewayTimeout), nil
+	}
+}
+
+// startChurn deletes and creates nodes until stop is called.
+func (r *takeoverRun) startChurn(random *rand.Rand) (stop func()) {
+	done := make(chan struct{})
+	var churning sync.WaitGroup
+	churning.Go(func() {
+		for !closed(done) {
+			name := fmt.Sprint("node-", random.IntN(churnNodes))
+			r.churning.Lock()
+			assert.NoError(r.t, client.IgnoreNotFound(r.nodes.Delete(r.t.Context(), name, metav1.DeleteOptions{})))
+			if random.IntN(4) > 0 {
+				_, err := r.nodes.Create(r.t.Context(), newNode(name), metav1.CreateOptions{})
+				assert.NoError(r.t, err)
+			}
+			r.churning.Unlock()
+			time.Sleep(100 * time.Millisecond)
+		}
+	})
+	return func() { close(done); churning.Wait() }
+}
