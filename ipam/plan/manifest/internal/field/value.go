@@ -3,6 +3,7 @@ package field
 import (
 	"fmt"
 	"net/netip"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,6 +18,10 @@ import (
 // Families lists the IP families.
 var Families = []cidr.Family{cidr.IPv4, cidr.IPv6}
 
+// DownwardAPI stands for a variable that the kubelet sets from a field of the
+// pod. Its value is unknown, but there is nothing for the user to fill in.
+const DownwardAPI = "$(downward-api)"
+
 // Usable reports whether n is a scalar that is not a placeholder, and reports a
 // finding if it is something else.
 func (p *Parser) Usable(n tree.Node) bool {
@@ -24,6 +29,7 @@ func (p *Parser) Usable(n tree.Node) bool {
 	case !n.Exists():
 	case !n.IsScalar():
 		p.Invalid(n, "a list or mapping stands where one value belongs", "write the value by itself; check the indentation, and for a space after a colon")
+	case strings.Contains(n.Text(), DownwardAPI) && !IsPlaceholder(strings.ReplaceAll(n.Text(), DownwardAPI, "")):
 	case IsPlaceholder(n.Text()):
 		p.Report(plan.SeverityWarning, CodeUnresolvedValue, Describe(n)+": a placeholder, so it was not checked",
 			"render the template, or fill in the value, and check again", Source(n))
@@ -33,10 +39,10 @@ func (p *Parser) Usable(n tree.Node) bool {
 	return false
 }
 
-// IsPlaceholder tells what shells, Helm, Jinja, sed scripts, SOPS and redactors
-// leave where a value belongs.
+// IsPlaceholder recognizes what shells, Helm, Jinja, sed scripts, SOPS and
+// redactors leave where a value belongs.
 func IsPlaceholder(text string) bool {
-	for _, mark := range []string{"$", "{{", "{%", "%{", "***", "ENC[", "__"} {
+	for _, mark := range []string{"$", "{{", "{%", "%{", "#{", "***", "ENC[", "__"} {
 		if strings.Contains(text, mark) {
 			return true
 		}
@@ -113,9 +119,15 @@ func (p *Parser) Addresses(n tree.Node) []Address {
 	return all
 }
 
-// IsHostName tells a name from an attempt at an address.
+// variable matches a reference to a variable, with its name.
+var variable = regexp.MustCompile(`\$\{[^}]*\}|\$\([^)]*\)|\$\w+|\{\{[^}]*\}\}`)
+
+// IsHostName reports whether text is a name rather than an attempt at an address.
+// "api.${ZONE}" and "${NAME}.${DOMAIN}" are names, whatever their variables hold.
 func IsHostName(text string) bool {
-	return !strings.ContainsAny(text, ":/") && strings.ContainsFunc(text, unicode.IsLetter) && !IsPlaceholder(text)
+	literal := variable.ReplaceAllString(text, "")
+	return !strings.ContainsAny(literal, ":/") && !IsPlaceholder(literal) &&
+		(strings.ContainsFunc(literal, unicode.IsLetter) || strings.Contains(literal, ".") && strings.Contains(strings.ToLower(text), "domain"))
 }
 
 // ParseVersion returns the zero Version for anything but a 1.x release.

@@ -89,6 +89,21 @@ func NewContext(to *statement.Recorder, readers ...func(*Context) Reader) *Conte
 	return c
 }
 
+// KnowsAny reports whether one of the kinds, in one of the groups, is particular
+// to a cluster's network. Those that any application has are not.
+func (c *Context) KnowsAny(groups, kinds map[string]bool) bool {
+	common := []string{"Service"}
+	for _, w := range c.wrappers() {
+		common = append(common, strings.Fields(w.names)...)
+	}
+	for k := range c.kinds {
+		if groups[k.Group] && kinds[k.Kind] && !slices.Contains(common, k.Kind) {
+			return true
+		}
+	}
+	return false
+}
+
 // Finish tells the readers that all documents have been read.
 func (c *Context) Finish() {
 	for _, r := range c.readers {

@@ -2,6 +2,7 @@ package reader
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -57,7 +58,9 @@ func newContainer(object, pod, n tree.Node) Container {
 	c := Container{Node: n, Object: object, Pod: pod, Env: field.Flags{}}
 	for item := range n.Get("env").Items() {
 		value := item.Get("value")
-		if name := item.Get("name").Text(); item.Get("valueFrom").Exists() {
+		if name := item.Get("name").Text(); item.Get("valueFrom", "fieldRef").Exists() {
+			c.Env.Set("env.", name, item.WithText(field.DownwardAPI))
+		} else if item.Get("valueFrom").Exists() {
 			c.Env.Set("env.", name, item.WithText("$("+name+")"))
 		} else {
 			c.Env.Set("env.", name, value)
@@ -75,15 +78,30 @@ func newContainer(object, pod, n tree.Node) Container {
 	return c
 }
 
-// expand resolves a value that is a reference to one of the container's variables.
+// reference matches $(NAME), as the kubelet writes a variable, and a shell's forms.
+var reference = regexp.MustCompile(`\$(\([\w.-]+\)|\{\w+\}|\w+)`)
+
+// expand resolves the references in value to the container's variables.
 func (c Container) expand(value tree.Node) tree.Node {
-	name, isReference := strings.CutPrefix(value.Text(), "$")
-	if variable := c.Env[strings.Trim(name, "(){}")]; isReference && variable.Exists() {
-		variable.Field = value.Field
-		return variable
+	text := value.Text()
+	expanded := reference.ReplaceAllStringFunc(text, func(ref string) string {
+		variable := c.Env[strings.Trim(ref, "$(){}")]
+		if !variable.Exists() || ref != text && len(variable.Text()) > maxExpansion {
+			return ref
+		}
+		if ref == text { // The variable is then the place to change.
+			variable.Field, value = value.Field, variable
+		}
+		return variable.Text()
+	})
+	if expanded == text {
+		return value
 	}
-	return value
+	return value.WithText(expanded)
 }
+
+// maxExpansion is longer than any range, and keeps many references from multiplying a long value.
+const maxExpansion = 100
 
 // programs returns the names that the operands have as programs. To hyperkube,
 // "proxy" is kube-proxy.

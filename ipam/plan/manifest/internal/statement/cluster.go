@@ -28,9 +28,6 @@ func (r *Recorder) APIPort(n tree.Node) {
 
 // Endpoint reads the "host", "host:port" or URL that stands for all API servers.
 func (r *Recorder) Endpoint(n tree.Node, by plan.Component) {
-	if n.IsEmpty() || !r.Usable(field.Single(n)) {
-		return
-	}
 	hostPort := n.Text()
 	if _, rest, isURL := strings.Cut(hostPort, "://"); isURL {
 		hostPort, _, _ = strings.Cut(rest, "/")
@@ -39,6 +36,9 @@ func (r *Recorder) Endpoint(n tree.Node, by plan.Component) {
 	host, _, err := net.SplitHostPort(hostPort)
 	if err != nil {
 		host = strings.Trim(hostPort, "[]")
+	}
+	if n.IsEmpty() || field.IsHostName(host) && field.IsPlaceholder(hostPort) || !r.Usable(field.Single(n)) {
+		return
 	}
 	// A loopback endpoint is a balancer on each node, not an address on the network.
 	if addr, _ := field.ParseAddress(host); !addr.IsLoopback() && !field.IsHostName(host) {

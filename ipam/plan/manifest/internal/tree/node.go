@@ -59,7 +59,8 @@ type member struct {
 	key    string
 	line   int
 	value  *value
-	merged bool // it comes from a merge key, and is meant to be overridden
+	node   *Node // if set, the member is this node, in its own place
+	merged bool  // it comes from a merge key, and is meant to be overridden
 }
 
 func (n Node) is(s shape) bool { return n.value != nil && n.value.shape == s }
@@ -89,16 +90,6 @@ func (n Node) Text() string {
 		break
 	}
 	return ""
-}
-
-// WithText returns a string that stands in n's place, such as a part of it.
-func (n Node) WithText(text string) Node {
-	v := &value{shape: scalar, text: text, isText: true}
-	if n.origin != nil {
-		v.line = n.Line - n.origin.offset
-	}
-	n.value = v
-	return n
 }
 
 // Lines yields each line of a scalar as a string of its own.
@@ -199,35 +190,6 @@ func (n Node) Items() iter.Seq[Node] {
 	}
 }
 
-// Join returns a list of the items of all the nodes, each in its own place.
-// The list is in the place of the first, and one node is returned as it is.
-func Join(nodes ...Node) Node {
-	if len(nodes) == 1 {
-		return nodes[0]
-	}
-	all := &value{shape: list, joined: []Node{}}
-	for _, n := range nodes {
-		all.joined = slices.AppendSeq(all.joined, n.Items())
-	}
-	first := nodes[0]
-	first.value = all
-	return first
-}
-
-// Under returns a document that holds n, alone, under the given keys. It turns
-// a JSON patch's path and value into the merge patch that has the same effect.
-func (n Node) Under(keys ...string) Node {
-	line := 0
-	if n.value != nil {
-		line = n.value.line
-	}
-	for _, key := range slices.Backward(keys) {
-		n.value = &value{shape: mapping, line: line, members: []member{{key: key, line: line, value: n.value}}}
-	}
-	n.Field = ""
-	return n
-}
-
 func (n Node) members() []member {
 	if !n.IsMap() {
 		return nil
@@ -239,6 +201,9 @@ func (n Node) members() []member {
 const maxKeyInField = 253
 
 func (n Node) member(m member) Node {
+	if m.node != nil {
+		return *m.node
+	}
 	line := m.line
 	if m.value != nil && m.value.shape == scalar {
 		line = m.value.line

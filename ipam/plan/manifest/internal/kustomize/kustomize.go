@@ -1,0 +1,197 @@
+// Package kustomize applies the patches that kustomization files list, so that a
+// patch overrides its base instead of contradicting it. Of a kustomization it
+// reads resources, bases, components and the three lists of patches. Fields and
+// their order are those of api/types/kustomization.go and api/internal/target in
+// kubernetes-sigs/kustomize.
+package kustomize
+
+import (
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"example.com/cidrplan/ipam/plan/manifest/internal/tree"
+)
+
+// A Variant is a document as one overlay builds it. An overlay is a
+// kustomization that no other includes.
+type Variant struct {
+	Doc     tree.Node   // empty if a patch deletes it
+	Base    tree.Node   // as it is written
+	Patches []tree.Node // that were applied, in order
+	Overlay string      // the kustomization's file
+}
+
+// A location identifies a document.
+type location struct {
+	file string
+	line int
+}
+
+func locate(doc tree.Node) location { return location{doc.File, doc.Line} }
+
+// Overlays holds the result of building every overlay in a set of files.
+type Overlays struct {
+	files          map[string]File        // by clean path
+	kustomizations map[string]tree.Node   // by folder
+	documents      map[string][]tree.Node // by clean path, once parsed
+	built          map[string][]Variant   // by folder
+	applied        map[location]bool      // the patches that matched a document
+	variants       map[location][]Variant
+}
+
+// A File is the name and content of a file.
+type File struct {
+	Name string
+	Data []byte
+}
+
+// Build builds the overlays among files. It skips what it cannot decode or find,
+// such as a remote base.
+func Build(files []File) *Overlays {
+	o := &Overlays{
+		files: map[string]File{}, kustomizations: map[string]tree.Node{}, documents: map[string][]tree.Node{},
+		built: map[string][]Variant{}, applied: map[location]bool{}, variants: map[location][]Variant{},
+	}
+	for _, f := range files {
+		name := path.Clean(strings.ReplaceAll(f.Name, `\`, "/"))
+		o.files[name] = f
+		if slices.Contains([]string{"kustomization.yaml", "kustomization.yml", "Kustomization"}, path.Base(name)) {
+			for _, doc := range o.parse(name) {
+				o.kustomizations[path.Dir(name)] = doc
+			}
+		}
+	}
+	var all []Variant
+	overlays, components := o.topLevel()
+	for _, dir := range overlays {
+		built := o.build(dir)
+		o.record(dir, built)
+		all = append(all, built...)
+	}
+	all = withoutRepeats(all)
+	for _, dir := range components { // Flux names these in an object of its own, so any document may be theirs.
+		built := o.apply(dir, slices.Clone(all), map[string]bool{})
+		o.record(dir, slices.DeleteFunc(built, func(v Variant) bool { return len(v.Patches) == 0 }))
+	}
+	return o
+}
+
+// Variants returns what stands in place of doc, patched variants first. That is
+// nothing if doc is a patch that was applied, and doc itself if none applies to it.
+func (o *Overlays) Variants(doc tree.Node) []Variant {
+	variants := o.variants[locate(doc)]
+	switch i := slices.IndexFunc(variants, func(v Variant) bool { return len(v.Patches) > 0 }); {
+	case o.applied[locate(doc)] && variants == nil:
+		return nil
+	case i >= 0:
+		return slices.Concat(variants[i:], variants[:i])
+	}
+	return []Variant{{Doc: doc, Base: doc}}
+}
+
+func (o *Overlays) record(dir string, built []Variant) {
+	for _, v := range built {
+		v.Overlay = o.kustomizations[dir].File
+		o.variants[locate(v.Base)] = append(o.variants[locate(v.Base)], v)
+	}
+}
+
+// topLevel returns the folders of the kustomizations that no other includes, sorted.
+func (o *Overlays) topLevel() (overlays, components []string) {
+	included := map[string]bool{}
+	for dir, k := range o.kustomizations {
+		for _, p := range paths(dir, k.Get("resources"), k.Get("bases"), k.Get("components")) {
+			included[p] = true
+		}
+	}
+	for _, dir := range slices.Sorted(maps.Keys(o.kustomizations)) {
+		switch {
+		case included[dir]:
+		case o.kustomizations[dir].Get("kind").Text() == "Component":
+			components = append(components, dir)
+		default:
+			overlays = append(overlays, dir)
+		}
+	}
+	return overlays, components
+}
+
+func paths(dir string, lists ...tree.Node) []string {
+	var all []string
+	for _, list := range lists {
+		for item := range list.Items() {
+			all = append(all, path.Join(dir, item.Text()))
+		}
+	}
+	return all
+}
+
+// parse returns the documents of a file, or none if it is missing or malformed.
+func (o *Overlays) parse(name string) []tree.Node {
+	docs, parsed := o.documents[name]
+	if f, ok := o.files[name]; ok && !parsed {
+		if tree.Walk(f.Name, f.Data, func(doc tree.Node) { docs = append(docs, doc) }) != nil {
+			docs = nil
+		}
+		o.documents[name] = docs
+	}
+	return docs
+}
+
+// build returns the documents that the kustomization in dir gives.
+func (o *Overlays) build(dir string) []Variant {
+	if _, started := o.built[dir]; !started {
+		o.built[dir] = nil // A cycle ends here.
+		o.built[dir] = o.apply(dir, nil, map[string]bool{})
+	}
+	return o.built[dir]
+}
+
+// apply adds the resources of the kustomization or component in dir to docs, and
+// then applies its components and its patches.
+func (o *Overlays) apply(dir string, docs []Variant, done map[string]bool) []Variant {
+	k, ok := o.kustomizations[dir]
+	if !ok || done[dir] {
+		return docs
+	}
+	done[dir] = true
+	for _, p := range paths(dir, k.Get("resources"), k.Get("bases")) {
+		docs = append(docs, o.build(p)...)
+		for _, doc := range o.parse(p) {
+			docs = append(docs, Variant{Doc: doc, Base: doc})
+		}
+	}
+	docs = withoutRepeats(docs)
+	for _, p := range paths(dir, k.Get("components")) {
+		docs = o.apply(p, docs, done)
+	}
+	for entry := range tree.Join(k.Get("patchesStrategicMerge"), k.Get("patches"), k.Get("patchesJson6902")).Items() {
+		for _, patch := range o.patchesOf(dir, entry) {
+			if applyPatch(docs, patch, entry.Get("target")) {
+				o.applied[locate(patch)] = patch.File != k.File
+			}
+		}
+	}
+	return docs
+}
+
+// patchesOf returns the patches that an entry of a list names or holds.
+func (o *Overlays) patchesOf(dir string, entry tree.Node) []tree.Node {
+	patches := o.parse(path.Join(dir, entry.Get("path").Or(entry).Text()))
+	if patches == nil {
+		_ = entry.Get("patch").Or(entry).Walk(func(doc tree.Node) { patches = append(patches, doc) }) // A malformed one is skipped.
+	}
+	return patches
+}
+
+// withoutRepeats keeps the first variant of each document. Kustomize rejects a second.
+func withoutRepeats(docs []Variant) []Variant {
+	seen := map[location]bool{}
+	return slices.DeleteFunc(docs, func(v Variant) bool {
+		repeated := seen[locate(v.Base)]
+		seen[locate(v.Base)] = true
+		return repeated
+	})
+}
