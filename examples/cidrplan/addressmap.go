@@ -9,81 +9,73 @@ import (
 	"example.com/cidrplan/ipam/plan"
 )
 
-// A lane is one row of the map.
-type lane struct {
+// A mapRow is one range on the map.
+type mapRow struct {
 	cidr.Range
 	label string
-	pods  bool // nodes take blocks from it, so its fill is known
+	pods  bool // nodes take blocks from it, so its usage is known
 }
 
 // printMap draws each family's ranges on one axis. To scale, a /24 beside a /8
 // would vanish, so the axis keeps only the order of the ranges' ends: bars
 // share a column exactly where ranges share addresses.
 func printMap(p *printer, c plan.Cluster) {
-	all := lanesOf(c)
+	all := mapRowsOf(c)
 	for _, family := range []cidr.Family{cidr.IPv4, cidr.IPv6} {
-		lanes := ofFamily(family, all)
-		if len(lanes) == 0 {
+		rows := ofFamily(family, all)
+		if len(rows) == 0 {
 			continue
 		}
-		axis := axisOf(lanes)
-		rows := [][]span{header("RANGE", "ROLE", "LOW TO HIGH", "ADDRESSES", "HELD BY NODES")}
-		for _, l := range lanes {
-			row := []span{textf("%s", l.Range), textf("%s", l.label), axis.bar(l.Range), textf("%s", number(l.Size()))}
-			if l.pods {
-				row = append(row, gauge(c.Used(l.Range), l.Size()))
+		axis := axisOf(rows)
+		table := [][]span{header("RANGE", "ROLE", "LOW TO HIGH", "ADDRESSES", "HELD BY NODES")}
+		for _, row := range rows {
+			line := []span{textf("%s", row.Range), textf("%s", row.label), axis.bar(row.Range), textf("%s", number(row.Size()))}
+			if row.pods {
+				line = append(line, gauge(c.Used(row.Range), row.Size()))
 			}
-			rows = append(rows, row)
+			table = append(table, line)
 		}
 		p.heading("Map of " + family.String() + " (not to scale)")
-		p.table(rows)
+		p.table(table)
 	}
 }
 
-// lanesOf returns each range once for each role, and whatever the nodes have
+// mapRowsOf returns each range once for each role, and whatever the nodes have
 // outside those, in address order.
-func lanesOf(c plan.Cluster) []lane {
-	var lanes []lane
+func mapRowsOf(c plan.Cluster) []mapRow {
+	var rows []mapRow
 	byRole := map[plan.Role][]cidr.Range{}
 	for _, n := range c.Networks {
-		lanes = append(lanes, lane{n.Range, string(n.Role), n.Role == plan.RolePod})
+		rows = append(rows, mapRow{n.Range, string(n.Role), n.Role == plan.RolePod})
 		byRole[n.Role] = append(byRole[n.Role], n.Range)
 	}
-	var blocks, addresses []cidr.Range
-	for _, n := range c.Nodes {
-		for _, block := range n.PodCIDRs.Prefixes() {
-			blocks = append(blocks, cidr.RangeOfPrefix(block))
-		}
-		for _, a := range n.Addresses {
-			addresses = append(addresses, cidr.RangeFrom(a, a))
-		}
-	}
-	lanes = append(lanes, scattered(cidr.Subtract(blocks, byRole[plan.RolePod]), "node blocks")...)
-	lanes = append(lanes, scattered(cidr.Subtract(addresses, byRole[plan.RoleNode]), "node addresses")...)
-	slices.SortFunc(lanes, func(a, b lane) int {
+	blocks, addresses := rangesOfNodes(c.Nodes)
+	rows = append(rows, scattered(cidr.Subtract(blocks, byRole[plan.RolePod]), "node blocks")...)
+	rows = append(rows, scattered(cidr.Subtract(addresses, byRole[plan.RoleNode]), "node addresses")...)
+	slices.SortFunc(rows, func(a, b mapRow) int {
 		if order := a.Compare(b.Range); order != 0 {
 			return order
 		}
 		return strings.Compare(a.label, b.label)
 	})
-	return slices.Compact(lanes)
+	return slices.Compact(rows)
 }
 
-// scattered gives sorted ranges a lane each, or one a family if they are many.
-func scattered(ranges []cidr.Range, label string) []lane {
+// scattered gives sorted ranges a row each, or one per IP family if they are many.
+func scattered(ranges []cidr.Range, label string) []mapRow {
 	const most = 6
-	var lanes []lane
+	var rows []mapRow
 	for _, family := range []cidr.Family{cidr.IPv4, cidr.IPv6} {
 		own := ofFamily(family, ranges)
 		if len(own) > most {
-			lanes = append(lanes, lane{Range: cidr.RangeFrom(own[0].From(), own[len(own)-1].To()), label: label + ", with gaps"})
+			rows = append(rows, mapRow{Range: cidr.RangeFrom(own[0].From(), own[len(own)-1].To()), label: label + ", with gaps"})
 			continue
 		}
 		for _, r := range own {
-			lanes = append(lanes, lane{Range: r, label: label})
+			rows = append(rows, mapRow{Range: r, label: label})
 		}
 	}
-	return lanes
+	return rows
 }
 
 func ofFamily[T interface{ Family() cidr.Family }](f cidr.Family, items []T) []T {
@@ -94,13 +86,13 @@ func ofFamily[T interface{ Family() cidr.Family }](f cidr.Family, items []T) []T
 // ends, in order.
 type axis []netip.Addr
 
-func axisOf(lanes []lane) axis {
+func axisOf(rows []mapRow) axis {
 	var starts axis
 	var last netip.Addr
-	for _, l := range lanes {
-		starts = append(starts, l.From(), l.To().Next())
-		if last.Less(l.To()) {
-			last = l.To()
+	for _, row := range rows {
+		starts = append(starts, row.From(), row.To().Next())
+		if last.Less(row.To()) {
+			last = row.To()
 		}
 	}
 	starts = slices.DeleteFunc(starts, func(a netip.Addr) bool { return !a.IsValid() || last.Less(a) })
@@ -108,7 +100,7 @@ func axisOf(lanes []lane) axis {
 	return slices.Compact(starts)
 }
 
-// bar draws r. Beyond its widest, the axis is squeezed and neighbours blur.
+// bar draws r. Beyond its widest, the axis is squeezed and neighbors may share a column.
 func (a axis) bar(r cidr.Range) span {
 	const narrowest, widest = 24, 60
 	width := min(len(a)*max(1, narrowest/len(a)), widest)

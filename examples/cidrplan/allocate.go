@@ -26,7 +26,7 @@ that cannot be read, or shares addresses with another.`,
 	},
 	prepare: func(flags *flag.FlagSet) action {
 		var o allocateOptions
-		poolFlag(flags, &o.active, "pool", "give blocks from these `CIDRS`, one of each family to a node; repeat for pools to try in turn")
+		poolFlag(flags, &o.active, "pool", "give blocks from these `CIDRS`, one per IP family for each node; repeat for pools to try in order")
 		poolFlag(flags, &o.draining, "drain", "let nodes keep their blocks in these `CIDRS`, but give no more; may repeat")
 		rangesFlag(flags, &o.reserved, "reserve", "never give out this `RANGE`: a CIDR, an address or from-to; may repeat")
 		bitsFlag(flags, &o.ipv4Bits, cidr.IPv4, "24")
@@ -116,12 +116,12 @@ func checkNodeList(c plan.Cluster) error {
 	}
 	for _, node := range c.Nodes {
 		if node.Name == "" {
-			return fmt.Errorf("%s: a node has no name to hold its blocks under; give it metadata.name", node.Source)
+			return fmt.Errorf("%s: a node has no name to record its blocks under; give it metadata.name", node.Source)
 		}
 	}
 	for _, f := range c.Findings {
 		// The model keeps one version of a node, so the other's block would look free.
-		if f.Code == "contradiction" && f.Severity == plan.SeverityError && strings.Contains(f.Sources[0].Field, "spec.podCIDR") {
+		if f.Code == codeContradiction && f.Severity == plan.SeverityError && strings.Contains(strings.ToLower(f.Sources[0].Field), "spec.podcidr") {
 			return fmt.Errorf("%s; give each node once, from one dump", f.Message)
 		}
 	}

@@ -15,7 +15,7 @@ func (r allocateReport) print(p *printer, cfg ipam.Config, in input) {
 	r.printConflicts(p)
 	printFindings(p, r.Findings)
 	p.blank()
-	if len(in.skipped) > 0 {
+	if len(in.skipped)+len(in.unopened) > 0 {
 		in.printFiles(p)
 	}
 	if i := slices.IndexFunc(r.Unallocated, func(n unallocatedNode) bool { return n.Reason == reasonExhausted }); i >= 0 {
@@ -23,7 +23,7 @@ func (r allocateReport) print(p *printer, cfg ipam.Config, in input) {
 	}
 	if exposed := unreserved(cfg, in.cluster.IPAMConfig().Reserved); len(exposed) > 0 {
 		p.line(textf("warning:").in(yellow),
-			textf(" the pools take in addresses that the files show in other use; keep them out with --reserve: %s", someOf(stringsOf(exposed))))
+			textf(" the pools include addresses that the files use for something else; keep them out with --reserve: %s", someOf(stringsOf(exposed))))
 	}
 	p.line(textf("%s", r.summary()).in(bold))
 }

@@ -1,32 +1,37 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"fmt"
 	"slices"
-	"strings"
 
+	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/ipam/plan"
 	"example.com/cidrplan/proxymode"
 )
 
 var checkCommand = command{
 	name:      "check",
-	arguments: "[--kubernetes-version V] [--ignore CODE] FILE...",
-	summary:   "find what collides, does not fit or will not start",
+	arguments: "[--strict] [--upgrade-to V] [--reserve RANGE] [--cluster NAME=PATH [--mesh]] FILE...",
+	summary:   "find what overlaps, does not fit or will not start",
 	about: `Reads the files as one cluster and prints each finding, worst first, with its
-place and its fix. Exits 1 if any is an error.`,
+location and its fix, and then what could not be checked. Exits 1 on an error.`,
 	examples: []string{
-		"cidrplan check kubeadm.yaml metallb/ --kubernetes-version 1.34",
-		"kubectl get nodes,configmaps,daemonsets,deployments,pods -n kube-system -o yaml | cidrplan check -",
+		"cidrplan check --strict --exclude archive .",
+		"cidrplan check --mesh --cluster east=clusters/east --cluster west=clusters/west",
+		"kubectl get nodes,configmaps,daemonsets,deployments,pods,services -A -o json | cidrplan check --upgrade-to 1.35 -",
 	},
 	prepare: func(flags *flag.FlagSet) action {
 		var o checkOptions
-		flags.Func("kubernetes-version", "take the control plane to be release `V`, such as 1.34, whatever the files say", func(s string) (err error) {
-			o.version, err = proxymode.ParseVersion(s)
-			return err
-		})
+		kubernetesVersionFlag(flags, &o.version)
+		versionFlag(flags, &o.upgradeTo, "upgrade-to", "also report what breaks when the cluster moves to release `V`")
+		rangesFlag(flags, &o.reserved, "reserve", "treat this `RANGE` as in use elsewhere, such as a LAN or VPN; may repeat")
+		choiceFlag(flags, &o.format, "format", "print as `FORMAT`: text, or github for workflow annotations", "text", "github")
+		flags.BoolVar(&o.strict, "strict", false, "exit 1 on a warning too, or if the pod or service range is unknown")
+		flags.BoolVar(&o.mesh, "mesh", false, "also check the clusters against each other, as they are routed together")
+		flags.Func("cluster", "check a file or folder as its own cluster, given `NAME=PATH`; may repeat", o.clusters.add)
 		flags.Func("ignore", "leave out the findings with this `CODE`; may repeat", func(s string) error {
 			o.ignore = append(o.ignore, words(s)...)
 			return nil
@@ -36,110 +41,147 @@ place and its fix. Exits 1 if any is an error.`,
 }
 
 type checkOptions struct {
-	version proxymode.Version
-	ignore  []string
+	version, upgradeTo proxymode.Version
+	reserved           []cidr.Range
+	ignore             []string
+	clusters           clusterPaths
+	format             string
+	strict, mesh       bool
 }
 
-type checkReport struct {
-	Findings []plan.Finding `json:"findings"`
-	Ignored  int            `json:"ignored"`
-	Files    []string       `json:"files"`
-	fileReport
+// A checkedCluster is one cluster and what was found in it.
+type checkedCluster struct {
+	name string // empty without --cluster
+	input
+	findings []plan.Finding
+	gaps     []plan.Gap
+}
+
+// A checkResult is the outcome of one run of check.
+type checkResult struct {
+	clusters []checkedCluster
+	mesh     []plan.Finding
+	ignored  int
 }
 
 func (o *checkOptions) run(c *console, paths []string) (exitCode, error) {
-	in, err := c.read(paths)
+	switch {
+	case o.mesh && len(o.clusters) < 2:
+		return exitBadInput, errors.New("--mesh needs two or more clusters, as in --cluster east=east/ --cluster west=west/")
+	case o.format != "" && c.asJSON:
+		return exitBadInput, errors.New("give --format or --json, not both")
+	}
+	for _, code := range o.ignore {
+		if !isKnownCode(code) {
+			c.note("--ignore %s has no effect, as no finding has that code; docs/checks.md lists the codes", code)
+		}
+	}
+	r, err := o.checkAll(c, paths)
 	if err != nil {
 		return exitBadInput, err
 	}
-	if !o.version.IsZero() {
-		in.cluster.Version = o.version
-		delete(in.cluster.Sources, "version")
-	}
-	all := plan.Check(in.cluster)
-	findings := slices.DeleteFunc(slices.Clone(all), func(f plan.Finding) bool { return slices.Contains(o.ignore, f.Code) })
-	report := checkReport{list(findings), len(all) - len(findings), in.cluster.Files, in.report()}
-	if c.asJSON {
-		err = c.out.json(report)
-	} else {
-		report.print(c.out, in)
-	}
-	return outcome(hasErrors(findings), errors.Join(err, in.failure))
-}
-
-func (r checkReport) print(p *printer, in input) {
-	printFindings(p, r.Findings)
-	p.blank()
-	in.printFiles(p)
-	if c := in.cluster; c.Version.IsZero() {
-		noteUnjudged(p, c.Proxy, proxymode.Linux, c.ProxyVersion)
-		noteUnjudged(p, c.Windows.Proxy, proxymode.Windows, c.Windows.ProxyVersion)
-	}
-
-	total := textf("%s", tally(r.Findings)).in(bold)
+	failures := r.failures()
 	switch {
-	case len(r.Findings) > 0:
-	case in.failure != nil:
-		total = textf("No findings")
+	case c.asJSON:
+		err = c.out.json(r.report())
+	case o.format == "github":
+		if r.printAnnotations(c.out); len(failures) > 0 {
+			return exitBadInput, nil // They are among the annotations, escaped.
+		}
 	default:
-		total = textf("No problems found").in(green)
+		r.print(c.out)
 	}
-	var rest string
-	if in.failure != nil {
-		rest += " in the files that could be read"
-	}
-	if r.Ignored > 0 {
-		rest += fmt.Sprintf(" (%d ignored)", r.Ignored)
-	}
-	p.line(total, textf("%s.", rest))
+	return outcome(hasErrors(r.findings()) || o.strict && !r.passesStrictly(), errors.Join(err, joinFileErrors(failures)))
 }
 
-// noteUnjudged keeps a mode that was passed over from seeming to have passed.
-func noteUnjudged(p *printer, cfg *proxymode.Config, os proxymode.OS, v proxymode.Version) {
-	if cfg == nil || !v.IsZero() {
-		return
+func (o *checkOptions) checkAll(c *console, shared []string) (checkResult, error) {
+	var r checkResult
+	notIgnored := func(findings []plan.Finding) []plan.Finding {
+		kept := slices.DeleteFunc(findings, func(f plan.Finding) bool { return slices.Contains(o.ignore, f.Code) })
+		r.ignored += len(findings) - len(kept)
+		return kept
 	}
-	var warning string
-	if stage := proxymode.Lookup(cfg.Mode, os, v).Stage; stage == proxymode.Deprecated || stage == proxymode.Removed {
-		warning = fmt.Sprintf(" Mode %q is %s in recent releases.", cfg.Mode, stage)
+	byName, owners := map[string]plan.Cluster{}, o.clusters.owners()
+	for _, name := range o.clusters.names() {
+		ofOthers := func(path string) bool { return owners[path] != nil && !slices.Contains(owners[path], name) }
+		in, err := o.readCluster(c, slices.Concat(o.clusters[name], shared), ofOthers)
+		if err != nil {
+			return checkResult{}, err
+		}
+		findings := append(plan.Check(in.cluster), plan.CheckUpgrade(in.cluster, o.upgradeTo)...)
+		slices.SortStableFunc(findings, worstFirst)
+		suggestSplit(findings, in.cluster.Files)
+		byName[name] = in.cluster
+		r.clusters = append(r.clusters, checkedCluster{name, in, notIgnored(findings), gapsOf(in)})
 	}
-	p.line(textf("kube-proxy (%s) is not fully checked, as no file gives its version; pass --kubernetes-version.%s", os, warning).in(yellow))
+	if o.mesh {
+		r.mesh = notIgnored(plan.CheckMesh(byName))
+	}
+	return r, nil
 }
 
-var severityStyles = map[plan.Severity]style{plan.SeverityError: red, plan.SeverityWarning: yellow, plan.SeverityInfo: cyan}
+// readCluster reads one cluster's files, and applies the flags to it.
+func (o *checkOptions) readCluster(c *console, paths []string, omit func(string) bool) (input, error) {
+	in, err := c.readAny(paths, omit)
+	if err == nil && (!in.onlyFolder || len(in.failures) > 0) { // Otherwise the gaps say that no range was found.
+		err = in.requireSomething()
+	}
+	if err != nil {
+		return input{}, err
+	}
+	setVersion(&in.cluster, o.version)
+	if v := in.cluster.Version; !o.upgradeTo.IsZero() && o.upgradeTo.Compare(v) < 0 {
+		return input{}, fmt.Errorf("--upgrade-to %s is older than the cluster's version, %s", o.upgradeTo, v)
+	}
+	for _, r := range o.reserved {
+		in.cluster.Networks = append(in.cluster.Networks, plan.Network{Role: plan.RoleReserved, Range: r, Source: plan.Source{Field: "--reserve"}})
+	}
+	return in, nil
+}
 
-// printFindings prints as a compiler does, so that editors can jump to each.
-func printFindings(p *printer, findings []plan.Finding) {
-	for _, f := range findings {
-		var place span
-		others := f.Sources
-		if len(others) > 0 {
-			place, others = textf("%s: ", others[0]).in(bold), others[1:]
-		}
-		p.blank()
-		p.line(place, textf("%s:", f.Severity).in(severityStyles[f.Severity]), textf(" %s ", f.Message), textf("[%s]", f.Code).in(dim))
-		if len(others) > 0 {
-			p.line(textf(indent+"see:").in(dim), textf(" %s", someOf(stringsOf(others))))
-		}
-		if f.Fix != "" {
-			p.line(textf(indent+"fix:").in(green), textf(" %s", f.Fix))
-		}
+// setVersion applies --kubernetes-version.
+func setVersion(c *plan.Cluster, v proxymode.Version) {
+	if !v.IsZero() {
+		c.Version = v
+		delete(c.Sources, "version")
 	}
 }
 
-// tally returns "2 errors, 1 warning, 3 info".
-func tally(findings []plan.Finding) string {
-	counts := map[plan.Severity]int{}
-	for _, f := range findings {
-		counts[f.Severity]++
-	}
-	parts := []string{count(counts[plan.SeverityError], "error"), count(counts[plan.SeverityWarning], "warning")}
-	if n := counts[plan.SeverityInfo]; n > 0 {
-		parts = append(parts, fmt.Sprintf("%d info", n))
-	}
-	return strings.Join(parts, ", ")
+func worstFirst(a, b plan.Finding) int {
+	order := []plan.Severity{plan.SeverityError, plan.SeverityWarning, plan.SeverityInfo}
+	return cmp.Compare(slices.Index(order, a.Severity), slices.Index(order, b.Severity))
 }
 
 func hasErrors(findings []plan.Finding) bool {
 	return slices.ContainsFunc(findings, func(f plan.Finding) bool { return f.Severity == plan.SeverityError })
+}
+
+func (r checkResult) findings() []plan.Finding {
+	var all []plan.Finding
+	for _, c := range r.clusters {
+		all = append(all, c.findings...)
+	}
+	return append(all, r.mesh...)
+}
+
+// failures lists each file once, though clusters may share it.
+func (r checkResult) failures() []fileError {
+	var all []fileError
+	for _, c := range r.clusters {
+		all = append(all, c.failures...)
+	}
+	return distinct(all)
+}
+
+// hasGap reports whether any cluster has a gap other than the given ones.
+func (r checkResult) hasGap(except ...string) bool {
+	return slices.ContainsFunc(r.clusters, func(c checkedCluster) bool {
+		return slices.ContainsFunc(c.gaps, func(g plan.Gap) bool { return !slices.Contains(except, g.Check) })
+	})
+}
+
+// passesStrictly leaves placeholders to their warnings, which can be ignored.
+func (r checkResult) passesStrictly() bool {
+	return !r.hasGap(gapVersion, codeUnresolvedValue) &&
+		!slices.ContainsFunc(r.findings(), func(f plan.Finding) bool { return f.Severity != plan.SeverityInfo })
 }

@@ -11,13 +11,13 @@ import (
 
 var designCommand = command{
 	name:      "design",
-	arguments: "--nodes N [--pods-per-node N] [--services N] [--family F] [--within RANGE] [--avoid RANGE] [--format TOOL]",
+	arguments: "--nodes N [--pods-per-node N] [--services N] [--family F] [--within RANGE] [--avoid RANGE] [--avoid-from PATH] [--format TOOL]",
 	summary:   "choose ranges for a new cluster",
 	about: `Chooses pod and service ranges and node masks, and prints them with their
-capacity and as kubeadm and k3s configuration. Exits 1 if they do not fit.`,
+capacity and as configuration for kubeadm, k3s and Talos. Exits 1 if they do not fit.`,
 	examples: []string{
 		"cidrplan design --nodes 200 --family ipv4,ipv6 --avoid 10.0.0.0/16",
-		"cidrplan design --nodes 50 --format kubeadm > kubeadm.yaml",
+		"cidrplan design --nodes 50 --avoid-from clusters/ --format talos > network.yaml",
 	},
 	prepare: func(flags *flag.FlagSet) action {
 		var o designOptions
@@ -27,19 +27,19 @@ capacity and as kubeadm and k3s configuration. Exits 1 if they do not fit.`,
 		flags.Func("family", "use family `F`: ipv4, ipv6, or both with the primary first (default those of --within, else ipv4)", o.addFamilies)
 		rangesFlag(flags, &o.needs.Within, "within", "choose inside this `RANGE` (default private space); may repeat")
 		rangesFlag(flags, &o.needs.Avoid, "avoid", "keep clear of this `RANGE`, such as the nodes' subnet; may repeat")
-		flags.Func("format", "print only the configuration for `TOOL`: kubeadm or k3s", func(s string) error {
-			if o.format = s; s != "kubeadm" && s != "k3s" {
-				return errors.New("give kubeadm or k3s")
-			}
+		flags.Func("avoid-from", "keep clear of every network in the file or folder at `PATH`; may repeat", func(s string) error {
+			o.avoidFrom = append(o.avoidFrom, s)
 			return nil
 		})
+		choiceFlag(flags, &o.format, "format", "print only the configuration for `TOOL`: kubeadm, k3s or talos", "kubeadm", "k3s", "talos")
 		return o.run
 	},
 }
 
 type designOptions struct {
-	needs  plan.Needs
-	format string
+	needs     plan.Needs
+	avoidFrom []string
+	format    string
 }
 
 func (o *designOptions) addFamilies(s string) error {
@@ -56,11 +56,18 @@ func (o *designOptions) addFamilies(s string) error {
 func (o *designOptions) run(c *console, paths []string) (exitCode, error) {
 	switch {
 	case len(paths) > 0:
-		return exitBadInput, fmt.Errorf("design reads no files, but was given %q; see \"cidrplan design -h\"", paths[0])
+		return exitBadInput, fmt.Errorf("design takes no file arguments, but was given %q; to avoid the networks in it, use --avoid-from", paths[0])
 	case o.needs.Nodes == 0:
 		return exitBadInput, errors.New("design needs the number of nodes, as in --nodes 100")
 	case o.format != "" && c.asJSON:
 		return exitBadInput, errors.New("give --format or --json, not both; the JSON holds every format")
+	}
+	if len(o.avoidFrom) > 0 {
+		inUse, err := c.rangesInUse(o.avoidFrom)
+		if err != nil {
+			return exitBadInput, err
+		}
+		o.needs.Avoid = append(o.needs.Avoid, inUse...)
 	}
 	cluster, err := plan.Design(o.needs)
 	if errors.Is(err, plan.ErrNoRoom) {
@@ -68,23 +75,30 @@ func (o *designOptions) run(c *console, paths []string) (exitCode, error) {
 	} else if err != nil {
 		return exitBadInput, err
 	}
-	snippets := map[string]string{"kubeadm": kubeadmSnippet(cluster), "k3s": k3sSnippet(cluster)}
+	return outcome(false, o.print(c, cluster))
+}
+
+func (o *designOptions) print(c *console, cluster plan.Cluster) error {
+	snippets := map[string]string{}
+	for _, tool := range installers {
+		snippets[tool.name] = tool.snippet(cluster)
+	}
 	switch p := c.out; {
 	case c.asJSON:
-		return outcome(false, p.json(struct {
+		return p.json(struct {
 			clusterReport
 			Snippets map[string]string `json:"snippets"`
-		}{reportOf(cluster), snippets}))
+		}{reportOf(cluster), snippets})
 	case o.format != "":
 		p.text("", snippets[o.format])
 	default:
 		printDesign(p, cluster)
-		p.heading("For kubeadm, in the file given to kubeadm init --config")
-		p.text(indent, snippets["kubeadm"])
-		p.heading("For k3s, in /etc/rancher/k3s/config.yaml")
-		p.text(indent, snippets["k3s"])
+		for _, tool := range installers {
+			p.heading(tool.heading)
+			p.text(indent, snippets[tool.name])
+		}
 	}
-	return exitOK, nil
+	return nil
 }
 
 func printDesign(p *printer, c plan.Cluster) {

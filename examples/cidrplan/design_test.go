@@ -25,7 +25,7 @@ func TestDesignedSnippetsReadBackWithNoFinding(t *testing.T) {
 			Snippets map[string]string
 		}](t, cidrplan(line+" --json", ""))
 
-		for _, tool := range []string{"kubeadm", "k3s"} {
+		for _, tool := range []string{"kubeadm", "k3s", "talos"} {
 			snippet := cidrplan(line+" --format "+tool, "").stdout
 			require.Equal(t, designed.Snippets[tool], snippet)
 			require.Empty(t, decode[checkJSON](t, cidrplan("check --json -", snippet)).Findings, snippet)

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/proxymode"
 )
 
 // parseFlags parses args, in which flags and paths may come in any order up to
@@ -21,11 +22,8 @@ func parseFlags(flags *flag.FlagSet, args []string) ([]string, error) {
 		args, verbatim = args[:i], args[i+1:]
 	}
 	for {
-		if err := flags.Parse(args); errors.Is(err, flag.ErrHelp) {
+		if err := flags.Parse(args); err != nil {
 			return nil, err
-		} else if err != nil {
-			// Package flag names flags with one dash; the help and manual use two.
-			return nil, errors.New(strings.NewReplacer("for flag -", "for --", "defined: -", "defined: --", "argument: -", "argument: --").Replace(err.Error()))
 		}
 		if flags.NArg() == 0 {
 			return append(paths, verbatim...), nil
@@ -34,7 +32,7 @@ func parseFlags(flags *flag.FlagSet, args []string) ([]string, error) {
 	}
 }
 
-// parseRanges refuses an empty list, which is usually an unset shell variable.
+// parseRanges rejects an empty list, which is usually an unset shell variable.
 func parseRanges(s string) ([]cidr.Range, error) {
 	ranges, err := cidr.ParseRanges(s)
 	if err == nil && len(ranges) == 0 {
@@ -51,7 +49,7 @@ func rangesFlag(flags *flag.FlagSet, to *[]cidr.Range, name, usage string) {
 	})
 }
 
-// countFlag reads decimal only, where flag.Int would take 024 for 20.
+// countFlag reads decimal only, where flag.Int would parse 024 as 20.
 func countFlag(flags *flag.FlagSet, to *int, name, usage string) {
 	flags.Func(name, usage, func(s string) (err error) {
 		if *to, err = strconv.Atoi(s); err != nil || *to < 1 {
@@ -67,6 +65,26 @@ func bitsFlag(flags *flag.FlagSet, to *int, f cidr.Family, byDefault string) {
 	flags.Func(strings.ToLower(f.String())+"-bits", usage, func(s string) (err error) {
 		if *to, err = strconv.Atoi(strings.TrimPrefix(s, "/")); err != nil || *to < 1 || *to > f.BitLen() {
 			return fmt.Errorf("give a prefix length from 1 to %d", f.BitLen())
+		}
+		return nil
+	})
+}
+
+func versionFlag(flags *flag.FlagSet, to *proxymode.Version, name, usage string) {
+	flags.Func(name, usage, func(s string) (err error) {
+		*to, err = proxymode.ParseVersion(s)
+		return err
+	})
+}
+
+func kubernetesVersionFlag(flags *flag.FlagSet, to *proxymode.Version) {
+	versionFlag(flags, to, "kubernetes-version", "use release `V`, such as 1.34, as the control plane's, whatever the files say")
+}
+
+func choiceFlag(flags *flag.FlagSet, to *string, name, usage string, choices ...string) {
+	flags.Func(name, usage, func(s string) error {
+		if *to = s; !slices.Contains(choices, s) {
+			return errors.New("give one of " + strings.Join(choices, ", "))
 		}
 		return nil
 	})

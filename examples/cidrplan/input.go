@@ -1,13 +1,8 @@
 package main
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -15,154 +10,150 @@ import (
 	"example.com/cidrplan/ipam/plan/manifest"
 )
 
-const stdinName = "<stdin>"
-
-// configExtensions pick the files of a folder. A file that is named on the
-// command line is read whatever its extension.
-var configExtensions = []string{".yaml", ".yml", ".json", ".conf", ".conflist"}
-
 // An input is a cluster as read from the command line's paths.
 type input struct {
-	cluster plan.Cluster
-	skipped []string // files in which nothing was recognised
-	// failure is why some files could not be parsed. cluster holds the others.
-	failure error
+	cluster    plan.Cluster
+	skipped    []string    // files in which nothing was recognized
+	unopened   []fileError // what a folder holds that could not be opened
+	failures   []fileError // the other files that could not be read; cluster holds the rest
+	onlyFolder bool        // no file was named on the command line
 }
 
-// read fails unless every path can be opened and something is recognised.
-func (c *console) read(paths []string) (input, error) {
-	files, err := c.load(paths)
-	if err != nil {
-		return input{}, err
+// A fileError says why a file could not be read.
+type fileError struct {
+	source plan.Source
+	reason string
+}
+
+func (e fileError) Error() string { return e.source.String() + ": " + e.reason }
+
+func joinFileErrors(failures []fileError) error {
+	errs := make([]error, len(failures))
+	for i, e := range failures {
+		errs[i] = e
 	}
+	return errors.Join(errs...)
+}
+
+// loadAll returns the files that can be opened, and notes the others in an input.
+func (l *loader) loadAll(entries []entry) ([]manifest.File, input, error) {
+	var files []manifest.File
+	in := input{onlyFolder: true}
+	for _, e := range entries {
+		in.onlyFolder = in.onlyFolder && e.discovered
+		switch f, err := l.load(e); {
+		case errors.Is(err, errEmptyStdin):
+			return nil, input{}, err
+		case err == nil:
+			files = append(files, f)
+		case e.discovered:
+			in.unopened = append(in.unopened, fileError{plan.Source{File: f.Name}, err.Error()})
+		default:
+			in.failures = append(in.failures, fileError{plan.Source{File: f.Name}, err.Error()})
+		}
+	}
+	return files, in, nil
+}
+
+// parse reads files into in.
+func (in *input) parse(files []manifest.File) {
 	cluster, err := manifest.Read(files...)
-	in := input{cluster: cluster}
 	accounted := map[string]bool{}
 	for _, name := range cluster.Files {
 		accounted[name] = true
 	}
+	for _, f := range cluster.Findings { // A template is named in a finding.
+		for _, s := range f.Sources {
+			accounted[s.File] = true
+		}
+	}
 	for _, cause := range causesOf(err) {
 		if bad := (*manifest.Error)(nil); errors.As(cause, &bad) {
 			accounted[bad.Source.File] = true
-			cause = fmt.Errorf("%s: %s", bad.Source, bad.Reason)
+			in.failures = append(in.failures, fileError{bad.Source, bad.Reason})
 		}
-		in.failure = errors.Join(in.failure, cause)
 	}
 	for _, f := range files {
 		if !accounted[f.Name] {
 			in.skipped = append(in.skipped, f.Name)
 		}
 	}
+	in.cluster = cluster
+}
+
+// readAny reads as much as it can, which may be nothing. It is for commands that
+// only report, and so can skip a folder's unrelated files.
+func (l *loader) readAny(paths []string, omit func(string) bool) (input, error) {
+	entries, err := l.list(paths, omit)
+	if err != nil {
+		return input{}, err
+	}
+	files, in, err := l.loadAll(entries)
+	in.parse(files)
+	return in, err
+}
+
+// read is like readAny, but fails if nothing is recognized.
+func (l *loader) read(paths []string) (input, error) {
+	in, err := l.readAny(paths, nil)
+	if err != nil {
+		return input{}, err
+	}
+	return in, in.requireSomething()
+}
+
+// readWhole is for commands that hand out addresses. It fails on any file that
+// cannot be read, since a node in that file would look like free space.
+func (l *loader) readWhole(paths []string) (input, error) {
+	entries, err := l.list(paths, nil)
+	if err != nil {
+		return input{}, err
+	}
+	for i, e := range entries {
+		entries[i].discovered = e.discovered && isTemplateName(e.name) // No dump is a template.
+	}
+	files, in, err := l.loadAll(entries)
+	if err != nil {
+		return input{}, err
+	}
+	if in.parse(files); len(in.failures) > 0 {
+		return input{}, joinFileErrors(in.failures)
+	}
+	return in, in.requireSomething()
+}
+
+// requireSomething returns an error if no file was recognized.
+func (in input) requireSomething() error {
 	switch {
-	case errors.Is(err, manifest.ErrUnrecognized):
-		return input{}, fmt.Errorf("%s: %s", someOf(in.skipped), strings.TrimPrefix(err.Error(), "manifest: "))
-	case len(cluster.Files) == 0:
-		return input{}, in.failure
-	}
-	return in, nil
-}
-
-// readWhole is for commands that hand out addresses, to which a node in a file
-// that failed would look like free space.
-func (c *console) readWhole(paths []string) (input, error) {
-	in, err := c.read(paths)
-	return in, errors.Join(err, in.failure)
-}
-
-// load returns the files that paths name, each once.
-func (c *console) load(paths []string) ([]manifest.File, error) {
-	if len(paths) == 0 {
-		return nil, errors.New(`no input; name a file or a folder, or "-" for standard input`)
-	}
-	var files []manifest.File
-	seen := map[string]bool{}
-	for _, path := range paths {
-		names, err := expand(path)
-		if err != nil {
-			return nil, err
-		}
-		for _, name := range names {
-			if seen[filepath.Clean(name)] {
-				continue
-			}
-			seen[filepath.Clean(name)] = true
-			f, err := c.loadFile(name)
-			if err != nil {
-				return nil, err
-			}
-			files = append(files, f)
-		}
-	}
-	return files, nil
-}
-
-// expand returns path, or if it is a folder the config files below it in name
-// order, hidden ones aside.
-func expand(path string) ([]string, error) {
-	if info, err := os.Stat(path); path == "-" || err != nil || !info.IsDir() {
-		return []string{path}, nil //nolint:nilerr // Opening the file reports the error.
-	}
-	var names []string
-	// The separator makes WalkDir follow a link to the folder.
-	root := filepath.Clean(path) + string(filepath.Separator)
-	err := filepath.WalkDir(root, func(name string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			return err
-		case name != root && strings.HasPrefix(entry.Name(), "."):
-			if entry.IsDir() {
-				return fs.SkipDir
-			}
-		case !entry.IsDir() && slices.Contains(configExtensions, strings.ToLower(filepath.Ext(name))):
-			names = append(names, name)
-		}
+	case len(in.cluster.Files) > 0:
 		return nil
-	})
-	if err == nil && len(names) == 0 {
-		err = fmt.Errorf("folder %s has no file that ends in %s; name any other file itself", path, strings.Join(configExtensions, ", "))
+	case len(in.failures) > 0, len(in.skipped) == 0 && len(in.unopened) > 0:
+		return joinFileErrors(slices.Concat(in.failures, in.unopened))
+	case len(in.cluster.Findings) > 0:
+		return errors.New(in.cluster.Findings[0].String())
 	}
-	return names, err
+	return fmt.Errorf("%s: %s", fewOf(in.skipped), strings.TrimPrefix(manifest.ErrUnrecognized.Error(), "manifest: "))
 }
 
-func (c *console) loadFile(name string) (manifest.File, error) {
-	if name == "-" {
-		f, err := readBounded(stdinName, c.stdin, 0)
-		if err == nil && len(f.Data) == 0 {
-			// Even beside other files: a kubectl that failed must not pass for no nodes.
-			err = errors.New(stdinName + " is empty; did the command before the pipe fail?")
-		}
-		return f, err
-	}
-	f, err := os.Open(name)
-	if err != nil {
-		return manifest.File{}, err
-	}
-	defer f.Close() //nolint:errcheck // Nothing was written.
-	info, err := f.Stat()
-	if err != nil {
-		return manifest.File{}, err
-	}
-	if info.Size() > manifest.MaxFileSize {
-		return manifest.File{}, fmt.Errorf("%s: larger than the limit of %d MiB; split it, or leave it out", name, manifest.MaxFileSize>>20)
-	}
-	return readBounded(name, f, info.Size())
-}
-
-// readBounded stops one byte past the reader's limit, for the reader to refuse.
-func readBounded(name string, r io.Reader, sizeHint int64) (manifest.File, error) {
-	data := bytes.NewBuffer(make([]byte, 0, sizeHint+bytes.MinRead))
-	if _, err := data.ReadFrom(io.LimitReader(r, manifest.MaxFileSize+1)); err != nil {
-		return manifest.File{}, fmt.Errorf("reading %s: %w", name, err)
-	}
-	return manifest.File{Name: name, Data: data.Bytes()}, nil
-}
-
-// printFiles says which files the output rests on, and which it does not.
+// printFiles says which files the output is based on, and which it is not.
 func (in input) printFiles(p *printer) {
-	p.line(textf("Read %s: %s", count(len(in.cluster.Files), "file"), strings.Join(in.cluster.Files, ", ")).in(dim))
-	if len(in.skipped) > 0 {
-		p.line(textf("Nothing recognised in %s: %s", count(len(in.skipped), "file"), someOf(in.skipped)).in(yellow))
+	if files := in.cluster.Files; len(files) > 0 {
+		p.line(textf("Read %s: %s", count(len(files), "file"), fewOf(files)).in(dim))
 	}
+	if len(in.skipped) > 0 {
+		p.line(textf("Nothing recognized in %s: %s", count(len(in.skipped), "file"), fewOf(in.skipped)).in(dim))
+	}
+	if len(in.unopened) > 0 {
+		p.line(textf("Could not open %s: %s", count(len(in.unopened), "path"), fewOf(messagesOf(in.unopened))).in(yellow))
+	}
+}
+
+func messagesOf(errs []fileError) []string {
+	messages := make([]string, len(errs))
+	for i, e := range errs {
+		messages[i] = e.Error()
+	}
+	return messages
 }
 
 // fileReport is printFiles for programs. Its fields join each command's JSON.
@@ -172,9 +163,5 @@ type fileReport struct {
 }
 
 func (in input) report() fileReport {
-	r := fileReport{Skipped: list(in.skipped), ReadErrors: []string{}}
-	for _, cause := range causesOf(in.failure) {
-		r.ReadErrors = append(r.ReadErrors, cause.Error())
-	}
-	return r
+	return fileReport{Skipped: list(in.skipped), ReadErrors: messagesOf(slices.Concat(in.failures, in.unopened))}
 }

@@ -25,7 +25,7 @@ func TestFoldersAreReadWhole(t *testing.T) {
 	report := decode[checkJSON](t, r)
 	assert.ElementsMatch(t, []string{"deep/er/nodes.json", "k3s.YAML"}, report.Files)
 	assert.Equal(t, []string{"secret.yml"}, report.Skipped)
-	assert.Contains(t, cidrplan("check .", "").stdout, "Nothing recognised in 1 file: secret.yml")
+	assert.Contains(t, cidrplan("check .", "").stdout, "Nothing recognized in 1 file: secret.yml")
 
 	if os.Symlink("deep", "link") == nil {
 		assert.Equal(t, []string{"link/er/nodes.json"}, decode[checkJSON](t, cidrplan("check --json link", "")).Files)
@@ -41,7 +41,7 @@ func TestStandardInputAndOddNames(t *testing.T) {
 }
 
 func TestABrokenFileHidesNoOther(t *testing.T) {
-	inFolder(t, map[string]string{"a.yaml": brokenYAML, "b.yaml": brokenYAML})
+	inFolder(t, map[string]string{"a.yaml": brokenConfig, "b.yaml": brokenConfig})
 	r := cidrplan("check . - --json", faultyConfig)
 	assert.Equal(t, exitBadInput, r.code)
 	assert.Regexp(t, `^cidrplan: a.yaml:.*\ncidrplan: b.yaml:.*\n$`, r.stderr)
@@ -56,10 +56,4 @@ func TestABrokenFileHidesNoOther(t *testing.T) {
 		assert.Contains(t, r.stdout, "Read 1 file: <stdin>")
 		assert.NotContains(t, r.stdout, "No problems")
 	}
-}
-
-func TestIgnore(t *testing.T) {
-	r := cidrplan("check - --ignore node-mask,overlap-pod-service --ignore special-range", faultyConfig)
-	assert.Equal(t, result{exitOK, "Read 1 file: <stdin>\nNo problems found (1 ignored).\n", ""}, r)
-	assert.Equal(t, exitProblems, cidrplan("check - --ignore node-mask", faultyConfig).code)
 }

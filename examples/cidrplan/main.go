@@ -2,7 +2,7 @@
 // configuration files. It never talks to a cluster.
 //
 //	kubectl get nodes -o json | cidrplan allocate --pool 10.50.0.0/16 -
-//	cidrplan check kubeadm.yaml metallb/
+//	cidrplan check .
 //
 // It is a thin shell of flags, files and printing over the packages ipam,
 // ipam/plan and ipam/plan/manifest. Run "cidrplan help" for its commands.
@@ -16,6 +16,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"sync"
 )
 
 // An exitCode is part of the command's contract with scripts.
@@ -40,14 +41,17 @@ type command struct {
 // An action does a command's work. An error is printed after its output.
 type action func(c *console, paths []string) (exitCode, error)
 
-var commands = []command{allocateCommand, checkCommand, showCommand, designCommand, migrateCommand}
+var commands = []command{allocateCommand, checkCommand, fixCommand, showCommand, designCommand, migrateCommand}
 
 // A console is where a command reads and writes.
 type console struct {
-	stdin  io.Reader
-	out    *printer
-	asJSON bool
+	loader
+	out, stderr *printer
+	asJSON      bool
 }
+
+// note prints a remark that is not part of the output.
+func (c *console) note(format string, args ...any) { c.stderr.printf("cidrplan: "+format, args...) }
 
 func main() {
 	color := wantsColor(isTerminal(os.Stdout), os.Getenv)
@@ -55,18 +59,23 @@ func main() {
 }
 
 func run(args []string, stdin io.Reader, stdout, stderr io.Writer, color bool) exitCode {
-	diagnostics := &printer{w: stderr}
+	buffered := bufio.NewWriter(stdout)
+	c := &console{out: &printer{w: buffered, color: color}, stderr: &printer{w: stderr}}
+	c.stdin = sync.OnceValues(func() ([]byte, error) { return readStdin(stdin) })
 	if len(args) == 0 {
-		printOverview(diagnostics)
+		printOverview(c.stderr)
 		return exitBadInput
 	}
-	buffered := bufio.NewWriter(stdout)
-	code, err := dispatch(&console{stdin: stdin, out: &printer{w: buffered, color: color}}, args)
+	code, err := dispatch(c, args)
 	if flushErr := buffered.Flush(); flushErr != nil {
 		code, err = exitBadInput, errors.Join(err, flushErr)
 	}
-	for _, cause := range causesOf(err) {
-		diagnostics.printf("cidrplan: %v", cause)
+	causes := causesOf(err)
+	for _, cause := range causes[:min(len(causes), mostListed)] {
+		c.note("%v", cause)
+	}
+	if more := len(causes) - mostListed; more > 0 {
+		c.note("and %s", count(more, "more error"))
 	}
 	return code
 }
@@ -87,6 +96,7 @@ func dispatch(c *console, args []string) (exitCode, error) {
 
 	flags := flag.NewFlagSet(name, flag.ContinueOnError)
 	flags.BoolVar(&c.asJSON, "json", false, "print JSON, for programs")
+	c.declareFlags(flags)
 	act := commands[i].prepare(flags)
 	paths, err := parseFlags(flags, args)
 	switch {
@@ -104,7 +114,7 @@ func causesOf(err error) []error {
 	if err == nil {
 		return nil
 	}
-	// fmt.Errorf can wrap several errors too, but then has words of its own.
+	// fmt.Errorf can wrap several errors too, but then adds its own text.
 	joined, ok := err.(interface{ Unwrap() []error })
 	if !ok || errors.Join(joined.Unwrap()...).Error() != err.Error() {
 		return []error{err}
@@ -116,8 +126,8 @@ func causesOf(err error) []error {
 	return causes
 }
 
-// outcome ends a command that has printed what it could. Bad input outranks
-// the problems found in the rest.
+// outcome ends a command that has printed what it could. Bad input takes precedence
+// over the problems found in the rest.
 func outcome(problems bool, err error) (exitCode, error) {
 	switch {
 	case err != nil:

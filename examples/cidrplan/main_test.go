@@ -54,6 +54,7 @@ const (
 	noNodes      = `{"apiVersion":"v1","kind":"List","items":[]}`
 	unrelated    = "apiVersion: v1\nkind: Secret\nmetadata: {name: s}\n"
 	brokenYAML   = "a: [\n"
+	brokenConfig = "cluster-cidr: [\n"
 )
 
 func TestBadUsageAndInput(t *testing.T) {
@@ -69,9 +70,9 @@ func TestBadUsageAndInput(t *testing.T) {
 		"chekc ok.yaml":                          `unknown command "chekc"`,
 		"help chekc":                             `unknown command "chekc"`,
 		"check":                                  "no input",
-		"check --frob ok.yaml":                   `not defined: --frob (see "cidrplan check -h")`,
-		"check ok.yaml --ignore":                 "needs an argument: --ignore",
-		"check --kubernetes-version new ok.yaml": `"new" for --kubernetes-version`,
+		"check --frob ok.yaml":                   `not defined: -frob (see "cidrplan check -h")`,
+		"check ok.yaml --ignore":                 "needs an argument: -ignore",
+		"check --kubernetes-version new ok.yaml": `"new" for flag -kubernetes-version`,
 		"check ok.yaml missing.yaml":             "missing.yaml",
 		"check docs":                             "folder docs has no file that ends in .yaml",
 		"check other.yaml":                       "other.yaml",
@@ -85,19 +86,19 @@ func TestBadUsageAndInput(t *testing.T) {
 		"allocate --pool= nodes.json":                          "give a range",
 		"allocate --pool 10.0.0.0/25 nodes.json":               "pool-1",
 		"allocate --pool 10.0.0.0/8 --ipv4-bits 33 nodes.json": "from 1 to 32",
-		"allocate --pool 10.0.0.0/8 --reserve x nodes.json":    "for --reserve",
+		"allocate --pool 10.0.0.0/8 --reserve x nodes.json":    "for flag -reserve",
 		"allocate --pool 10.0.0.0/8 ok.yaml":                   "no Node in ok.yaml",
 		"allocate --pool 10.0.0.0/8 nodes.json broken.yaml":    "broken.yaml:",
 		"migrate ok.yaml":                                      "needs a target",
-		"migrate --to 10.0.0.0/16 --to 10.1.0.0/16 ok.yaml":    "for --to",
+		"migrate --to 10.0.0.0/16 --to 10.1.0.0/16 ok.yaml":    "for flag -to",
 		"migrate --to 10.50.0.0/16 --ipv6-bits 64 ok.yaml":     "no IPv6 range",
 		"migrate --to 10.50.0.0/16 --json ok.yaml broken.yaml": "broken.yaml:",
 		"design":                               "--nodes 100",
 		"design --nodes 0":                     "1 or more",
 		"design --nodes 9999999":               "9999999",
-		"design --nodes 3 ok.yaml":             "reads no files",
+		"design --nodes 3 ok.yaml":             "use --avoid-from",
 		"design --nodes 3 --family ipv5":       "ipv5",
-		"design --nodes 3 --format talos":      "kubeadm or k3s",
+		"design --nodes 3 --format kops":       "kubeadm, k3s, talos",
 		"design --nodes 3 --format k3s --json": "not both",
 	} {
 		r := cidrplan(line, "")
@@ -139,7 +140,7 @@ func TestLostOutputFails(t *testing.T) {
 func TestJSONListsAreNeverNull(t *testing.T) {
 	for line, lists := range map[string]string{
 		"allocate --pool 10.0.0.0/16 -": "allocations granted unallocated conflicts usage findings files skipped readErrors",
-		"check -":                       "findings files skipped readErrors",
+		"check -":                       "findings unchecked files skipped readErrors",
 		"show -":                        "networks nodes capacity files skipped readErrors",
 		"design --nodes 3":              "networks nodes capacity",
 		"migrate --to 10.0.0.0/16 -":    "findings stay recreate waiting steps files skipped readErrors",

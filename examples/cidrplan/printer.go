@@ -6,9 +6,9 @@ import (
 	"io"
 	"os"
 	"runtime"
-	"slices"
 	"strconv"
 	"strings"
+	"text/tabwriter"
 	"unicode/utf16"
 	"unicode/utf8"
 )
@@ -39,7 +39,7 @@ func wantsColor(terminal bool, getenv func(string) string) bool {
 }
 
 // A span is text in one style. Make it with textf, which escapes the text: all
-// output passes through there, so no name in a file can drive the terminal.
+// output passes through there, so no name in a file can control the terminal.
 type span struct {
 	text  string
 	style style
@@ -82,7 +82,7 @@ func escape(s string) string {
 	return b.String()
 }
 
-// A printer writes a command's output. Its writer is to remember any error, as
+// A printer writes a command's output. Its writer must remember any error, as
 // a bufio.Writer does.
 type printer struct {
 	w       io.Writer
@@ -110,7 +110,7 @@ func (p *printer) text(prefix, s string) {
 	}
 }
 
-// blank parts what follows from what came before, if anything did.
+// blank prints an empty line, unless nothing has been printed yet.
 func (p *printer) blank() {
 	if p.started {
 		p.line()
@@ -122,36 +122,41 @@ func (p *printer) heading(title string) {
 	p.line(textf("%s", title).in(bold))
 }
 
-// table prints indented, aligned rows. Unlike text/tabwriter it does not count
-// colour codes as width. Columns that are empty below the first row are dropped.
+// table prints indented, aligned rows. A column that is empty below its header is dropped.
 func (p *printer) table(rows [][]span) {
-	var widths []int
-	for i, row := range slices.Backward(rows) {
+	used := map[int]bool{}
+	for i, row := range rows {
 		for col, cell := range row {
-			if col == len(widths) {
-				widths = append(widths, 0)
-			}
-			if i > 0 || widths[col] > 0 || cell.style != dim {
-				widths[col] = max(widths[col], utf8.RuneCountInString(cell.text))
-			}
+			used[col] = used[col] || cell.text != "" && (i > 0 || cell.style != dim)
 		}
 	}
-	for _, row := range rows {
-		var spans []span
-		gap := 0
+	var aligned strings.Builder
+	w := tabwriter.NewWriter(&aligned, 0, 0, len(indent), ' ', 0)
+	kept := make([][]span, len(rows))
+	for i, row := range rows {
 		for col, cell := range row {
-			if widths[col] == 0 {
-				continue
+			if used[col] {
+				kept[i] = append(kept[i], cell)
+				fmt.Fprint(w, cell.text, "\t")
 			}
-			gap += len(indent)
-			if cell.text != "" {
-				spans = append(spans, span{text: strings.Repeat(" ", gap)}, cell)
-				gap = 0
-			}
-			gap += widths[col] - utf8.RuneCountInString(cell.text)
 		}
-		p.line(spans...)
+		fmt.Fprintln(w)
 	}
+	_ = w.Flush() // A Builder cannot fail.
+	for i, line := range strings.Split(aligned.String(), "\n")[:len(rows)] {
+		p.line(restyle(indent+line, kept[i])...)
+	}
+}
+
+// restyle gives the cells in an aligned line their styles back. They are aligned
+// without them, since tabwriter would count color codes as width.
+func restyle(line string, cells []span) []span {
+	var spans []span
+	for _, cell := range cells {
+		padding, rest, _ := strings.Cut(line, cell.text)
+		spans, line = append(spans, span{text: padding}, cell), rest
+	}
+	return spans
 }
 
 // json prints v. Package json leaves C1 controls and direction marks as they

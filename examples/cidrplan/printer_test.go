@@ -93,11 +93,11 @@ func TestGauge(t *testing.T) {
 func TestBarsMeetExactlyWhereRangesDo(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		family := iptest.Family().Draw(t, "family")
-		lanes := rapid.SliceOfN(rapid.Map(iptest.Range(family), func(r cidr.Range) lane { return lane{Range: r} }), 1, 30).Draw(t, "lanes")
-		lanes = ofFamily(lanes[0].Family(), lanes)
-		axis := axisOf(lanes)
-		for _, a := range lanes {
-			for _, b := range lanes {
+		rows := rapid.SliceOfN(rapid.Map(iptest.Range(family), func(r cidr.Range) mapRow { return mapRow{Range: r} }), 1, 30).Draw(t, "rows")
+		rows = ofFamily(rows[0].Family(), rows)
+		axis := axisOf(rows)
+		for _, a := range rows {
+			for _, b := range rows {
 				barA, barB := []byte(axis.bar(a.Range).text), axis.bar(b.Range).text
 				first, last := strings.Index(barB, "="), strings.LastIndex(barB, "=")
 				require.Len(t, barA, len(barB))

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"slices"
 	"strings"
 
 	"example.com/cidrplan/ipam/plan"
@@ -16,7 +17,7 @@ var showCommand = command{
 	arguments: "FILE...",
 	summary:   "print the plan as read, with its capacity and a map",
 	about: `Reads the files as one cluster and prints its ranges and where each is written,
-its nodes, its capacity, and a map of how the ranges lie. It judges nothing.`,
+its nodes, its capacity, and a map of the ranges. It runs no checks.`,
 	examples: []string{"cidrplan show kubeadm.yaml metallb/ nodes.json"},
 	prepare:  func(*flag.FlagSet) action { return runShow },
 }
@@ -40,7 +41,7 @@ func runShow(c *console, paths []string) (exitCode, error) {
 	}
 	report := reportOf(in.cluster)
 	if c.asJSON {
-		return outcome(false, errors.Join(in.failure, c.out.json(struct {
+		return outcome(false, errors.Join(joinFileErrors(in.failures), c.out.json(struct {
 			clusterReport
 			fileReport
 		}{report, in.report()})))
@@ -54,9 +55,12 @@ func runShow(c *console, paths []string) (exitCode, error) {
 	p.blank()
 	in.printFiles(p)
 	if hasErrors(in.cluster.Findings) {
-		p.line(textf(`Some values are in error, and may be missing here; run "cidrplan check".`).in(yellow))
+		p.line(textf(`Some values have errors and may be missing here; run "cidrplan check".`).in(yellow))
 	}
-	return outcome(false, in.failure)
+	if slices.ContainsFunc(in.cluster.Findings, func(f plan.Finding) bool { return f.Code == codeUnresolvedValue }) {
+		p.line(textf(`Placeholders and templates are missing here; "cidrplan check" lists them.`).in(yellow))
+	}
+	return outcome(false, joinFileErrors(in.failures))
 }
 
 func printSettings(p *printer, c plan.Cluster) {
@@ -73,7 +77,7 @@ func printSettings(p *printer, c plan.Cluster) {
 	add("Allocator", string(c.Allocator))
 	add("Node blocks", blockSizes(c.IPv4Bits, c.IPv6Bits))
 	if c.PodsPerNode > 0 {
-		add("Pods a node", fmt.Sprint(c.PodsPerNode))
+		add("Pods per node", fmt.Sprint(c.PodsPerNode))
 	}
 	add("DNS", commaList(c.DNS))
 	if c.ProxyDisabled {
@@ -166,7 +170,7 @@ func printCapacity(p *printer, capacities []plan.Capacity) {
 	if len(capacities) == 0 {
 		return
 	}
-	rows := [][]span{header("FAMILY", "NODES", "STILL FREE", "PODS A NODE", "PODS", "SERVICES")}
+	rows := [][]span{header("FAMILY", "NODES", "STILL FREE", "PODS PER NODE", "PODS", "SERVICES")}
 	for _, c := range capacities {
 		rows = append(rows, cells(c.Family.String(), number(c.Nodes), number(c.FreeNodes), number(c.PodsPerNode), number(c.Pods), number(c.Services)))
 	}

@@ -8,6 +8,18 @@ import (
 	"example.com/cidrplan/ipam/plan"
 )
 
+// An installer is a tool for which design writes configuration.
+type installer struct {
+	name, heading string
+	snippet       func(plan.Cluster) string
+}
+
+var installers = []installer{
+	{"kubeadm", "For kubeadm, in the file given to kubeadm init --config", kubeadmSnippet},
+	{"k3s", "For k3s, in /etc/rancher/k3s/config.yaml", k3sSnippet},
+	{"talos", "For Talos, in a patch given to talosctl gen config --config-patch", talosSnippet},
+}
+
 // kubeadmSnippet writes a design as kubeadm's documents. Every value is an
 // address or a number, so none needs escaping.
 func kubeadmSnippet(c plan.Cluster) string {
@@ -44,13 +56,35 @@ kube-controller-manager-arg:
 `, rangesFor(c, plan.RolePod), rangesFor(c, plan.RoleService), commaList(c.DNS), &masks, c.PodsPerNode)
 }
 
+// talosSnippet writes a design as a patch to a machine config. Talos 1.14 accepts
+// these fields, but not beside the documents that it generates in their place.
+func talosSnippet(c plan.Cluster) string {
+	var masks strings.Builder
+	for _, m := range maskFlags(c) {
+		fmt.Fprintf(&masks, "      %s: \"%d\"\n", m.name, m.bits)
+	}
+	items := func(role plan.Role) string { return `["` + strings.Join(stringsOf(rangesOf(c, role)), `", "`) + `"]` }
+	return fmt.Sprintf(`# With talosctl 1.14 or later, generate the config with --talos-version v1.13.
+cluster:
+  network:
+    podSubnets: %s
+    serviceSubnets: %s
+  controllerManager:
+    extraArgs:
+%smachine:
+  kubelet:
+    extraConfig:
+      maxPods: %d
+`, items(plan.RolePod), items(plan.RoleService), &masks, c.PodsPerNode)
+}
+
 type maskFlag struct {
 	name string
 	bits int
 }
 
-// maskFlags returns kube-controller-manager's, which it refuses for a family
-// that has no pod range.
+// maskFlags returns kube-controller-manager's mask flags. It rejects one for an
+// IP family that has no pod range.
 func maskFlags(c plan.Cluster) []maskFlag {
 	bits := map[cidr.Family]int{cidr.IPv4: c.IPv4Bits, cidr.IPv6: c.IPv6Bits}
 	var flags []maskFlag
@@ -62,12 +96,14 @@ func maskFlags(c plan.Cluster) []maskFlag {
 	return flags
 }
 
-func rangesFor(c plan.Cluster, role plan.Role) string {
+func rangesFor(c plan.Cluster, role plan.Role) string { return commaList(rangesOf(c, role)) }
+
+func rangesOf(c plan.Cluster, role plan.Role) []cidr.Range {
 	var ranges []cidr.Range
 	for _, n := range c.Networks {
 		if n.Role == role {
 			ranges = append(ranges, n.Range)
 		}
 	}
-	return commaList(ranges)
+	return ranges
 }

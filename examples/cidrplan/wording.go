@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// mostListed bounds the lists that grow with a cluster. JSON has them whole.
+// mostListed limits the lists that grow with a cluster. JSON has them in full.
 const mostListed = 20
 
 // count returns "1 file" or "1,200 files".
@@ -83,9 +83,25 @@ func wrap(text string) []string {
 }
 
 // someOf lists the first items, and counts the rest.
-func someOf(items []string) string {
-	if len(items) <= mostListed {
+func someOf(items []string) string { return firstOf(items, mostListed) }
+
+// fewOf is someOf for a summary, which has to stay short.
+func fewOf(items []string) string { return firstOf(items, 4) }
+
+func firstOf(items []string, n int) string {
+	if len(items) <= n {
 		return strings.Join(items, ", ")
 	}
-	return fmt.Sprintf("%s and %d more", strings.Join(items[:mostListed], ", "), len(items)-mostListed)
+	return fmt.Sprintf("%s and %d more", strings.Join(items[:n], ", "), len(items)-n)
+}
+
+// distinct returns the first of each set of equal items. It is never nil.
+func distinct[T comparable](items []T) []T {
+	kept, seen := []T{}, map[T]bool{}
+	for _, item := range items {
+		if !seen[item] {
+			kept, seen[item] = append(kept, item), true
+		}
+	}
+	return kept
 }

@@ -1,0 +1,85 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/ipam/plan"
+	"example.com/cidrplan/ipam/plan/manifest"
+)
+
+// rangesInUse returns every address that the files at paths put to any use. They
+// may be of many clusters, and a Cluster keeps one value of each setting, so each
+// file is read alone as well as with the others.
+func (c *console) rangesInUse(paths []string) ([]cidr.Range, error) {
+	entries, err := c.list(paths, nil)
+	if err != nil {
+		return nil, err
+	}
+	files, in, err := c.loadAll(entries)
+	if err != nil {
+		return nil, err
+	}
+	if in.parse(files); len(in.failures)+len(in.unopened) > 0 {
+		return nil, joinFileErrors(slices.Concat(in.failures, in.unopened))
+	}
+	ranges := addressesOf(in.cluster)
+	for _, f := range files {
+		own, err := rangesInFile(f)
+		if err != nil {
+			return nil, err
+		}
+		ranges = append(ranges, own...)
+	}
+	for _, f := range in.cluster.Findings {
+		if f.Code == codeUnresolvedValue || f.Code == plan.CodeInvalidValue {
+			c.note("not avoided: %s", f)
+		}
+	}
+	if len(ranges) == 0 {
+		return nil, errors.Join(in.requireSomething(), fmt.Errorf("no network to avoid in %s", fewOf(paths)))
+	}
+	return cidr.Merge(ranges...), nil
+}
+
+var documentMarker = regexp.MustCompile(`(?m)^---\s`)
+
+// rangesInFile reads each document alone if f holds several clusters.
+func rangesInFile(f manifest.File) ([]cidr.Range, error) {
+	whole, _ := manifest.Read(f) // Its errors have been reported.
+	ranges := addressesOf(whole)
+	if !slices.ContainsFunc(whole.Findings, suggestsClusters) {
+		return ranges, nil
+	}
+	for _, doc := range documentMarker.Split(string(f.Data), -1) {
+		part, _ := manifest.Read(manifest.File{Name: f.Name, Data: []byte(doc)})
+		if slices.ContainsFunc(part.Findings, suggestsClusters) {
+			return nil, fmt.Errorf("%s: one document holds several clusters, so some ranges would be missed; give each its own file", f.Name)
+		}
+		ranges = append(ranges, addressesOf(part)...)
+	}
+	return ranges, nil
+}
+
+// addressesOf returns c's networks, and its nodes' blocks and addresses.
+func addressesOf(c plan.Cluster) []cidr.Range {
+	var ranges []cidr.Range
+	for _, n := range c.Networks {
+		ranges = append(ranges, n.Range)
+	}
+	blocks, addresses := rangesOfNodes(c.Nodes)
+	return slices.Concat(ranges, blocks, addresses)
+}
+
+func rangesOfNodes(nodes []plan.Node) (blocks, addresses []cidr.Range) {
+	for _, n := range nodes {
+		blocks = append(blocks, n.PodCIDRs.Ranges()...)
+		for _, a := range n.Addresses {
+			addresses = append(addresses, cidr.RangeFrom(a, a))
+		}
+	}
+	return blocks, addresses
+}

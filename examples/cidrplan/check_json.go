@@ -1,0 +1,57 @@
+package main
+
+import (
+	"slices"
+
+	"example.com/cidrplan/ipam/plan"
+)
+
+type checkReport struct {
+	Findings  []clusterFinding `json:"findings"`
+	Unchecked []clusterGap     `json:"unchecked"`
+	Ignored   int              `json:"ignored"`
+	Files     []string         `json:"files"`
+	fileReport
+}
+
+type clusterFinding struct {
+	Cluster string `json:"cluster,omitempty"`
+	plan.Finding
+}
+
+type clusterGap struct {
+	Cluster string `json:"cluster,omitempty"`
+	plan.Gap
+}
+
+// report merges the clusters' results into one.
+func (r checkResult) report() checkReport {
+	all := checkReport{Findings: []clusterFinding{}, Unchecked: []clusterGap{}, Ignored: r.ignored}
+	for _, c := range r.clusters {
+		for _, f := range c.findings {
+			all.Findings = append(all.Findings, clusterFinding{c.name, f})
+		}
+		for _, g := range c.gaps {
+			all.Unchecked = append(all.Unchecked, clusterGap{c.name, g})
+		}
+		files := c.report()
+		all.Files = append(all.Files, c.cluster.Files...)
+		all.Skipped, all.ReadErrors = append(all.Skipped, files.Skipped...), append(all.ReadErrors, files.ReadErrors...)
+	}
+	for _, f := range r.mesh {
+		all.Findings = append(all.Findings, clusterFinding{r.clusterOf(f), f})
+	}
+	slices.SortStableFunc(all.Findings, func(a, b clusterFinding) int { return worstFirst(a.Finding, b.Finding) })
+	all.Files, all.Skipped, all.ReadErrors = distinct(all.Files), distinct(all.Skipped), distinct(all.ReadErrors)
+	return all
+}
+
+// clusterOf returns the first cluster that read the file in which f is located.
+func (r checkResult) clusterOf(f plan.Finding) string {
+	for _, c := range r.clusters {
+		if len(f.Sources) > 0 && slices.Contains(c.cluster.Files, f.Sources[0].File) {
+			return c.name
+		}
+	}
+	return ""
+}

@@ -1,0 +1,105 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+
+	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/ipam/plan"
+)
+
+func (r checkResult) print(p *printer) {
+	for _, c := range r.clusters {
+		if c.name != "" {
+			p.heading("Cluster " + c.name)
+		}
+		printFindings(p, c.findings)
+		if len(c.findings) > 0 {
+			p.blank()
+		}
+		c.printFiles(p)
+		printRanges(p, c.cluster)
+		for _, g := range c.gaps {
+			p.line(textf("note:").in(yellow), textf(" %s; %s.", g.Reason, g.Fix))
+		}
+	}
+	if len(r.mesh) > 0 {
+		p.heading("Between clusters")
+		printFindings(p, r.mesh)
+	}
+	if r.clusters[0].name != "" {
+		p.blank()
+	}
+	r.printTotal(p)
+}
+
+// printRanges says which ranges the checks were made against.
+func printRanges(p *printer, c plan.Cluster) {
+	var parts []string
+	add := func(label string, ranges []cidr.Range) {
+		if len(ranges) > 0 {
+			parts = append(parts, label+" "+fewOf(stringsOf(distinct(ranges))))
+		}
+	}
+	add("pods", c.Environment(plan.Node{}).PodRanges)
+	add("Services", rangesOf(c, plan.RoleService))
+	if len(parts) > 0 {
+		p.line(textf("Ranges: %s", strings.Join(parts, "; ")).in(dim))
+	}
+}
+
+// printTotal gives an all-clear only if every range and file could be read.
+func (r checkResult) printTotal(p *printer) {
+	findings, failed := r.findings(), len(r.failures()) > 0
+	total, rest := textf("%s", tally(findings)).in(bold), ""
+	switch {
+	case len(findings) > 0:
+	case failed:
+		total = textf("No findings")
+	case r.hasGap(gapVersion):
+		total = textf("No findings, but not everything was checked").in(yellow)
+	default:
+		total = textf("No problems found").in(green)
+	}
+	if failed {
+		rest += " in the files that could be read"
+	}
+	if r.ignored > 0 {
+		rest += fmt.Sprintf(" (%d ignored)", r.ignored)
+	}
+	p.line(total, textf("%s.", rest))
+}
+
+var severityStyles = map[plan.Severity]style{plan.SeverityError: red, plan.SeverityWarning: yellow, plan.SeverityInfo: cyan}
+
+// printFindings prints as a compiler does, so that editors can jump to each.
+func printFindings(p *printer, findings []plan.Finding) {
+	for _, f := range findings {
+		var place span
+		others := f.Sources
+		if len(others) > 0 {
+			place, others = textf("%s: ", others[0]).in(bold), others[1:]
+		}
+		p.blank()
+		p.line(place, textf("%s:", f.Severity).in(severityStyles[f.Severity]), textf(" %s ", f.Message), textf("[%s]", f.Code).in(dim))
+		if len(others) > 0 {
+			p.line(textf(indent+"see:").in(dim), textf(" %s", someOf(stringsOf(others))))
+		}
+		if f.Fix != "" {
+			p.line(textf(indent+"fix:").in(green), textf(" %s", f.Fix))
+		}
+	}
+}
+
+// tally returns "2 errors, 1 warning, 3 info".
+func tally(findings []plan.Finding) string {
+	counts := map[plan.Severity]int{}
+	for _, f := range findings {
+		counts[f.Severity]++
+	}
+	parts := []string{count(counts[plan.SeverityError], "error"), count(counts[plan.SeverityWarning], "warning")}
+	if n := counts[plan.SeverityInfo]; n > 0 {
+		parts = append(parts, fmt.Sprintf("%d info", n))
+	}
+	return strings.Join(parts, ", ")
+}

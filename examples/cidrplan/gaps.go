@@ -1,0 +1,53 @@
+package main
+
+import (
+	"fmt"
+
+	"example.com/cidrplan/ipam/plan"
+	"example.com/cidrplan/proxymode"
+)
+
+// Values of plan.Gap.Check.
+const (
+	gapVersion    = "version"
+	gapUnreadable = "unreadable" // the command's own
+)
+
+// gapsOf returns plan.Unchecked with the flags that close each gap, and a gap
+// for the paths that could not be opened.
+func gapsOf(in input) []plan.Gap {
+	c := in.cluster
+	gaps := plan.Unchecked(c)
+	for i := range gaps {
+		switch g := &gaps[i]; g.Check {
+		case gapVersion:
+			g.Reason += doubtfulMode(c.Proxy, proxymode.Linux, c.ProxyVersion) + doubtfulMode(c.Windows.Proxy, proxymode.Windows, c.Windows.ProxyVersion)
+			g.Fix = "pass --kubernetes-version"
+		case codeUnresolvedValue:
+			g.Fix = "render the templates, or fill in each ${NAME} with --set NAME=VALUE"
+		}
+	}
+	if len(in.unopened) > 0 {
+		g := plan.Gap{
+			Check:  gapUnreadable,
+			Reason: count(len(in.unopened), "path") + " could not be opened",
+			Fix:    "make them readable, or leave them out with --exclude",
+		}
+		for _, e := range in.unopened {
+			g.Sources = append(g.Sources, e.source)
+		}
+		gaps = append(gaps, g)
+	}
+	return gaps
+}
+
+// doubtfulMode keeps a mode that was not checked from seeming to have passed.
+func doubtfulMode(cfg *proxymode.Config, os proxymode.OS, v proxymode.Version) string {
+	if cfg == nil || !v.IsZero() {
+		return ""
+	}
+	if stage := proxymode.Lookup(cfg.Mode, os, v).Stage; stage == proxymode.Deprecated || stage == proxymode.Removed {
+		return fmt.Sprintf(" (mode %q is %s in recent releases)", cfg.Mode, stage)
+	}
+	return ""
+}
