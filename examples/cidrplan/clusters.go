@@ -65,7 +65,10 @@ func suggestSplit(findings []plan.Finding, files []string) {
 	}
 	flags := split.withNamesakes(files).flags()
 	for i, p := range partings {
-		findings[i].Fix += fmt.Sprintf("; to check them separately, add %s; to leave one out, add --exclude %s", flags, shellQuote(asGlob(p.a)))
+		if !strings.HasSuffix(findings[i].Fix, "separately") {
+			findings[i].Fix += "; if they belong to different clusters, check each cluster's files separately"
+		}
+		findings[i].Fix += fmt.Sprintf(": add %s; or leave one out with --exclude %s", flags, shellQuote(asGlob(p.a)))
 	}
 }
 
