@@ -88,9 +88,8 @@ func slotAmong(allocations []ipam.Allocation, b ipnum.Block) (slotID, bool) {
 	return 0, false
 }
 
-// slotFor returns the slot of b. If there is none it makes one, in pool if that
-// is named and can have it.
-func (l *ledger) slotFor(b ipnum.Block, pool string) slotID {
+// slotFor returns the slot of b, which it makes if there is none.
+func (l *ledger) slotFor(b ipnum.Block) slotID {
 	others := l.overlapping(b)
 	if id, ok := slotAmong(others, b); ok {
 		return id
@@ -99,17 +98,24 @@ func (l *ledger) slotFor(b ipnum.Block, pool string) slotID {
 	for _, other := range others {
 		l.nested[id], l.nested[slotOfKey(other.Owner)] = true, true
 	}
-	l.occupy(id, b, pool)
+	l.occupy(id, b)
 	return id
 }
 
-func (l *ledger) occupy(id slotID, b ipnum.Block, pool string) {
-	if pool != "" {
-		if _, err := l.allocator.Claim(ipam.Request{Owner: l.key(id), Pools: []string{pool}}, cidrsOf(b)); err == nil {
-			return
-		}
-	}
+func (l *ledger) occupy(id slotID, b ipnum.Block) {
 	_, _ = l.allocator.Occupy(l.key(id), cidrsOf(b)) // fails only for an empty key
+}
+
+// prefer moves b, whose slot is id, to the pool that gave it, if it can. Where
+// pools overlap, a block just given could otherwise be reported as draining.
+func (l *ledger) prefer(pool string, id slotID, b ipnum.Block) {
+	if current, _ := l.allocator.Lookup(l.key(id)); current.Pool == pool {
+		return
+	}
+	l.allocator.Release(l.key(id))
+	if _, err := l.allocator.Claim(ipam.Request{Owner: l.key(id), Pools: []string{pool}}, cidrsOf(b)); err != nil {
+		l.occupy(id, b)
+	}
 }
 
 // allocate takes free blocks for req, and returns them and their empty slots.
@@ -128,8 +134,9 @@ func (l *ledger) allocate(req ipam.Request) (got ipam.Allocation, ids [2]slotID,
 	}
 	if pair := ipnum.Pair(got.CIDRs); pair.Second().IsValid() {
 		ids[1] = l.newSlot()
-		l.occupy(ids[0], pair.First(), "")
-		l.occupy(ids[1], pair.Second(), got.Pool)
+		l.occupy(ids[0], pair.First())
+		l.occupy(ids[1], pair.Second())
+		l.prefer(got.Pool, ids[1], pair.Second())
 	}
 	got.Owner = owner
 	return got, ids, nil

@@ -61,7 +61,7 @@ func (t *Tracker) hold(r *record, b ipnum.Block) *entry {
 	if oldest := r.entries[pending].first; oldest != nil && oldest.block == b {
 		return t.take(r, b, oldest.slot, held)
 	}
-	return t.take(r, b, t.ledger.slotFor(b, ""), held)
+	return t.take(r, b, t.ledger.slotFor(b), held)
 }
 
 // sweep ends the entries of r that are not marked to keep, and clears the marks.

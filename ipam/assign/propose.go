@@ -134,7 +134,10 @@ func (p *proposal) claim(req ipam.Request, cidrs cidr.DualStack) (ipam.Allocatio
 		return ipam.Allocation{}, refusal
 	}
 	for b := range pair.All {
-		p.grant(b, p.ledger.slotFor(b, got.Pool))
+		id := p.ledger.slotFor(b)
+		if p.grant(b, id); !alreadyHeld {
+			p.ledger.prefer(got.Pool, id, b)
+		}
 	}
 	if refusal != nil {
 		return p.pools.describe(req.Owner, cidrs)

@@ -212,3 +212,14 @@ func TestOnlyEqualBlocksUnderOneKeyAreShared(t *testing.T) {
 	f.Forget("intruder")
 	f.propose(object("no-key", 1), want)
 }
+
+func TestABlockIsInThePoolThatGaveIt(t *testing.T) {
+	old, next := pool("old", "10.0.0.0/16", "fd00::/48"), pool("next", "10.0.0.0/15", "fd00::/47")
+	f := newFixture(t, 0, old, next)
+	f.propose(object("x", 1), anyBlock)
+	f.propose(object("y", 1), from("next"))
+	old.Draining = true
+	require.NoError(t, f.Reconfigure(config(old, next)))
+	f.propose(object("x", 1), anyBlock)
+	f.requireAll("x 10.0.0.0/24 pending; x fd00::/64 pending; y 10.0.1.0/24 pending; y fd00:0:0:1::/64 pending")
+}

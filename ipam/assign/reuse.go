@@ -92,7 +92,7 @@ func (p *proposal) reuseWhole(req ipam.Request, s *search) (ipam.Allocation, boo
 		}
 		for _, o := range p.pools.offers(req, e.block) {
 			if len(o.families) == 1 {
-				return p.result(o, p.regrant(e)), true
+				return p.result(o, p.regrant(o, e)), true
 			}
 			waiting := s.halvesIn[o.pool]
 			for len(waiting) > 0 && !p.isAvailable(waiting[0]) {
@@ -100,7 +100,7 @@ func (p *proposal) reuseWhole(req ipam.Request, s *search) (ipam.Allocation, boo
 			}
 			if len(waiting) > 0 && waiting[0].block.Family != e.block.Family {
 				s.halvesIn[o.pool] = waiting[1:]
-				return p.result(o, p.regrant(waiting[0]), p.regrant(e)), true
+				return p.result(o, p.regrant(o, waiting[0]), p.regrant(o, e)), true
 			}
 			s.halves, s.halvesIn[o.pool] = append(s.halves, half{o, e}), append(waiting, e)
 		}
@@ -119,7 +119,7 @@ func (p *proposal) reuseHalf(req ipam.Request, s *search) (ipam.Allocation, bool
 		other := 1 - slices.Index(h.families, cidr.Family(h.entry.block.Family))
 		req.Pools, req.Families = []string{h.pool}, h.families[other:other+1]
 		if added, err := p.allocate(req); err == nil {
-			return p.result(h.offer, p.regrant(h.entry), blockIn(&added)), true
+			return p.result(h.offer, p.regrant(h.offer, h.entry), blockIn(&added)), true
 		}
 	}
 	return ipam.Allocation{}, false
@@ -143,8 +143,10 @@ func (p *proposal) isAvailable(e *entry) bool {
 	return true
 }
 
-func (p *proposal) regrant(e *entry) ipnum.Block {
+// regrant makes the spare e a result, from o's pool.
+func (p *proposal) regrant(o offer, e *entry) ipnum.Block {
 	p.grant(e.block, e.slot)
+	p.ledger.prefer(o.pool, e.slot, e.block)
 	return e.block
 }
 

@@ -1,0 +1,180 @@
+package assign_test
+
+import (
+	"errors"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/ipam"
+	"example.com/cidrplan/ipam/assign"
+)
+
+// A machine makes the same calls on a Tracker and a model. They follow none of the
+// caller's rules.
+type machine struct {
+	dice
+	tracker *assign.Tracker
+	model   model
+	listing bool
+}
+
+func TestTrackerMatchesTheModel(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		m := &machine{dice: dice{t}}
+		m.model = model{
+			cfg: m.config(ipam.Lowest, ipam.Highest), delay: pick(m.dice, 0, time.Minute), now: start,
+			owners: map[string]*modelOwner{},
+		}
+		m.tracker = must(assign.New(m.model.cfg, assign.Options{ReuseDelay: m.model.delay, Now: func() time.Time { return m.model.now }}))
+		for range 120 {
+			m.step()
+		}
+	})
+}
+
+func (m *machine) step() {
+	pick(m.dice, m.propose, m.propose, m.propose, m.propose, m.propose, m.observe, m.observe,
+		m.forget, m.sync, m.reconfigure, m.wait)()
+	m.compare()
+}
+
+func (m *machine) owner() string { return pick(m.dice, "p", "q", "r", "s", "t") }
+
+// object returns one near the known version, often with blocks that are taken.
+func (m *machine) object() assign.Object {
+	o := assign.Object{Owner: m.owner(), ShareKey: pick(m.dice, "", "k", "k", "l")}
+	o.Version = max(m.model.owner(o.Owner).version+pick[uint64](m.dice, 1, 1, 1, 2, 2, 0), 1) - 1
+	for _, b := range m.model.blocks {
+		if b.Owner == o.Owner && m.oneIn(2) || m.oneIn(16) {
+			o.Blocks = append(o.Blocks, b.Prefix)
+		}
+	}
+	if m.oneIn(4) {
+		o.Blocks = slices.Insert(o.Blocks, m.below(len(o.Blocks)+1), m.prefix())
+	}
+	return o
+}
+
+func (m *machine) observe() {
+	o := m.object()
+	m.model.observe(o)
+	require.NoError(m.t, m.tracker.Observe(o))
+}
+
+func (m *machine) forget() {
+	owner := m.owner()
+	m.requireBlocks(m.model.forget(owner), m.tracker.Forget(owner))
+}
+
+func (m *machine) wait() { m.model.advance(pick(m.dice, 10*time.Second, 30*time.Second)) }
+
+func (m *machine) reconfigure() {
+	m.model.cfg = m.config(ipam.Lowest, ipam.Highest)
+	require.NoError(m.t, m.tracker.Reconfigure(m.model.cfg))
+}
+
+func (m *machine) sync() {
+	if m.listing {
+		return
+	}
+	var objects []assign.Object
+	started, fails := m.model.next(), m.oneIn(6)
+	released, err := m.tracker.Sync(func() ([]assign.Object, error) {
+		for range m.below(9) {
+			objects = append(objects, m.object())
+		}
+		for m.listing = true; m.oneIn(2); {
+			m.step()
+		}
+		if m.listing = false; fails {
+			objects = append(objects, assign.Object{})
+		}
+		return objects, nil
+	})
+	require.Equal(m.t, fails, err != nil)
+	if !fails {
+		m.requireBlocks(m.model.sync(started, objects), released)
+	}
+}
+
+func (m *machine) propose() {
+	o, wants := m.object(), make([]assign.Want, m.below(5))
+	for i := range wants {
+		if wants[i] = m.want(); len(m.model.blocks) > 0 && m.oneIn(6) {
+			wants[i].CIDRs = must(cidr.NewDualStack(pick(m.dice, m.model.blocks...).Prefix))
+		}
+	}
+	want, wantErrs := m.model.propose(o, wants)
+	got, err := m.tracker.Propose(o, wants...)
+	require.Equal(m.t, want, got, "%+v wants %+v", o, wants)
+	if got == nil {
+		require.ErrorIs(m.t, err, wantErrs[0])
+		return
+	}
+	m.requireErrors(slices.DeleteFunc(wantErrs, func(err error) bool { return err == nil }), err)
+
+	again, _ := m.tracker.Propose(o, wants...)
+	require.Equal(m.t, got, again, "a retry of %+v for %+v", wants, o)
+}
+
+func (m *machine) requireErrors(want []error, joined error) {
+	var got []error
+	if joined != nil {
+		got = joined.(interface{ Unwrap() []error }).Unwrap()
+	}
+	require.Len(m.t, got, len(want))
+	for i, err := range got {
+		var detail *ipam.Error
+		require.ErrorAs(m.t, err, &detail)
+		if holder := takenError(""); errors.As(want[i], &holder) {
+			require.ErrorIs(m.t, err, ipam.ErrConflict)
+			require.Equal(m.t, string(holder), detail.Holder)
+		} else {
+			require.Equal(m.t, want[i], err)
+		}
+	}
+}
+
+func (m *machine) compare() {
+	all := m.tracker.All()
+	m.requireBlocks(m.model.report(func(modelBlock) bool { return true }), all)
+
+	owner, p := m.owner(), m.prefix()
+	m.requireBlocks(m.model.report(func(b modelBlock) bool { return b.Owner == owner }), m.tracker.Blocks(owner))
+	m.requireBlocks(m.model.report(func(b modelBlock) bool { return b.Prefix.Overlaps(p) }), m.tracker.Holders(cidr.RangeOfPrefix(p)))
+
+	usage := m.model.allocator().Usage()
+	for i, row := range usage {
+		owners := map[string]bool{}
+		for _, b := range all {
+			if b.Pool == row.Pool && cidr.FamilyOf(b.Prefix.Addr()) == row.Family && b.Until.IsZero() {
+				owners[b.Owner] = true
+			}
+		}
+		usage[i].Owners = len(owners)
+	}
+	require.Equal(m.t, usage, m.tracker.Usage())
+}
+
+// requireBlocks accepts any pool that covers a block.
+func (m *machine) requireBlocks(want, got []assign.Block) {
+	require.Len(m.t, got, len(want), "want %v, got %v", want, got)
+	for i, b := range got {
+		r := cidr.RangeOfPrefix(b.Prefix)
+		want[i].Status = ipam.Foreign
+		for _, p := range m.model.cfg.Pools {
+			covers := slices.ContainsFunc(p.Ranges, func(in cidr.Range) bool { return in.Covers(r) })
+			if covers && !slices.ContainsFunc(m.model.cfg.Reserved, r.Overlaps) && (want[i].Pool == "" || p.Name == b.Pool) {
+				want[i].Pool, want[i].Status = p.Name, map[bool]ipam.Status{false: ipam.Active, true: ipam.Draining}[p.Draining]
+			}
+		}
+		if b != want[i] {
+			require.Equal(m.t, want[i], b)
+		}
+	}
+}
