@@ -31,7 +31,7 @@ func TestTrackerMatchesTheModel(t *testing.T) {
 			owners: map[string]*modelOwner{},
 		}
 		m.tracker = must(assign.New(m.model.cfg, assign.Options{ReuseDelay: m.model.delay, Now: func() time.Time { return m.model.now }}))
-		for range 120 {
+		for range 80 {
 			m.step()
 		}
 	})

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"net/netip"
 	"slices"
 	"time"
@@ -35,6 +36,7 @@ type modelOwner struct {
 type modelBlock struct {
 	assign.Block
 	shareKey string
+	paired   bool // allocated together with the owner's next block
 }
 
 func (b modelBlock) cooling() bool { return !b.Until.IsZero() }
@@ -84,6 +86,7 @@ func (m *model) holds(owner string, p netip.Prefix) bool {
 
 func (m *model) put(b modelBlock) {
 	if i := m.index(b.Owner, b.Prefix); i >= 0 {
+		b.paired = m.blocks[i].paired
 		m.blocks = slices.Delete(m.blocks, i, i+1)
 	}
 	m.blocks = append(m.blocks, b)
@@ -112,7 +115,7 @@ func (m *model) observe(o assign.Object) {
 		if m.holds(o.Owner, p) {
 			m.blocks[m.index(o.Owner, p)].shareKey = o.ShareKey
 		} else {
-			m.put(modelBlock{assign.Block{Owner: o.Owner, Prefix: p}, o.ShareKey})
+			m.put(modelBlock{Block: assign.Block{Owner: o.Owner, Prefix: p}, shareKey: o.ShareKey})
 		}
 	}
 }
@@ -132,10 +135,10 @@ func (m *model) sync(started int, objects []assign.Object) []assign.Block {
 			!slices.ContainsFunc(objects, func(o assign.Object) bool { return o.Owner == name })
 	}
 	released := m.report(func(b modelBlock) bool { return gone(b.Owner) && !b.cooling() })
-	for name, known := range m.owners {
+	for _, name := range slices.Sorted(maps.Keys(m.owners)) {
 		if gone(name) {
 			m.forget(name)
-		} else if known.deleted && known.forgotten < started {
+		} else if known := m.owner(name); known.deleted && known.forgotten < started {
 			*known = modelOwner{}
 		}
 	}
@@ -209,7 +212,7 @@ func (m *model) propose(o assign.Object, wants []assign.Want) ([]ipam.Allocation
 func (m *model) grant(owner string, prefixes ...netip.Prefix) {
 	for _, p := range prefixes {
 		if i := m.index(owner, p); i < 0 || m.blocks[i].cooling() {
-			m.put(modelBlock{assign.Block{Owner: owner, Prefix: p, Pending: true}, m.owner(owner).shareKey})
+			m.put(modelBlock{Block: assign.Block{Owner: owner, Prefix: p, Pending: true}, shareKey: m.owner(owner).shareKey})
 		}
 	}
 }
@@ -246,36 +249,61 @@ func (m *model) claim(w assign.Want, given []netip.Prefix) (ipam.Allocation, err
 
 func (m *model) allocate(req ipam.Request, given []netip.Prefix) (ipam.Allocation, error) {
 	spares := m.spares(req.Owner, given)
-	var halves []ipam.Allocation // the primary is a spare, and the other is new
-	for i, p := range spares {
+	for i := range spares {
+		if got := m.reuseWhole(req, spares, i); !got.CIDRs.IsZero() {
+			return got, nil
+		}
+	}
+	for _, p := range spares {
 		for _, pool := range m.poolNames(req) {
-			families := m.familiesGivenWith(req, pool, p)
-			if len(families) == 1 {
-				return m.reuse(req.Owner, pool, families, p), nil
-			}
-			if families == nil {
-				continue
-			}
-			for _, older := range spares[:i] {
-				if older.Addr().Is4() != p.Addr().Is4() && m.familiesGivenWith(req, pool, older) != nil {
-					return m.reuse(req.Owner, pool, families, older, p), nil
-				}
-			}
-			other := req
-			other.Pools, other.Families = []string{pool}, slices.DeleteFunc(families, func(f cidr.Family) bool { return f == cidr.FamilyOf(p.Addr()) })
-			if added, err := m.allocator().Allocate(other); err == nil {
-				halves = append(halves, ipam.Allocation{Pool: pool, CIDRs: must(cidr.NewDualStack(p, added.CIDRs.Primary()))})
+			families, other := m.familiesGivenWith(req, pool, p), req
+			other.Pools, other.Families = []string{pool}, []cidr.Family{cidr.IPv4 + cidr.IPv6 - cidr.FamilyOf(p.Addr())}
+			if added, err := m.allocator().Allocate(other); err == nil && families != nil {
+				return m.reuse(req.Owner, pool, families, p, added.CIDRs.Primary()), nil
 			}
 		}
 	}
-	if len(halves) > 0 {
-		h := halves[0]
-		m.grant(req.Owner, h.CIDRs.Prefixes()[1])
-		return m.reuse(req.Owner, h.Pool, m.familiesGivenWith(req, h.Pool, h.CIDRs.Primary()), h.CIDRs.Prefixes()...), nil
-	}
 	got, err := m.allocator().Allocate(req)
 	m.grant(req.Owner, got.CIDRs.Prefixes()...)
+	if len(got.CIDRs.Prefixes()) == 2 {
+		m.blocks[m.index(req.Owner, got.CIDRs.Primary())].paired = true
+	}
 	return got, err
+}
+
+// reuseWhole returns a result that has spares[i] and nothing new, if there is one.
+func (m *model) reuseWhole(req ipam.Request, spares []netip.Prefix, i int) ipam.Allocation {
+	p := spares[i]
+	at := m.index(req.Owner, p)
+	var pairs [][]netip.Prefix
+	for _, older := range spares[:i] {
+		pairs = append(pairs, []netip.Prefix{older, p})
+	}
+	for _, b := range m.blocks[at+1:] {
+		if b.Owner == req.Owner && !b.held() && b.Pending == m.blocks[at].Pending {
+			if m.blocks[at].paired && slices.Contains(spares, b.Prefix) {
+				pairs = append(pairs, []netip.Prefix{p, b.Prefix})
+			}
+			break
+		}
+	}
+	for _, pair := range pairs {
+		for _, pool := range m.poolNames(req) {
+			if pair[0].Addr().Is4() == pair[1].Addr().Is4() {
+				continue
+			}
+			if families := m.familiesGivenWith(req, pool, pair[0]); families != nil && m.familiesGivenWith(req, pool, pair[1]) != nil {
+				return m.reuse(req.Owner, pool, families, pair...)
+			}
+		}
+	}
+	for _, pool := range m.poolNames(req) {
+		if families := m.familiesGivenWith(req, pool, p); len(families) == 1 {
+			m.blocks[at].paired = false
+			return m.reuse(req.Owner, pool, families, p)
+		}
+	}
+	return ipam.Allocation{}
 }
 
 func (m *model) reuse(owner, pool string, families []cidr.Family, prefixes ...netip.Prefix) ipam.Allocation {

@@ -51,6 +51,8 @@ type offer struct {
 	families []cidr.Family // all that the pool would give the request, in order
 }
 
+func (o offer) isSingleStack() bool { return len(o.families) == 1 }
+
 // offers returns the pools that could give b to req if it were free, in the
 // order in which req tries them.
 func (s *poolSet) offers(req ipam.Request, b ipnum.Block) (offers []offer) {

@@ -95,11 +95,12 @@ func (p *proposal) serveOne(w *Want) (ipam.Allocation, error) {
 }
 
 // grant makes b, whose slot is id, a result.
-func (p *proposal) grant(b ipnum.Block, id slotID) {
+func (p *proposal) grant(b ipnum.Block, id slotID) *entry {
 	e := p.take(p.record, b, id, pending)
 	if p.granted != nil {
 		p.granted[e] = true
 	}
+	return e
 }
 
 // allocate serves req with free blocks.
@@ -109,8 +110,9 @@ func (p *proposal) allocate(req ipam.Request) (ipam.Allocation, error) {
 		return ipam.Allocation{}, err
 	}
 	pair := ipnum.Pair(got.CIDRs)
-	p.grant(pair.First(), ids[0])
+	first := p.grant(pair.First(), ids[0])
 	if second := pair.Second(); second.IsValid() {
+		first.paired = true
 		p.grant(second, ids[1])
 	}
 	return got, nil

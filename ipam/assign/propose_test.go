@@ -223,3 +223,10 @@ func TestABlockIsInThePoolThatGaveIt(t *testing.T) {
 	f.propose(object("x", 1), anyBlock)
 	f.requireAll("x 10.0.0.0/24 pending; x fd00::/64 pending; y 10.0.1.0/24 pending; y fd00:0:0:1::/64 pending")
 }
+
+func TestASingleStackPoolOverTheSameRangeCostsARetryNoFamily(t *testing.T) {
+	f := newFixture(t, time.Minute, pool("dual", "10.0.0.0/16", "fd00::/48"), pool("single", "10.0.0.0/16"))
+	for _, version := range []uint64{1, 1, 2, 2} {
+		assert.Equal(t, "10.0.0.0/24,fd00::/64", f.propose(object("x", version), anyBlock))
+	}
+}

@@ -32,6 +32,7 @@ type entry struct {
 	timer      *timer // nil unless it is cooling
 	slot       slotID
 	state      state
+	paired     bool // it was allocated together with the entry that follows it
 	keep       bool // set only while a new version is read: that version has the block
 }
 

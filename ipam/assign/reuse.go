@@ -27,12 +27,14 @@ type search struct {
 	// halvesIn the same by pool. Those of one pool are of one family, or they
 	// would have been paired.
 	halves   []half
-	halvesIn map[string][]*entry
+	halvesIn map[string][]half
 }
 
+// A half is a spare that a pool could give together with a block of the other family.
 type half struct {
 	offer
-	entry *entry
+	entry    *entry
+	position int // rises from the oldest spare to the newest
 }
 
 // reuse serves req with spares, wholly if it can, or else in one of two families.
@@ -61,51 +63,83 @@ func (p *proposal) searchFor(req ipam.Request) *search {
 		for all.used < len(all.read) && p.granted[all.read[all.used]] {
 			all.used++
 		}
-		all.searches[key] = &search{next: all.used, halvesIn: map[string][]*entry{}}
+		all.searches[key] = &search{next: all.used, halvesIn: map[string][]half{}}
 	}
 	return all.searches[key]
 }
 
-// nextSpare returns the next spare that s has not seen, or nil.
-func (p *proposal) nextSpare(s *search) *entry {
-	all := p.spares
+// next returns the next spare that s has not seen, or nil.
+func (all *spares) next(s *search) *entry {
 	if s.next == len(all.read) {
-		e := all.unread
-		if e == nil {
+		if all.unread == nil {
 			return nil
 		}
-		all.read, all.unread = append(all.read, e), e.next
-		if e.next == nil && e.state == pending {
-			all.unread = p.record.entries[cooling].first
-		}
+		all.readOne()
 	}
 	s.next++
 	return all.read[s.next-1]
 }
 
+func (all *spares) readOne() {
+	e := all.unread
+	all.read, all.unread = append(all.read, e), e.next
+	if e.next == nil && e.state == pending {
+		all.unread = e.record.entries[cooling].first
+	}
+}
+
 // reuseWhole stops at the first spare that completes a result. Blocks that become
 // pending later cannot change which that is, so a retry gets the same result.
 func (p *proposal) reuseWhole(req ipam.Request, s *search) (ipam.Allocation, bool) {
-	for e := p.nextSpare(s); e != nil; e = p.nextSpare(s) {
-		if !p.isAvailable(e) {
-			continue
+	for e := p.spares.next(s); e != nil; e = p.spares.next(s) {
+		offers := p.offersFor(req, e)
+		// Pairs come first, or a single-stack pool over the same range would make a
+		// retry lose a family.
+		if h, ok := p.oldestOtherHalf(s, e, offers); ok {
+			return p.result(h.offer, p.regrant(h.offer, h.entry), p.regrant(h.offer, e)), true
 		}
-		for _, o := range p.pools.offers(req, e.block) {
-			if len(o.families) == 1 {
-				return p.result(o, p.regrant(o, e)), true
-			}
-			waiting := s.halvesIn[o.pool]
-			for len(waiting) > 0 && !p.isAvailable(waiting[0]) {
-				waiting = waiting[1:]
-			}
-			if len(waiting) > 0 && waiting[0].block.Family != e.block.Family {
-				s.halvesIn[o.pool] = waiting[1:]
-				return p.result(o, p.regrant(o, waiting[0]), p.regrant(o, e)), true
-			}
-			s.halves, s.halvesIn[o.pool] = append(s.halves, half{o, e}), append(waiting, e)
+		if h, ok := p.pairedHalf(req, e, offers); ok {
+			return p.result(h.offer, p.regrant(h.offer, e), p.regrant(h.offer, h.entry)), true
+		}
+		if i := slices.IndexFunc(offers, offer.isSingleStack); i >= 0 {
+			e.paired = false
+			return p.result(offers[i], p.regrant(offers[i], e)), true
+		}
+		for _, o := range offers {
+			h := half{o, e, s.next}
+			s.halves, s.halvesIn[o.pool] = append(s.halves, h), append(s.halvesIn[o.pool], h)
 		}
 	}
 	return ipam.Allocation{}, false
+}
+
+// oldestOtherHalf returns the oldest half in s that one of e's pools could give with e.
+func (p *proposal) oldestOtherHalf(s *search, e *entry, offers []offer) (oldest half, ok bool) {
+	for _, o := range offers {
+		waiting := s.halvesIn[o.pool]
+		for len(waiting) > 0 && !p.isAvailable(waiting[0].entry) {
+			waiting = waiting[1:]
+			s.halvesIn[o.pool] = waiting
+		}
+		if len(waiting) > 0 && waiting[0].entry.block.Family != e.block.Family && (!ok || waiting[0].position < oldest.position) {
+			oldest, ok = waiting[0], true
+		}
+	}
+	return oldest, ok
+}
+
+// pairedHalf returns the spare that was allocated with e, if one of e's pools
+// could still give both.
+func (p *proposal) pairedHalf(req ipam.Request, e *entry, offers []offer) (half, bool) {
+	if !e.paired || e.next == nil || e.next.block.Family == e.block.Family {
+		return half{}, false
+	}
+	for _, o := range p.offersFor(req, e.next) {
+		if slices.ContainsFunc(offers, func(own offer) bool { return own.pool == o.pool }) {
+			return half{offer: o, entry: e.next}, true
+		}
+	}
+	return half{}, false
 }
 
 // reuseHalf completes the oldest spare whose pool has room in the other family.
@@ -118,11 +152,19 @@ func (p *proposal) reuseHalf(req ipam.Request, s *search) (ipam.Allocation, bool
 		}
 		other := 1 - slices.Index(h.families, cidr.Family(h.entry.block.Family))
 		req.Pools, req.Families = []string{h.pool}, h.families[other:other+1]
-		if added, err := p.allocate(req); err == nil {
-			return p.result(h.offer, p.regrant(h.offer, h.entry), blockIn(&added)), true
+		if added, ids, err := p.ledger.allocate(req); err == nil {
+			return p.result(h.offer, p.regrant(h.offer, h.entry), p.grant(blockIn(&added), ids[0]).block), true
 		}
 	}
 	return ipam.Allocation{}, false
+}
+
+// offersFor returns the pools that could give the spare e to req.
+func (p *proposal) offersFor(req ipam.Request, e *entry) []offer {
+	if !p.isAvailable(e) {
+		return nil
+	}
+	return p.pools.offers(req, e.block)
 }
 
 // isAvailable reports whether the spare e overlaps nothing but other spares.
@@ -145,6 +187,9 @@ func (p *proposal) isAvailable(e *entry) bool {
 
 // regrant makes the spare e a result, from o's pool.
 func (p *proposal) regrant(o offer, e *entry) ipnum.Block {
+	if e == p.spares.unread {
+		p.spares.readOne() // before it changes lists
+	}
 	p.grant(e.block, e.slot)
 	p.ledger.prefer(o.pool, e.slot, e.block)
 	return e.block

@@ -1,0 +1,83 @@
+package assign_test
+
+import (
+	"fmt"
+	"net/netip"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/ipam"
+	"example.com/cidrplan/ipam/assign"
+)
+
+// eachSize runs a benchmark on a Tracker in which every object holds one /24.
+func eachSize(b *testing.B, run func(b *testing.B, f *fixture, objects []assign.Object)) {
+	for _, n := range []int{5_000, 50_000} {
+		b.Run(fmt.Sprint(n), func(b *testing.B) {
+			f, objects := newFixture(b, 0, ipam.Pool{Name: "pods", Ranges: ranges("10.0.0.0/8")}), make([]assign.Object, n)
+			for i := range objects {
+				block := netip.PrefixFrom(netip.AddrFrom4([4]byte{10, byte(i >> 8), byte(i), 0}), 24)
+				objects[i] = assign.Object{Owner: fmt.Sprintf("%036d", i), Version: 1, Blocks: []netip.Prefix{block}}
+			}
+			f.sync(objects...)
+			b.ReportAllocs()
+			run(b, f, objects)
+		})
+	}
+}
+
+// BenchmarkMove proposes a new block for an object, and observes the write.
+func BenchmarkMove(b *testing.B) {
+	eachSize(b, func(b *testing.B, f *fixture, objects []assign.Object) {
+		for i := 0; b.Loop(); i++ {
+			o := &objects[i%len(objects)]
+			granted, err := f.Propose(*o, anyBlock)
+			if err != nil {
+				b.Fatal(err)
+			}
+			o.Version, o.Blocks[0] = o.Version+1, granted[0].CIDRs.Primary()
+			_ = f.Observe(*o)
+		}
+	})
+}
+
+// BenchmarkObserveSameBlocks is the most common event: a status update.
+func BenchmarkObserveSameBlocks(b *testing.B) {
+	eachSize(b, func(b *testing.B, f *fixture, objects []assign.Object) {
+		for i := 0; b.Loop(); i++ {
+			o := &objects[i%len(objects)]
+			o.Version++
+			_ = f.Observe(*o)
+		}
+	})
+}
+
+func BenchmarkForgetAndObserve(b *testing.B) {
+	eachSize(b, func(b *testing.B, f *fixture, objects []assign.Object) {
+		for i := 0; b.Loop(); i++ {
+			o := &objects[i%len(objects)]
+			f.Forget(o.Owner)
+			o.Version++
+			_ = f.Observe(*o)
+		}
+	})
+}
+
+func BenchmarkHolders(b *testing.B) {
+	eachSize(b, func(b *testing.B, f *fixture, objects []assign.Object) {
+		for i := 0; b.Loop(); i++ {
+			f.Holders(cidr.RangeOfPrefix(objects[i%len(objects)].Blocks[0]))
+		}
+	})
+}
+
+func BenchmarkSync(b *testing.B) {
+	eachSize(b, func(b *testing.B, f *fixture, objects []assign.Object) {
+		for b.Loop() {
+			_, err := f.Sync(listing(objects...))
+			require.NoError(b, err)
+		}
+	})
+}
