@@ -21,6 +21,7 @@ import (
 // suites lists every suite under the argument that picks it.
 var suites = map[string]suite{
 	"growth":  growthSuite,
+	"assign":  assignSuite,
 	"ipam":    ipamSuite,
 	"overlap": overlapSuite,
 }

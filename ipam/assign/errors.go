@@ -3,10 +3,13 @@ package assign
 import (
 	"errors"
 	"fmt"
+	"strconv"
+	"strings"
 
 	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/internal/ipnum"
 	"example.com/cidrplan/ipam"
+	"example.com/cidrplan/ipam/internal/cause"
 )
 
 // Errors that [Tracker.Propose] wraps, for use with [errors.Is]. Both are
@@ -60,5 +63,14 @@ func errTaken(owner string, b ipnum.Block, obstacle *entry, pool string) error {
 }
 
 func withCause(err *ipam.Error, kind error, detail string) error {
-	return fmt.Errorf("%w: %s%.0w", kind, detail, err)
+	cause.Set(err, kind, detail)
+	return err
+}
+
+// renameOwner makes an allocator's error name owner in place of a slot's key.
+func renameOwner(err error, key, owner string) {
+	if e := (*ipam.Error)(nil); errors.As(err, &e) {
+		kind, detail := cause.Get(e)
+		cause.Set(e, kind, strings.Replace(detail, strconv.Quote(key), strconv.Quote(owner), 1))
+	}
 }

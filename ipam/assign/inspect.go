@@ -11,8 +11,8 @@ import (
 func (t *Tracker) Blocks(owner string) []Block {
 	t.lock()
 	defer t.mu.Unlock()
-	if r := t.records[owner]; r != nil {
-		return sortBlocks(t.appendAll(nil, r))
+	if found, _ := t.records.Find(owner); found.Entry != nil {
+		return sortBlocks(t.appendAll(nil, &found.Value))
 	}
 	return nil
 }
@@ -37,8 +37,8 @@ func (t *Tracker) All() (blocks []Block) {
 	defer func() { sortBlocks(blocks) }() // after unlocking
 	t.lock()
 	defer t.mu.Unlock()
-	for _, r := range t.records {
-		blocks = t.appendAll(blocks, r)
+	for found := range t.records.All {
+		blocks = t.appendAll(blocks, &found.Value)
 	}
 	return blocks
 }
@@ -60,7 +60,8 @@ func (t *Tracker) Usage() []ipam.Usage {
 		rows[i].Owners, rowOf[rowKey{row.Pool, row.Family}] = 0, i
 	}
 	lastCounted := make([]*record, len(rows))
-	for _, r := range t.records {
+	for found := range t.records.All {
+		r := &found.Value
 		for e := range r.inUse {
 			pool, _ := t.ledger.poolOf(e)
 			if i, ok := rowOf[rowKey{pool, cidr.Family(e.block.Family)}]; ok && lastCounted[i] != r {

@@ -125,11 +125,7 @@ func (l *ledger) allocate(req ipam.Request) (got ipam.Allocation, ids [2]slotID,
 	req.Owner = l.key(ids[0])
 	if got, err = l.allocator.Allocate(req); err != nil {
 		l.freeIfEmpty(ids[0])
-		// The error names the key. Asking again gives one that names the owner.
-		req.Owner = owner
-		if _, named := l.allocator.Peek(req); named != nil {
-			err = named
-		}
+		renameOwner(err, req.Owner, owner)
 		return got, ids, err
 	}
 	if pair := ipnum.Pair(got.CIDRs); pair.Second().IsValid() {

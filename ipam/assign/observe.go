@@ -23,11 +23,12 @@ func (t *Tracker) Observe(o Object) error {
 
 // observe returns the record of o's owner, which may be of a newer version.
 func (t *Tracker) observe(o *Object) *record {
-	r := t.records[o.Owner]
-	if r == nil {
-		r = &record{owner: o.Owner}
-		t.records[o.Owner] = r
+	found, at := t.records.Find(o.Owner)
+	if found.Entry == nil {
+		found = t.records.Insert(at, o.Owner)
+		found.Value.owner = o.Owner
 	}
+	r := &found.Value
 	if r.presence == unknown || o.Version > r.version {
 		r.version, r.presence, r.epoch = o.Version, live, t.epoch
 		t.replaceBlocks(r, o)
@@ -87,12 +88,12 @@ func (t *Tracker) Forget(owner string) (released []Block) {
 	if t.forgotten != nil {
 		t.forgotten[owner] = true
 	}
-	r := t.records[owner]
-	if r == nil || r.presence == unknown {
+	found, _ := t.records.Find(owner)
+	if found.Entry == nil || found.Value.presence == unknown {
 		return nil
 	}
-	released = t.appendInUse(nil, r)
-	t.forget(r)
+	released = t.appendInUse(nil, &found.Value)
+	t.forget(&found.Value)
 	return sortBlocks(released)
 }
 
@@ -104,7 +105,8 @@ func (t *Tracker) forget(r *record) {
 // dropIfEmpty drops r if it has nothing left to tell.
 func (t *Tracker) dropIfEmpty(r *record) {
 	if r.presence == unknown && r.entries[cooling].first == nil {
-		delete(t.records, r.owner)
+		_, at := t.records.Find(r.owner)
+		t.records.Remove(at)
 	}
 }
 

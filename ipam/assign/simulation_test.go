@@ -312,6 +312,10 @@ func (s *simulation) checkNoLeak(r *replica) {
 		stored += len(current.blocks)
 	}
 	all := r.tracker.All()
+	if r.loaded && r != s.leader {
+		// It proposed blocks after it was replaced. Its touches end them if it leads again.
+		all = slices.DeleteFunc(all, func(b assign.Block) bool { return b.Pending })
+	}
 	if len(all) != stored || slices.ContainsFunc(all, func(b assign.Block) bool {
 		return b.Pending || !b.Until.IsZero() || !slices.Contains(s.store.rows[b.Owner].blocks, b.Prefix)
 	}) {

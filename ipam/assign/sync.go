@@ -57,8 +57,8 @@ func (t *Tracker) reconcile(objects []Object, listed map[string]bool) (released 
 	t.lock()
 	defer t.mu.Unlock()
 	var gone []*record
-	for _, r := range t.records {
-		switch {
+	for found := range t.records.All {
+		switch r := &found.Value; {
 		case r.epoch == t.epoch: // it changed while the list was read
 		case r.presence == deleted:
 			r.presence = unknown

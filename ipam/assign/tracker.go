@@ -4,6 +4,7 @@ import (
 	"sync"
 	"time"
 
+	"example.com/cidrplan/internal/ownertable"
 	"example.com/cidrplan/ipam"
 )
 
@@ -19,7 +20,7 @@ type Tracker struct {
 	opts    Options
 	now     time.Time // when the current call began, if there is a reuse delay
 	pools   *poolSet
-	records map[string]*record
+	records ownertable.Table[record]
 	ledger  ledger
 	timers  timerHeap
 	synced  bool
@@ -50,8 +51,9 @@ func New(cfg ipam.Config, opts Options) (*Tracker, error) {
 // lock locks t and brings it up to date with the clock.
 func (t *Tracker) lock() {
 	t.mu.Lock()
-	if t.records == nil {
-		t.records, t.pools = map[string]*record{}, &poolSet{empty: new(ipam.Allocator)}
+	if t.pools == nil {
+		t.pools = &poolSet{empty: new(ipam.Allocator)}
+		t.records.Init(0)
 	}
 	if t.opts.ReuseDelay > 0 {
 		t.now = t.opts.Now()
