@@ -53,8 +53,8 @@ func brief(n plan.Network) string {
 	if n.Bits != 0 {
 		text += fmt.Sprintf("x%d", n.Bits)
 	}
-	marks := []string{"default", "draining", "advertised", "ipvs", "tentative"}
-	for i, set := range []bool{n.Default, n.Draining, n.Advertised, n.VirtualServer, n.Tentative} {
+	marks := []string{"default", "draining", "advertised", "ipvs", "tentative", "on demand"}
+	for i, set := range []bool{n.Default, n.Draining, n.Advertised, n.VirtualServer, n.Tentative, n.OnDemand} {
 		if set {
 			text += "," + marks[i]
 		}
@@ -75,7 +75,7 @@ func networks(c plan.Cluster) string {
 func settings(t *testing.T, c plan.Cluster) string {
 	t.Helper()
 	c = withoutPlaces(c)
-	c.Networks, c.Findings = nil, nil
+	c.Networks, c.Findings, c.CNI = nil, nil, plan.Plugin{}
 	data, err := json.Marshal(c)
 	require.NoError(t, err)
 	return strings.ReplaceAll(string(data[1:len(data)-1]), `"`, "")
@@ -92,6 +92,10 @@ func withoutPlaces(c plan.Cluster) plan.Cluster {
 	}
 	for i := range c.Bootstrap {
 		c.Bootstrap[i].Source = plan.Source{}
+	}
+	c.ExternalIPs = slices.Clone(c.ExternalIPs)
+	for i := range c.ExternalIPs {
+		c.ExternalIPs[i].Source = plan.Source{}
 	}
 	return c
 }

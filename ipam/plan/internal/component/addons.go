@@ -2,8 +2,9 @@ package component
 
 var addons = []Row{
 	{
-		Name: "calico", Title: "Calico", Upstream: "projectcalico/calico libcalico-go/lib/clientv3/ippool.go",
-		PodUse: OwnPool, SharesBlocks: true, OnePoolKind: true, FollowsPods: true, DefaultPods: PerFamily[string]{IPv4: "192.168.0.0/16"},
+		Name: "calico", Title: "Calico", Upstream: "projectcalico/calico libcalico-go/lib/clientv3/ippool.go, node/pkg/lifecycle/startup",
+		PodUse: OwnPool, SharesBlocks: true, OnePoolKind: true,
+		FollowsPods: true, DefaultPods: PerFamily[string]{IPv4: "192.168.0.0/16"}, SparePods: "172.16.0.0/12",
 		DefaultBits: PerFamily[int]{26, 122}, Blocks: BlockLimits{MaxHostBits: 12}, WindowsNetwork: "Calico",
 	},
 	{
@@ -12,10 +13,11 @@ var addons = []Row{
 		DefaultBits: PerFamily[int]{24, 120}, Blocks: BlockLimits{MaxGap: PerFamily[int]{IPv6: 16}},
 	},
 	{
-		Name: "flannel", Title: "Flannel", Upstream: "flannel-io/flannel pkg/subnet/kube/kube.go",
-		PodUse: CoversNodes, PodKeys: PerFamily[string]{"Network", "IPv6Network"},
+		Name: "flannel", Title: "Flannel", Upstream: "flannel-io/flannel pkg/subnet/kube/kube.go, chart/kube-flannel/values.yaml",
+		PodUse: CoversNodes, PodKeys: PerFamily[string]{"Network", "IPv6Network"}, DefaultPods: PerFamily[string]{IPv4: "10.244.0.0/16"},
 	},
-	{Name: "metallb", Upstream: "metallb/metallb internal/config/config.go"},
+	{Name: "canal", Tool: "flannel", Upstream: "projectcalico/calico manifests/canal.yaml"},
+	{Name: "metallb", Title: "MetalLB", Upstream: "metallb/metallb internal/config/config.go"},
 	{Name: "kube-vip", Upstream: "kube-vip/kube-vip-cloud-provider pkg/provider/loadBalancer.go", PoolsMayOverlap: true},
 	{
 		Name: "docker", Title: "Docker", Upstream: "moby/moby daemon/libnetwork/ipamutils/utils.go",

@@ -38,7 +38,7 @@ var installers = []Row{
 	{
 		Name: "rke2", Tool: "k3s", Upstream: "rancher/rke2 pkg/cli/cmds/server.go",
 		Pods: Installer, DefaultPods: k3sPods, Services: Installer, DefaultServices: k3sServices, Validates: k3sRules,
-		SharesPodRange: true, ProxyMode: proxymode.IPTables,
+		ProxyMode: proxymode.IPTables,
 	},
 	{
 		Name: "talos", Upstream: "siderolabs/talos pkg/machinery/constants/constants.go",

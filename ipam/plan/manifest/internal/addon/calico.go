@@ -1,9 +1,12 @@
 package addon
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
+	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/ipam/plan"
 	"example.com/cidrplan/ipam/plan/internal/component"
 	"example.com/cidrplan/ipam/plan/manifest/internal/field"
@@ -12,91 +15,79 @@ import (
 	"example.com/cidrplan/ipam/plan/manifest/internal/tree"
 )
 
-// calico reads Calico's pools, operator, chart and calico-node.
-type calico struct{ *reader.Context }
+// calico reads Calico's pools, operator, chart and calico-node. The operator and
+// calico-node create pools only if none exists, so all three wait for finish.
+type calico struct {
+	*reader.Context
+	ipPools       []tree.Node
+	installations []installation
+	node          calicoNode
+	hasPodPool    bool // among ipPools, one that takes new users
+}
 
 func newCalico(c *reader.Context) reader.Reader {
-	r := calico{c}
+	r := &calico{Context: c, node: calicoNode{env: statement.NewSettings(c.Parser)}}
 	return reader.Reader{
 		Kinds: []reader.Kind{
-			reader.On(r.pool, "IPPool", "projectcalico.org", "crd.projectcalico.org"),
-			reader.On(func(doc tree.Node) { r.installation(doc.Get("spec")) }, "Installation", "operator.tigera.io"),
+			reader.On(func(doc tree.Node) { r.ipPools = append(r.ipPools, doc) }, "IPPool", "projectcalico.org", "crd.projectcalico.org"),
+			reader.On(r.installationObject, "Installation", "operator.tigera.io"),
 		},
-		ConfigMap: r.windowsConfig, Container: reader.OnContainer(r.container, "calico-node"),
-		Values: r.values, Charts: []string{"tigera-operator"},
+		ConfigMap: r.windowsConfig, Container: reader.OnContainer(r.node.read, "calico-node"),
+		Values: r.values, Charts: []string{"tigera-operator"}, Finish: r.finish,
 	}
 }
 
 var calicoSyntax = field.Syntax{Component: plan.Calico, Role: plan.RolePod, Rules: field.NoZeros}
 
-func (r calico) pool(doc tree.Node) {
-	s := calicoSyntax
-	if reader.KindOf(doc).Group == "projectcalico.org" { // What is written straight to the CRD is not validated.
-		s = s.With(field.NoHostBits)
+func (r *calico) finish() {
+	managed := r.operatorPools()
+	for _, doc := range r.ipPools {
+		s := calicoSyntax
+		if reader.KindOf(doc).Group == "projectcalico.org" { // What is written straight to the CRD is not validated.
+			s = s.With(field.NoHostBits)
+		}
+		// The operator matches its pools to IPPools by CIDR, and overwrites them.
+		pool := r.poolSpec(doc.Get("spec"), s)
+		if len(pool) == 0 || !managed[pool[0].Range] {
+			r.AddObject("IPPool", doc.Get("metadata", "name"), pool)
+		}
+		r.hasPodPool = r.hasPodPool || len(pool) == 0 || pool[0].Role == plan.RolePod && !pool[0].Draining
 	}
-	r.AddObject("IPPool", doc.Get("metadata", "name"), r.poolSpec(doc.Get("spec"), s))
+	switch {
+	case len(r.installations) > 0:
+		r.finishOperator()
+	case r.node.at.Exists():
+		r.finishNode()
+	case len(r.ipPools) > 0:
+		r.RunsCNI(r.ipPools[0].Get("spec"), statement.Config, plan.Plugin{Name: plan.Calico})
+	}
 }
 
-func (r calico) poolSpec(spec tree.Node, s field.Syntax) []plan.Network {
-	var networks []plan.Network
-	if uses := spec.Get("allowedUses").Texts(); slices.Equal(uses, []string{"LoadBalancer"}) {
-		networks = r.Ranges(spec.Get("cidr"), s.As(plan.RoleLoadBalancer))
-	} else {
-		networks = r.Sized(r.Ranges(spec.Get("cidr"), s), spec.Get("blockSize"))
+// poolSpec reads the spec of an IPPool, or a pool of an Installation.
+func (r *calico) poolSpec(spec tree.Node, s field.Syntax) []plan.Network {
+	disabled := spec.Get("disabled").IsTrue() || spec.Get("disableNewAllocations").IsTrue()
+	uses := spec.Get("allowedUses")
+	if !slices.Contains(uses.Texts(), "LoadBalancer") {
+		selectsNoNode := strings.ReplaceAll(spec.Get("nodeSelector").Text(), " ", "") == "!all()"
+		return field.Draining(r.Sized(r.Ranges(spec.Get("cidr"), s), spec.Get("blockSize")), disabled || selectsNoNode)
 	}
-	return field.Draining(networks, spec.Get("disabled").IsTrue())
-}
-
-// values reads the values of the tigera-operator chart.
-func (r calico) values(values tree.Node, _ reader.Chart) bool {
-	spec := values.Get("installation")
-	if !spec.HasAny("calicoNetwork", "kubernetesProvider") {
-		return false
+	if len(uses.Texts()) > 1 {
+		r.Refused(uses, "Calico refuses LoadBalancer together with another use", "give load balancers a pool of their own")
 	}
-	r.installation(spec)
-	return true
-}
-
-func (r calico) installation(spec tree.Node) {
-	r.Add(r.Ranges(spec.Get("serviceCIDRs"), calicoSyntax.As(plan.RoleService))...)
-	network := spec.Get("calicoNetwork")
-	onWindows := network.Get("windowsDataplane").Text() == "HNS"
-	if onWindows {
-		r.Set(statement.WindowsNetwork, network.Get("windowsDataplane").WithText(component.Of(plan.Calico).WindowsNetwork), statement.Default)
-	}
-	pools := network.Get("ipPools")
-	for pool := range pools.Items() {
-		networks := r.poolSpec(pool, calicoSyntax)
-		r.AddObject("Calico pool", pool.Get("name"), networks)
-		r.OperatorPool(statement.NewRanges(pool.Get("cidr"), statement.Config, calicoSyntax, networks))
-		if mode := pool.Get("encapsulation"); onWindows && mode.Exists() {
-			r.SetTo(statement.WindowsOverlay, strings.HasPrefix(mode.Text(), "VXLAN"), mode, statement.Default)
+	networks := field.Draining(r.Ranges(spec.Get("cidr"), s.As(plan.RoleLoadBalancer)), disabled)
+	for _, n := range networks {
+		prefix, _ := n.Range.Prefix()
+		f := n.Range.Family()
+		bits := cmp.Or(r.PrefixLength(spec.Get("blockSize"), f), component.Of(plan.Calico).DefaultBits.Of(f))
+		if prefix.Bits() > bits && !disabled {
+			r.Refused(spec.Get("cidr"), fmt.Sprintf("Calico refuses a pool that is smaller than its /%d blocks", bits), fmt.Sprintf("set blockSize: %d", prefix.Bits()))
 		}
 	}
-	isOwn := func(n tree.Node) bool { return !n.Exists() || n.Text() == "Calico" }
-	managed := slices.Contains([]string{"EKS", "AKS", "GKE"}, spec.Get("kubernetesProvider").Text())
-	if !pools.Exists() && !managed && isOwn(spec.Get("cni", "type")) && isOwn(spec.Get("cni", "ipam", "type")) {
-		r.DefaultPool(pools, plan.Calico)
-	}
-}
-
-// container reads the pools that calico-node makes at its first start.
-// Under Canal and host-local IPAM, pods take their addresses from podCIDRs.
-func (r calico) container(c reader.Container) {
-	if c.IsWindows() || c.Env["USE_POD_CIDR"].IsTrue() || c.Env["CALICO_NETWORKING_BACKEND"].Text() == "none" || c.Env["NO_DEFAULT_POOLS"].IsTrue() {
-		return
-	}
-	for _, f := range field.Families {
-		prefix := "CALICO_" + strings.ToUpper(f.String()) + "POOL_"
-		r.Add(r.Sized(r.Ranges(c.Env[prefix+"CIDR"], calicoSyntax.Only(f)), c.Env[prefix+"BLOCK_SIZE"])...)
-	}
-	if !c.Env["CALICO_IPV4POOL_CIDR"].Exists() && !c.IsPatch() {
-		r.DefaultPool(c.Node, plan.Calico)
-	}
+	return networks
 }
 
 // windowsConfig reads the ConfigMap of Calico's Windows DaemonSet.
-func (r calico) windowsConfig(_ string, data tree.Node) bool {
+func (r *calico) windowsConfig(_ string, data tree.Node) bool {
 	backend := data.Get("CALICO_NETWORKING_BACKEND")
 	if !backend.Exists() || !data.HasAny("K8S_SERVICE_CIDR", "CNI_BIN_DIR", "KUBE_NETWORK") {
 		return false
@@ -104,4 +95,13 @@ func (r calico) windowsConfig(_ string, data tree.Node) bool {
 	r.Set(statement.WindowsNetwork, backend.WithText(component.Of(plan.Calico).WindowsNetwork), statement.Default)
 	r.SetTo(statement.WindowsOverlay, strings.EqualFold(backend.Text(), "vxlan"), backend, statement.Config)
 	return true
+}
+
+// calicoDefault returns the pool that is created for want of a value at n.
+func calicoDefault(n tree.Node, f cidr.Family, fallback string) statement.DefaultPool {
+	pool := statement.DefaultPool{Network: calicoSyntax.Network(n, cidr.Range{}), Family: f}
+	if defaults := calicoSyntax.Defaults(n, fallback); f == cidr.IPv4 {
+		pool.Network = defaults[0]
+	}
+	return pool
 }

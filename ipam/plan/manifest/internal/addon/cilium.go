@@ -1,7 +1,7 @@
 package addon
 
 import (
-	"cmp"
+	"net/netip"
 	"slices"
 	"strings"
 
@@ -14,19 +14,25 @@ import (
 	"example.com/cidrplan/ipam/plan/manifest/internal/tree"
 )
 
-// cilium reads Cilium's Helm values, ConfigMap and pools.
+// cilium reads Cilium's Helm values, ConfigMap and objects. Which pools are in
+// use depends on the IPAM mode, so they wait for finish.
 type cilium struct {
 	*reader.Context
-	own      statement.Settings // which pools are in use depends on the mode that takes effect
-	defaults tree.Node          // values to which the chart's defaults apply
+	own         statement.Settings
+	seen        tree.Node // the first of its config, or else of its objects
+	defaults    tree.Node // values to which the chart's defaults apply
+	poolObjects []tree.Node
+	autoPools   map[string][]tree.Node
+	nodes       []plan.Node
 }
 
 func newCilium(c *reader.Context) reader.Reader {
-	r := &cilium{Context: c, own: statement.NewSettings(c.Parser)}
+	r := &cilium{Context: c, own: statement.NewSettings(c.Parser), autoPools: map[string][]tree.Node{}}
 	return reader.Reader{
 		Kinds: []reader.Kind{
 			reader.On(r.balancerPool, "CiliumLoadBalancerIPPool", "cilium.io"),
-			reader.On(r.podPool, "CiliumPodIPPool", "cilium.io"),
+			reader.On(func(doc tree.Node) { r.poolObjects, r.seen = append(r.poolObjects, doc), r.seen.Or(doc) }, "CiliumPodIPPool", "cilium.io"),
+			reader.On(r.node, "CiliumNode", "cilium.io"),
 			reader.On(r.Layer2, "CiliumL2AnnouncementPolicy", "cilium.io"),
 		},
 		ConfigMap: r.config, Finish: r.finish,
@@ -34,18 +40,21 @@ func newCilium(c *reader.Context) reader.Reader {
 	}
 }
 
-const ciliumMode statement.Setting = "Cilium's IPAM mode"
+const (
+	ciliumMode     statement.Setting = "Cilium's IPAM mode"
+	ciliumChaining statement.Setting = "Cilium's chaining mode"
+)
 
 func ciliumSetting(f cidr.Family, what string) statement.Setting {
 	return statement.Setting("Cilium's " + f.String() + " " + what)
 }
 
-// rke2Cilium is RKE2's copy of the chart, which takes blocks from podCIDRs.
+func familyKey(f cidr.Family) string { return strings.ToLower(f.String()) }
+
+// rke2Cilium is RKE2's copy of the chart, whose default IPAM mode is kubernetes.
 const rke2Cilium = "rke2-cilium"
 
-func ciliumSyntax(role plan.Role) field.Syntax {
-	return field.Syntax{Component: plan.Cilium, Role: role, Rules: field.NoZeros}
-}
+var ciliumSyntax = field.Syntax{Component: plan.Cilium, Role: plan.RolePod, Rules: field.NoZeros}
 
 func isCiliumValues(values tree.Node) bool {
 	ipam := values.Get("ipam")
@@ -73,29 +82,37 @@ func (r *cilium) values(values tree.Node, from reader.Chart) bool {
 			pool = operator.Get(prefix + "PodCIDR")
 		}
 		r.setPool(f, pool, operator.Get(prefix+"MaskSize"), statement.Patch)
-		r.own.SetBool(ciliumSetting(f, "support"), values.Get(strings.ToLower(f.String()), "enabled"), statement.Patch)
+		r.own.SetBool(ciliumSetting(f, "support"), values.Get(familyKey(f), "enabled"), statement.Patch)
+		r.setNativeRouting(f, values.Get(familyKey(f)+"NativeRoutingCIDR"), statement.Patch)
 	}
 	r.setReplacesProxy(values.Get("kubeProxyReplacement"), statement.Patch)
-	r.own.Set(ciliumMode, values.Get("ipam", "mode"), statement.Patch)
-	if from.Name == rke2Cilium || usesOthersIPAM(values) {
-		r.own.Set(ciliumMode, values.WithText("external"), statement.Default)
+	r.setMode(values, from)
+	for name, pool := range operator.Get("autoCreateCiliumPodIPPools").Entries() {
+		r.autoPools[name] = append(r.autoPools[name], pool)
 	}
-	if values.Get("ipam", "mode").Text() == "multi-pool" {
-		for name, pool := range operator.Get("autoCreateCiliumPodIPPools").Entries() {
-			r.podPoolSpec(pool.WithText(name), pool)
-		}
-	}
-	if !from.Partial {
+	if r.seen = values; !from.Partial {
 		r.defaults = operator.Get("clusterPoolIPv4PodCIDRList").WithText("default")
 	}
 	return true
 }
 
-// usesOthersIPAM reports whether values leave pod addresses to a cloud or another CNI.
-func usesOthersIPAM(values tree.Node) bool {
-	chained := !slices.Contains([]string{"", "none", "portmap"}, values.Get("cni", "chainingMode").Text())
-	return chained || slices.ContainsFunc([]string{"eni", "azure", "gke", "alibabacloud"},
-		func(cloud string) bool { return values.Get(cloud, "enabled").IsTrue() })
+// setMode follows the chart's templates/cilium-configmap.yaml.
+func (r *cilium) setMode(values tree.Node, from reader.Chart) {
+	mode, chaining := values.Get("ipam", "mode"), values.Get("cni", "chainingMode")
+	for _, cloud := range []string{"eni", "azure", "alibabacloud"} {
+		// Each cloud has an operator of its own, which serves no cluster pool.
+		if enabled := values.Get(cloud, "enabled"); enabled.IsTrue() {
+			mode = enabled.WithText(cloud)
+		}
+	}
+	if target := values.Get("cni", "chainingTarget"); !chaining.Exists() && !target.IsEmpty() {
+		chaining = target.WithText("generic-veth")
+	}
+	r.own.Set(ciliumMode, mode, statement.Patch)
+	r.own.Set(ciliumChaining, chaining, statement.Patch)
+	if from.Name == rke2Cilium {
+		r.own.Set(ciliumMode, values.WithText("kubernetes"), statement.Default)
+	}
 }
 
 // config reads the ConfigMap that the chart renders.
@@ -105,20 +122,24 @@ func (r *cilium) config(_ string, data tree.Node) bool {
 		return false
 	}
 	for _, f := range field.Families {
-		family := strings.ToLower(f.String())
+		family := familyKey(f)
 		pool, enabled := data.Get("cluster-pool-"+family+"-cidr"), data.Get("enable-"+family)
 		if pool.Exists() && !enabled.Exists() {
 			enabled = pool.WithText("true")
 		}
 		r.setPool(f, pool, data.Get("cluster-pool-"+family+"-mask-size"), statement.Running)
 		r.own.SetBool(ciliumSetting(f, "support"), enabled, statement.Running)
+		r.setNativeRouting(f, data.Get(family+"-native-routing-cidr"), statement.Running)
 	}
 	r.setReplacesProxy(data.Get("kube-proxy-replacement"), statement.Running)
 	r.own.Set(ciliumMode, data.Get("ipam"), statement.Running)
+	r.own.Set(ciliumChaining, data.Get("cni-chaining-mode"), statement.Running)
+	r.autoPoolFlag(data.Get("auto-create-cilium-pod-ip-pools"))
+	r.seen = data
 	return true
 }
 
-// setPool leaves the pool unparsed, since the mode may make it idle.
+// setPool leaves the pool unparsed, since the mode may leave it unused.
 func (r *cilium) setPool(f cidr.Family, pool, mask tree.Node, rank statement.Rank) {
 	if !pool.IsEmpty() {
 		text := strings.Join(field.SplitList(strings.Join(pool.Texts(), ",")), ",")
@@ -134,18 +155,58 @@ func (r *cilium) setReplacesProxy(n tree.Node, rank statement.Rank) {
 	r.SetBool(statement.ProxyReplaced, n, rank)
 }
 
+// setNativeRouting skips what is not a CIDR, since only advice depends on it.
+func (r *cilium) setNativeRouting(f cidr.Family, n tree.Node, rank statement.Rank) {
+	if p, err := cidr.ParsePrefixLenient(n.Text()); err == nil && cidr.FamilyOf(p.Addr()) == f {
+		r.own.Set(ciliumSetting(f, "native routing CIDR"), n.WithText(p.String()), rank)
+	}
+}
+
 func (r *cilium) finish() {
-	if mode := r.own.Get(ciliumMode); mode.Exists() && !strings.HasPrefix(mode.Text, "cluster-pool") {
+	if !r.seen.Exists() {
 		return
 	}
+	mode := r.own.Get(ciliumMode)
+	plugin := plan.Plugin{Name: plan.Cilium, NativeRouting: r.nativeRouting()}
+	switch chaining := r.own.Get(ciliumChaining).Text; {
+	case chaining == "aws-cni", slices.Contains([]string{"eni", "azure", "alibabacloud"}, mode.Text):
+		plugin.IPAM = plan.IPAMExternal
+	case !slices.Contains([]string{"", "none", "portmap"}, chaining): // The other plugin decides.
+	case mode.Text == "kubernetes":
+		plugin.IPAM = plan.IPAMPodCIDRs
+		for f, at := range r.families() {
+			r.NeedsPodCIDRs(f, at)
+		}
+	case mode.Text == "multi-pool", strings.HasPrefix(mode.Text, "cluster-pool"), !mode.Exists():
+		if mode.Exists() || r.defaults.Exists() {
+			plugin.IPAM = plan.IPAMPools
+		}
+		r.ownPools(mode)
+	}
+	r.RunsCNI(mode.At.Or(r.seen), statement.Config, plugin)
+}
+
+// ownPools adds the pools and the nodes' blocks. With no mode, it goes by what is there.
+func (r *cilium) ownPools(mode statement.Value) {
+	if mode.Text == "multi-pool" || !mode.Exists() && len(r.poolObjects) > 0 {
+		r.podPools()
+	} else {
+		r.clusterPool()
+	}
+	for _, n := range r.nodes {
+		r.AddCNINode(n)
+	}
+}
+
+func (r *cilium) clusterPool() {
 	for _, f := range field.Families {
 		enabled := r.own.Get(ciliumSetting(f, "support")).At
 		if enabled.IsFalse() || f == cidr.IPv6 && !enabled.Exists() {
 			continue
 		}
-		s := ciliumSyntax(plan.RolePod).Only(f)
+		s := ciliumSyntax.Only(f)
 		pool := r.own.Get(ciliumSetting(f, "pool")).At
-		networks := r.Ranges(pool, s)
+		networks := refuseRepeats(r.Parser, r.Ranges(pool, s))
 		if at := r.defaults; !pool.Exists() && at.Exists() {
 			at.Field = strings.Replace(at.Field, "IPv4", f.String(), 1)
 			networks = s.Defaults(at, component.Of(plan.Cilium).DefaultPods.Of(f))
@@ -154,33 +215,29 @@ func (r *cilium) finish() {
 	}
 }
 
-func (r *cilium) podPool(doc tree.Node) {
-	r.podPoolSpec(doc.Get("metadata", "name"), doc.Get("spec"))
-}
-
-func (r *cilium) podPoolSpec(name, spec tree.Node) {
-	var networks []plan.Network
+// families returns the families that are known to be enabled, and where.
+func (r *cilium) families() map[cidr.Family]tree.Node {
+	families := map[cidr.Family]tree.Node{}
 	for _, f := range field.Families {
-		part := spec.Get(strings.ToLower(f.String()))
-		networks = append(networks, r.Sized(r.Ranges(part.Get("cidrs"), ciliumSyntax(plan.RolePod).Only(f)), part.Get("maskSize"))...)
-	}
-	r.AddObject("CiliumPodIPPool", name, networks)
-}
-
-func (r *cilium) balancerPool(doc tree.Node) {
-	spec, s := doc.Get("spec"), ciliumSyntax(plan.RoleLoadBalancer)
-	var networks []plan.Network
-	for block := range tree.Join(spec.Get("blocks"), spec.Get("cidrs")).Items() {
-		start, stop := block.Get("start"), block.Get("stop")
-		switch {
-		case !block.IsMap():
-			networks = append(networks, r.Ranges(block, s)...)
-		case !block.Get("cidr").IsEmpty():
-			networks = append(networks, r.Ranges(block.Get("cidr"), s)...)
-		case r.Usable(start):
-			span := start.WithText(start.Text() + "-" + cmp.Or(stop.Text(), start.Text()))
-			networks = append(networks, r.Ranges(span, s.With(field.Spans))...)
+		enabled := r.own.Get(ciliumSetting(f, "support")).At
+		if f == cidr.IPv4 && !enabled.Exists() && r.defaults.Exists() {
+			enabled = r.seen.Get("ipv4", "enabled").WithText("true")
+		}
+		if enabled.IsTrue() {
+			families[f] = enabled
 		}
 	}
-	r.AddObject("CiliumLoadBalancerIPPool", doc.Get("metadata", "name"), field.Draining(networks, spec.Get("disabled").IsTrue()))
+	return families
+}
+
+func (r *cilium) nativeRouting() cidr.DualStack {
+	var prefixes []netip.Prefix
+	for _, f := range field.Families {
+		if v := r.own.Get(ciliumSetting(f, "native routing CIDR")); v.Exists() {
+			prefixes = append(prefixes, netip.MustParsePrefix(v.Text))
+			r.NativeRouting(f, v.At)
+		}
+	}
+	ranges, _ := cidr.NewDualStack(prefixes...) // They are valid, and one per family.
+	return ranges
 }

@@ -1,6 +1,8 @@
 package addon
 
 import (
+	"fmt"
+
 	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/ipam/plan"
 	"example.com/cidrplan/ipam/plan/internal/component"
@@ -30,29 +32,41 @@ func (r *docker) config(doc tree.Node) bool {
 		"exec-opts", "log-driver", "log-opts", "storage-driver", "data-root", "registry-mirrors", "insecure-registries", "live-restore") {
 		return false
 	}
-	s := dockerSyntax
+	s, noIPv6 := dockerSyntax, !doc.Get("ipv6").IsTrue() // Only a flag could still turn it on.
 	r.Add(r.Ranges(doc.Get("bip"), s.With(field.Gateway).Only(cidr.IPv4))...)
-	r.Add(r.Ranges(doc.Get("bip6"), s.With(field.Gateway).Only(cidr.IPv6))...)
+	r.Add(tentative(r.Ranges(doc.Get("bip6"), s.With(field.Gateway).Only(cidr.IPv6)), noIPv6)...)
 	r.Add(r.Ranges(doc.Get("fixed-cidr"), s.Only(cidr.IPv4))...)
-	r.Add(r.Ranges(doc.Get("fixed-cidr-v6"), s.Only(cidr.IPv6))...)
+	r.Add(tentative(r.Ranges(doc.Get("fixed-cidr-v6"), s.Only(cidr.IPv6)), noIPv6)...)
 	pools := doc.Get("default-address-pools")
 	for pool := range pools.Items() {
-		r.Add(tentative(r.Ranges(pool.GetFold("base"), s))...)
-		r.hasPool = true
+		r.pool(pool)
 	}
 	r.pools = pools.WithText("default")
 	return true
 }
 
-func (r *docker) finish() {
-	if r.pools.Exists() && !r.hasPool {
-		r.Add(tentative(dockerSyntax.Defaults(r.pools, component.Of(plan.Docker).DefaultReserved...))...)
+// pool reads an item of default-address-pools, by the rules of moby/moby
+// daemon/libnetwork/ipams/defaultipam/allocator.go.
+func (r *docker) pool(pool tree.Node) {
+	r.hasPool = true
+	for _, n := range tentative(r.Ranges(pool.GetFold("base"), dockerSyntax), true) {
+		r.Add(n)
+		base, _ := n.Range.Prefix()
+		if size, ok := r.Number(pool.GetFold("size")); ok && size < base.Bits() || !pool.GetFold("size").Exists() {
+			r.Refused(pool.GetFold("base"), "Docker exits unless size is a prefix length that fits in the base", fmt.Sprintf("set size to %d or more", base.Bits()))
+		}
 	}
 }
 
-func tentative(networks []plan.Network) []plan.Network {
+func (r *docker) finish() {
+	if r.pools.Exists() && !r.hasPool {
+		r.Add(tentative(dockerSyntax.Defaults(r.pools, component.Of(plan.Docker).DefaultReserved...), true)...)
+	}
+}
+
+func tentative(networks []plan.Network, mark bool) []plan.Network {
 	for i := range networks {
-		networks[i].Tentative = true
+		networks[i].Tentative = mark
 	}
 	return networks
 }

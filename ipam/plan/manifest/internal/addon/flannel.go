@@ -1,10 +1,12 @@
 package addon
 
 import (
+	"slices"
 	"strings"
 
 	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/ipam/plan"
+	"example.com/cidrplan/ipam/plan/internal/component"
 	"example.com/cidrplan/ipam/plan/manifest/internal/field"
 	"example.com/cidrplan/ipam/plan/manifest/internal/reader"
 	"example.com/cidrplan/ipam/plan/manifest/internal/statement"
@@ -30,13 +32,19 @@ func (r flannel) config(doc tree.Node) bool {
 	if !ipv6.IsScalar() && (!ipv4.IsScalar() || !backend.IsMap() && !strings.Contains(doc.Get("Network").Text(), "/")) {
 		return false
 	}
-	if doc.GetFold("EnableIPv4").IsFalse() {
+	switch off := doc.GetFold("EnableIPv4"); {
+	case off.IsFalse():
 		ipv4 = tree.Node{}
+	case ipv4.IsEmpty():
+		r.Refused(ipv6, "Flannel also needs a Network, since IPv4 is on by default, and exits without one", `add "EnableIPv4": false, or a Network`)
 	}
-	if !doc.GetFold("EnableIPv6").IsTrue() {
+	switch on := doc.GetFold("EnableIPv6"); {
+	case !on.IsTrue():
 		ipv6 = tree.Node{}
+	case ipv6.IsEmpty():
+		r.Refused(on, "Flannel exits without an IPv6Network", "add an IPv6Network that covers the IPv6 pod range")
 	}
-	r.setNetworks(ipv4, ipv6)
+	r.setNetworks(ipv4, ipv6, nil)
 	if kind := backend.GetFold("Type"); kind.Exists() {
 		r.SetTo(statement.WindowsOverlay, strings.EqualFold(kind.Text(), "vxlan"), kind, statement.Default)
 	}
@@ -45,16 +53,28 @@ func (r flannel) config(doc tree.Node) bool {
 
 // values reads the values of its chart.
 func (r flannel) values(values tree.Node, from reader.Chart) bool {
-	if !values.HasAny("podCidr", "podCidrv6") || from.Name != "flannel" && !values.Get("flannel").IsMap() {
+	hasRange, named, shaped := values.HasAny("podCidr", "podCidrv6"), from.Name == "flannel", values.Get("flannel").IsMap()
+	if (!hasRange || !named && !shaped) && (!named || !shaped) { // Any one of the three is common in other files.
 		return false
 	}
-	r.setNetworks(values.Get("podCidr"), values.Get("podCidrv6"))
+	ipv4 := values.Get("podCidr")
+	var defaults []plan.Network
+	if !ipv4.Exists() && !from.Partial {
+		defaults = flannelSyntax.Defaults(ipv4, component.Of(plan.Flannel).DefaultPods.IPv4)
+	}
+	r.setNetworks(ipv4.WithText(ipv4.Text()), values.Get("podCidrv6"), defaults)
 	return true
 }
 
-func (r flannel) setNetworks(ipv4, ipv6 tree.Node) {
-	s := field.Syntax{Component: plan.Flannel, Role: plan.RolePod, Rules: field.OnePerFamily | field.NoZeros}
-	if networks := append(r.Ranges(ipv4, s.Only(cidr.IPv4)), r.Ranges(ipv6, s.Only(cidr.IPv6))...); len(networks) > 0 {
-		r.PutRanges(statement.NewRanges(ipv4.Or(ipv6), statement.Config, s, networks))
+var flannelSyntax = field.Syntax{Component: plan.Flannel, Role: plan.RolePod, Rules: field.OnePerFamily | field.NoZeros}
+
+func (r flannel) setNetworks(ipv4, ipv6 tree.Node, defaults []plan.Network) {
+	at, rank := ipv4.Or(ipv6), statement.Config
+	if len(defaults) > 0 {
+		rank = statement.Default
 	}
+	if networks := slices.Concat(defaults, r.Ranges(ipv4, flannelSyntax.Only(cidr.IPv4)), r.Ranges(ipv6, flannelSyntax.Only(cidr.IPv6))); len(networks) > 0 {
+		r.PutRanges(statement.NewRanges(at, rank, flannelSyntax, networks))
+	}
+	r.RunsCNI(at, statement.Config, plan.Plugin{Name: plan.Flannel, IPAM: plan.IPAMPodCIDRs})
 }

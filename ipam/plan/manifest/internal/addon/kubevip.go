@@ -25,7 +25,9 @@ func newKubeVIP(c *reader.Context) reader.Reader {
 func (r kubeVIP) container(c reader.Container) {
 	env := field.Flags{}
 	for variable, flag := range map[string]string{"address": "address", "vip_address": "vip", "vip_arp": "arp", "lb_enable": "enableLoadBalancer", "cp_enable": "controlplane"} {
-		env[variable] = c.Env[variable].Or(c.Flags[flag])
+		if env[variable] = c.Env[variable]; env[variable].IsEmpty() {
+			env[variable] = c.Flags[flag]
+		}
 	}
 	r.variables(env)
 }
@@ -47,12 +49,17 @@ func (r kubeVIP) variables(env field.Flags) {
 }
 
 // values reads the values of its chart, and of its cloud provider's.
-func (r kubeVIP) values(values tree.Node, _ reader.Chart) bool {
+func (r kubeVIP) values(values tree.Node, from reader.Chart) bool {
 	env := field.ExtraArgs(values.Get("env"))
 	if !env.HasAny("vip_interface vip_arp cp_enable svc_enable lb_enable") {
 		return r.config("", values.Get("cm", "data"))
 	}
 	env["address"] = values.Get("config", "address").Or(env["address"])
+	if !from.Partial { // The defaults are in kube-vip/helm-charts charts/kube-vip/values.yaml.
+		for name, value := range map[string]string{"vip_arp": "true", "lb_enable": "true", "cp_enable": "false"} {
+			env[name] = env[name].Or(values.Get("env", name).WithText(value))
+		}
+	}
 	r.variables(env)
 	return true
 }
@@ -91,7 +98,7 @@ func (r kubeVIP) pool(key string, value, hiddenBy tree.Node) {
 	}
 	networks := r.Ranges(value, field.Syntax{Component: plan.KubeVIP, Role: plan.RoleLoadBalancer, Rules: field.Commas | field.Spans | field.NoZeros})
 	if len(networks) > 1 && strings.Contains(text, "/") && strings.Contains(text, "-") {
-		r.Refused(value, "one CIDR makes kube-vip take every item for a CIDR", "write only CIDRs, or only ranges")
+		r.Refused(value, "one CIDR makes kube-vip parse every item as a CIDR", "write only CIDRs, or only ranges")
 	}
 	if hiddenBy.Exists() {
 		r.Report(plan.SeverityWarning, field.CodeContradiction,

@@ -50,7 +50,7 @@ func (r metalLB) config(config tree.Node) bool {
 func (r metalLB) pool(name, pool tree.Node) {
 	s := field.Syntax{Component: plan.MetalLB, Role: plan.RoleLoadBalancer, Rules: field.OnePerItem | field.Spans | field.NoZeros}
 	r.CheckKeys(pool, "addresses")
-	r.AddObject("MetalLB pool", name, r.Ranges(pool.Get("addresses").Or(pool.Get("cidr")), s))
+	r.AddObject("MetalLB pool", name, refuseRepeats(r.Parser, r.Ranges(pool.Get("addresses").Or(pool.Get("cidr")), s)))
 	if protocol := pool.Get("protocol"); protocol.Text() == "layer2" {
 		r.Layer2(protocol)
 	}

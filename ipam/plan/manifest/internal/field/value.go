@@ -154,10 +154,26 @@ func ImageTag(n tree.Node) tree.Node {
 	return n.WithText(tag)
 }
 
-// Distinct returns the first of each address.
-func Distinct(addrs []netip.Addr) []netip.Addr {
-	seen := map[netip.Addr]bool{}
-	return slices.DeleteFunc(addrs, func(a netip.Addr) bool {
+// NodeAddresses reads a list of typed addresses, internal ones first. key names the address in an item.
+func (p *Parser) NodeAddresses(list tree.Node, key string) []netip.Addr {
+	var all []netip.Addr
+	for _, wanted := range []string{"InternalIP", "ExternalIP"} {
+		for item := range list.Items() {
+			if item.Get("type").Text() != wanted {
+				continue
+			}
+			for _, a := range p.Addresses(item.Get(key)) {
+				all = append(all, a.Addr)
+			}
+		}
+	}
+	return Distinct(all)
+}
+
+// Distinct returns the first of each address or prefix.
+func Distinct[T netip.Addr | netip.Prefix](addrs []T) []T {
+	seen := map[T]bool{}
+	return slices.DeleteFunc(addrs, func(a T) bool {
 		repeated := seen[a]
 		seen[a] = true
 		return repeated

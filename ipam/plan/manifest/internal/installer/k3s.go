@@ -61,7 +61,7 @@ func (r *k3s) rke2CNI(n tree.Node) {
 				r.Misspelling(plan.SeverityError, item.WithText(written), name)
 			}
 			if name == "calico" {
-				r.DefaultPool(n, plan.Calico)
+				r.RunsCNI(n, statement.Default, plan.Plugin{Name: plan.Calico, IPAM: plan.IPAMPools, Manager: plan.RKE2})
 			}
 		}
 	}

@@ -8,5 +8,5 @@ import (
 
 // Readers makes the readers of this package, those with the most distinct formats first.
 var Readers = []func(*reader.Context) reader.Reader{
-	newNodes, newNetworking, newAPIServer, newControllerManager, newKubelet, newProxy, newWindowsCNI, newNodeIPAM, newCloudController,
+	newNodes, newNetworking, newAPIServer, newControllerManager, newKubelet, newProxy, newWindowsCNI, newNodeIPAM, newCloudController, newServices,
 }

@@ -63,7 +63,7 @@ func (r nodes) node(doc tree.Node) {
 	name, labels, info := doc.Get("metadata", "name"), doc.Get("metadata", "labels"), doc.Get("status", "nodeInfo")
 	node := plan.Node{
 		Name:         name.Text(),
-		Addresses:    r.nodeAddresses(doc.Get("status", "addresses")),
+		Addresses:    r.NodeAddresses(doc.Get("status", "addresses"), "address"),
 		ControlPlane: labels.HasAny("node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master", "node-role.kubernetes.io/controlplane"),
 		Kernel:       info.Get("kernelVersion").Text(),
 		Kubelet:      field.ParseVersion(info.Get("kubeletVersion").Text()),
@@ -119,19 +119,4 @@ func (r nodes) podCIDRField(spec tree.Node) tree.Node {
 	}
 	r.Override("the node's first block", statement.Value{At: one, Text: one.Text()}, statement.Value{At: list, Text: first})
 	return one
-}
-
-func (r nodes) nodeAddresses(list tree.Node) []netip.Addr {
-	var all []netip.Addr
-	for _, wanted := range []string{"InternalIP", "ExternalIP"} {
-		for item := range list.Items() {
-			if item.Get("type").Text() != wanted {
-				continue
-			}
-			for _, a := range r.Addresses(item.Get("address")) {
-				all = append(all, a.Addr)
-			}
-		}
-	}
-	return field.Distinct(all)
 }

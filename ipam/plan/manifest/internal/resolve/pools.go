@@ -3,60 +3,118 @@ package resolve
 import (
 	"fmt"
 	"slices"
-	"strings"
 
+	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/ipam/plan"
 	"example.com/cidrplan/ipam/plan/internal/component"
 	"example.com/cidrplan/ipam/plan/manifest/internal/field"
 	"example.com/cidrplan/ipam/plan/manifest/internal/statement"
 )
 
-// cniPools applies the rules by which a CNI's pools follow the installer's pod range.
-func (r resolver) cniPools(pods statement.Value) {
-	shared := slices.DeleteFunc(slices.Clone(pods.Networks), func(n plan.Network) bool { return !row(n).SharesPodRange })
-	if len(shared) > 0 && len(shared) <= len(field.Families) && row(shared[0]).BoundsPools {
-		r.checkOperatorPools(shared)
-	}
-	if pods.Exists() && pods.Text == "" {
-		return // what a default pool would follow is unknown
-	}
-	done := map[plan.Component]bool{}
-	for _, pool := range r.OperatorPools {
-		done[pool.Component] = true
-	}
-	for _, pool := range slices.Backward(r.DefaultPools) {
-		if !done[pool.Component] {
-			done[pool.Component] = true
-			r.defaultPool(pool, shared)
-		}
-	}
-}
-
-func (r resolver) defaultPool(pool statement.Ranges, shared []plan.Network) {
-	if r.has(func(n plan.Network) bool {
-		return n.Component == pool.Component && n.Role == plan.RolePod && !n.Draining
-	}) {
+// cniPools applies the rules by which a CNI's pools follow the pod range.
+func (r resolver) cniPools(cni statement.Plugin, pods []plan.Network) {
+	// The CNI reads the installer's own config, even where a flag overrides that.
+	visible := r.matching(func(n plan.Network) bool { return n.Role == plan.RolePod && row(n).BoundsPools })
+	if !r.checkOperatorPools(visible) {
 		return
 	}
-	cni := component.Of(pool.Component)
-	ranges := []string{cni.DefaultPods.IPv4}
-	if cni.FollowsPods && len(shared) > 0 {
-		ranges = strings.Split(field.RangesText(shared), ",")
+	switch {
+	case component.Of(cni.Manager).Pods == component.Installer && component.Of(cni.Name).FollowsPods && cni.IPAM == plan.IPAMPools:
+		visible = pods // The installer passes them to the CNI that it bundles.
+		for _, f := range field.Families {
+			r.DefaultPools = append(r.DefaultPools, statement.DefaultPool{
+				Network: field.Syntax{Component: cni.Name, Role: plan.RolePod}.Network(cni.At, cidr.Range{}), Family: f,
+			})
+		}
+	case len(visible) == 0 && len(pods) > 0 && row(pods[0]).SharesPodRange:
+		visible = pods
 	}
-	r.Add(field.Syntax{Component: pool.Component, Role: pool.Role}.Defaults(pool.At, ranges...)...)
-}
-
-// checkOperatorPools reports pools outside the pod range that their operator finds.
-func (r resolver) checkOperatorPools(pods []plan.Network) {
-	for _, list := range r.OperatorPools {
-		for _, pool := range list.Networks {
-			if pool.Role != plan.RolePod || slices.ContainsFunc(pods, func(n plan.Network) bool { return n.Range.Covers(pool.Range) }) {
-				continue
-			}
-			r.Report(plan.SeverityError, plan.CodePodRangeMismatch,
-				fmt.Sprintf("%s: outside %s's pod range %s, so %s's operator refuses to install",
-					field.Describe(list.At), row(pods[0]).Validates.By, field.RangesText(pods), row(pool).Title),
-				"use a pool within "+field.RangesText(pods), pool.Source, pods[0].Source)
+	for _, pool := range r.DefaultPools {
+		if pool.Network = r.defaultPool(pool, visible); pool.Range.IsValid() && !r.hasPool(pool.Component, pool.Family) && !r.has(func(n plan.Network) bool {
+			return n.Component == pool.Component && n.Range == pool.Range
+		}) {
+			r.Add(pool.Network)
 		}
 	}
+}
+
+// hasPool reports whether a CNI has a pod pool that takes new users, in family f
+// or, if that is 0, in any.
+func (r resolver) hasPool(cni plan.Component, f cidr.Family) bool {
+	return r.has(func(n plan.Network) bool {
+		return n.Component == cni && n.Role == plan.RolePod && row(n).PodUse == component.OwnPool && !n.Draining && (f == 0 || n.Range.Family() == f)
+	})
+}
+
+// defaultPool returns the pool with its range, which is invalid if there is none.
+func (r resolver) defaultPool(pool statement.DefaultPool, pods []plan.Network) plan.Network {
+	if pool.Range.IsValid() && !pool.Default {
+		return pool.Network
+	}
+	pool.Default = true
+	switch i := slices.IndexFunc(pods, func(n plan.Network) bool { return n.Range.Family() == pool.Family }); {
+	case i >= 0:
+		pool.Range = pods[i].Range
+	case pool.AvoidsHosts && pool.Range.IsValid():
+		pool.Range = r.freeOfHosts(pool.Range, cidr.MustParseRange(row(pool.Network).SparePods))
+	case len(pods) > 0:
+		pool.Range = cidr.Range{}
+	}
+	return pool.Network
+}
+
+// freeOfHosts returns preferred, unless a host is in it and a part of spare of
+// the same size has none.
+func (r resolver) freeOfHosts(preferred, spare cidr.Range) cidr.Range {
+	hasHost := func(pool cidr.Range) bool {
+		return r.has(func(n plan.Network) bool {
+			return (n.Role == plan.RoleNode || n.Role == plan.RoleVIP) && n.Range.Overlaps(pool)
+		}) ||
+			slices.ContainsFunc(r.Cluster.Nodes, func(n plan.Node) bool { return slices.ContainsFunc(n.Addresses, pool.Contains) })
+	}
+	if !hasHost(preferred) {
+		return preferred
+	}
+	size, _ := preferred.Prefix()
+	space, _ := spare.Prefix()
+	parts, _ := cidr.Subnets(space, size.Bits()) // Both are CIDRs from the table.
+	for part := range parts {
+		if pool := cidr.RangeOfPrefix(part); !hasHost(pool) {
+			return pool
+		}
+	}
+	return preferred
+}
+
+// checkOperatorPools reports pools outside the pod range that their operator
+// finds. It returns false if the operator needs a range and finds none.
+func (r resolver) checkOperatorPools(pods []plan.Network) bool {
+	bounds := func(list statement.Ranges) bool { return component.Of(list.Component).BoundsPools }
+	i := slices.IndexFunc(r.Lists, bounds)
+	overridden := len(pods) == 0 && slices.ContainsFunc(r.Lists, func(list statement.Ranges) bool { return bounds(list) && list.Role == plan.RolePod })
+	if i < 0 || overridden || len(r.OperatorPools) == 0 {
+		return true
+	}
+	installer, operator := component.Of(r.Lists[i].Component).Validates.By, component.Of(r.OperatorPools[0].Component).Title+"'s operator"
+	if len(pods) == 0 {
+		r.Report(plan.SeverityError, plan.CodePodRangeMismatch,
+			fmt.Sprintf("%s has no podSubnet, so %s creates no pool, and no pod starts", installer, operator),
+			"set networking.podSubnet to a range that covers the pools", field.Source(r.Lists[i].At), field.Source(r.OperatorPools[0].At))
+		return false
+	}
+	for _, list := range r.OperatorPools {
+		for _, pool := range list.Networks {
+			if slices.ContainsFunc(pods, func(n plan.Network) bool { return n.Range.Covers(pool.Range) }) {
+				continue
+			}
+			severity, fix := plan.SeverityError, "use a pool within "+field.RangesText(pods)
+			if pool.Role != plan.RolePod { // It is outside by design, and fine in a cluster that already runs.
+				severity, fix = plan.SeverityWarning, "add this pool only after the pod pools exist"
+			}
+			r.Report(severity, plan.CodePodRangeMismatch,
+				fmt.Sprintf("%s: outside %s's pod range %s, so %s creates no pool in a new cluster", field.Describe(list.At), installer, field.RangesText(pods), operator),
+				fix, pool.Source, pods[0].Source)
+		}
+	}
+	return true
 }

@@ -22,7 +22,7 @@ func Cluster(s *statement.Set) plan.Cluster {
 	pods := r.ranges(plan.RolePod)
 	r.ranges(plan.RoleService)
 	r.allocator(pods)
-	r.cniPools(pods)
+	r.cni(pods)
 	r.cloudControllers(r.proxy())
 	r.windows()
 	r.version(statement.ClusterVersion, "version", &r.Cluster.Version)
@@ -43,6 +43,11 @@ func row(n plan.Network) *component.Row { return component.Of(n.Component) }
 // has reports whether any network of the cluster matches.
 func (r resolver) has(match func(plan.Network) bool) bool {
 	return slices.ContainsFunc(r.Cluster.Networks, match)
+}
+
+// matching returns the networks of the cluster that match.
+func (r resolver) matching(match func(plan.Network) bool) []plan.Network {
+	return slices.DeleteFunc(slices.Clone(r.Cluster.Networks), func(n plan.Network) bool { return !match(n) })
 }
 
 func (r resolver) version(s statement.Setting, path string, v *proxymode.Version) {

@@ -91,11 +91,3 @@ func (r *Recorder) DefaultRanges(n tree.Node, s field.Syntax, families ...cidr.F
 	}
 	r.PutRanges(NewRanges(n.WithText(field.RangesText(networks)), Default, s, networks))
 }
-
-// DefaultPool records that a CNI makes a pool unless it is given one.
-func (r *Recorder) DefaultPool(at tree.Node, cni plan.Component) {
-	r.set.DefaultPools = append(r.set.DefaultPools, Ranges{Value{At: at}, cni, plan.RolePod})
-}
-
-// OperatorPool records that a CNI's operator is to create a pool.
-func (r *Recorder) OperatorPool(pool Ranges) { r.set.OperatorPools = append(r.set.OperatorPools, pool) }

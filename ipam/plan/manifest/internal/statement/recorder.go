@@ -16,10 +16,7 @@ type Set struct {
 	Cluster plan.Cluster
 	// Lists holds the lists of which a component has one: its pod and service ranges.
 	Lists []Ranges
-	// DefaultPools holds, with no networks, the CNIs that make a pool if they have none.
-	DefaultPools []Ranges
-	// OperatorPools holds the pools that a CNI's operator is to create.
-	OperatorPools []Ranges
+	CNIs
 	// CloudControllers holds those that the CNI is not known to wait for.
 	CloudControllers []plan.Workload
 

@@ -1,0 +1,85 @@
+package resolve
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"example.com/cidrplan/ipam/plan"
+	"example.com/cidrplan/ipam/plan/internal/component"
+	"example.com/cidrplan/ipam/plan/manifest/internal/field"
+	"example.com/cidrplan/ipam/plan/manifest/internal/statement"
+)
+
+// cni works out which CNI runs, and what pools and blocks it has.
+func (r resolver) cni(pods statement.Value) {
+	cni := r.plugin()
+	if cni.Name != "" {
+		r.Cluster.CNI = cni.Plugin
+		r.Locate("cni", cni.At)
+	}
+	r.cniNodes()
+	if pods.Exists() && pods.Text == "" {
+		return // The rest depends on the pod range, which is unknown.
+	}
+	r.cniPools(cni, pods.Networks)
+	for _, f := range field.Families {
+		if at, ok := r.NeededFamilies[f]; ok && len(pods.Networks) > 0 && !field.HasFamily(pods.Networks, f) {
+			r.Report(plan.SeverityError, plan.CodeFamilyMismatch,
+				fmt.Sprintf("%s: the CNI waits for an %s podCIDR on each node, but the pod range %s has none, so no pod starts", field.Describe(at), f, pods.Text),
+				fmt.Sprintf("turn %s off in the CNI, or add an %[1]s pod range", f), field.Source(at), pods.Networks[0].Source)
+		}
+	}
+}
+
+// plugin returns the CNI that gives pods their addresses. It returns none if
+// there are two, as in a migration: their pools then decide.
+func (r resolver) plugin() statement.Plugin {
+	if len(r.Plugins) == 0 {
+		return statement.Plugin{}
+	}
+	unknown := func(p statement.Plugin) int { return -min(len(p.IPAM), 1) }
+	order := func(a, b statement.Plugin) int { return cmp.Or(cmp.Compare(b.Rank, a.Rank), unknown(a)-unknown(b)) }
+	slices.SortStableFunc(r.Plugins, order)
+	lead := r.Plugins[0]
+	for _, p := range r.Plugins[1:] {
+		switch tool := component.Of(p.Name).Tool; {
+		case p.Name == lead.Name, tool == string(lead.Name), component.Of(lead.Name).Tool == string(p.Name):
+			if tool == string(lead.Name) {
+				lead.Name = p.Name // such as Canal, which includes Flannel
+			}
+			lead.IPAM, lead.Manager = cmp.Or(lead.IPAM, p.IPAM), cmp.Or(lead.Manager, p.Manager)
+		case order(lead, p) == 0, r.hasPool(p.Name, 0):
+			return statement.Plugin{}
+		}
+	}
+	return lead
+}
+
+// cniNodes adds the CNI's blocks to the nodes. Of a node that only the CNI
+// lists, podCIDRs are unknown.
+func (r resolver) cniNodes() {
+	if len(r.CNINodes) == 0 {
+		return
+	}
+	position := map[string]int{}
+	for i, n := range r.Cluster.Nodes {
+		position[n.Name] = i
+	}
+	for _, n := range r.CNINodes {
+		i, ok := position[n.Name]
+		if !ok {
+			n.Unreadable, position[n.Name] = true, len(r.Cluster.Nodes)
+			r.Cluster.Nodes = append(r.Cluster.Nodes, n)
+			continue
+		}
+		node := &r.Cluster.Nodes[i]
+		node.CNIBlocks = field.Distinct(append(node.CNIBlocks, n.CNIBlocks...))
+		if len(node.Addresses) == 0 {
+			node.Addresses = n.Addresses
+		}
+		if node.PodCIDRs.IsZero() && len(n.CNIBlocks) > 0 {
+			node.Source = n.Source
+		}
+	}
+}
