@@ -42,7 +42,7 @@ func TestGolden(t *testing.T) {
 			[]string{"config.yaml:3: error:", "[mode-unavailable]", "set mode to iptables"}},
 		{"check-unknown-version.txt", "check stale-proxy/config.yaml", exitOK, []string{"pass --kubernetes-version", `"userspace" is removed`}},
 		{"check-windows.txt", "check windows", exitProblems,
-			[]string{"[windows-network-name]", `networkName: "Calico"`, "[windows-source-vip]", "[windows-dual-stack]", "3 errors"}},
+			[]string{"[windows-network-name]", `networkName: "Calico"`, "[windows-source-vip]", "[windows-dual-stack]", "4 errors"}},
 		{"check-range-changed.txt", "check migration/range-changed.yaml nodes.json", exitProblems,
 			[]string{"[node-foreign]", "[local-detection]", "NodeCIDR"}},
 		{"check-tolerant.txt", "check migration/tolerant.yaml nodes.json", exitOK, []string{"info:", "[node-foreign]"}},

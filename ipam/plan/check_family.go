@@ -6,10 +6,12 @@ import (
 
 	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/internal/phrase"
+	"example.com/cidrplan/proxymode"
 )
 
 func (k *checker) checkFamilies() {
 	k.checkNodeIPFamilies()
+	k.checkWindowsFamily()
 	if len(k.services) == 0 {
 		return
 	}
@@ -83,20 +85,32 @@ func (k *checker) compareFamilies(pods []Network, ordered bool) bool {
 }
 
 // checkNodeIPFamilies applies the rule of some installers that node-ip, if it is
-// set, has an address in each family of the pod range.
+// set, has an address in each family of the pod range. A node has one of each, so
+// a family with fewer addresses than the other is missing on some node.
 func (k *checker) checkNodeIPFamilies() {
 	addresses := filter(k.networks, func(n Network) bool {
 		return n.Role == RoleNode && !n.Advertised && n.row().Validates.NodeIPPerFamily
 	})
-	if len(addresses) == 0 {
-		return
-	}
 	for _, pods := range firstOfEachFamily(k.pods) {
-		if f := pods.Range.Family(); pods.row().Validates.NodeIPPerFamily && !slices.Contains(familiesOf(addresses), f) {
-			k.reportNetwork(CodeFamilyMismatch, addresses[0],
-				fmt.Sprintf("has no %s address beside it, as %s requires: %s will not start", f, describe(pods), pods.row().Title),
-				fmt.Sprintf("add the node's %s address to node-ip", f), pods.Source)
+		f := pods.Range.Family()
+		others := ofFamily(addresses, otherFamily(f))
+		if lacking := len(others) - len(ofFamily(addresses, f)); lacking > 0 && pods.row().Validates.NodeIPPerFamily {
+			k.report(Finding{
+				Code: CodeFamilyMismatch, Severity: SeverityError, Range: others[0].Range, Sources: append(sourcesOf(others), pods.Source),
+				Message: fmt.Sprintf("node-ip has no %s address on %s (see %s), as %s requires: %s will not start there",
+					f, phrase.Count(lacking, "node"), phrase.List(others, describe), describe(pods), pods.row().Title),
+				Fix: fmt.Sprintf("add each node's %s address to its node-ip", f),
+			})
 		}
+	}
+}
+
+// checkWindowsFamily reports an IPv6 pod range that the installer refuses on Windows nodes.
+func (k *checker) checkWindowsFamily() {
+	pods := filter(ofFamily(sorted(k.withRole(RolePod)), cidr.IPv6), func(n Network) bool { return n.row().Validates.NoIPv6OnWindows })
+	if len(pods) > 0 && (k.Windows.NetworkName != "" || slices.ContainsFunc(k.Nodes, func(n Node) bool { return n.OS == proxymode.Windows })) {
+		k.reportNetwork(proxymode.CodeWindowsDualStack, pods[0], "is IPv6, so "+pods[0].row().Title+" will not start on Windows nodes",
+			"use only IPv4 ranges, or only Linux nodes")
 	}
 }
 

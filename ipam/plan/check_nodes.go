@@ -35,12 +35,19 @@ func stopsControllerManager(n *Node, ranges []cidr.Range) bool {
 	return false
 }
 
+// fromNodeSubnet reports whether the allocator may take such a block from the node's own subnet.
+func (r *resolved) fromNodeSubnet(block cidr.Range) bool {
+	return r.Allocator == Cloud && block.Family() == cidr.IPv6 && !block.From().IsPrivate()
+}
+
 func (k *checker) checkForeignNodes() {
 	if len(k.pods) == 0 {
 		return
 	}
 	ranges, inRange := k.flagRanges(), newAddressSet(rangesOf(k.pods))
-	outside := func(n *Node) bool { return !inRange.coversAll(n.PodCIDRs.Ranges()) }
+	outside := func(n *Node) bool {
+		return !inRange.coversAll(slices.DeleteFunc(n.PodCIDRs.Ranges(), k.fromNodeSubnet))
+	}
 	exits := k.Allocator == ControllerManager
 	foreign := k.nodesWhere(func(n *Node) bool {
 		if exits && ranges != nil {

@@ -161,7 +161,9 @@ func (k *checker) nodesAtRisk(livePods []Network) []Network {
 			}
 		}
 	}
-	others := filter(k.networks, func(n Network) bool { return n.Role != RolePod })
+	others := filter(k.networks, func(n Network) bool {
+		return n.Role != RolePod && (n.Role != RoleNode || isAddress(n.Range) || !k.fromNodeSubnet(n.Range))
+	})
 	notForPods, inRange := newAddressSet(rangesOf(slices.Concat(others, risks))), newAddressSet(rangesOf(livePods))
 	addStrays := func(blocks *overlap.Index[*Node]) {
 		for e := range blocks.All() {

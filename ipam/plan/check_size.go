@@ -20,6 +20,8 @@ func (k *checker) blockLimits(n Network) (string, component.BlockLimits) {
 	case n.isCNIPool(), n.isObject():
 	case k.Allocator == ControllerManager:
 		row = component.Of(KubeControllerManager)
+	case k.Allocator == Cloud:
+		row = component.Of(component.CloudController)
 	default:
 		return "the allocator", component.BlockLimits{}
 	}

@@ -28,9 +28,9 @@ func (k *checker) checkValues() {
 				"give it a range, or remove it", n.Source)
 		}
 	}
-	if !slices.Contains([]Allocator{ControllerManager, Tolerant, CNI}, k.Allocator) {
+	if !slices.Contains([]Allocator{ControllerManager, Tolerant, Cloud, CNI}, k.Allocator) {
 		invalid(fmt.Sprintf("the allocator %q is unknown, so its rules are not applied", k.Allocator),
-			`use "tolerant" or "cni", or leave it empty for kube-controller-manager`, k.source("allocator"))
+			`use "tolerant", "cloud" or "cni", or leave it empty for kube-controller-manager`, k.source("allocator"))
 	}
 	checkCount := func(path string, n int) {
 		if n < 0 {

@@ -89,6 +89,9 @@ const (
 	ControllerManager Allocator = ""
 	// Tolerant is a controller that leaves such nodes alone, as package ipam does.
 	Tolerant Allocator = "tolerant"
+	// Cloud is a controller with --cidr-allocator-type=CloudAllocator. It is tolerant,
+	// and may take a node's IPv6 block from the subnet that the node is on.
+	Cloud Allocator = "cloud"
 	// CNI means that podCIDRs are ignored: the CNI manages the pod ranges itself.
 	CNI Allocator = "cni"
 )

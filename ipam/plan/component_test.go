@@ -10,6 +10,7 @@ import (
 
 	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/ipam/plan"
+	"example.com/cidrplan/proxymode"
 )
 
 // Each probe is a small cluster that tells the components with some rule from
@@ -56,6 +57,9 @@ func TestComponentRules(t *testing.T) {
 		}},
 		{"node-ip in each family", "error family-mismatch", k3sLike, func(c by) plan.Cluster {
 			return cluster(pods(p4, c), pods(p6, c), hosts("192.0.2.1", c))
+		}},
+		{"no IPv6 on Windows", "error windows-dual-stack", k3sLike, func(c by) plan.Cluster {
+			return plan.Cluster{Networks: nets(pods(p6, c)), Nodes: nodes(plan.Node{OS: proxymode.Windows})}
 		}},
 		{"its own pools", "warning node-conflict", "calico cilium", func(c by) plan.Cluster {
 			return plan.Cluster{Networks: nets(pods(p4), pods(p4, c)), Nodes: nodes(node("a", "10.32.0.0/24"), node("b", "10.32.0.0/24"))}

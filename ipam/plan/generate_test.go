@@ -117,7 +117,7 @@ func drawCluster(t *rapid.T) plan.Cluster {
 		Version: anyVersion.Draw(t, "version"), ProxyVersion: anyVersion.Draw(t, "proxy version"),
 		Networks: some(t, 30, drawNetwork), Nodes: some(t, 20, drawNode), Bootstrap: some(t, 2, drawWorkload),
 		IPv4Bits: anyBits.Draw(t, "IPv4 bits"), IPv6Bits: anyBits.Draw(t, "IPv6 bits"),
-		Allocator:     rapid.SampledFrom([]plan.Allocator{plan.ControllerManager, plan.Tolerant, plan.CNI, "bogus"}).Draw(t, "allocator"),
+		Allocator:     rapid.SampledFrom([]plan.Allocator{plan.ControllerManager, plan.Tolerant, plan.Cloud, plan.CNI, "bogus"}).Draw(t, "allocator"),
 		ExpectedNodes: anyCount.Draw(t, "expected"), PodsPerNode: anyCount.Draw(t, "pods"),
 		DNS:      some(t, 2, func(t *rapid.T) netip.Addr { return drawRange(t).From() }),
 		Endpoint: smallName.Draw(t, "endpoint"), APIPort: rapid.Uint16().Draw(t, "port"),

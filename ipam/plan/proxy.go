@@ -2,11 +2,13 @@ package plan
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/ipam/plan/internal/component"
 	"example.com/cidrplan/proxymode"
 )
 
@@ -168,6 +170,12 @@ func (k *checker) reportProblem(p proxy, problem proxymode.Problem, nodes nodeGr
 		}
 	case proxymode.CodeWindowsNetworkName:
 		f.Sources = []Source{at, k.source("windows.networkName")}
+		installer := component.Of(k.CNI.Manager)
+		if name := installer.WindowsNetworks[string(k.CNI.Name)]; name != "" && name != k.Windows.NetworkName {
+			slices.Reverse(f.Sources)
+			f.Fix = fmt.Sprintf("rename the CNI's network to %q, the name that %s gives kube-proxy; "+
+				"%[2]s rewrites its own CNI config at each start, so upgrade it if it wrote this name", name, installer.Title)
+		}
 	default:
 		f.Sources = []Source{at}
 	}

@@ -88,9 +88,7 @@ kube-controller-manager-arg+: [node-cidr-mask-size-ipv6=72]
 func TestTalos(t *testing.T) {
 	const defaults = "pod=10.244.0.0/16,default " + defaultServices
 	patch := func(pods string) string { return "cluster: {network: {podSubnets: [" + pods + "]}}\n" }
-	doc := func(kind, fields string) string {
-		return "---\n{apiVersion: v1alpha1, kind: " + kind + ", " + fields + "}\n"
-	}
+	doc := talosDocument
 	checkReadings(t, []reading{
 		{"whole", talosWhole + "cluster: {controlPlane: {endpoint: 'https://user:pass@192.0.2.9:6443/x'}, apiServer: {image: 'k/kube-apiserver:v1.33.1'}}",
 			defaults + " vip=192.0.2.9/32", "version:1.33,endpoint:192.0.2.9:6443", ""},
@@ -123,6 +121,8 @@ func TestTalos(t *testing.T) {
 		{"the document beside the section", talosWhole + "cluster: {network: {dnsDomain: x}}\n" + doc("KubeNetworkConfig", "podSubnets: [10.32.0.0/16]"),
 			"pod=10.32.0.0/16 " + defaultServices, "", "flag-conflict"},
 		{"as talosctl prints it", "metadata: {type: MachineConfigs.config.talos.dev}\nspec: '" + patch("10.32.0.0/16") + "'", "pod=10.32.0.0/16", "", ""},
+		{"talhelper with an IPv6 endpoint", "{talosVersion: v1.9.0, nodes: [], endpoint: 'https://[2001:db8::9]:6443', inlineManifests: [{contents: '@./m.yaml'}]}",
+			"pod=fc00:db8:10::/56,default service=fc00:db8:20::/112,default vip=2001:db8::9/128", "endpoint:[2001:db8::9]:6443", ""},
 		{"talhelper", "clusterPodNets: [10.32.0.0/16]\npatches: ['@./p.yaml', 'cluster: {proxy: {disabled: true}}']\nnodes: [{networkInterfaces: [{vip: {ip: 192.0.2.9}}]}]",
 			"pod=10.32.0.0/16 " + defaultServices + " vip=192.0.2.9/32", "proxyDisabled:true", ""},
 	})
@@ -166,13 +166,13 @@ func TestClusterAPI(t *testing.T) {
 			"topology: {version: v1.33.0, controlPlane: {replicas: 3}, workers: {machineDeployments: [{replicas: 4}]}}") + machines("a", "4"),
 			"pod=10.32.0.0/16 vip=2001:db8::9/128", "version:1.33,expectedNodes:7,endpoint:[2001:db8::9]:6443", ""},
 		{"only kubeadm limits the list", cluster("a", "10.32.0.0/16, 10.33.0.0/16", ""), "pod=10.32.0.0/16 pod=10.33.0.0/16", "", ""},
-		{"and it does", cluster("a", "10.32.0.0/16, 10.33.0.0/16", ref("cp")), "pod=10.32.0.0/16 pod=10.33.0.0/16", "", "refused-value"},
+		{"and it does", cluster("a", "10.32.0.0/16, 10.33.0.0/16", ref("cp")), "pod=10.32.0.0/16 pod=10.33.0.0/16 " + defaultServices, "", "refused-value"},
 		{"one range an item", cluster("a", "'10.32.0.0/16,fd00::/56'", ""), "pod=10.32.0.0/16 pod=fd00::/56", "", "refused-value"},
 		{"kube-vip among its files", controlPlane("cp", `kubeadmConfigSpec: {files: [{path: /etc/kubernetes/manifests/v.yaml, content: `+
 			`"{kind: Pod, spec: {containers: [{name: kube-vip, env: [{name: address, value: 192.0.2.9}]}]}}"}]}`), "vip=192.0.2.9/32", "", ""},
 		{"the other cluster is left out whole", controlPlane("b-cp", "replicas: 5, version: v1.30.0") + controlPlane("a-cp", "replicas: 1, version: v1.33.0") +
 			cluster("a", "10.32.0.0/16", ref("a-cp")) + cluster("b", "10.33.0.0/16", ref("b-cp")) + machines("a", "2") + machines("b", "90"),
-			"pod=10.32.0.0/16", "version:1.33,expectedNodes:3", "several-clusters"},
+			"pod=10.32.0.0/16 " + defaultServices, "version:1.33,expectedNodes:3", "several-clusters"},
 		{"a template", cluster("${NAME}", "'${POD_CIDR:=10.32.0.0/16}'", "") + machines("a", "'${COUNT}'"), "", "", "unresolved-value?"},
 	})
 }

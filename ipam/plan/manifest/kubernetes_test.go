@@ -55,7 +55,7 @@ func TestControlPlane(t *testing.T) {
 		{"not allocating", component(manager, "--cluster-cidr=10.32.0.0/16, 10.33.0.0/16", "--node-cidr-mask-size-ipv6=64"),
 			"pod=10.32.0.0/16 pod=10.33.0.0/16", "ipv6Bits:64,allocator:cni", ""},
 		{"a patch turns nothing off", pod("name: kube-controller-manager, args: [--node-cidr-mask-size=80]"), "", "ipv6Bits:80", ""},
-		{"the cloud allocates", component(manager, "--allocate-node-cidrs", "--cidr-allocator-type=CloudAllocator"), "", "", ""},
+		{"the cloud allocates", component(manager, "--allocate-node-cidrs", "--cidr-allocator-type=CloudAllocator"), "", "allocator:cloud", ""},
 		{"what runs overrides what was configured", kubeadm("networking: {podSubnet: 10.32.0.0/16}, controllerManager: {extraArgs: [{name: node-cidr-mask-size, value: '24'}]}") +
 			component(manager, "--allocate-node-cidrs", "--cluster-cidr=10.33.0.0/16", "--node-cidr-mask-size-ipv4=25"),
 			"pod=10.32.0.0/16 pod=10.33.0.0/16 " + defaultServices, "ipv4Bits:25", "contradiction?"},

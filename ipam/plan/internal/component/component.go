@@ -23,6 +23,7 @@ type Row struct {
 	DefaultPods, DefaultServices PerFamily[string]
 	DefaultReserved              []string       // ranges that it may come to use on each host
 	DefaultBits                  PerFamily[int] // if its blocks do not follow the cluster's node mask
+	NodeMask                     PerFamily[int] // the cluster's node mask, if it sets that by itself
 
 	Blocks    BlockLimits // apply if it is what cuts a range into blocks
 	Validates Validation  // applies to every range that it is given
@@ -38,8 +39,10 @@ type Row struct {
 	SparePods      string // where its default pool moves if a host has an address in it
 	BoundsPools    bool   // pools that an operator creates must lie in its pod range
 
-	ProxyMode      proxymode.Mode // that it picks for kube-proxy
-	WindowsNetwork string         // the name that it gives its HNS network
+	ProxyMode       proxymode.Mode    // that it picks for kube-proxy
+	ProxyModeSince  proxymode.Version // before this kube-proxy, it picks iptables
+	WindowsNetwork  string            // the name that it gives its HNS network
+	WindowsNetworks map[string]string // the names that it gives kube-proxy on Windows, by CNI
 
 	PoolsMayOverlap bool   // it accepts load-balancer pools that overlap
 	BridgeConfig    string // if it routes its reserved ranges to a bridge on each host, the file that sets them
@@ -93,6 +96,7 @@ type Validation struct {
 
 	SameFamilies    bool // the pod and service ranges must have the same IP families
 	SamePrimary     bool // and in the same order
+	NoIPv6OnWindows bool // it exits on a Windows node if the pod range has IPv6
 	NodeIPPerFamily bool // node-ip, if set, needs an address in each family of the pod range
 }
 

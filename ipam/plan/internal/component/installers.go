@@ -2,33 +2,43 @@ package component
 
 import "example.com/cidrplan/proxymode"
 
-// kubeadmRules also apply to the installers that hand their ranges to kubeadm.
-var kubeadmRules = Validation{
-	By: "kubeadm", MinHostBits: 4, MaxServiceHostBits: 20, MaxMaskGap: 16, MaskIfAllocating: true, IgnoresGenericMask: true,
-}
+// ClusterAPIProvider is Cluster API with a control plane other than kubeadm's.
+const ClusterAPIProvider = "cluster-api-provider"
+
+// These also apply to the installers that hand their ranges to kubeadm.
+var (
+	kubeadmServices = PerFamily[string]{IPv4: "10.96.0.0/12"}
+	kubeadmRules    = Validation{
+		By: "kubeadm", MinHostBits: 4, MaxServiceHostBits: 20, MaxMaskGap: 16, MaskIfAllocating: true, IgnoresGenericMask: true,
+	}
+)
 
 // RKE2 is built on k3s.
 var (
 	k3sPods     = PerFamily[string]{"10.42.0.0/16", "fd00:42::/56"}
 	k3sServices = PerFamily[string]{"10.43.0.0/16", "fd00:43::/112"}
-	k3sRules    = Validation{DNSAtTenth: true, SameFamilies: true, SamePrimary: true, NodeIPPerFamily: true}
+	k3sRules    = Validation{DNSAtTenth: true, SameFamilies: true, SamePrimary: true, NodeIPPerFamily: true, NoIPv6OnWindows: true}
 )
 
 var installers = []Row{
 	{
 		Name: "kubeadm", Upstream: "kubernetes/kubernetes cmd/kubeadm/app/apis/kubeadm/validation/validation.go",
-		Pods: Installer, Services: Installer, DefaultServices: PerFamily[string]{IPv4: "10.96.0.0/12"},
+		Pods: Installer, Services: Installer, DefaultServices: kubeadmServices,
 		Validates: kubeadmRules, SharesPodRange: true, BoundsPools: true,
 	},
 	{
-		Name: "kind", Upstream: "kubernetes-sigs/kind pkg/internal/apis/config/default.go",
+		Name: "kind", Upstream: "kubernetes-sigs/kind pkg/apis/config/v1alpha4/default.go",
 		Pods: Installer, DefaultPods: PerFamily[string]{"10.244.0.0/16", "fd00:10:244::/56"},
 		Services: Installer, DefaultServices: PerFamily[string]{"10.96.0.0/16", "fd00:10:96::/112"},
 		Validates: kubeadmRules, SharesPodRange: true, BoundsPools: true, ProxyMode: proxymode.IPTables,
 	},
 	{
-		Name: "cluster-api", Upstream: "kubernetes-sigs/cluster-api bootstrap/kubeadm/internal/controllers/kubeadmconfig_controller.go",
-		Pods: Installer, Services: Installer, Validates: kubeadmRules, SharesPodRange: true,
+		Name: "cluster-api", Upstream: "kubernetes-sigs/cluster-api bootstrap/kubeadm/reconcilers/kubeadmconfig/kubeadmconfig_controller.go",
+		Pods: Installer, Services: Installer, DefaultServices: kubeadmServices, Validates: kubeadmRules, SharesPodRange: true,
+	},
+	{
+		Name: ClusterAPIProvider, Title: "cluster-api", Tool: "cluster-api", Upstream: "kubernetes-sigs/cluster-api core/webhooks/admission/cluster.go",
+		Pods: Installer, Services: Installer,
 	},
 	{
 		Name: "k3s", Upstream: "k3s-io/k3s pkg/cli/server/server.go",
@@ -38,17 +48,20 @@ var installers = []Row{
 	{
 		Name: "rke2", Tool: "k3s", Upstream: "rancher/rke2 pkg/cli/cmds/server.go",
 		Pods: Installer, DefaultPods: k3sPods, Services: Installer, DefaultServices: k3sServices, Validates: k3sRules,
-		ProxyMode: proxymode.IPTables,
+		ProxyMode:       proxymode.IPTables,
+		WindowsNetworks: map[string]string{"calico": "Calico", "flannel": "flannel.4096"}, // pkg/windows
 	},
 	{
 		Name: "talos", Upstream: "siderolabs/talos pkg/machinery/constants/constants.go",
-		Pods: Installer, DefaultPods: PerFamily[string]{IPv4: "10.244.0.0/16"},
-		Services: Installer, DefaultServices: PerFamily[string]{IPv4: "10.96.0.0/12"},
-		Validates: Validation{DNSAtTenth: true}, ProxyMode: proxymode.NFTables,
+		Pods: Installer, DefaultPods: PerFamily[string]{"10.244.0.0/16", "fc00:db8:10::/56"},
+		Services: Installer, DefaultServices: PerFamily[string]{"10.96.0.0/12", "fc00:db8:20::/112"},
+		Validates: Validation{DNSAtTenth: true},
+		// internal/app/machined/pkg/controllers/k8s/control_plane.go
+		ProxyMode: proxymode.NFTables, ProxyModeSince: proxymode.Version{Major: 1, Minor: 31},
 	},
 	{
 		Name: "talos-network", Title: "talos", Tool: "talos", Upstream: "siderolabs/talos pkg/machinery/config/types/k8s/network.go",
-		Pods: Installer, Services: Installer,
+		Pods: Installer, Services: Installer, NodeMask: NodeMask,
 		Validates: Validation{MinHostBits: 4, MaxServiceHostBits: 20, MaxMaskGap: 16, SameFamilies: true},
 	},
 }

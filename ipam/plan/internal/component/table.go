@@ -10,6 +10,9 @@ import (
 // unknown names the row of every component that has none of its own.
 const unknown = "unknown"
 
+// CloudController is a cloud controller manager that runs node IPAM.
+const CloudController = "cloud-controller-manager"
+
 // byName is the table. Installers lead, so that an installer's default
 // displaces that of a program which it starts.
 var byName = index(slices.Concat(installers, kubernetes, addons))
@@ -26,6 +29,15 @@ var kubernetes = []Row{
 		Name: "kube-controller-manager", Upstream: "kubernetes/kubernetes pkg/controller/nodeipam/ipam/cidrset/cidr_set.go",
 		Pods: Flag, Services: Copy, SharesPodRange: true,
 		Blocks: BlockLimits{MaxGap: PerFamily[int]{IPv6: 16}},
+	},
+	{
+		Name: CloudController, Title: "the cloud controller", Upstream: "kubernetes/kubernetes cmd/cloud-controller-manager/nodeipamcontroller.go",
+		Pods: Flag, Blocks: BlockLimits{MaxGap: PerFamily[int]{IPv6: 16}},
+	},
+	{
+		Name: "talos-cloud-controller-manager", Title: "the cloud controller",
+		Upstream: "siderolabs/talos-cloud-controller-manager cmd/talos-cloud-controller-manager/nodeipamcontroller.go",
+		Pods:     Flag, NodeMask: PerFamily[int]{IPv6: 80},
 	},
 	{Name: "kube-proxy", Upstream: "kubernetes/kubernetes pkg/proxy/util/localdetector.go", PodUse: MatchesTraffic},
 	{

@@ -27,7 +27,7 @@ type calicoNode struct {
 var noneSince = proxymode.Version{Major: 3, Minor: 29}
 
 func (n *calicoNode) read(c reader.Container) {
-	if c.IsWindows() {
+	if c.OS() == proxymode.Windows {
 		return
 	}
 	rank := statement.Patch

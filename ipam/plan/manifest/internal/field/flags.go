@@ -7,12 +7,18 @@ import (
 	"example.com/cidrplan/ipam/plan/manifest/internal/tree"
 )
 
-// Flags holds the value of each of a program's flags, however they were
-// written. Of two with one name, the last counts.
+// Flags holds the value of each of a program's flags, however they were written.
 type Flags map[string]tree.Node
 
-// Set gives the value a field that ends in the flag's name.
+// listFlags are the flags of Kubernetes' programs that append when they are repeated.
+var listFlags = []string{"cluster-dns", "controllers", "emulated-version", "feature-gates", "ipvs-exclude-cidrs", "nodeport-addresses"}
+
+// Set gives the value a field that ends in the flag's name. It replaces an
+// earlier value, unless the flag is a list.
 func (f Flags) Set(prefix, name string, value tree.Node) {
+	if earlier := f[name].Text(); earlier != "" && slices.Contains(listFlags, name) {
+		value = value.WithText(strings.TrimSuffix(earlier+","+value.Text(), ","))
+	}
 	value.Field = prefix + name
 	f[name] = value
 }

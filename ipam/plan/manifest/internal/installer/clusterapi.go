@@ -8,7 +8,9 @@ import (
 	"strconv"
 	"strings"
 
+	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/ipam/plan"
+	"example.com/cidrplan/ipam/plan/internal/component"
 	"example.com/cidrplan/ipam/plan/manifest/internal/field"
 	"example.com/cidrplan/ipam/plan/manifest/internal/reader"
 	"example.com/cidrplan/ipam/plan/manifest/internal/statement"
@@ -86,10 +88,15 @@ func (r *clusterAPI) cluster(doc tree.Node) {
 	spec := doc.Get("spec")
 	r.spec = spec
 	s := field.Syntax{Component: plan.ClusterAPI, Rules: field.OnePerItem | field.NoZeros}
-	if spec.Get("controlPlaneRef", "kind").Text() == "KubeadmControlPlane" {
-		s = s.With(field.OnePerFamily) // It joins them for kubeadm.
-	}
 	network := spec.Get("clusterNetwork")
+	switch spec.Get("controlPlaneRef", "kind").Text() {
+	case "": // A ClusterClass names it.
+	case "KubeadmControlPlane":
+		s = s.With(field.OnePerFamily) // It joins them for kubeadm.
+		r.DefaultRanges(network.Get("services", "cidrBlocks"), s.As(plan.RoleService), cidr.IPv4)
+	default:
+		s.Component = component.ClusterAPIProvider
+	}
 	r.SetRanges(network.Get("pods", "cidrBlocks"), statement.Config, s.As(plan.RolePod))
 	r.SetRanges(network.Get("services", "cidrBlocks"), statement.Config, s.As(plan.RoleService))
 	r.SetVersion(statement.ClusterVersion, spec.Get("topology", "version"), statement.Config)

@@ -1,6 +1,7 @@
 package installer
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -11,12 +12,15 @@ import (
 	"example.com/cidrplan/ipam/plan/manifest/internal/reader"
 	"example.com/cidrplan/ipam/plan/manifest/internal/statement"
 	"example.com/cidrplan/ipam/plan/manifest/internal/tree"
+	"example.com/cidrplan/proxymode"
 )
 
 // k3s reads the config.yaml of k3s and RKE2.
 type k3s struct {
 	*reader.Context
-	configs []tree.Node // and their drop-ins
+	configs []tree.Node    // and their drop-ins
+	distro  plan.Component // as the first file that tells has it
+	ownCNI  bool           // a file says that RKE2 deploys none
 }
 
 func newK3s(c *reader.Context) reader.Reader {
@@ -78,7 +82,8 @@ func (r *k3s) keep(doc tree.Node) bool {
 		return false
 	}
 	r.CheckKeys(doc, "cluster-cidr", "service-cidr", "cluster-dns", "node-ip")
-	r.configs = append(r.configs, doc)
+	r.configs, r.distro = append(r.configs, doc), cmp.Or(r.distro, k3sOrRKE2(config))
+	r.ownCNI = r.ownCNI || strings.HasSuffix(strings.Join(config["cni"].Texts(), ","), "none")
 	return true
 }
 
@@ -89,16 +94,24 @@ func (r *k3s) rancherCluster(doc tree.Node, k reader.GroupKind) bool {
 		return false
 	}
 	if r.SameCluster(plan.RKE2, doc.Get("metadata", "name")) {
-		r.SetVersion(statement.ClusterVersion, spec.Get("kubernetesVersion"), statement.Config)
+		r.version(spec.Get("kubernetesVersion"))
 		r.keep(spec.Get("rkeConfig", "machineGlobalConfig"))
 		r.Values(spec.Get("rkeConfig", "chartValues", "rke2-cilium"), reader.Chart{Name: "rke2-cilium"})
 	}
 	return true
 }
 
-// k3sConfig reads a merged config, of which doc is the first file.
-func (r *k3s) k3sConfig(config field.Flags, doc tree.Node, rank statement.Rank) {
-	distro := k3sOrRKE2(config, doc.File)
+// version reads a release such as v1.33.2+rke2r1, which also names the distribution.
+func (r *k3s) version(n tree.Node) {
+	r.SetVersion(statement.ClusterVersion, n, statement.Config)
+	if strings.Contains(n.Text(), "+rke2") {
+		r.distro = plan.RKE2
+	}
+}
+
+// config reads a merged config, of which doc is the first file.
+func (r *k3s) config(config field.Flags, doc tree.Node, rank statement.Rank) {
+	distro := cmp.Or(k3sOrRKE2(config), r.distro, plan.K3s)
 	s := field.Syntax{Component: distro, Rules: field.Commas | field.OnePerFamily | field.NoZeros}
 	r.SetRanges(config["cluster-cidr"], rank, s.As(plan.RolePod))
 	r.SetRanges(config["service-cidr"], rank, s.As(plan.RoleService))
@@ -110,55 +123,65 @@ func (r *k3s) k3sConfig(config field.Flags, doc tree.Node, rank statement.Rank) 
 		r.DefaultRanges(doc.Get("cluster-cidr"), s.As(plan.RolePod), family)
 		r.DefaultRanges(doc.Get("service-cidr"), s.As(plan.RoleService), family)
 	}
-
-	r.DNS(config["cluster-dns"])
-	r.NodeIP(config["node-ip"], distro)
-	r.NodeIP(config["node-external-ip"], "") // No rule of the installer is about it.
-	r.AddAddresses(config["advertise-address"], plan.Network{Role: plan.RoleNode, Component: distro, Advertised: true})
+	r.addresses(config, distro)
 	kube.APIServerFlags(r.Context, k3sArgs(config["kube-apiserver-arg"]), rank)
 	kube.ControllerManagerFlags(r.Context, k3sArgs(config["kube-controller-manager-arg"]), rank)
-	kube.KubeletFlags(r.Context, k3sArgs(config["kubelet-arg"]), distro)
+	kube.KubeletFlags(r.Context, k3sArgs(config["kubelet-arg"]), "")
 
 	proxy := k3sArgs(config["kube-proxy-arg"])
 	kube.ProxyFlags(r.Context, proxy, kube.ProxyOS(proxy), rank)
 	r.SetBool(statement.ProxyDisabled, config["disable-kube-proxy"], rank)
-	kube.DefaultProxyMode(r.Context, doc, distro)
+	kube.ProxyInstaller(r.Context, proxymode.Linux, doc, distro)
+	if distro == plan.RKE2 && !r.ownCNI {
+		kube.ProxyInstaller(r.Context, proxymode.Windows, config["cni"].Or(doc), distro)
+	}
 	r.rke2CNI(config["cni"])
 }
 
-func k3sOrRKE2(config field.Flags, file string) plan.Component {
-	hints := file + " " + strings.Join(config["disable"].Texts(), " ")
-	if config.HasAny("cni profile") || strings.Contains(hints, "rke2") || strings.HasSuffix(config["server"].Text(), ":9345") {
-		return plan.RKE2
+// addresses gives the installer's name only to those that its rules are about.
+func (r *k3s) addresses(config field.Flags, distro plan.Component) {
+	r.DNS(config["cluster-dns"])
+	r.NodeIP(config["node-ip"], distro)
+	r.AddAddresses(config["advertise-address"], plan.Network{Role: plan.RoleNode, Component: distro, Advertised: true})
+	// For want of another address, a server advertises its first external one.
+	advertises := isK3sServer(config) && !config.HasAny("advertise-address vpn-auth vpn-auth-file") &&
+		!k3sArgs(config["kube-apiserver-arg"]).HasAny("advertise-address")
+	for i, a := range r.Addresses(config["node-external-ip"]) {
+		r.AddAddresses(a.At.WithText(a.String()), plan.Network{Role: plan.RoleNode, Advertised: advertises && i == 0})
 	}
-	return plan.K3s
 }
 
-// k3sArgs reads "name=value" items. A bare name is true, "name+=" appends to
-// the value and "name-=" prepends.
+// k3sOrRKE2 tells the two by what only one of them accepts, or returns "".
+func k3sOrRKE2(config field.Flags) plan.Component {
+	switch disabled := strings.Join(config["disable"].Texts(), ","); {
+	case config.HasAny("cni profile ingress-controller enable-servicelb"), strings.Contains(disabled, "rke2-"),
+		strings.HasSuffix(strings.TrimSuffix(config["server"].Text(), "/"), ":9345"):
+		return plan.RKE2
+	case config.HasAny("flannel-backend flannel-iface flannel-conf flannel-ipv6-masq flannel-external-ip"):
+		return plan.K3s
+	}
+	return ""
+}
+
+// k3sArgs reads "name=value" items, each of which becomes a flag. A bare name is
+// true, and "name-=" goes before the others of its name.
 func k3sArgs(list tree.Node) field.Flags {
-	parts, places := map[string][2][]string{}, map[string]tree.Node{}
+	var front, back []tree.Node
 	for item := range list.Items() {
-		name, value, hasValue := strings.Cut(strings.TrimLeft(item.Text(), "-"), "=")
+		if name, _, _ := strings.Cut(item.Text(), "="); strings.HasSuffix(name, "-") {
+			front = append(front, item)
+		} else {
+			back = append(back, item)
+		}
+	}
+	slices.Reverse(front)
+	f := field.Flags{}
+	for _, item := range append(front, back...) {
+		name, value, hasValue := strings.Cut(item.Text(), "=")
 		if !hasValue {
 			value = "true"
 		}
-		bare := strings.TrimRight(name, "+-")
-		front, back := parts[bare][0], parts[bare][1]
-		switch name[len(bare):] {
-		case "+":
-			back = append(back, value)
-		case "-":
-			front = append(front, value)
-		default:
-			front, back = nil, []string{value}
-		}
-		parts[bare], places[bare] = [2][]string{front, back}, item
-	}
-	f := field.Flags{}
-	for name, part := range parts {
-		slices.Reverse(part[0])
-		f.Set(list.Field+".", name, places[name].WithText(strings.Join(slices.Concat(part[0], part[1]), ",")))
+		f.Set(list.Field+".", strings.Trim(name, "+-"), item.WithText(value))
 	}
 	return f
 }

@@ -26,10 +26,10 @@ func (r *k3s) finish() {
 		if len(bases) == 1 {
 			docs, strays = append(docs, strays...), nil
 		}
-		r.k3sConfig(mergeK3s(docs), base, statement.Config)
+		r.config(mergeK3s(docs), base, statement.Config)
 	}
 	if len(strays) > 0 {
-		r.k3sConfig(mergeK3s(strays), strays[0], statement.Patch)
+		r.config(mergeK3s(strays), strays[0], statement.Patch)
 	}
 }
 
@@ -38,7 +38,7 @@ func cleanPath(name string) string { return path.Clean(strings.ReplaceAll(name, 
 // dropInFor reports whether doc is a drop-in, and the file that it belongs to
 // if its folder says so.
 func dropInFor(doc tree.Node) (base string, ok bool) {
-	if base, ok := strings.CutSuffix(path.Dir(cleanPath(doc.File)), ".d"); ok {
+	if base, ok := strings.CutSuffix(path.Dir(cleanPath(doc.File)), ".d"); ok && (path.Ext(base) == ".yaml" || path.Ext(base) == ".yml") {
 		return base, true
 	}
 	for key := range doc.Entries() {

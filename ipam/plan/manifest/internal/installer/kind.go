@@ -35,7 +35,7 @@ func (r kind) cluster(doc tree.Node) {
 		r.SetTo(statement.ProxyDisabled, true, mode, statement.Config)
 	} else {
 		r.Set(statement.ProxyField(proxymode.Linux, statement.PathMode), mode, statement.Config)
-		kube.DefaultProxyMode(r.Context, mode, plan.Kind)
+		kube.ProxyInstaller(r.Context, proxymode.Linux, mode, plan.Kind)
 	}
 
 	r.patches(doc)

@@ -17,6 +17,7 @@ import (
 type talos struct {
 	*reader.Context
 	whole tree.Node // the last whole machine config
+	nodes []*talosNode
 }
 
 func newTalos(c *reader.Context) reader.Reader {
@@ -24,7 +25,7 @@ func newTalos(c *reader.Context) reader.Reader {
 	return reader.Reader{
 		Kinds: []reader.Kind{reader.On(r.document, talosKinds, "")},
 		Keys:  func(doc tree.Node) bool { return r.machine(doc) || r.resource(doc) || r.talhelper(doc) },
-		Item:  r.operation,
+		Item:  r.operation, Finish: r.finish,
 	}
 }
 
@@ -56,8 +57,12 @@ func (r *talos) machine(doc tree.Node) bool {
 			return true
 		}
 		rank, r.whole = statement.Config, doc
-		r.defaults(network.Get("podSubnets"), network.Get("serviceSubnets"))
+		r.defaults(network.Get("podSubnets"), network.Get("serviceSubnets"), cidr.IPv4)
 	}
+	if role := machine.Get("type"); role.Exists() {
+		r.startNode(doc, role.Text() != "worker")
+	}
+	r.release(field.ImageTag(machine.Get("install", "image")))
 	r.CheckKeys(network, "podSubnets", "serviceSubnets")
 	r.subnets(network.Get("podSubnets"), network.Get("serviceSubnets"), rank, talosSyntax(""))
 	r.Endpoint(cluster.Get("controlPlane", "endpoint"), plan.Talos)
@@ -65,13 +70,21 @@ func (r *talos) machine(doc tree.Node) bool {
 	r.apiServer(cluster.Get("apiServer"), rank)
 	kube.ControllerManagerFlags(r.Context, talosArgs(cluster.Get("controllerManager")), rank)
 	r.SetBool(statement.ProxyDisabled, kept(cluster.Get("proxy", "disabled")), rank)
-	r.proxy(cluster.Get("proxy"), rank)
+	proxy, args := cluster.Get("proxy"), talosArgs(cluster.Get("proxy"))
+	args["proxy-mode"] = args["proxy-mode"].Or(kept(proxy.Get("mode")))
+	r.proxy(proxy, args, rank)
 	r.kubelet(machine.Get("kubelet"))
 	r.interfaces(machine.Get("network", "interfaces"))
-	for inline := range cluster.Get("inlineManifests").Items() {
-		r.Manifests(inline.Get("contents"))
-	}
+	r.inlineManifests(cluster)
 	return true
+}
+
+func (r *talos) inlineManifests(parent tree.Node) {
+	for inline := range parent.Get("inlineManifests").Items() {
+		if contents := inline.Get("contents"); !strings.HasPrefix(contents.Text(), "@") { // To talhelper, that names a file.
+			r.Manifests(contents)
+		}
+	}
 }
 
 // resource reads what "talosctl get machineconfig -o yaml" prints.
@@ -94,18 +107,31 @@ func kept(n tree.Node) tree.Node {
 	return n
 }
 
-func talosArgs(component tree.Node) field.Flags {
-	f := field.ExtraArgs(component.Get("extraArgs"))
-	for name, value := range f {
-		f[name] = kept(value)
+// talosArgs reads a program's extraArgs, in which a list repeats its flag.
+func talosArgs(program tree.Node) field.Flags {
+	f, args := field.Flags{}, program.Get("extraArgs")
+	for name, values := range args.Entries() {
+		for value := range kept(values).Items() {
+			f.Set(args.Field+".", name, value)
+		}
 	}
 	return f
 }
 
-func (r *talos) defaults(pods, services tree.Node) {
-	r.DefaultRanges(pods, talosSyntax(plan.RolePod), cidr.IPv4)
-	r.DefaultRanges(services, talosSyntax(plan.RoleService), cidr.IPv4)
+func (r *talos) defaults(pods, services tree.Node, f cidr.Family) {
+	r.DefaultRanges(pods, talosSyntax(plan.RolePod), f)
+	r.DefaultRanges(services, talosSyntax(plan.RoleService), f)
 }
+
+// release reads the version of Talos itself.
+func (r *talos) release(n tree.Node) {
+	if field.ParseVersion(n.Text()).Minor >= 14 {
+		r.passesMasks(n)
+	}
+}
+
+// passesMasks records that Talos is 1.14 or later, which always sets the node masks.
+func (r *talos) passesMasks(at tree.Node) { defaultMasks(r.Context, at, plan.TalosNetwork) }
 
 func (r *talos) subnets(pods, services tree.Node, rank statement.Rank, s field.Syntax) {
 	r.SetRanges(kept(pods), rank, s.As(plan.RolePod))
@@ -117,14 +143,11 @@ func (r *talos) apiServer(n tree.Node, rank statement.Rank) {
 	kube.APIServerFlags(r.Context, talosArgs(n), rank)
 }
 
-func (r *talos) proxy(n tree.Node, rank statement.Rank) {
+func (r *talos) proxy(n tree.Node, flags field.Flags, rank statement.Rank) {
 	r.SetVersion(statement.ProxyField(proxymode.Linux, statement.PathVersion), field.ImageTag(n.Get("image")), rank)
-	args := talosArgs(n)
-	args["proxy-mode"] = args["proxy-mode"].Or(kept(n.Get("mode")))
-	kube.ProxyFlags(r.Context, args, proxymode.Linux, rank)
-	kube.ProxyConfig(r.Context, n.Get("config"), rank)
+	kube.ProxyFlags(r.Context, flags, proxymode.Linux, rank)
 	if n.Exists() {
-		kube.DefaultProxyMode(r.Context, n, plan.Talos)
+		kube.ProxyInstaller(r.Context, proxymode.Linux, n, plan.Talos)
 	}
 }
 
@@ -132,36 +155,7 @@ func (r *talos) kubelet(n tree.Node) {
 	r.DNS(kept(n.Get("clusterDNS")))
 	kube.KubeletFlags(r.Context, talosArgs(n), plan.Talos)
 	kube.KubeletConfig(r.Context, n.Get("extraConfig").Or(n.Get("config")))
-}
-
-func (r *talos) interfaces(list tree.Node) {
-	for link := range list.Items() {
-		r.linkAddresses(kept(link.Get("addresses")))
-		r.linkAddresses(link.Get("cidr"))
-		r.AddAddresses(link.Get("vip", "ip"), plan.Network{Role: plan.RoleVIP, Component: plan.Talos})
-		r.interfaces(link.Get("vlans"))
-	}
-}
-
-// linkAddresses reads "address/length" items, each of which gives a node's
-// address and the subnet that it is on.
-func (r *talos) linkAddresses(list tree.Node) {
-	for item := range list.Items() {
-		item = item.Get("address").Or(item)
-		host, _, hasLength := strings.Cut(item.Text(), "/")
-		// Link-local and loopback addresses are on no network that could collide.
-		if addr, _ := field.ParseAddress(host); addr.IsLinkLocalUnicast() || addr.IsLoopback() {
-			continue
-		}
-		if !hasLength {
-			r.NodeIP(item, plan.Talos)
-			continue
-		}
-		if subnets := r.Ranges(item, field.Syntax{Component: plan.Talos, Role: plan.RoleNode, Rules: field.Gateway}); len(subnets) > 0 {
-			r.NodeIP(item.WithText(host), plan.Talos)
-			r.Add(subnets...)
-		}
-	}
+	r.validSubnets(n.Get("nodeIP", "validSubnets"))
 }
 
 // operation reads an operation of a JSON patch to a machine config.
@@ -182,10 +176,19 @@ func (r *talos) talhelper(doc tree.Node) bool {
 		return true
 	}
 	r.subnets(doc.Get("clusterPodNets"), doc.Get("clusterSvcNets"), statement.Config, talosSyntax(""))
-	r.defaults(doc.Get("clusterPodNets"), doc.Get("clusterSvcNets"))
+	family := cidr.IPv4
+	if strings.Contains(doc.Get("endpoint").Text(), "//[") {
+		family = cidr.IPv6
+	}
+	r.defaults(doc.Get("clusterPodNets"), doc.Get("clusterSvcNets"), family)
+	r.release(doc.Get("talosVersion"))
+	r.inlineManifests(doc)
 	r.SetVersion(statement.ClusterVersion, doc.Get("kubernetesVersion"), statement.Config)
 	r.Endpoint(doc.Get("endpoint"), plan.Talos)
 	for group := range tree.Join(doc, doc.Get("controlPlane"), doc.Get("worker"), doc.Get("nodes")).Items() {
+		if group.HasAny("hostname") {
+			r.startNode(group, group.Get("controlPlane").IsTrue())
+		}
 		r.interfaces(group.Get("networkInterfaces"))
 		if address := group.Get("ipAddress"); !field.IsHostName(address.Text()) {
 			r.NodeIP(address, plan.Talos)

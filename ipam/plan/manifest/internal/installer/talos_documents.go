@@ -1,6 +1,8 @@
 package installer
 
 import (
+	"strings"
+
 	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/ipam/plan"
 	"example.com/cidrplan/ipam/plan/manifest/internal/field"
@@ -11,7 +13,8 @@ import (
 
 // talosKinds are the documents that stand beside a machine config.
 const talosKinds = "KubeNetworkConfig KubeProxyConfig KubeClusterConfig KubeAPIServerConfig KubeControllerManagerConfig " +
-	"KubeletConfig KubeInlineManifestConfig Layer2VIPConfig HCloudVIPConfig LinkConfig BondConfig BridgeConfig VLANConfig"
+	"KubeletConfig KubeNodeConfig KubeInlineManifestConfig Layer2VIPConfig HCloudVIPConfig DHCPv4Config DHCPv6Config " +
+	"LinkConfig BondConfig BridgeConfig VLANConfig DummyLinkConfig WireguardConfig"
 
 // document reads one of talosKinds. It is a patch unless it follows a whole config.
 func (r *talos) document(doc tree.Node) {
@@ -19,14 +22,21 @@ func (r *talos) document(doc tree.Node) {
 	if r.whole.Exists() && r.whole.File == doc.File {
 		rank = statement.Config
 	}
-	switch doc.Get("kind").Text() {
+	kind := doc.Get("kind")
+	if strings.HasPrefix(kind.Text(), "Kube") {
+		r.passesMasks(kind)
+	}
+	switch kind.Text() {
 	case "KubeNetworkConfig":
 		r.network(doc, rank)
 	case "KubeProxyConfig":
 		if enabled := doc.Get("enabled"); enabled.IsTrue() || enabled.IsFalse() {
 			r.SetTo(statement.ProxyDisabled, enabled.IsFalse(), enabled, rank)
 		}
-		r.proxy(doc, rank)
+		// Talos starts it with --config, which makes it ignore extraArgs.
+		flags := kube.ProxyConfigAsFlags(doc.Get("config"))
+		flags["proxy-mode"] = flags["proxy-mode"].Or(kept(doc.Get("mode")))
+		r.proxy(doc, flags, rank)
 	case "KubeClusterConfig":
 		if r.SameCluster(plan.Talos, doc.Get("clusterName")) {
 			r.Endpoint(doc.Get("endpoint"), plan.Talos)
@@ -35,7 +45,9 @@ func (r *talos) document(doc tree.Node) {
 		r.apiServer(doc, rank)
 	case "KubeControllerManagerConfig":
 		kube.ControllerManagerFlags(r.Context, talosArgs(doc), rank)
-	case "KubeletConfig":
+	case "DHCPv4Config", "DHCPv6Config":
+		r.nodeAt(doc).dynamic = true
+	case "KubeletConfig", "KubeNodeConfig":
 		r.kubelet(doc)
 	case "KubeInlineManifestConfig":
 		r.Manifests(doc.Get("manifest"))

@@ -32,5 +32,7 @@ func APIServerFlags(r *reader.Context, f field.Flags, rank statement.Rank) {
 	})
 	r.APIPort(f["secure-port"])
 	emulated := f["emulated-version"]
-	r.SetVersion(statement.EmulatedVersion, emulated.WithText(strings.TrimPrefix(emulated.Text(), "kube=")), rank)
+	for version := range strings.SplitSeq(emulated.Text(), ",") { // Each is "1.33" or "component=1.33".
+		r.SetVersion(statement.EmulatedVersion, emulated.WithText(strings.TrimPrefix(version, "kube=")), rank)
+	}
 }

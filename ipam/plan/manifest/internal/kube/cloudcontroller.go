@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"example.com/cidrplan/ipam/plan"
+	"example.com/cidrplan/ipam/plan/internal/component"
 	"example.com/cidrplan/ipam/plan/manifest/internal/field"
 	"example.com/cidrplan/ipam/plan/manifest/internal/reader"
 	"example.com/cidrplan/ipam/plan/manifest/internal/statement"
@@ -16,9 +17,7 @@ type cloudController struct{ *reader.Context }
 
 func newCloudController(c *reader.Context) reader.Reader {
 	r := cloudController{c}
-	return reader.Reader{
-		Container: r.container,
-	}
+	return reader.Reader{Container: r.container, Values: r.values}
 }
 
 func isCloudController(c reader.Container) bool {
@@ -30,15 +29,15 @@ func isCloudController(c reader.Container) bool {
 	})
 }
 
-// container skips --cluster-cidr: most of them use it for routes only.
+// container skips --cluster-cidr unless node IPAM runs: most use it for routes only.
 func (r cloudController) container(c reader.Container) bool {
 	if !isCloudController(c) {
 		return false
 	}
-	w := bootstrapWorkload(c)
-	w.AwaitsCloud = initializesNodes(c.Flags["controllers"]) && !tolerates(c, statement.TaintUninitialized)
-	w.AssignsPodCIDRs = c.Flags.IsOn(statement.FlagAllocate) &&
-		(c.Flags[statement.FlagAllocatorType].Exists() || strings.Contains(c.Flags["controllers"].Text(), "ipam"))
+	w, controllers := bootstrapWorkload(c), c.Flags[statement.FlagControllers]
+	// The cloud-node controller removes the taint. Azure has another workload run it.
+	w.AwaitsCloud = runs(controllers, hasStar(controllers), "cloud-node", "cloud-node-controller") && !tolerates(c, statement.TaintUninitialized)
+	w.AssignsPodCIDRs = r.nodeIPAM(c.Flags, c.Is(talosCloud))
 	switch {
 	case c.IsPatch():
 	case w.AssignsPodCIDRs,
@@ -50,14 +49,36 @@ func (r cloudController) container(c reader.Container) bool {
 	return true
 }
 
-// initializesNodes reports whether --controllers leaves on the controller that
-// removes the taint. Azure has another workload do that.
-func initializesNodes(controllers tree.Node) bool {
-	names := strings.Split(controllers.Text(), ",")
-	has := func(prefix string) bool {
-		return slices.Contains(names, prefix+"cloud-node") || slices.Contains(names, prefix+"cloud-node-controller")
+const talosCloud = "talos-cloud-controller-manager"
+
+// values reads the chart of Talos' cloud controller, if it turns node IPAM on.
+func (r cloudController) values(values tree.Node, _ reader.Chart) bool {
+	controllers := values.Get("enabledControllers")
+	if !controllers.IsList() {
+		return false
 	}
-	return !controllers.Exists() || has("") || slices.Contains(names, "*") && !has("-")
+	f, _ := field.CommandLine(values.Get("extraArgs"))
+	f.Set("", statement.FlagControllers, controllers.WithText(strings.Join(controllers.Texts(), ",")))
+	return r.nodeIPAM(f, true)
+}
+
+// nodeIPAM reads the flags of a cloud controller's node IPAM, and reports whether
+// that runs. Most have none, and Talos' runs only if --controllers names it.
+func (r cloudController) nodeIPAM(f field.Flags, isTalos bool) bool {
+	controllers, allocator := f[statement.FlagControllers], f[statement.FlagAllocatorType]
+	if !f.IsOn(statement.FlagAllocate) || !runs(controllers, !isTalos && allocator.Exists() && hasStar(controllers), nodeIPAMNames...) {
+		return false
+	}
+	s := field.Syntax{Component: component.CloudController, Role: plan.RolePod, Rules: field.Commas | field.Trimmed | field.OnePerFamily}
+	if isTalos {
+		s.Component = talosCloud
+	}
+	r.SetRanges(f[statement.FlagClusterCIDR], statement.Running, s)
+	r.Set(statement.CloudIPAM, f[statement.FlagAllocate].WithText(string(s.Component)), statement.Default)
+	for _, name := range []string{statement.FlagAllocatorType, statement.FlagMask, statement.FlagMaskIPv4, statement.FlagMaskIPv6} {
+		r.Set(statement.CloudFlag(name), f[name], statement.Patch) // A release's values are layered.
+	}
+	return true
 }
 
 func bootstrapWorkload(c reader.Container) plan.Workload {

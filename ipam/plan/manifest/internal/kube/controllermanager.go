@@ -1,10 +1,14 @@
 package kube
 
 import (
+	"slices"
+	"strings"
+
 	"example.com/cidrplan/ipam/plan"
 	"example.com/cidrplan/ipam/plan/manifest/internal/field"
 	"example.com/cidrplan/ipam/plan/manifest/internal/reader"
 	"example.com/cidrplan/ipam/plan/manifest/internal/statement"
+	"example.com/cidrplan/ipam/plan/manifest/internal/tree"
 )
 
 func newControllerManager(r *reader.Context) reader.Reader {
@@ -34,4 +38,28 @@ func ControllerManagerFlags(r *reader.Context, f field.Flags, rank statement.Ran
 		}
 	}
 	r.Set(statement.ManagerFlag(statement.FlagAllocatorType), f[statement.FlagAllocatorType], rank)
+	if controllers := f[statement.FlagControllers]; controllers.Exists() {
+		// An installer may put a "*" of its own before what it is given.
+		on := runs(controllers, rank != statement.Running || hasStar(controllers), nodeIPAMNames...)
+		r.SetTo(statement.NodeIPAMRuns, on, controllers, rank)
+	}
+}
+
+// nodeIPAMNames are the names of the node IPAM controller in --controllers.
+var nodeIPAMNames = []string{"node-ipam-controller", "nodeipam", "node-ipam"}
+
+// runs reports whether --controllers turns on the controller with these names.
+// Its first mention decides, and else the fallback.
+func runs(controllers tree.Node, fallback bool, names ...string) bool {
+	for item := range strings.SplitSeq(controllers.Text(), ",") {
+		if name, off := strings.CutPrefix(item, "-"); slices.Contains(names, name) {
+			return !off
+		}
+	}
+	return fallback
+}
+
+// hasStar reports whether --controllers turns on those that it does not mention.
+func hasStar(controllers tree.Node) bool {
+	return runs(controllers, !controllers.Exists() || field.IsPlaceholder(controllers.Text()), "*")
 }

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"example.com/cidrplan/ipam/plan"
-	"example.com/cidrplan/ipam/plan/internal/component"
 	"example.com/cidrplan/ipam/plan/manifest/internal/field"
 	"example.com/cidrplan/ipam/plan/manifest/internal/reader"
 	"example.com/cidrplan/ipam/plan/manifest/internal/statement"
@@ -39,10 +38,11 @@ func (r proxy) configIsKnown(os proxymode.OS, at tree.Node) {
 }
 
 func (r proxy) container(c reader.Container) {
-	os := proxymode.Linux
-	if c.IsWindows() || c.Flags["proxy-mode"].Text() == string(proxymode.KernelSpace) && !c.Pod.HasAny("nodeSelector") {
-		os = proxymode.Windows
+	os := cmp.Or(c.OS(), ProxyOS(c.Flags))
+	if os == proxymode.Windows {
 		r.windowsContainer(c)
+	} else {
+		os = proxymode.Linux
 	}
 	r.SetTo(statement.ProxyField(os, statement.PathWorkload), true, c.Node, statement.Running)
 	r.SetVersion(statement.ProxyField(os, statement.PathVersion), field.ImageTag(c.Get("image")), statement.Running)
@@ -65,6 +65,13 @@ func (r proxy) windowsContainer(c reader.Container) {
 
 // ProxyConfig reads all or part of a KubeProxyConfiguration, and returns the OS that it is for.
 func ProxyConfig(r *reader.Context, doc tree.Node, rank statement.Rank) proxymode.OS {
+	f := ProxyConfigAsFlags(doc)
+	ProxyFlags(r, f, ProxyOS(f), rank)
+	return ProxyOS(f)
+}
+
+// ProxyConfigAsFlags returns the fields of a KubeProxyConfiguration by the names of their flags.
+func ProxyConfigAsFlags(doc tree.Node) field.Flags {
 	f := field.Flags{}
 	for _, o := range statement.ProxyOptions() {
 		f[o.Flag] = doc.Get(strings.Split(o.Path, ".")...)
@@ -72,8 +79,7 @@ func ProxyConfig(r *reader.Context, doc tree.Node, rank statement.Rank) proxymod
 	if gates := f["feature-gates"]; gates.IsMap() {
 		f["feature-gates"] = gatesAsFlag(gates)
 	}
-	ProxyFlags(r, f, ProxyOS(f), rank)
-	return ProxyOS(f)
+	return f
 }
 
 // ProxyFlags reads kube-proxy's flags.
@@ -93,10 +99,10 @@ func ProxyOS(f field.Flags) proxymode.OS {
 	return cmp.Or(config.OS(), proxymode.Linux)
 }
 
-// DefaultProxyMode records the mode that an installer picks. It counts only once
-// a file configures kube-proxy: a mode cannot be marked as a default.
-func DefaultProxyMode(r *reader.Context, at tree.Node, installer plan.Component) {
-	r.Set(statement.ProxyField(proxymode.Linux, statement.PathMode), at.WithText(string(component.Of(installer).ProxyMode)), statement.Default)
+// ProxyInstaller records the installer that starts kube-proxy on one OS, and so
+// picks what the files leave unset.
+func ProxyInstaller(r *reader.Context, os proxymode.OS, at tree.Node, installer plan.Component) {
+	r.Set(statement.ProxyField(os, statement.PathInstaller), at.WithText(string(installer)), statement.Default)
 }
 
 func gatesAsFlag(gates tree.Node) tree.Node {

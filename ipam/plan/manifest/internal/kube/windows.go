@@ -1,9 +1,13 @@
 package kube
 
 import (
+	"strings"
+
+	"example.com/cidrplan/ipam/plan"
 	"example.com/cidrplan/ipam/plan/manifest/internal/reader"
 	"example.com/cidrplan/ipam/plan/manifest/internal/statement"
 	"example.com/cidrplan/ipam/plan/manifest/internal/tree"
+	"example.com/cidrplan/proxymode"
 )
 
 // windowsCNI reads the CNI config of Windows nodes.
@@ -33,6 +37,11 @@ func (r windowsCNI) config(doc tree.Node) bool {
 			continue
 		}
 		r.Set(statement.WindowsNetwork, doc.Get("name"), statement.Config)
+		r.Set(statement.WindowsCNI, plugin.Get("type"), statement.Config)
+		// RKE2 writes the paths of its own data directory into the file.
+		if strings.Contains(plugin.Get("nodename_file").Text(), `rancher\rke2`) {
+			ProxyInstaller(r.Context, proxymode.Windows, doc.Get("name"), plan.RKE2)
+		}
 		return true
 	}
 	return false

@@ -8,6 +8,7 @@ import (
 
 	"example.com/cidrplan/ipam/plan/manifest/internal/field"
 	"example.com/cidrplan/ipam/plan/manifest/internal/tree"
+	"example.com/cidrplan/proxymode"
 )
 
 // A Container is one program of a workload.
@@ -124,10 +125,25 @@ func withoutArchitecture(name string) string {
 	return name
 }
 
-// IsWindows reports whether c runs on Windows nodes only.
-func (c Container) IsWindows() bool {
+// OS returns the only OS that c can run on, or "" if its spec does not say.
+func (c Container) OS() proxymode.OS {
 	selector := c.Pod.Get("nodeSelector")
-	return selector.Get("kubernetes.io/os").Or(selector.Get("beta.kubernetes.io/os")).Or(c.Pod.Get("os", "name")).Text() == "windows" ||
-		c.Pod.Get("securityContext", "windowsOptions").Exists() ||
-		strings.Contains(c.Object.Get("metadata", "name").Text(), "windows")
+	if os := selector.Get("kubernetes.io/os").Or(selector.Get("beta.kubernetes.io/os")).Or(c.Pod.Get("os", "name")); os.Exists() {
+		return proxymode.OS(os.Text())
+	}
+	required := c.Pod.Get("affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution", "nodeSelectorTerms")
+	for rule := range field.Single(required).Get("matchExpressions").Items() {
+		if values := rule.Get("values").Texts(); strings.HasSuffix(rule.Get("key").Text(), "kubernetes.io/os") && len(values) == 1 {
+			if (values[0] == string(proxymode.Windows)) == (rule.Get("operator").Text() == "In") {
+				return proxymode.Windows
+			}
+			return proxymode.Linux
+		}
+	}
+	program := strings.ToLower(c.Get("command").Or(c.Get("args")).Text())
+	if selector.HasAny("node.kubernetes.io/windows-build") || c.Pod.Get("securityContext").HasAny("windowsOptions") ||
+		c.Get("securityContext").HasAny("windowsOptions") || slices.Contains([]string{".exe", ".ps1"}, path.Ext(program)) || program == "powershell" {
+		return proxymode.Windows
+	}
+	return ""
 }

@@ -1,7 +1,9 @@
 package resolve
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	"example.com/cidrplan/cidr"
@@ -14,58 +16,79 @@ import (
 
 // allocator works out who assigns blocks from pods, and of what size.
 func (r resolver) allocator(pods statement.Value) {
-	allocate := r.Get(statement.ManagerFlag(statement.FlagAllocate))
+	allocate, cloud := r.Get(statement.ManagerFlag(statement.FlagAllocate)), r.Get(statement.CloudIPAM)
 	noRange := !pods.Exists() && r.Get(statement.ManagerKnown).Exists()
-	byCloud := r.Get(statement.ManagerFlag(statement.FlagAllocatorType)).Text == "CloudAllocator"
-	if allocate.At.IsTrue() && noRange && !byCloud {
+	off := allocate.At.IsFalse() || r.Get(statement.NodeIPAMRuns).At.IsFalse() || noRange && !allocate.Exists()
+	flag, defaults := statement.ManagerFlag, component.PerFamily[int]{}
+	// If an installer starts kube-controller-manager with node IPAM on, its rules hold too.
+	byCloud := cloud.Exists() && (off || !slices.ContainsFunc(r.Lists, func(l statement.Ranges) bool {
+		return l.Role == plan.RolePod && string(l.Component) != cloud.Text
+	}))
+	if byCloud {
+		flag, defaults, off = statement.CloudFlag, component.Of(cloud.Text).NodeMask, false
+	}
+	masks := r.maskFlags(flag, pods.Networks, !byCloud)
+	r.nodeMasks(masks, pods.Networks, defaults)
+
+	allocator := plan.ControllerManager
+	switch {
+	case off:
+		allocator = plan.CNI
+	case r.Get(flag(statement.FlagAllocatorType)).Text == "CloudAllocator":
+		allocator = plan.Cloud
+	case noRange && !byCloud && allocate.At.IsTrue():
 		r.Report(plan.SeverityError, field.CodeFlagConflict,
 			field.Describe(allocate.At)+": kube-controller-manager has no pod range to allocate from, and exits",
 			"give it a pod range (--cluster-cidr, or kubeadm's podSubnet), or turn allocation off", field.Source(allocate.At))
 	}
-	masks := r.maskFlags()
-	r.nodeMasks(masks, pods.Networks)
-	switch {
-	case !allocate.At.IsFalse() && (allocate.Exists() || !noRange):
-		r.checkMaskFlags(masks, pods.Networks)
-	case r.Cluster.Allocator == plan.ControllerManager && !slices.ContainsFunc(r.Cluster.Bootstrap, func(w plan.Workload) bool { return w.AssignsPodCIDRs }):
-		r.Cluster.Allocator = plan.CNI
+	r.Cluster.Allocator = cmp.Or(r.Cluster.Allocator, allocator)
+	if byCloud {
+		r.checkMaskFlags(masks, pods.Networks, component.Of(cloud.Text).Title)
+	} else if !off {
+		r.checkMaskFlags(masks, pods.Networks, string(plan.KubeControllerManager))
 	}
 }
 
-// maskFlags returns the three mask flags. A command line that has any of them
-// has all that count, whatever it was once generated from.
-func (r resolver) maskFlags() field.Flags {
-	values, top := map[string]statement.Value{}, statement.Default
+// maskFlags holds the three node mask flags of one program, by name.
+type maskFlags map[string]statement.Value
+
+// maskFlags returns those of a program, which an installer may add to. A command
+// line that has any of them has all that count, whatever it was once generated from.
+func (r resolver) maskFlags(flag func(string) statement.Setting, pods []plan.Network, installed bool) maskFlags {
+	masks, running := maskFlags{}, false
 	for _, name := range []string{statement.FlagMask, statement.FlagMaskIPv4, statement.FlagMaskIPv6} {
-		values[name] = r.Get(statement.ManagerFlag(name))
-		top = max(top, values[name].Rank)
+		masks[name] = r.Get(flag(name))
+		running = running || masks[name].Rank == statement.Running
 	}
-	masks := field.Flags{}
-	for name, v := range values {
-		if top != statement.Running || v.Rank == statement.Running {
-			masks[name] = v.Known()
+	for _, f := range field.Families {
+		if name := statement.MaskFlag(f); installed && !masks[name].Exists() && (len(pods) == 0 || field.HasFamily(pods, f)) {
+			masks[name] = r.Get(statement.InstallerMask(f))
 		}
 	}
+	maps.DeleteFunc(masks, func(_ string, v statement.Value) bool { return v.Text == "" || running && v.Rank != statement.Running })
 	return masks
 }
 
-func (r resolver) nodeMasks(masks field.Flags, pods []plan.Network) {
+func (r resolver) nodeMasks(masks maskFlags, pods []plan.Network, defaults component.PerFamily[int]) {
 	for _, f := range field.Families {
-		at := masks[statement.MaskFlag(f)]
-		if !at.Exists() && r.familyOfMask(masks[statement.FlagMask], pods) == f {
-			at = masks[statement.FlagMask]
-			r.passGenericMask(f, r.PrefixLength(at, f))
+		mask, generic := masks[statement.MaskFlag(f)], masks[statement.FlagMask]
+		if own := r.Get(statement.InstallerMask(f)); !mask.Exists() && own.Rank != statement.Default && !field.HasFamily(pods, f) {
+			mask = own // It applies once the family is added.
 		}
-		at = at.Or(r.Get(statement.InstallerMask(f)).Known())
-		switch bits := r.PrefixLength(at, f); {
-		case bits == 0:
-		case f == cidr.IPv4:
-			r.Cluster.IPv4Bits = bits
-			r.Locate("ipv4Bits", at)
-		default:
-			r.Cluster.IPv6Bits = bits
-			r.Locate("ipv6Bits", at)
+		if mask.Rank == statement.Default && r.familyOfMask(generic.At, pods) == f {
+			mask = generic
+			r.passGenericMask(f, r.PrefixLength(mask.At, f))
 		}
+		bits := cmp.Or(r.PrefixLength(mask.At, f), defaults.Of(f))
+		if bits == 0 || mask.Rank == statement.Default && bits == component.NodeMask.Of(f) {
+			continue
+		}
+		target, path := &r.Cluster.IPv4Bits, "ipv4Bits"
+		if f == cidr.IPv6 {
+			target, path = &r.Cluster.IPv6Bits, "ipv6Bits"
+		}
+		*target = bits
+		r.Locate(path, mask.At.Or(r.Get(statement.CloudIPAM).At))
 	}
 }
 
@@ -84,23 +107,32 @@ func (r resolver) familyOfMask(mask tree.Node, pods []plan.Network) cidr.Family 
 	return cidr.IPv6
 }
 
-// checkMaskFlags reports the combinations at which kube-controller-manager exits.
-func (r resolver) checkMaskFlags(masks field.Flags, pods []plan.Network) {
+// checkMaskFlags reports the combinations at which the program's node IPAM exits.
+func (r resolver) checkMaskFlags(masks maskFlags, pods []plan.Network, program string) {
 	generic := masks[statement.FlagMask]
 	if generic.Exists() && field.IsDualStack(pods) {
-		r.Conflict(generic, pods[0].Source, "kube-controller-manager refuses this flag in a dual-stack cluster, and exits",
+		r.Conflict(generic.At, pods[0].Source, program+" refuses this flag in a dual-stack cluster, and exits",
 			fmt.Sprintf("use --%s and --%s instead", statement.FlagMaskIPv4, statement.FlagMaskIPv6))
 		return
 	}
+	// refuse blames the first flag for standing beside the second.
+	refuse := func(flag, other string) {
+		why, fix := fmt.Sprintf("%s refuses this flag together with --%s, and exits", program, other), "remove --"+flag
+		if masks[other].Rank == statement.Default {
+			why, fix = why+"; the installer passes that by itself", "use --"+other+" instead"
+		}
+		r.Conflict(masks[flag].At, field.Source(masks[other].At), why, fix)
+	}
 	for _, f := range field.Families {
-		switch own := masks[statement.MaskFlag(f)]; {
-		case !own.Exists():
+		switch name := statement.MaskFlag(f); {
+		case !masks[name].Exists():
 		case len(pods) > 0 && !field.HasFamily(pods, f):
-			r.Conflict(own, pods[0].Source, fmt.Sprintf("the pod range has no %s, so kube-controller-manager refuses this flag, and exits", f),
-				fmt.Sprintf("remove --%s, or add an %s pod range", statement.MaskFlag(f), f))
-		case generic.Exists():
-			r.Conflict(generic, field.Source(own), fmt.Sprintf("kube-controller-manager refuses this flag together with --%s, and exits", statement.MaskFlag(f)),
-				"remove --"+statement.FlagMask)
+			r.Conflict(masks[name].At, pods[0].Source, fmt.Sprintf("the pod range has no %s, so %s refuses this flag, and exits", f, program),
+				fmt.Sprintf("remove --%s, or add an %s pod range", name, f))
+		case generic.Exists() && generic.Rank == statement.Default:
+			refuse(name, statement.FlagMask)
+		case r.familyOfMask(generic.At, pods) == f, generic.Exists() && masks[name].Rank != statement.Default:
+			refuse(statement.FlagMask, name)
 		}
 	}
 }

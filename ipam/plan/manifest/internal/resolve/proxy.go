@@ -1,10 +1,12 @@
 package resolve
 
 import (
+	"cmp"
 	"strings"
 
 	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/ipam/plan"
+	"example.com/cidrplan/ipam/plan/internal/component"
 	"example.com/cidrplan/ipam/plan/manifest/internal/field"
 	"example.com/cidrplan/ipam/plan/manifest/internal/statement"
 	"example.com/cidrplan/ipam/plan/manifest/internal/tree"
@@ -14,6 +16,7 @@ import (
 // proxy sets kube-proxy's config for Linux, and reports whether it is disabled.
 func (r resolver) proxy() (disabled bool) {
 	c := &r.Cluster
+	r.defaultProxyMode()
 	config, known := r.proxyConfig(proxymode.Linux, "proxy")
 	off := r.GetLoosely(statement.ProxyDisabled)
 	// A CNI can replace kube-proxy, but does not stop it.
@@ -26,6 +29,39 @@ func (r resolver) proxy() (disabled bool) {
 		}
 	}
 	return c.ProxyDisabled
+}
+
+// defaultProxyMode states the mode that the installer picks. It counts only once
+// a file configures kube-proxy: a mode cannot be marked as a default.
+func (r resolver) defaultProxyMode() {
+	installer := r.proxyField(proxymode.Linux, statement.PathInstaller)
+	row, version := component.Of(installer.Text), r.GetLoosely(statement.ProxyField(proxymode.Linux, statement.PathVersion)).Text
+	mode := row.ProxyMode
+	if v := field.ParseVersion(cmp.Or(version, r.GetLoosely(statement.ClusterVersion).Text)); !v.IsZero() && v.Compare(row.ProxyModeSince) < 0 {
+		mode = proxymode.IPTables
+	}
+	r.Writer.Set(statement.ProxyField(proxymode.Linux, statement.PathMode), installer.At.WithText(string(mode)), statement.Default)
+}
+
+// installerWindowsFlags states the flags that an installer passes to kube-proxy on
+// Windows by itself, if a file is about Windows and none has its whole config.
+func (r resolver) installerWindowsFlags() {
+	setting := func(path string) statement.Setting { return statement.ProxyField(proxymode.Windows, path) }
+	installer := r.Get(setting(statement.PathInstaller))
+	mentioned := r.Get(statement.WindowsNetwork).Exists() || r.Get(setting(statement.PathMode)).Exists() || r.Get(setting(statement.PathNetworkName)).Exists()
+	if !installer.Exists() || !mentioned || r.Get(setting(statement.PathConfig)).Exists() {
+		return
+	}
+	cni := cmp.Or(r.Get(statement.WindowsCNI).Text, string(r.Cluster.CNI.Name))
+	name := statement.Value{Text: component.Of(installer.Text).WindowsNetworks[cni]} // unknown for any other CNI
+	if name.At = installer.At.WithText(name.Text); name.Text != "" {
+		r.Cluster.CNI.Name, r.Cluster.CNI.Manager = plan.Component(cni), plan.Component(installer.Text)
+	}
+	r.Put(setting(statement.PathNetworkName), name)
+	r.Put(statement.WindowsNetwork, name)
+	r.Put(setting(statement.PathSourceVIP), statement.Value{At: installer.At})
+	r.Writer.Set(setting(statement.PathMode), installer.At.WithText(string(proxymode.KernelSpace)), statement.Default)
+	r.SetTo(setting(statement.PathConfig), true, installer.At, statement.Default)
 }
 
 func (r resolver) proxyField(os proxymode.OS, path string) statement.Value {
@@ -75,6 +111,7 @@ func (r resolver) windows() {
 		c := r.proxyField(proxymode.Windows, path)
 		return c.Exists() && c.Text == ""
 	}
+	r.installerWindowsFlags()
 	network := r.windowsNetwork()
 	r.version(statement.ProxyField(proxymode.Windows, statement.PathVersion), "windows.proxyVersion", &w.ProxyVersion)
 	// With no other sign of Windows, the config may have been given to Linux nodes

@@ -1,11 +1,14 @@
 package resolve
 
 import (
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"example.com/cidrplan/ipam/plan"
 	"example.com/cidrplan/ipam/plan/internal/component"
+	"example.com/cidrplan/ipam/plan/manifest/internal/field"
 	"example.com/cidrplan/ipam/plan/manifest/internal/statement"
 )
 
@@ -35,6 +38,12 @@ func (r resolver) ranges(role plan.Role) statement.Value {
 			continue
 		case !lead.Exists():
 			lead = t.Value
+		case kept[0].standing.Row.PrimaryName != "" && len(lead.Networks) == 1 && strings.HasPrefix(t.Text, lead.Text+","):
+			// The one change of the flag that reaches the object is a second family.
+			added := lead.Networks[0]
+			added.Range, added.Source = t.Networks[1].Range, t.Networks[1].Source
+			lead.Text, lead.Networks = t.Text, append(lead.Networks, added)
+			kept[0].Value = lead
 		case lead.Differs(t.Value):
 			r.Override(subject, lead, t.Value)
 		}
@@ -64,4 +73,19 @@ func (r resolver) byTool(role plan.Role, subject statement.Setting) []toolRanges
 	}
 	slices.SortFunc(merged, func(a, b toolRanges) int { return component.Compare(a.standing, b.standing) })
 	return merged
+}
+
+// checkNodeFamily warns of a control-plane node whose API server would advertise an
+// address that is not of the first service range's family.
+func (r resolver) checkNodeFamily(services []plan.Network) {
+	for _, f := range field.Families {
+		if at := r.Get(statement.NodeFamily(f)).At; at.Exists() && len(services) > 0 && services[0].Range.Family() != f {
+			want := services[0].Range.Family()
+			r.Report(plan.SeverityWarning, plan.CodeFamilyMismatch,
+				fmt.Sprintf("%s: the node's first address is %s, but the first service range is %s: on a control-plane node kube-apiserver "+
+					"will not start, unless the node gets an %[3]s address that these files do not show", field.Describe(at), f, want),
+				fmt.Sprintf("put the %s range first in the pod and service ranges, or make the node's first address %s", f, want),
+				field.Source(at), services[0].Source)
+		}
+	}
 }

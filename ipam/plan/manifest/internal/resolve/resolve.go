@@ -20,7 +20,7 @@ type resolver struct{ *statement.Set }
 func Cluster(s *statement.Set) plan.Cluster {
 	r := resolver{s}
 	pods := r.ranges(plan.RolePod)
-	r.ranges(plan.RoleService)
+	r.checkNodeFamily(r.ranges(plan.RoleService).Networks)
 	r.allocator(pods)
 	r.cni(pods)
 	r.cloudControllers(r.proxy())

@@ -16,11 +16,14 @@ const (
 
 	// ManagerKnown is set where a pod range would be written, if there were one.
 	ManagerKnown Setting = "whether kube-controller-manager's flags are all known"
+	NodeIPAMRuns Setting = "whether kube-controller-manager runs node IPAM"
+	CloudIPAM    Setting = "the cloud controller that runs node IPAM"
 
 	ProxyDisabled Setting = "whether kube-proxy is disabled"
 	ProxyReplaced Setting = "whether the CNI replaces kube-proxy"
 
 	WindowsNetwork Setting = "the name of the Windows network"
+	WindowsCNI     Setting = "the CNI on Windows"
 	WindowsOverlay Setting = "whether the Windows network is an overlay"
 )
 
@@ -29,6 +32,7 @@ const (
 	FlagAllocate      = "allocate-node-cidrs"
 	FlagAllocatorType = "cidr-allocator-type"
 	FlagClusterCIDR   = "cluster-cidr"
+	FlagControllers   = "controllers"
 	FlagServiceRange  = "service-cluster-ip-range"
 	FlagMask          = "node-cidr-mask-size"
 	FlagMaskIPv4      = FlagMask + "-ipv4"
@@ -41,14 +45,23 @@ func MaskFlag(f cidr.Family) string { return FlagMask + "-" + strings.ToLower(f.
 // ManagerFlag is the setting that one of kube-controller-manager's flags is.
 func ManagerFlag(name string) Setting { return Setting("kube-controller-manager's --" + name) }
 
-// InstallerMask is a node mask that an installer has a field for. It passes on
-// only those of the families in use, so they conflict with nothing.
+// CloudFlag is the setting that one of the flags of a cloud controller's node IPAM is.
+func CloudFlag(name string) Setting { return Setting("the cloud controller's --" + name) }
+
+// InstallerMask is a node mask that an installer passes on by itself, as the flag
+// of its family, if the pod range has that family.
 func InstallerMask(f cidr.Family) Setting { return Setting("the " + f.String() + " node mask") }
 
-// Paths for ProxyField. The first three are not fields of kube-proxy's config.
+// NodeFamily is set where a control-plane node's first address is shown to be of family f.
+func NodeFamily(f cidr.Family) Setting {
+	return Setting("whether a node's first address is " + f.String())
+}
+
+// Paths for ProxyField. The first four are not fields of kube-proxy's config.
 const (
-	PathConfig      = "config"   // all of it is known, even if it sets nothing
-	PathWorkload    = "workload" // its pod or DaemonSet is among the files
+	PathConfig      = "config"    // all of it is known, even if it sets nothing
+	PathWorkload    = "workload"  // its pod or DaemonSet is among the files
+	PathInstaller   = "installer" // the component that starts it
 	PathVersion     = "version"
 	PathMode        = "mode"
 	PathClusterCIDR = "clusterCIDR"
