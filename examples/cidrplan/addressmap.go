@@ -16,6 +16,9 @@ type mapRow struct {
 	pods  bool // nodes take blocks from it, so its usage is known
 }
 
+// mostMapped is more ranges than the bars can tell apart. Each row costs a pass over the nodes.
+const mostMapped = 100
+
 // printMap draws each family's ranges on one axis. To scale, a /24 beside a /8
 // would vanish, so the axis keeps only the order of the ranges' ends: bars
 // share a column exactly where ranges share addresses.
@@ -26,6 +29,8 @@ func printMap(p *printer, c plan.Cluster) {
 		if len(rows) == 0 {
 			continue
 		}
+		hidden := max(len(rows)-mostMapped, 0)
+		rows = rows[:len(rows)-hidden]
 		axis := axisOf(rows)
 		table := [][]span{header("RANGE", "ROLE", "LOW TO HIGH", "ADDRESSES", "HELD BY NODES")}
 		for _, row := range rows {
@@ -37,6 +42,9 @@ func printMap(p *printer, c plan.Cluster) {
 		}
 		p.heading("Map of " + family.String() + " (not to scale)")
 		p.table(table)
+		if hidden > 0 {
+			p.printf(indent+"and %s", count(hidden, "more range"))
+		}
 	}
 }
 

@@ -100,3 +100,23 @@ func TestAllocateRefusesTwoVersionsOfANode(t *testing.T) {
 	assert.Empty(t, r.stdout)
 	assert.Contains(t, r.stderr, `node "a" is "10.32.0.0/24" at <stdin>:4, but "10.32.1.0/24" at <stdin>:5`)
 }
+
+func TestAllocateNeverLosesAHolder(t *testing.T) {
+	dump := func(name, spec string) string {
+		return "apiVersion: v1\nitems:\n- kind: Node\n  metadata: {name: " + name + "}\n  spec: " + spec + "\nkind: List\n"
+	}
+	const line = "allocate --pool 10.50.0.0/16 -"
+	old, fresh := dump("old", "{podCIDR: 10.50.0.0/24}"), dump("new", "{}")
+	assert.Regexp(t, `new +gets +10.50.1.0/24`, cidrplan(line, old+fresh).stdout)
+
+	for text, says := range map[string]string{
+		strings.TrimSuffix(fresh, "kind: List\n"):          "cut short",
+		strings.TrimSuffix(old, "kind: List\n") + fresh:    "cut short",
+		dump("old", "{podCIDR: 10.50.0.0/24}\n  spec: {}"): `the key "spec" is also on line 5`,
+		old + dump("old", "{podcidr: 10.50.1.0/24}"):       "give each node once",
+	} {
+		r := cidrplan(line, text)
+		assert.Equal(t, result{exitBadInput, "", r.stderr}, r, text)
+		assert.Contains(t, r.stderr, says, text)
+	}
+}

@@ -47,3 +47,26 @@ func TestDesignThatDoesNotFit(t *testing.T) {
 	assert.Empty(t, r.stdout)
 	assert.Contains(t, r.stderr, "192.168.0.0/24")
 }
+
+func TestAvoidFrom(t *testing.T) {
+	named := func(name, pods string) string {
+		return "kind: ClusterConfiguration\nclusterName: " + name + "\nnetworking: {podSubnet: " + pods + "}\n"
+	}
+	inFolder(t, map[string]string{
+		"fleet/a.yaml": named("a", "16.0.0.0/16"), "fleet/b.yaml": named("b", "16.1.0.0/16") + "---\n" + named("c", "16.2.0.0/16"),
+		"fleet/nodes.yaml": nodeList("a=16.3.0.0/16"), "fleet/pool.yaml": poolAt("p", `"${POOL}"`), "fleet/nginx.conf": brokenYAML,
+		"list.yaml":     "kind: List\nitems: [{kind: ClusterConfiguration, clusterName: a}, {kind: ClusterConfiguration, clusterName: b}]",
+		"broken/a.yaml": brokenConfig, "other.yaml": unrelated,
+	})
+	const line = "design --nodes 200 --within 16.0.0.0/8 --format k3s --avoid-from "
+	r := cidrplan(line+"fleet", "")
+	assert.Contains(t, r.stdout, `cluster-cidr: "16.4.0.0/16"`)
+	assert.Contains(t, r.stderr, "not avoided: fleet/pool.yaml:4")
+	assert.Contains(t, cidrplan(line+"fleet --set POOL=16.4.0.0/16", "").stdout, `cluster-cidr: "16.5.0.0/16"`)
+
+	for path, says := range map[string]string{"list.yaml": "several clusters", "broken": "broken/a.yaml:1", "other.yaml": "no network to avoid", "gone": "gone"} {
+		r := cidrplan(line+path, "")
+		assert.Equal(t, result{exitBadInput, "", r.stderr}, r)
+		assert.Contains(t, r.stderr, says)
+	}
+}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -10,7 +11,8 @@ import (
 )
 
 type checkJSON struct {
-	Findings                   []struct{ Code string }
+	Findings                   []struct{ Cluster, Code, Fix string }
+	Unchecked                  []struct{ Cluster, Check string }
 	Ignored                    int
 	Files, Skipped, ReadErrors []string
 }
@@ -56,4 +58,106 @@ func TestABrokenFileHidesNoOther(t *testing.T) {
 		assert.Contains(t, r.stdout, "Read 1 file: <stdin>")
 		assert.NotContains(t, r.stdout, "No problems")
 	}
+}
+
+func TestARepositoryIsMostlyOtherThings(t *testing.T) {
+	inFolder(t, map[string]string{
+		"config.yaml.j2": cleanConfig, "run.sh.j2": brokenConfig, "nodes.json": nodeList("a"),
+		"nginx.conf": "a: b: c", "chart/templates/service.yaml": "{{- if .a }}\nkind: Service\n{{- end }}\n",
+	})
+	r := cidrplan("check --strict .", "")
+	assert.Equal(t, exitOK, r.code, r.stderr)
+	assert.Contains(t, r.stdout, "Ranges: pods 10.42.0.0/16; Services 10.43.0.0/16\n")
+	assert.Contains(t, r.stdout, "No problems found")
+	assert.Equal(t, exitOK, cidrplan("show .", "").code)
+
+	for _, line := range []string{"check . nginx.conf", "check nginx.conf .", "allocate --pool 10.0.0.0/16 .", "migrate --to 10.0.0.0/16 ."} {
+		r := cidrplan(line, "")
+		assert.Equal(t, exitBadInput, r.code, line)
+		assert.Contains(t, r.stderr, "nginx.conf:1", line)
+	}
+}
+
+func TestATemplateIsNamedAsNotChecked(t *testing.T) {
+	inFolder(t, map[string]string{"ok.yaml": cleanConfig, "nodes.json": noNodes, "talos.tftpl": "%{ if a }\npodSubnets: []\n%{ endif }\n"})
+	r := cidrplan("check .", "")
+	assert.Equal(t, exitOK, r.code)
+	assert.Regexp(t, `^talos.tftpl: warning: not checked: .*\n  fix: render it with templatefile`, r.stdout)
+	assert.Equal(t, exitProblems, cidrplan("check --strict .", "").code)
+	assert.NotContains(t, cidrplan("check --ignore unresolved-value .", "").stdout, "No problems")
+	assert.Equal(t, exitBadInput, cidrplan("check talos.tftpl", "").code)
+	assert.Equal(t, exitOK, cidrplan("allocate --pool 10.0.0.0/16 . --exclude ok.yaml", "").code)
+}
+
+func TestExclude(t *testing.T) {
+	all := []string{"a.yaml", "apps/old/b.yaml", "apps/x/old-c.yaml", "old/d.yaml"}
+	files := map[string]string{}
+	for _, name := range all {
+		files["repo/"+name] = cleanConfig
+	}
+	inFolder(t, files)
+	for glob, left := range map[string]string{
+		"old":                "a.yaml apps/x/old-c.yaml",
+		"old/":               "a.yaml apps/x/old-c.yaml",
+		"./old":              "a.yaml apps/old/b.yaml apps/x/old-c.yaml",
+		"old*":               "a.yaml",
+		"apps/*/b.yaml":      "a.yaml apps/x/old-c.yaml old/d.yaml",
+		"apps/**":            "a.yaml old/d.yaml",
+		"**/x/*.yaml":        "a.yaml apps/old/b.yaml old/d.yaml",
+		"repo/apps":          "a.yaml old/d.yaml",
+		"a.yaml --exclude x": "apps/old/b.yaml old/d.yaml",
+		"ol":                 strings.Join(all, " "),
+	} {
+		for _, paths := range []string{"repo", "./repo/"} {
+			got := decode[checkJSON](t, cidrplan("check --json "+paths+" --exclude "+glob, "")).Files
+			assert.Equal(t, left, strings.ReplaceAll(strings.Join(got, " "), "repo/", ""), glob)
+		}
+	}
+	assert.Equal(t, []string{"repo/a.yaml"}, decode[checkJSON](t, cidrplan("check --json repo/a.yaml repo/old repo/apps/old/b.yaml --exclude old", "")).Files)
+}
+
+func TestSet(t *testing.T) {
+	const config = "cluster-cidr: ${NET}.0.0/16\nservice-cidr: ${SERVICES:=10.43.0.0/16}\n"
+	assert.Equal(t, "unresolved-value unresolved-value", codesOf(t, "check -", config))
+	assert.Equal(t, "overlap-pod-service", codesOf(t, "check - --set NET=10.43 --set SERVICES=", config))
+	assert.Contains(t, cidrplan("show - --set NET=10.77", config).stdout, "10.77.0.0/16")
+}
+
+func TestLinks(t *testing.T) {
+	inFolder(t, map[string]string{"shared/k3s.yaml": faultyConfig, "repo/z/nodes.json": noNodes})
+	for link, target := range map[string]string{
+		"repo/shared": "../shared", "repo/a": "z", "repo/z/loop": "..", "repo/gone.yaml": "nowhere", "repo/gone.png": "nowhere",
+	} {
+		if err := os.Symlink(target, link); err != nil {
+			t.Skip(err)
+		}
+	}
+	r := cidrplan("check --json repo", "")
+	assert.Equal(t, exitProblems, r.code)
+	report := decode[checkJSON](t, r)
+	assert.Equal(t, []string{"repo/shared/k3s.yaml", "repo/z/nodes.json"}, report.Files)
+	assert.Equal(t, []string{"repo/gone.yaml: the link leads nowhere"}, report.ReadErrors)
+
+	const ignoring = "check repo --ignore overlap-pod-service"
+	assert.Contains(t, cidrplan(ignoring, "").stdout, "not everything was checked")
+	assert.Equal(t, exitProblems, cidrplan(ignoring+" --strict", "").code)
+	assert.Equal(t, exitBadInput, cidrplan("allocate --pool 10.0.0.0/16 repo", "").code)
+
+	r = cidrplan("check repo/gone.yaml shared", "")
+	assert.Equal(t, exitBadInput, r.code)
+	assert.Contains(t, r.stdout, "[overlap-pod-service]")
+}
+
+func TestSummariesStayShort(t *testing.T) {
+	files := map[string]string{}
+	for i := range 300 {
+		files[fmt.Sprint("ok/", i, ".yaml")], files[fmt.Sprint("other/", i, ".yaml")], files[fmt.Sprint("broken/", i, ".yaml")] = cleanConfig, unrelated, brokenConfig
+		files[fmt.Sprint("pools/", i, ".yaml")] = poolAt(fmt.Sprint("p", i), fmt.Sprintf("172.16.%d.%d/32", i/256, i%256))
+	}
+	inFolder(t, files)
+	r := cidrplan("check .", "")
+	assert.Less(t, len(r.stdout), 600, r.stdout)
+	assert.Contains(t, r.stderr, "cidrplan: and 280 more errors\n")
+	assert.Len(t, decode[checkJSON](t, cidrplan("check --json .", "")).ReadErrors, 300)
+	assert.Contains(t, cidrplan("show pools", "").stdout, "and 200 more ranges")
 }

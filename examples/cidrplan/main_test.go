@@ -81,6 +81,15 @@ func TestBadUsageAndInput(t *testing.T) {
 		"show broken.yaml":                       "broken.yaml:",
 		"show other.yaml --json":                 "other.yaml",
 
+		"check --mesh --cluster a=ok.yaml":     "two or more clusters",
+		"check --cluster ok.yaml":              "as in east=",
+		"check --format github --json ok.yaml": "not both",
+		"check --exclude [ ok.yaml":            "give a name or a pattern",
+		"check --exclude *.yaml ok.yaml":       "matches every file",
+		"check --set NAME ok.yaml":             "as in POD_CIDR=",
+		"fix nodes.json":                       "no config of a running kube-proxy in nodes.json",
+		"fix ok.yaml broken.yaml":              "broken.yaml:",
+
 		"allocate nodes.json":                                  "--pool 10.244.0.0/16",
 		"allocate --pool 10.33.0.0/14 nodes.json":              "10.32.0.0/14",
 		"allocate --pool= nodes.json":                          "give a range",

@@ -27,7 +27,8 @@ var (
 func (r *reading) mentionsKnown(text []byte) bool {
 	groups, kinds := map[string]bool{"": true}, map[string]bool{}
 	for line := range bytes.Lines(text) {
-		if line = bytes.TrimSpace(line); bytes.HasPrefix(line, []byte("#")) {
+		line, _, _ = bytes.Cut(bytes.TrimSpace(line), []byte(" #"))
+		if bytes.HasPrefix(line, []byte("#")) {
 			continue
 		}
 		if knownKey.Match(line) {

@@ -1,0 +1,151 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func poolAt(name, addresses string) string {
+	return fmt.Sprintf("apiVersion: metallb.io/v1beta1\nkind: IPAddressPool\nmetadata: {name: %q}\nspec: {addresses: [%s]}\n", name, addresses)
+}
+
+func kubeadmWith(version, pods, services string) string {
+	return fmt.Sprintf("kind: ClusterConfiguration\nkubernetesVersion: v%s.0\nnetworking: {podSubnet: %s, serviceSubnet: %s}\n", version, pods, services)
+}
+
+// codesOf lists a check's findings as "code" or "cluster:code".
+func codesOf(t *testing.T, line, stdin string) string {
+	var codes []string
+	for _, f := range decode[checkJSON](t, cidrplan(line+" --json", stdin)).Findings {
+		codes = append(codes, strings.TrimPrefix(f.Cluster+":"+f.Code, ":"))
+	}
+	return strings.Join(codes, " ")
+}
+
+func TestNoAllClearWithoutTheRanges(t *testing.T) {
+	inFolder(t, map[string]string{
+		"whole/a.yaml": kubeadmWith("1.34", "10.60.0.0/16", "10.61.0.0/16"), "no-version/a.yaml": cleanConfig,
+		"pool/a.yaml": poolAt("a", "192.0.2.0/28"), "pods/a.json": `{"Network": "10.60.0.0/16", "Backend": {}}`, "nothing/a.yaml": unrelated,
+	})
+	for folder, want := range map[string]string{
+		"whole": "", "no-version": "version", "pods": "service-range version",
+		"pool": "pod-range service-range version", "nothing": "pod-range service-range version",
+	} {
+		var gaps []string
+		for _, g := range decode[checkJSON](t, cidrplan("check --json "+folder, "")).Unchecked {
+			gaps = append(gaps, g.Check)
+		}
+		assert.Equal(t, want, strings.Join(gaps, " "))
+
+		r, known := cidrplan("check "+folder, ""), !strings.Contains(want, "range")
+		assert.Equal(t, exitOK, r.code, folder)
+		assert.Equal(t, len(gaps), strings.Count(r.stdout, "note: "), folder)
+		assert.Equal(t, known, strings.Contains(r.stdout, "No problems found"), folder)
+		assert.Equal(t, known, cidrplan("check --strict "+folder, "").code == exitOK, folder)
+	}
+}
+
+func TestStrictFailsOnAWarning(t *testing.T) {
+	config := cleanConfig + "---\nkind: KubeletConfiguration\nclusterDNS: [192.0.2.53]\n"
+	assert.Equal(t, exitOK, cidrplan("check -", config).code)
+	assert.Equal(t, exitProblems, cidrplan("check --strict -", config).code)
+	assert.Equal(t, exitOK, cidrplan("check --strict --ignore dns-outside-service -", config).code)
+}
+
+func TestIgnore(t *testing.T) {
+	r := cidrplan("check - --ignore node-mask,overlap-pod-service --ignore special-range", faultyConfig)
+	assert.Equal(t, exitOK, r.code)
+	assert.Contains(t, r.stdout, "No problems found (1 ignored).\n")
+	assert.Empty(t, r.stderr)
+
+	r = cidrplan("check - --ignore overlap-service-pod", faultyConfig)
+	assert.Equal(t, exitProblems, r.code)
+	assert.Contains(t, r.stderr, "--ignore overlap-service-pod has no effect")
+}
+
+func TestKnownCodesAreThoseOfTheManual(t *testing.T) {
+	manual, err := os.ReadFile("../../docs/checks.md")
+	require.NoError(t, err)
+	var codes []string
+	for _, m := range regexp.MustCompile("(?m)^\\| `([a-z0-9-]+)` \\| (error|warning|info)").FindAllSubmatch(manual, -1) {
+		codes = append(codes, string(m[1]))
+	}
+	assert.ElementsMatch(t, codes, knownCodes)
+}
+
+func TestReserve(t *testing.T) {
+	assert.Equal(t, "overlap-pod-reserved overlap-service-reserved", codesOf(t, "check - --reserve 10.42.7.0/24,192.0.2.0/24 --reserve 10.43.0.9", cleanConfig))
+}
+
+func TestUpgradeTo(t *testing.T) {
+	config := kubeadmWith("1.25", "10.60.0.0/16", "10.61.0.0/16") + `---
+kind: Pod
+spec: {containers: [{image: "k/kube-proxy:v1.25.9", command: [kube-proxy, --proxy-mode=userspace]}]}
+`
+	assert.Equal(t, "mode-deprecated", codesOf(t, "check - --kubernetes-version 1.26", config))
+	assert.Equal(t, "mode-unavailable mode-deprecated", codesOf(t, "check - --upgrade-to 1.26", config))
+	assert.Contains(t, cidrplan("check - --upgrade-to 1.24", config).stderr, "older than the cluster's version, 1.25")
+}
+
+func TestTheSuggestedFlagsSplitARepository(t *testing.T) {
+	talos := func(pods string) string { return "cluster: {network: {podSubnets: [" + pods + "]}}" }
+	overlay := "resources: [../base]\npatches: [{path: p.yaml}]\n"
+	for want, files := range map[string]map[string]string{
+		"east:overlap-pod-loadbalancer": {
+			"talos/east/net.yaml": talos("10.60.0.0/16"), "talos/west/net.yaml": talos("10.62.0.0/16"),
+			"apps/east/pool.yaml": poolAt("a", "10.60.4.0/28"), "apps/west/pool.yaml": poolAt("b", "10.60.5.0/28"),
+		},
+		"b:overlap-pod-loadbalancer": {
+			"a.yaml": "cluster-cidr: 10.1.0.0/16", "b.yaml": "cluster-cidr: 10.2.0.0/16", "c.yaml": "cluster-cidr: 10.3.0.0/16",
+			"shared.yaml": poolAt("a", "10.2.4.0/28"),
+		},
+		"prod:overlap-pod-loadbalancer": {
+			"k3s.yaml": cleanConfig, "base/kustomization.yaml": "resources: [p.yaml]", "base/p.yaml": poolAt("a", "192.0.2.0/28"),
+			"dev/kustomization.yaml": overlay, "dev/p.yaml": poolAt("a", "192.0.2.16/28"),
+			"prod/kustomization.yaml": overlay, "prod/p.yaml": poolAt("a", "10.42.0.0/28"),
+		},
+	} {
+		inFolder(t, files)
+		flags := regexp.MustCompile(`add (--cluster .*); or leave one out with (--exclude \S+)`).FindStringSubmatch(cidrplan("check .", "").stdout)
+		require.NotNil(t, flags, want)
+		assert.Equal(t, want, codesOf(t, "check . "+flags[1], ""))
+		assert.Less(t, strings.Count(codesOf(t, "check . "+flags[2], ""), "contradiction"), strings.Count(codesOf(t, "check .", ""), "contradiction"), want)
+	}
+	assert.Equal(t, `'./it'\''s [[]a]'`, shellQuote(asGlob("it's [a]")))
+}
+
+func TestMesh(t *testing.T) {
+	inFolder(t, map[string]string{"a.yaml": cleanConfig, "b.yaml": cleanConfig})
+	const line = "check --cluster east=a.yaml --cluster west=b.yaml"
+	assert.Equal(t, exitOK, cidrplan(line+" --strict", "").code)
+	assert.Equal(t, "east:mesh-overlap east:mesh-overlap", codesOf(t, line+" --mesh", ""))
+	assert.Equal(t, exitOK, cidrplan(line+" --mesh --ignore mesh-overlap", "").code)
+	assert.Equal(t, "east:overlap-pod-loadbalancer west:overlap-pod-loadbalancer", codesOf(t, line+" -", poolAt("a", "10.42.0.0/28")))
+
+	r := cidrplan(line+" --mesh", "")
+	assert.Equal(t, exitProblems, r.code)
+	assert.Regexp(t, `(?s)^Cluster east\n.*\nCluster west\n.*\nBetween clusters\n.*\n1 error, 1 warning.\n$`, r.stdout)
+}
+
+func TestGitHubAnnotations(t *testing.T) {
+	inFolder(t, map[string]string{
+		"a,b%.yaml": poolAt("50%0A\n::stop-commands::x", "10.42.0.0/28"), "k3s.yaml": cleanConfig, "##[error].yaml": brokenConfig,
+	})
+	r := cidrplan("check --format github .", "")
+	assert.Equal(t, result{exitBadInput, r.stdout, ""}, r)
+	lines := strings.Split(r.stdout, "\n")
+	require.Len(t, lines, 5)
+	assert.Regexp(t, `^::error file=##\[error\].yaml,line=1,title=unreadable::not valid YAML`, lines[0])
+	assert.Regexp(t, `^::error file=a%2Cb%25.yaml,line=4,title=overlap-pod-loadbalancer::.*"50%250A\\n::stop.*%0Asee: k3s.yaml:1%0Afix: `, lines[1])
+	assert.Regexp(t, `^::notice title=not checked%3A version::`, lines[2])
+
+	r = cidrplan("check --format github --cluster a:b=-", poolAt("a", "192.0.2.0/28"))
+	assert.Equal(t, exitOK, r.code)
+	assert.Contains(t, r.stdout, "::warning title=not checked%3A pod-range (cluster a%3Ab)::no pod range")
+}

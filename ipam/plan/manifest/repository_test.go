@@ -1,0 +1,152 @@
+package manifest_test
+
+import (
+	"encoding/binary"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"example.com/cidrplan/ipam/plan"
+	"example.com/cidrplan/ipam/plan/manifest"
+)
+
+func ExampleFile_Expand() {
+	f := manifest.File{Name: "config.yaml", Data: []byte("cluster-cidr: ${PODS}\nservice-cidr: ${SERVICES}\n")}
+	c, _ := manifest.Read(f.Expand(map[string]string{"PODS": "10.32.0.0/16"}))
+	fmt.Println(c.Networks[0].Role, c.Networks[0].Range)
+	fmt.Println(c.Findings[0].Sources[0], c.Findings[0].Code)
+	// Output:
+	// pod 10.32.0.0/16
+	// config.yaml:2 unresolved-value
+}
+
+func TestExpand(t *testing.T) {
+	vars := map[string]string{"A": "a$1", "EMPTY": "", "": "x"}
+	for text, want := range map[string]string{
+		"${A}-${A}/${EMPTY}":                       "a$1-a$1/",
+		"${A:=d} ${A:-d} ${A=d} ${A-d}":            "a$1 a$1 a$1 a$1",
+		"${EMPTY:=10.0.0.0/8} ${EMPTY:-d}":         "10.0.0.0/8 d",
+		"${B} ${B:=d} ${AB} ${A:0:1} ${}":          "${B} ${B:=d} ${AB} ${A:0:1} ${}",
+		"$A $(A) $${A} $$${A}":                     "$A $(A) $${A} $$a$1",
+		toUTF16("\ufeff${A}", binary.LittleEndian): "a$1",
+	} {
+		f := manifest.File{Data: []byte(text)}
+		assert.Equal(t, want, string(f.Expand(vars).Data))
+		assert.Equal(t, text, string(f.Data))
+	}
+}
+
+func TestDiscoveredFiles(t *testing.T) {
+	const (
+		kubeadm = "apiVersion: kubeadm.k8s.io/v1beta4\nkind: ClusterConfiguration\n"
+		pool    = "apiVersion: metallb.io/v1beta1\nkind: IPAddressPool\nmetadata: {name: p}\n"
+	)
+	for _, c := range []struct{ name, text, want string }{
+		{"nginx.conf", "server {\n  listen: 80: x;\n} # podSubnet: here", "skipped"},
+		{"app.service.conf", "[Unit]\nAfter=x\n", "skipped"},
+		{"tsconfig.json", "{\"a\": 1, // b\n\"c\": {]}", "skipped"},
+		{"deep.json", strings.Repeat("[", 1000) + strings.Repeat("]", 1000), "skipped"},
+		{"db.yaml", "apiVersion: postgresql.cnpg.io/v1\nkind: Cluster\nspec: [\n", "skipped"},
+		{"app.yaml", "kind: Deployment\nkind: Service\n# podCIDR: x", "skipped"},
+		{"templates/a.yaml", "{{- if .Values.a }}\napiVersion: v1\nkind: Service\n---\nkind: ConfigMap\n{{- end }}", "skipped"},
+
+		{"a.yaml.j2", "token: \"{{ t }}\"\ncluster-cidr: 10.32.0.0/16\n", "read"},
+		{"a.tftpl", "token: ${t}\ncluster-cidr: 10.32.0.0/16\n", "read"},
+
+		{"a.yaml.j2", "{% if a %}\ncluster-cidr: 10.32.0.0/16\n{% endif %}", "1 Jinja template"},
+		{"a.yaml", "cluster-cidr: 10.32.0.0/16\n---\n{% if a %}\nb: c\n{% endif %}", "1 Jinja template"},
+		{"a.yaml.j2", "#% if a %#\ncluster-cidr: 10.32.0.0/16\n#% endif %#\n", "1 Jinja template"},
+		{"a.yaml.j2", "{% if a %}\nb: c\n{% endif %}\n---\nmachine: {install: {disk: a}}\n", "1 Jinja template"},
+		{"a.yaml", pool + "spec:\n  addresses:\n  {{- toYaml .Values.a | nindent 4 }}\n", "1 Helm or Go template"},
+		{"a.yaml", "%{ if a }\n" + kubeadm + "%{ endif }", "1 Terraform template"},
+		{"a.yaml", pool + "spec:\n  addresses: [${A}]\n", "1 template"},
+		{"a.yaml", kubeadm + "networking:\n  podSubnet: {{ net }}/16\n", "1 template"},
+
+		{"a.yaml", kubeadm + "networking: [\n", "error"},
+		{"a.yaml", kubeadm + "token: ${TOKEN}\nnote: \"{{ x }}\"\na: b: c\n", "error"},
+		{"a.yaml", "cluster:\n  network:\n    podSubnets: [\n", "error"},
+		{"a.yaml", "kind: Pod\nargs:\n- --cluster-cidr=10.32.0.0/16\nb: c: d", "error"},
+		{"a.yaml", "cluster-init: true\n---\na: [\n", "error"},
+		{"a.json", `{"items": [{"apiVersion": "v1", "kind": "Node", "metadata": {`, "error"},
+		{"a.yaml", toUTF16("\ufeff"+kubeadm+"a: [", binary.LittleEndian), "error"},
+	} {
+		cluster, err := manifest.Read(manifest.File{Name: c.name, Data: []byte(c.text), Discovered: true})
+		switch c.want {
+		case "skipped":
+			assert.Equal(t, manifest.ErrUnrecognized, err, c.text)
+			assert.Zero(t, cluster, c.text)
+		case "read":
+			require.NoError(t, err, c.text)
+			assert.Contains(t, networks(cluster), "pod=10.32.0.0/16", c.text)
+		case "error":
+			require.ErrorIs(t, err, manifest.ErrSyntax, c.text)
+			assert.NotContains(t, err.Error(), "template", c.text)
+		default:
+			require.NotErrorIs(t, err, manifest.ErrSyntax, c.text)
+			assert.Empty(t, cluster.Networks, c.text)
+			require.Equal(t, "unresolved-value?", codes(cluster.Findings), c.text)
+			assert.Contains(t, cluster.Findings[0].Message, c.want)
+			gaps := plan.Unchecked(cluster)
+			assert.Equal(t, []plan.Source{{File: c.name}}, gaps[len(gaps)-1].Sources)
+		}
+	}
+}
+
+func TestANamedTemplateIsAnError(t *testing.T) {
+	_, err := manifest.Read(manifest.File{Name: "a.yaml", Data: []byte("a: b\n{{- if .Values.a }}\nc: d\n")})
+	require.ErrorIs(t, err, manifest.ErrSyntax)
+	assert.Contains(t, err.Error(), "helm template")
+}
+
+func TestRepeatedKeys(t *testing.T) {
+	const node = "apiVersion: v1\nkind: Node\nmetadata: {name: a}\n"
+	for text, line := range map[string]int{
+		node + "spec:\n  podCIDR: 10.32.0.0/24\n  podCIDR: 10.32.1.0/24\n":                            6,
+		node + "spec: {podCIDR: 10.32.0.0/24}\nspec: {}\n":                                            5,
+		"kind: Node\nmetadata: {name: a}\nkind: Secret\n":                                             3,
+		"kind: List\nitems: [{kind: Node}]\nitems: []\n":                                              3,
+		`{"kind": "List", "items": [{"kind": "Node", "spec": {},` + "\n" + `"spec": null}]}`:          2,
+		"cluster-cidr: 10.32.0.0/16\ncluster-cidr: 10.33.0.0/16\n":                                    2,
+		"cluster: {network: {podSubnets: [10.32.0.0/16]}}\ncluster: {}\n":                             2,
+		"kind: ConfigMap\ndata:\n  ClusterConfiguration: |\n    networking: {}\n    networking: {}\n": 5,
+
+		node + "notes: a\nnotes: b\n":                              0,
+		"cluster-cidr: 10.32.0.0/16\ncluster-cidr: 10.32.0.0/16\n": 0,
+	} {
+		_, err := manifest.Read(split(text)...)
+		var repeat *manifest.Error
+		if line == 0 {
+			require.NoError(t, err, text)
+		} else if assert.ErrorAs(t, err, &repeat, text) {
+			assert.Equal(t, line, repeat.Source.Line, text)
+			assert.Contains(t, repeat.Reason, "is also on line", text)
+		}
+	}
+}
+
+func TestValuesThatNeedNoFillingIn(t *testing.T) {
+	apiServer := func(address, from string) string {
+		return pod("image: k/kube-apiserver, args: ['--advertise-address=" + address + "'], env: [{name: IP, valueFrom: {" + from + ": {}}}, {name: NET, value: '192.0.2'}]")
+	}
+	endpoint := func(url string) string { return "cluster: {controlPlane: {endpoint: '" + url + "'}}" }
+	for text, want := range map[string]string{
+		apiServer("$(IP)", "fieldRef"):          "",
+		apiServer("[${IP}]", "fieldRef"):        "",
+		apiServer("$(NET).7", "fieldRef"):       "",
+		apiServer("$(IP)", "configMapKeyRef"):   "unresolved-value?",
+		apiServer("$(IP),$(OTHER)", "fieldRef"): "unresolved-value?",
+
+		endpoint("https://api.${ZONE}:6443"):          "",
+		endpoint("https://{{ name }}.example.test"):   "",
+		endpoint("https://${name}.${domainName}:443"): "",
+		endpoint("https://${VIP}:6443"):               "unresolved-value?",
+		endpoint("https://192.0.2.${N}:6443"):         "unresolved-value?",
+		endpoint("https://[fd00::${N}]:6443"):         "unresolved-value?",
+	} {
+		assert.Equal(t, want, codes(read(t, text).Findings), text)
+	}
+	assert.Contains(t, networks(read(t, apiServer("$(NET).7", "fieldRef"))), "node=192.0.2.7/32")
+}
