@@ -20,12 +20,17 @@ func larger(a, b number) number {
 	return a
 }
 
-// bounds is a range without its family, which both structures keep apart.
+// bounds is a range without its family, which both structures track separately.
 type bounds = ipnum.Interval
 
 func everything() bounds { return bounds{To: highest()} }
 
+// isBefore reports whether a comes before b in the order of [cidr.Range.Compare].
+func isBefore(a, b bounds) bool {
+	return a.From.Less(b.From) || a.From == b.From && b.To.Less(a.To)
+}
+
 func boundsOf(r *cidr.Range) (bounds, ipnum.Family) { return (*ipnum.Span)(r).Bounds() }
 
-// setRange fills in r where it lies, which is far cheaper than to assign it.
+// setRange sets r in place, which is much cheaper than assigning it.
 func setRange(r *cidr.Range, b bounds, f ipnum.Family) { (*ipnum.Span)(r).SetBounds(b, f) }

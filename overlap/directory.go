@@ -9,8 +9,8 @@ import (
 // reaches an address. It may guess too low but never too high, so it decides how
 // fast a list is searched and never what is found.
 //
-// It cuts the addresses in use into equal cells, about one for each range. A
-// cell in which many ranges end is cut again by a grid of its own.
+// It divides the addresses in use into equal cells, about one for each range. A
+// cell in which many ranges end is subdivided by a grid of its own.
 type directory struct {
 	root  hint
 	grids []grid
@@ -19,7 +19,7 @@ type directory struct {
 // A hint is a position in the list or, if negative, ^i for grids[i].
 type hint int32
 
-// A grid goes by one word of an address: the high word, unless its ranges all
+// A grid is indexed by one word of an address: the high word, unless its ranges all
 // end in the same one.
 type grid struct {
 	byLowWord bool
@@ -32,9 +32,9 @@ type grid struct {
 }
 
 const (
-	// crowd is the most ranges that may end in a cell that is not cut again.
-	crowd = 8
-	// maxGridDepth bounds time and memory where clusters nest in clusters.
+	// maxCellRanges is the most ranges that may end in a cell that is not subdivided.
+	maxCellRanges = 8
+	// maxGridDepth limits time and memory where clusters nest in clusters.
 	maxGridDepth = 5
 )
 
@@ -76,7 +76,7 @@ func newGrid(low, high number, n int) grid {
 // addGrid returns the hint for a run of ranges that begins at position start,
 // with a range that ends above all those before it.
 func addGrid[P packed](d *directory, run []P, start hint, depth int) hint {
-	if len(run) <= crowd || depth == 0 {
+	if len(run) <= maxCellRanges || depth == 0 {
 		return start
 	}
 	low, high := endOf(&run[0]), highestEnd(run)
@@ -84,16 +84,16 @@ func addGrid[P packed](d *directory, run []P, start hint, depth int) hint {
 		return start // the first range covers the others
 	}
 	g := newGrid(low, high, len(run))
-	// Count each range in the furthest cell that it, or one before it, reaches.
-	furthest := g.base
+	// Count each range in the farthest cell that it, or one before it, reaches.
+	farthest := g.base
 	for i := range run {
-		furthest = max(furthest, g.word(endOf(&run[i])))
-		g.cells[g.cell(furthest)]++
+		farthest = max(farthest, g.word(endOf(&run[i])))
+		g.cells[g.cell(farthest)]++
 	}
 	next := start
 	for i, count := range g.cells {
 		g.cells[i] = next
-		if count > crowd {
+		if count > maxCellRanges {
 			g.cells[i] = addGrid(d, run[next-start:][:count], next, depth-1)
 		}
 		next += count

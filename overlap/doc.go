@@ -1,4 +1,4 @@
-// Package overlap finds what collides with what among address ranges.
+// Package overlap finds overlapping IP address ranges.
 //
 //	index, err := overlap.NewIndex([]overlap.Entry[string]{
 //		{Range: cidr.MustParseRange("10.0.0.0/8"), Value: "pods"},
@@ -12,15 +12,20 @@
 //	}
 //
 // Use an [Index] when the ranges are known in advance, and a [Tree] when they
-// come and go. They answer the same queries, by the same rules:
+// change. They answer the same queries, by the same rules:
 //
 //   - A range need not be a prefix, and may be stored any number of times.
-//   - IPv4 and IPv6 live in one structure and never overlap each other. A netip
-//     value is masked and then unmapped, so ::ffff:192.0.2.0/120 is IPv4.
-//   - Entries come in the order of [cidr.Range.Compare], and those of one range
-//     in the order in which they were added.
-//   - An invalid range is an error to store. An invalid range, prefix or
-//     address overlaps nothing as a query.
-//   - Queries allocate nothing. However the n entries nest, a yes or no costs
-//     at most O(log n), and so does each result of a search.
+//   - IPv4 and IPv6 ranges are stored together and never overlap each other. A
+//     netip value is masked and then unmapped, so ::ffff:192.0.2.0/120 is IPv4.
+//   - Entries are yielded in the order of [cidr.Range.Compare]. Entries with the
+//     same range are yielded in the order in which they were added.
+//   - Storing an invalid range is an error. In a query, an invalid range, prefix
+//     or address overlaps nothing.
+//   - Queries do not allocate. However the n entries nest, Contains, Overlaps and
+//     OverlapsPrefix take at most O(log n) time, and so does each result of Search.
+//     Where most entries are prefixes of one length that lie close together, as
+//     the pod CIDRs of nodes do, testing one such prefix takes constant time.
+//
+// Queries are safe for concurrent use. A call that changes a Tree must not run
+// concurrently with any other call on it.
 package overlap

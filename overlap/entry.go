@@ -7,16 +7,13 @@ import (
 	"example.com/cidrplan/internal/ipnum"
 )
 
-// Entry is a range and what the caller keeps with it. The zero value has an
-// invalid Range and cannot be stored. An Entry is a plain value, as safe for
-// concurrent use as V is.
+// Entry is a range and the value stored with it.
 type Entry[V any] struct {
 	Range cidr.Range `json:"range"`
 	Value V          `json:"value"`
 }
 
-// Conflict is two entries that overlap. The zero value is no conflict. A
-// Conflict is a plain value, as safe for concurrent use as V is.
+// Conflict is a pair of entries that overlap.
 type Conflict[V any] struct {
 	A      Entry[V]   `json:"a"` // the earlier of the two, in the order of All
 	B      Entry[V]   `json:"b"`
@@ -38,7 +35,7 @@ func (c *Conflict[V]) setB(b bounds, v V) {
 	setRange(&c.Shared, b, f)
 }
 
-// zeroRangeError is the error for the only invalid range there is.
+// zeroRangeError is the error for the zero Range, which is the only invalid one.
 func zeroRangeError(what string) error {
 	return fmt.Errorf("overlap: %s is the zero Range: %w; make it from a valid prefix, "+
 		"or from two addresses of one family with the lower first", what, cidr.ErrInvalid)

@@ -11,7 +11,7 @@ import (
 	"example.com/cidrplan/overlap"
 )
 
-// Find every collision in an address plan.
+// Find every overlap in an address plan.
 func Example() {
 	index, err := overlap.NewIndex([]overlap.Entry[string]{
 		{Range: cidr.MustParseRange("10.0.0.0/8"), Value: "pods"},
@@ -68,14 +68,14 @@ func ExampleIndex_swap() {
 	allow("10.0.0.0/8")
 
 	var readers sync.WaitGroup
-	var refused atomic.Int64
+	var denied atomic.Int64
 	for range 4 {
 		readers.Add(1)
 		go func() {
 			defer readers.Done()
 			for range 1000 {
 				if !allowed.Load().Contains(netip.MustParseAddr("10.1.2.3")) {
-					refused.Add(1)
+					denied.Add(1)
 				}
 			}
 		}()
@@ -83,19 +83,19 @@ func ExampleIndex_swap() {
 	allow("10.0.0.0/8", "fd00::/8")
 	readers.Wait()
 
-	fmt.Println("refused during the swap:", refused.Load())
+	fmt.Println("denied during the swap:", denied.Load())
 	fmt.Println("fd00::1 allowed:", allowed.Load().Contains(netip.MustParseAddr("fd00::1")))
 	// Output:
-	// refused during the swap: 0
+	// denied during the swap: 0
 	// fd00::1 allowed: true
 }
 
-// Admit a tenant's range only if it collides with no other.
+// Admit a tenant's range only if it overlaps no other.
 func ExampleTree() {
 	var tenants overlap.Tree[string]
 	admit := func(name string, r cidr.Range) {
 		for other := range tenants.Search(r) {
-			fmt.Printf("%s: %v collides with %v of %s\n", name, r, other.Range, other.Value)
+			fmt.Printf("%s: %v overlaps %v of %s\n", name, r, other.Range, other.Value)
 			return
 		}
 		if err := tenants.Insert(r, name); err != nil {
@@ -110,7 +110,7 @@ func ExampleTree() {
 	admit("green", green)
 	// Output:
 	// blue: admitted
-	// green: 10.1.128.0/20 collides with 10.1.0.0/16 of blue
+	// green: 10.1.128.0/20 overlaps 10.1.0.0/16 of blue
 	// green: admitted
 }
 

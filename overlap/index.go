@@ -10,24 +10,26 @@ import (
 	"example.com/cidrplan/internal/ipnum"
 )
 
-// Index is a fixed set of entries, laid out flat for the fastest queries.
+// Index is a fixed set of entries, laid out for the fastest queries.
 //
-// An Index is immutable, and so is safe for concurrent use. To change one, build
+// An Index is immutable, so it is safe for concurrent use. To change one, build
 // another and swap it in, as the example does. The zero value and a nil *Index
 // are empty.
 type Index[V any] struct {
-	v4 indexPart[V, ipv4Range]
+	cover cover
+	v4    indexPart[V, ipv4Range]
 	// At most one of these is in use: the first, if all IPv6 entries fit it.
 	v6Subnets indexPart[V, subnetRange]
 	v6        indexPart[V, fullRange]
 }
 
 // NewIndex returns an index of the entries, which may be in any order, or none.
-// It neither changes nor keeps the slice. If a range is invalid, the error wraps
-// [cidr.ErrInvalid] and gives the entry's position.
+// It neither changes nor keeps the slice, and takes at most O(n log n) time. If
+// a range is invalid, the error wraps [cidr.ErrInvalid] and gives the entry's
+// position.
 func NewIndex[V any](entries []Entry[V]) (*Index[V], error) {
 	if len(entries) > math.MaxInt32 {
-		return nil, fmt.Errorf("overlap: %d entries are more than the %d that an Index holds: %w; split them",
+		return nil, fmt.Errorf("overlap: %d entries exceed the limit of %d for an Index: %w; use several indexes",
 			len(entries), math.MaxInt32, cidr.ErrInvalid)
 	}
 	orders, err := sortEntries(entries)
@@ -41,6 +43,7 @@ func NewIndex[V any](entries []Entry[V]) (*Index[V], error) {
 	} else {
 		x.v6.fill(entries, orders[1])
 	}
+	x.cover.fill(&x.v4.entries, &x.v6Subnets.entries, &x.v6.entries)
 	return x, nil
 }
 
@@ -64,31 +67,26 @@ func (x *Index[V]) Len() int {
 	return len(x.v4.values) + len(x.v6Subnets.values) + len(x.v6.values)
 }
 
+// coverOrNil leaves the nil check to the cover. Inlined around a query, it would
+// make the caller branch on the result.
+func (x *Index[V]) coverOrNil() *cover {
+	if x == nil {
+		return nil
+	}
+	return &x.cover
+}
+
 // Contains reports whether a lies in any entry.
 func (x *Index[V]) Contains(a netip.Addr) bool {
-	n, f := ipnum.FromAddr(a)
-	return x.overlaps(bounds{From: n, To: n}, f)
+	return x.coverOrNil().contains(a)
 }
 
 // Overlaps reports whether any entry shares an address with r.
-func (x *Index[V]) Overlaps(r cidr.Range) bool { return x.overlaps(boundsOf(&r)) }
+func (x *Index[V]) Overlaps(r cidr.Range) bool { return x.coverOrNil().overlaps(boundsOf(&r)) }
 
 // OverlapsPrefix reports whether any entry shares an address with p.
 func (x *Index[V]) OverlapsPrefix(p netip.Prefix) bool {
-	return x.overlaps(ipnum.PrefixBounds(p))
-}
-
-func (x *Index[V]) overlaps(q bounds, f ipnum.Family) (found bool) {
-	switch {
-	case x == nil || f == 0:
-	case f == ipnum.V4:
-		_, found = x.v4.cover.first(q)
-	case x.v6.values == nil:
-		_, found = x.v6Subnets.cover.first(q)
-	default:
-		_, found = x.v6.cover.first(q)
-	}
-	return found
+	return x.coverOrNil().overlapsPrefix(p)
 }
 
 // Search yields, in order, the entries that share an address with r.
@@ -104,7 +102,7 @@ func (x *Index[V]) All() iter.Seq[Entry[V]] {
 	}
 }
 
-// search reports whether yield wants more.
+// search returns false if yield did.
 func (x *Index[V]) search(q bounds, f ipnum.Family, yield func(Entry[V]) bool) bool {
 	switch {
 	case x == nil || f == 0:
@@ -118,7 +116,8 @@ func (x *Index[V]) search(q bounds, f ipnum.Family, yield func(Entry[V]) bool) b
 }
 
 // Conflicts yields every pair of entries that overlap, once, ordered by A and
-// then by B. It takes O(n + pairs) time.
+// then by B. It takes O(n + pairs) time. Note that k entries that share an
+// address make k(k-1)/2 pairs: break out of the loop once you have enough.
 func (x *Index[V]) Conflicts() iter.Seq[Conflict[V]] {
 	return func(yield func(Conflict[V]) bool) {
 		_ = x != nil && x.v4.conflicts(ipnum.V4, yield) &&

@@ -6,9 +6,6 @@ import "example.com/cidrplan/internal/ipnum"
 type indexPart[V any, P packed] struct {
 	entries list[P]
 	values  []V // in the order of entries
-	// cover has the same addresses as entries, in fewer ranges if many of
-	// them touch. It answers the queries that ask only yes or no.
-	cover list[P]
 }
 
 func (p *indexPart[V, P]) fill(entries []Entry[V], order []sortKey) {
@@ -24,10 +21,9 @@ func (p *indexPart[V, P]) fill(entries []Entry[V], order []sortKey) {
 		values[i] = e.Value
 	}
 	p.entries, p.values = newList(ranges), values
-	p.cover = p.entries.merged()
 }
 
-// search reports whether yield wants more.
+// search returns false if yield did.
 func (p *indexPart[V, P]) search(q bounds, f ipnum.Family, yield func(Entry[V]) bool) bool {
 	var e Entry[V]
 	for i, found := p.entries.first(q); found; i, found = p.entries.next(i+1, q) {
@@ -42,7 +38,7 @@ func (p *indexPart[V, P]) search(q bounds, f ipnum.Family, yield func(Entry[V]) 
 	return true
 }
 
-// conflicts reports whether yield wants more.
+// conflicts returns false if yield did.
 func (p *indexPart[V, P]) conflicts(f ipnum.Family, yield func(Conflict[V]) bool) bool {
 	var c Conflict[V]
 	ranges := p.entries.ranges[:len(p.values)]

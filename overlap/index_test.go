@@ -23,14 +23,14 @@ func TestIndexAgreesWithModel(t *testing.T) {
 	})
 }
 
-func TestNewIndexRefusesAnInvalidRange(t *testing.T) {
+func TestNewIndexRejectsAnInvalidRange(t *testing.T) {
 	index, err := overlap.NewIndex(entriesOf(cidr.MustParseRange("10.0.0.0/8"), cidr.Range{}))
 	require.ErrorIs(t, err, cidr.ErrInvalid)
 	require.ErrorContains(t, err, "entries[1].Range")
 	assert.Nil(t, index)
 }
 
-func TestNewIndexLeavesItsInputAlone(t *testing.T) {
+func TestNewIndexDoesNotChangeOrKeepItsInput(t *testing.T) {
 	entries := parseEntries(t, "fd00::/8 10.2.0.0/16 10.1.0.0/16")
 	given := slices.Clone(entries)
 	index := indexOf(t, given)

@@ -9,16 +9,21 @@ package overlap
 type list[P packed] struct {
 	// ranges ends in a sentinel that reaches every address.
 	ranges []P
-	// peaks[0] has the highest end of each group of ranges, and each further
-	// level the highest of each group below it, up to a single group.
-	peaks [][]number
-	hints directory
+	// maxEnds[0] has the highest end of each group of ranges, and each further
+	// level the highest of each group below it, up to a single group. With
+	// groups of two:
+	//
+	//	ends of ranges  9 2 3 4 5 12 7 8
+	//	maxEnds[0]       9   4   12   8
+	//	maxEnds[1]         9       12
+	maxEnds [][]number
+	hints   directory
 }
 
-// groupSize is the number of ranges, or of peaks, under one peak.
+// groupSize is the number of ranges, or of ends on one level, under an end on the next.
 const groupSize = 8
 
-// newList takes over sorted, which is not empty and should have room for one more.
+// newList takes ownership of sorted, which is not empty and should have room for one more.
 func newList[P packed](sorted []P) list[P] {
 	var sentinel P
 	pack(&sentinel, bounds{From: highest(), To: highest()})
@@ -28,13 +33,13 @@ func newList[P packed](sorted []P) list[P] {
 		level[i] = highestEnd(l.ranges[i*groupSize : min((i+1)*groupSize, len(l.ranges))])
 	}
 	l.hints.root = addGrid(&l.hints, sorted, 0, maxGridDepth)
-	l.peaks = append(l.peaks, level)
+	l.maxEnds = append(l.maxEnds, level)
 	for len(level) > groupSize {
 		above := make([]number, (len(level)+groupSize-1)/groupSize)
-		for i, peak := range level {
-			above[i/groupSize] = larger(above[i/groupSize], peak)
+		for i, end := range level {
+			above[i/groupSize] = larger(above[i/groupSize], end)
 		}
-		l.peaks, level = append(l.peaks, above), above
+		l.maxEnds, level = append(l.maxEnds, above), above
 	}
 	return l
 }
@@ -45,7 +50,7 @@ func (l *list[P]) merged() list[P] {
 	ranges := l.ranges[:len(l.ranges)-1]
 	count, reach := 1, endOf(&ranges[0])
 	for i := range ranges {
-		count += oneIf(apart(reach, startOf(&ranges[i])))
+		count += oneIf(hasGap(reach, startOf(&ranges[i])))
 		if count > len(ranges)/2 {
 			return *l
 		}
@@ -54,7 +59,7 @@ func (l *list[P]) merged() list[P] {
 	joined := make([]P, count, count+1)
 	last, run := 0, unpack(&ranges[0])
 	for i := range ranges {
-		if start := startOf(&ranges[i]); apart(run.To, start) {
+		if start := startOf(&ranges[i]); hasGap(run.To, start) {
 			last, run.From = last+1, start
 		}
 		run.To = larger(run.To, endOf(&ranges[i]))
@@ -63,8 +68,8 @@ func (l *list[P]) merged() list[P] {
 	return newList(joined)
 }
 
-// apart reports whether there is an address above end and below start.
-func apart(end, start number) bool { return end.Less(start) && end.Next() != start }
+// hasGap reports whether there is an address above end and below start.
+func hasGap(end, start number) bool { return end.Less(start) && end.Next() != start }
 
 // first returns the position of the first range that overlaps q, if any does.
 func (l *list[P]) first(q bounds) (i int, found bool) {
@@ -73,7 +78,7 @@ func (l *list[P]) first(q bounds) (i int, found bool) {
 		return 0, false
 	}
 	i = l.hints.lookup(q.From)
-	// A hint is seldom more than two short. Stepping without a branch spares a
+	// A hint is rarely more than two short. Stepping without a branch avoids a
 	// misprediction, and lets the cache misses of successive queries overlap.
 	i += oneIf(endsBefore(&ranges[i], q.From))
 	i += oneIf(endsBefore(&ranges[i], q.From))
@@ -88,17 +93,17 @@ func (l *list[P]) first(q bounds) (i int, found bool) {
 func (l *list[P]) next(i int, q bounds) (int, bool) {
 	for endsBefore(&l.ranges[i], q.From) {
 		if i++; i%groupSize == 0 {
-			i = nextPeak(l.peaks, i/groupSize, q.From) * groupSize
+			i = nextGroup(l.maxEnds, i/groupSize, q.From) * groupSize
 		}
 	}
 	return i, i < len(l.ranges)-1 && !startsAfter(&l.ranges[i], q.To)
 }
 
-// nextPeak does for the peaks of levels[0] what next does for ranges.
-func nextPeak(levels [][]number, i int, n number) int {
-	for peaks := levels[0]; peaks[i].Less(n); {
+// nextGroup does for the ends in levels[0] what next does for ranges.
+func nextGroup(levels [][]number, i int, n number) int {
+	for ends := levels[0]; ends[i].Less(n); {
 		if i++; i%groupSize == 0 {
-			i = nextPeak(levels[1:], i/groupSize, n) * groupSize
+			i = nextGroup(levels[1:], i/groupSize, n) * groupSize
 		}
 	}
 	return i

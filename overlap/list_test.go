@@ -30,7 +30,7 @@ func TestHintsAreCloseInDistantClusters(t *testing.T) {
 	l := listOf(ranges)
 	for i, b := range ranges {
 		short := i - l.hints.lookup(b.To)
-		require.True(t, 0 <= short && short <= crowd, "the hint for range %d is %d short", i, short)
+		require.True(t, 0 <= short && short <= maxCellRanges, "the hint for range %d is %d short", i, short)
 	}
 	cells := 0
 	for _, g := range l.hints.grids {
@@ -39,7 +39,7 @@ func TestHintsAreCloseInDistantClusters(t *testing.T) {
 	assert.Less(t, cells, 2*maxGridDepth*len(ranges))
 }
 
-func TestMergedJoinsWhatTouches(t *testing.T) {
+func TestMergedJoinsAdjacentRanges(t *testing.T) {
 	span := func(from, to uint64) bounds { return bounds{From: number{Lo: from}, To: number{Lo: to}} }
 	l := listOf([]bounds{span(0, 9), span(2, 3), span(10, 11), span(13, 20), span(15, 30), span(31, 31)})
 	assert.Equal(t, listOf([]bounds{span(0, 11), span(13, 31)}), l.merged())
@@ -47,7 +47,7 @@ func TestMergedJoinsWhatTouches(t *testing.T) {
 
 // A search must pass over whole groups without reading them, at every level, or
 // it would be linear behind a huge range. So it cannot see a decoy planted there.
-func TestNextSkipsWhatThePeaksRuleOut(t *testing.T) {
+func TestNextSkipsGroupsThatEndTooSoon(t *testing.T) {
 	ranges := make([]bounds, 4000)
 	for i := range ranges {
 		n := number{Lo: uint64(i)}
@@ -55,8 +55,8 @@ func TestNextSkipsWhatThePeaksRuleOut(t *testing.T) {
 	}
 	l := listOf(ranges)
 	pack(&l.ranges[len(ranges)/2], everything())
-	for _, peaks := range l.peaks[:len(l.peaks)-1] {
-		peaks[len(peaks)/2] = highest()
+	for _, ends := range l.maxEnds[:len(l.maxEnds)-1] {
+		ends[len(ends)/2] = highest()
 	}
 	i, found := l.next(0, ranges[len(ranges)-1])
 	assert.True(t, found)

@@ -73,7 +73,7 @@ func take[T any](seq iter.Seq[T], n int) (values []T) {
 	return values
 }
 
-// requireSame spares long, equal slices the cost of reflection.
+// requireSame avoids the cost of reflection for long, equal slices.
 func requireSame[T comparable](t require.TestingT, want, got []T, msgAndArgs ...any) {
 	if !slices.Equal(want, got) {
 		require.Equal(t, want, got, msgAndArgs...)
@@ -87,7 +87,7 @@ func (m model) checkListings(t require.TestingT, q querier) {
 	requireSame(t, m.conflicts(limit), take(q.Conflicts(), limit), "Conflicts")
 }
 
-// checkQuery asks about r in every way there is.
+// checkQuery runs every kind of query for r.
 func (m model) checkQuery(t require.TestingT, q querier, r cidr.Range) {
 	want := m.search(r)
 	requireSame(t, want, slices.Collect(q.Search(r)), "Search(%v)", r)

@@ -13,12 +13,31 @@ import (
 
 // nextGroup returns the entries of the first range after r that overlaps query.
 func (m model) nextGroup(r, query cidr.Range) []entry {
-	later := slices.DeleteFunc(m.search(query), func(e entry) bool { return e.Range.Compare(r) <= 0 })
-	if len(later) == 0 {
-		return nil
+	_, after := m.bounds(r)
+	for _, e := range m[after:] {
+		if e.Range.Overlaps(query) {
+			from, to := m.bounds(e.Range)
+			return slices.Clone(m[from:to])
+		}
 	}
-	next := later[0].Range
-	return slices.DeleteFunc(later, func(e entry) bool { return e.Range != next })
+	return nil
+}
+
+// checkSearch compares a search with the model, and calls change for each result.
+func (s *treeMachine) checkSearch(t *rapid.T, query cidr.Range, change func(at cidr.Range)) {
+	var at cidr.Range
+	var group []entry
+	for e := range s.tree.Search(query) {
+		if len(group) == 0 {
+			group = s.model.nextGroup(at, query)
+		}
+		require.NotEmpty(t, group, "%v is one too many", e)
+		requireSame(t, group[:1], []entry{e})
+		at, group = e.Range, group[1:]
+		change(at)
+	}
+	require.Empty(t, group)
+	require.Empty(t, s.model.nextGroup(at, query))
 }
 
 func TestChangingATreeDuringSearch(t *testing.T) {
@@ -30,15 +49,7 @@ func TestChangingATreeDuringSearch(t *testing.T) {
 		if rapid.Bool().Draw(t, "narrow") {
 			query = queries(s.model).Draw(t, "query")
 		}
-		var at cidr.Range
-		var group []entry
-		for e := range s.tree.Search(query) {
-			if len(group) == 0 {
-				group = s.model.nextGroup(at, query)
-			}
-			require.NotEmpty(t, group, "%v is one too many", e)
-			require.Equal(t, group[0], e)
-			at, group = e.Range, group[1:]
+		s.checkSearch(t, query, func(at cidr.Range) {
 			switch rapid.IntRange(0, 5).Draw(t, "change") {
 			case 0:
 				s.delete(t, at, matchers().Draw(t, "match"))
@@ -51,9 +62,7 @@ func TestChangingATreeDuringSearch(t *testing.T) {
 					s.insert(t, r)
 				}
 			}
-		}
-		require.Empty(t, group)
-		require.Empty(t, s.model.nextGroup(at, query))
+		})
 	})
 }
 

@@ -2,11 +2,11 @@ package overlap
 
 import "math"
 
-// packed is the form in which a range is stored. Large sets are as fast as they
-// are small, and most ranges need far fewer than their 256 bits.
+// packed is the form in which a range is stored. The less memory a large set
+// takes the faster it is, and most ranges need far fewer than their 256 bits.
 //
 // The compiler makes a copy of generic code for each form, in which the length
-// is a constant and the other cases vanish. That would not be so with methods.
+// is a constant and the other cases are removed. Methods would not allow that.
 // The functions on one range are only just small enough to be inlined, and speed
 // depends on it: see go build -gcflags=-m after changing them.
 type packed interface {

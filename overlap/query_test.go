@@ -152,9 +152,15 @@ func TestSearchBehindOneHugeRange(t *testing.T) {
 }
 
 func TestQueriesAllocateNothing(t *testing.T) {
-	for _, list := range []string{"10.0.0.0/8 10.1.0.0/16", "fd00::/8 fd00::/64", "fd00::/8 fd00::1"} {
-		entries := parseEntries(t, list+" "+list)
-		r := entries[0].Range
+	for name, entries := range map[string][]entry{
+		"IPv4":        parseEntries(t, "10.0.0.0/8 10.1.0.0/16"),
+		"/64s":        parseEntries(t, "fd00::/8 fd00::/64"),
+		"IPv6":        parseEntries(t, "fd00::/8 fd00::1"),
+		"IPv4 blocks": entriesOf(append(blocks(t, "10.0.0.0/8", 24, 200), cidr.MustParseRange("10.0.0.0/8"))...),
+		"IPv6 blocks": entriesOf(blocks(t, "fd00::/48", 64, 200)...),
+	} {
+		entries = append(entries, entries...)
+		r, m := entries[0].Range, modelOf(entries)
 		p, _ := r.Prefix()
 		index, tree := indexOf(t, entries), treeOf(t, entries)
 		// Not through querier: behind an interface, a loop's body escapes.
@@ -184,8 +190,8 @@ func TestQueriesAllocateNothing(t *testing.T) {
 					found++
 				}
 			}
-		}), list)
-		assert.Equal(t, 2*(4+4+6+1), found)
+		}), name)
+		assert.Equal(t, 2*(len(m.search(r))+len(m)+len(m.conflicts(-1))+1), found, name)
 	}
 }
 

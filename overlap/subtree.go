@@ -6,9 +6,9 @@ package overlap
 type subtree[V any, P packed] struct {
 	leaf   *node[V, P]
 	branch *node[subtree[V, P], P]
-	// reach is the highest end of its ranges. It lets a search pass over a
+	// maxEnd is the highest end of its ranges. It lets a search pass over a
 	// subtree that ends before the query starts.
-	reach number
+	maxEnd number
 }
 
 func (s *subtree[V, P]) isEmpty() bool { return s.leaf == nil && s.branch == nil }
@@ -21,17 +21,17 @@ func (s *subtree[V, P]) top() *keyArray[P] {
 	return &s.leaf.keyArray
 }
 
-// measure works out reach afresh.
-func (s *subtree[V, P]) measure() {
-	var reach number
+// updateMaxEnd recomputes maxEnd.
+func (s *subtree[V, P]) updateMaxEnd() {
+	var maxEnd number
 	if b := s.branch; b != nil {
 		for i := range b.items[:b.len] {
-			reach = larger(reach, b.items[i].reach)
+			maxEnd = larger(maxEnd, b.items[i].maxEnd)
 		}
 	} else {
-		reach = highestEnd(s.leaf.keys[:s.leaf.len])
+		maxEnd = highestEnd(s.leaf.keys[:s.leaf.len])
 	}
-	s.reach = reach
+	s.maxEnd = maxEnd
 }
 
 // childFor returns the position of the child that has key, or would have it.
@@ -89,7 +89,7 @@ func (s *subtree[V, P]) insert(r bounds, value V) bool {
 		if i < 0 {
 			i, b.keys[0] = 0, *key
 		}
-		s.reach = larger(s.reach, r.To)
+		s.maxEnd = larger(s.maxEnd, r.To)
 		s = &b.items[i]
 	}
 	i := s.leaf.rank(key)
@@ -97,7 +97,7 @@ func (s *subtree[V, P]) insert(r bounds, value V) bool {
 		return false
 	}
 	s.leaf.insert(i, key, value)
-	s.reach = larger(s.reach, r.To)
+	s.maxEnd = larger(s.maxEnd, r.To)
 	return true
 }
 
@@ -122,8 +122,8 @@ func (s *subtree[V, P]) remove(r bounds) bool {
 		return false
 	}
 	at.leaf.remove(i)
-	if i > 0 && at.reach != r.To && at.leaf.len >= minKeys {
-		return true // all that the branches know of the leaf still holds
+	if i > 0 && at.maxEnd != r.To && at.leaf.len >= minKeys {
+		return true // what the branches record about the leaf is still right
 	}
 	s.repair(key)
 	if s.branch != nil && s.branch.len == 1 {
@@ -134,7 +134,7 @@ func (s *subtree[V, P]) remove(r bounds) bool {
 	return true
 }
 
-// repair mends the path to a key that was just removed from its leaf. It may
+// repair updates the path to a key that was just removed from its leaf. It may
 // leave the root of s with too few keys.
 func (s *subtree[V, P]) repair(key *P) {
 	if b := s.branch; b != nil {
@@ -146,12 +146,12 @@ func (s *subtree[V, P]) repair(key *P) {
 			s.rebalance(max(i, 1) - 1)
 		}
 	}
-	if s.reach == endOf(key) {
-		s.measure()
+	if s.maxEnd == endOf(key) {
+		s.updateMaxEnd()
 	}
 }
 
-// rebalance joins children i and i+1, or evens them out.
+// rebalance joins children i and i+1, or makes them the same size.
 func (s *subtree[V, P]) rebalance(i int) {
 	left, right := &s.branch.items[i], &s.branch.items[i+1]
 	if left.branch != nil {
@@ -159,11 +159,11 @@ func (s *subtree[V, P]) rebalance(i int) {
 	} else {
 		left.leaf.balanceWith(right.leaf)
 	}
-	left.measure()
+	left.updateMaxEnd()
 	if right.top().len == 0 {
 		s.branch.remove(i + 1)
 		return
 	}
-	right.measure()
+	right.updateMaxEnd()
 	s.branch.keys[i+1] = right.top().keys[0]
 }

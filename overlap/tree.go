@@ -11,19 +11,20 @@ import (
 
 // Tree is a set of entries that can change: a balanced interval tree.
 //
-// The zero value is empty and ready to use. A nil *Tree is empty too, but cannot
-// be inserted into. A Tree must not be copied after first use. Like a map, it is
-// safe for concurrent readers, but a call that changes it must run alone.
+// The zero value is empty and ready to use. A nil *Tree is also empty, but
+// cannot be inserted into. A Tree must not be copied after first use. Like a
+// map, it is safe for concurrent reads, but not for a write concurrent with any
+// other call.
 //
 // The body of a loop over [Tree.Search], [Tree.All] or [Tree.Conflicts] may
-// change the tree. The loop goes on in order from the range that it is at: it
-// yields the entries inserted further on, and not those deleted there. It reads
-// all the entries of one range when it reaches them (in Conflicts, once as A and
-// anew as each A's B), and yields them even if they are deleted meanwhile.
+// change the tree. The loop continues in order from its current range: it yields
+// entries that are inserted after that range, and skips those deleted there. It
+// reads all the entries of one range on reaching it (in Conflicts, once as A and
+// again as each A's B), and yields them even if they are deleted in the meantime.
 type Tree[V any] struct {
-	// roots has, by family, each range once, with its first value. Few ranges
-	// have more, so those are kept in later and cost the leaves nothing.
-	roots [2]root[V]
+	// parts has each range once, with its first value. Few ranges have more
+	// values, so those are kept in later and cost the leaves nothing.
+	parts [2]treePart[V] // by family
 	// A loop may be reading a slice of later: append to it or replace it, but
 	// never edit it.
 	later   map[cidr.Range][]V
@@ -31,24 +32,12 @@ type Tree[V any] struct {
 	changes uint64 // tells a loop that its cursor may be stale
 }
 
-// A root is a *subtree, whichever way it packs its ranges.
-type root[V any] interface {
-	// fits must be true of a range before it is given to any other method,
-	// except as the query q.
-	fits(b bounds) bool
-	find(b bounds) *V
-	insert(b bounds, value V) bool
-	remove(b bounds) bool
-	first(q bounds) cursor[V]
-	after(b, q bounds) cursor[V]
-}
-
-// rootOf returns nil if no range of family f was ever inserted.
-func (t *Tree[V]) rootOf(f ipnum.Family) root[V] {
+// part returns nil if t is nil or f is no family.
+func (t *Tree[V]) part(f ipnum.Family) *treePart[V] {
 	if t == nil || f == 0 {
 		return nil
 	}
-	return t.roots[f.Index()]
+	return &t.parts[f.Index()]
 }
 
 // Insert adds an entry, after any that have the same range, in amortized
@@ -58,11 +47,7 @@ func (t *Tree[V]) Insert(r cidr.Range, v V) error {
 	if f == 0 {
 		return zeroRangeError("the range to insert")
 	}
-	root := &t.roots[f.Index()]
-	if *root == nil || !(*root).fits(b) {
-		*root = t.newRoot(b, f)
-	}
-	if !(*root).insert(b, v) {
+	if !t.parts[f.Index()].insert(b, f, v) {
 		if t.later == nil {
 			t.later = map[cidr.Range][]V{}
 		}
@@ -73,37 +58,23 @@ func (t *Tree[V]) Insert(r cidr.Range, v V) error {
 	return nil
 }
 
-// newRoot returns the most compact root that b fits, with the ranges that its
-// family has so far. Those are moved at most once in the life of a tree.
-func (t *Tree[V]) newRoot(b bounds, f ipnum.Family) root[V] {
-	switch {
-	case f == ipnum.V4:
-		return new(subtree[V, ipv4Range])
-	case isSubnets(b):
-		return new(subtree[V, subnetRange])
-	}
-	full := new(subtree[V, fullRange])
-	w := walk[V]{tree: t, family: f}
-	for ok := w.start(everything()); ok; ok = w.advance(everything()) {
-		full.insert(w.bounds, w.first)
-	}
-	return full
-}
-
 // DeleteFunc removes the entries that have exactly the range r and a value for
-// which match is true, and returns how many those were. A nil match removes all
-// that have the range. Otherwise it is called once for each, in order, before
-// any is removed, and must not change the tree.
+// which match returns true, and returns how many it removed. A nil match removes
+// all entries with that range, in amortized O(log n) time.
+//
+// Otherwise match is called once for each entry with that range, in order and
+// before any is removed, so removing k such entries one at a time takes O(k²)
+// calls. match must not change the tree.
 func (t *Tree[V]) DeleteFunc(r cidr.Range, match func(V) bool) int {
 	b, f := boundsOf(&r)
-	root := t.rootOf(f)
-	if root == nil || !root.fits(b) {
+	part := t.part(f)
+	if part == nil {
 		return 0
 	}
 	var buffer [1]V
 	kept, later := buffer[:0], t.laterValues(b, f)
 	if match != nil {
-		first := root.find(b)
+		first := part.find(b)
 		if first == nil {
 			return 0
 		}
@@ -111,7 +82,7 @@ func (t *Tree[V]) DeleteFunc(r cidr.Range, match func(V) bool) int {
 			*first = kept[0]
 		}
 	}
-	if len(kept) == 0 && !root.remove(b) {
+	if len(kept) == 0 && !part.remove(b) {
 		return 0
 	}
 	if len(kept) > 1 {
@@ -143,20 +114,27 @@ func (t *Tree[V]) Len() int {
 // Contains reports whether a lies in any entry.
 func (t *Tree[V]) Contains(a netip.Addr) bool {
 	n, f := ipnum.FromAddr(a)
-	return t.overlaps(bounds{From: n, To: n}, f)
+	return t.part(f).overlaps(bounds{From: n, To: n})
 }
 
 // Overlaps reports whether any entry shares an address with r.
-func (t *Tree[V]) Overlaps(r cidr.Range) bool { return t.overlaps(boundsOf(&r)) }
+func (t *Tree[V]) Overlaps(r cidr.Range) bool {
+	q, f := boundsOf(&r)
+	return t.part(f).overlaps(q)
+}
 
 // OverlapsPrefix reports whether any entry shares an address with p.
 func (t *Tree[V]) OverlapsPrefix(p netip.Prefix) bool {
-	return t.overlaps(ipnum.PrefixBounds(p))
-}
-
-func (t *Tree[V]) overlaps(q bounds, f ipnum.Family) bool {
-	root := t.rootOf(f)
-	return root != nil && root.first(q).leaf != nil
+	if t == nil {
+		return false
+	}
+	if s := t.parts[familyIndex(p)].blocks; s != nil && s.large.isEmpty() {
+		if found, sure := s.bitmap.OverlapsPrefix(p); sure {
+			return found
+		}
+	}
+	q, f := ipnum.PrefixBounds(p)
+	return t.part(f).overlaps(q)
 }
 
 // Search yields, in order, the entries that share an address with r.
@@ -173,7 +151,8 @@ func (t *Tree[V]) All() iter.Seq[Entry[V]] {
 }
 
 // Conflicts yields every pair of entries that overlap, once, ordered by A and
-// then by B. It takes at most O(n log n + pairs) time.
+// then by B. It takes at most O(n log n + pairs) time. Note that k entries that
+// share an address make k(k-1)/2 pairs: break out of the loop once you have enough.
 func (t *Tree[V]) Conflicts() iter.Seq[Conflict[V]] {
 	return func(yield func(Conflict[V]) bool) {
 		_ = t.conflicts(ipnum.V4, yield) && t.conflicts(ipnum.V6, yield)

@@ -15,6 +15,15 @@ import (
 	"example.com/cidrplan/overlap"
 )
 
+// bounds returns the positions between which the entries with range r lie.
+func (m model) bounds(r cidr.Range) (from, to int) {
+	from, _ = slices.BinarySearchFunc(m, r, func(e entry, r cidr.Range) int { return e.Range.Compare(r) })
+	for to = from; to < len(m) && m[to].Range == r; {
+		to++
+	}
+	return from, to
+}
+
 // treeMachine does everything to a Tree and to the model.
 type treeMachine struct {
 	tree     overlap.Tree[int]
@@ -26,15 +35,16 @@ func (s *treeMachine) insert(t *rapid.T, ranges ...cidr.Range) {
 	for _, r := range ranges {
 		s.inserted++
 		require.NoError(t, s.tree.Insert(r, s.inserted))
-		at, _ := slices.BinarySearchFunc(s.model, r, func(e entry, r cidr.Range) int { return 2*e.Range.Compare(r) - 1 })
+		_, at := s.model.bounds(r)
 		s.model = slices.Insert(s.model, at, entry{Range: r, Value: s.inserted})
 	}
 }
 
 func (s *treeMachine) delete(t *rapid.T, r cidr.Range, match func(int) bool) {
-	before := len(s.model)
-	s.model = slices.DeleteFunc(s.model, func(e entry) bool { return e.Range == r && (match == nil || match(e.Value)) })
-	require.Equal(t, before-len(s.model), s.tree.DeleteFunc(r, match), "DeleteFunc(%v)", r)
+	from, to := s.model.bounds(r)
+	kept := slices.DeleteFunc(s.model[from:to], func(e entry) bool { return match == nil || match(e.Value) })
+	s.model = slices.Delete(s.model, from+len(kept), to)
+	require.Equal(t, to-from-len(kept), s.tree.DeleteFunc(r, match), "DeleteFunc(%v)", r)
 }
 
 func matchers() *rapid.Generator[func(int) bool] {
@@ -83,7 +93,7 @@ func TestTreeAgreesWithModel(t *testing.T) {
 	})
 }
 
-func TestInsertRefusesAnInvalidRange(t *testing.T) {
+func TestInsertRejectsAnInvalidRange(t *testing.T) {
 	var tree overlap.Tree[int]
 	require.ErrorIs(t, tree.Insert(cidr.Range{}, 1), cidr.ErrInvalid)
 	assert.Zero(t, tree.Len())
@@ -97,7 +107,7 @@ func TestDeleteFuncTakesOnlyTheExactRange(t *testing.T) {
 	assert.Equal(t, 3, tree.Len())
 }
 
-func TestDeleteFuncAsksOnceInOrderBeforeRemoving(t *testing.T) {
+func TestDeleteFuncCallsMatchOnceInOrderBeforeRemoving(t *testing.T) {
 	r := cidr.MustParseRange("10.0.0.0/24")
 	entries := entriesOf(r, r, r, r)
 	tree := treeOf(t, entries)
@@ -118,7 +128,10 @@ func TestTreeStaysBalanced(t *testing.T) {
 		"descending": slices.Reverse[[]entry],
 		"shuffled":   shuffle[entry],
 	}
-	sorted := entriesOf(blocks(t, "10.0.0.0/8", 24, n)...)
+	var sorted []entry
+	for _, block := range blocks(t, "10.0.0.0/8", 24, n) { // not prefixes, so all stay in the B+ tree
+		sorted = append(sorted, entry{Range: cidr.RangeFrom(block.From().Next(), block.To())})
+	}
 	for name, reorder := range orders {
 		t.Run(name, func(t *testing.T) {
 			entries := slices.Clone(sorted)
@@ -137,23 +150,26 @@ func TestTreeStaysBalanced(t *testing.T) {
 	}
 }
 
-func TestTreeLetsGoOfDeletedValues(t *testing.T) {
-	var tree overlap.Tree[*[64]byte]
-	var values []weak.Pointer[[64]byte]
-	ranges := blocks(t, "10.0.0.0/8", 24, 200)
-	for _, r := range append(ranges, ranges...) {
-		v := new([64]byte)
-		values = append(values, weak.Make(v))
-		require.NoError(t, tree.Insert(r, v))
-	}
-	for i, r := range ranges {
-		if i%10 != 0 {
-			tree.DeleteFunc(r, nil)
+func TestTreeReleasesDeletedValues(t *testing.T) {
+	// The sizes leave the values in the B+ tree, in a dropped page, and in a page.
+	for _, n := range []int{40, 140, 1000} {
+		var tree overlap.Tree[*[64]byte]
+		var values []weak.Pointer[[64]byte]
+		ranges := blocks(t, "10.0.0.0/8", 24, n)
+		for _, r := range append(ranges, ranges...) {
+			v := new([64]byte)
+			values = append(values, weak.Make(v))
+			require.NoError(t, tree.Insert(r, v))
 		}
+		for i, r := range ranges {
+			if i%10 != 0 {
+				tree.DeleteFunc(r, nil)
+			}
+		}
+		runtime.GC()
+		for i, v := range values {
+			assert.Equal(t, i%10 == 0, v.Value() != nil, "value %d of %d", i, n)
+		}
+		runtime.KeepAlive(&tree)
 	}
-	runtime.GC()
-	for i, v := range values {
-		assert.Equal(t, i%10 == 0, v.Value() != nil, "value %d", i)
-	}
-	runtime.KeepAlive(&tree)
 }

@@ -26,45 +26,72 @@ func (g group[V]) value(i int) V {
 	return g.later[i-1]
 }
 
-// A walk visits the ranges of one family of a tree in order, and finds its place
-// again if the tree changes on the way. A copy of a walk goes on by itself.
+// A walk visits the ranges of one family of a tree in order, merging those of
+// the root with those of the block store. It finds its place again if the tree
+// changes on the way. A copy of a walk continues independently.
 type walk[V any] struct {
 	tree   *Tree[V]
 	family ipnum.Family
 
 	bounds bounds // the range that it is at
 	group[V]
-	at      cursor[V]
-	changes uint64 // those of the tree when at was found
+	// One cursor is at bounds, and the other at the next range of its kind.
+	inRoot, inBlocks cursor[V]
+	atBlock          bool
+	changes          uint64 // those of the tree when the cursors were found
 }
 
 // start goes to the first range that overlaps q, and reports whether it exists.
 func (w *walk[V]) start(q bounds) bool {
-	root := w.tree.rootOf(w.family)
-	return root != nil && w.moveTo(root.first(q))
+	part := w.tree.part(w.family)
+	if part == nil || part.root == nil {
+		return false
+	}
+	w.inRoot, w.changes = part.root.first(q), w.tree.changes
+	if part.blocks != nil {
+		w.inBlocks = part.blocks.first(q)
+	}
+	return w.read(q)
 }
 
 // advance goes to the next range that overlaps q, and reports whether it exists.
+// q is the previous query, or the range that the walk was at when it was copied.
 func (w *walk[V]) advance(q bounds) bool {
-	if w.changes == w.tree.changes {
-		if i, sure := w.at.leaf.scan(w.at.i+1, q); sure {
-			return i >= 0 && w.moveTo(cursor[V]{w.at.leaf, i})
+	part := &w.tree.parts[w.family.Index()]
+	switch {
+	case w.changes != w.tree.changes:
+		w.inRoot, w.inBlocks, w.changes = part.root.after(w.bounds, q), cursor[V]{}, w.tree.changes
+		if part.blocks != nil {
+			w.inBlocks = part.blocks.after(w.bounds, q)
 		}
+	case w.atBlock:
+		if !w.inBlocks.step(q) {
+			w.inBlocks = part.blocks.after(w.bounds, q)
+		}
+	case !w.inRoot.step(q):
+		w.inRoot = part.root.after(w.bounds, q)
 	}
-	return w.moveTo(w.tree.rootOf(w.family).after(w.bounds, q))
+	return w.read(q)
 }
 
-func (w *walk[V]) moveTo(c cursor[V]) bool {
-	if c.leaf == nil {
+// read goes to the earlier of the two cursors, and reports whether that is at a
+// range that overlaps q.
+func (w *walk[V]) read(q bounds) bool {
+	if w.atBlock = w.inRoot.leaf == nil; !w.atBlock {
+		w.bounds, w.first = w.inRoot.leaf.at(w.inRoot.i)
+	}
+	if w.inBlocks.leaf != nil {
+		if b, v := w.inBlocks.leaf.at(w.inBlocks.i); w.atBlock || isBefore(b, w.bounds) {
+			w.bounds, w.first, w.atBlock = b, v, true
+		}
+	} else if w.atBlock {
 		return false
 	}
-	w.at, w.changes = c, w.tree.changes
-	w.bounds, w.first = c.leaf.at(c.i)
 	w.later = w.tree.laterValues(w.bounds, w.family)
-	return true
+	return !q.To.Less(w.bounds.From)
 }
 
-// search reports whether yield wants more.
+// search returns false if yield did.
 func (t *Tree[V]) search(q bounds, f ipnum.Family, yield func(Entry[V]) bool) bool {
 	var e Entry[V]
 	w := walk[V]{tree: t, family: f}
@@ -78,7 +105,7 @@ func (t *Tree[V]) search(q bounds, f ipnum.Family, yield func(Entry[V]) bool) bo
 	return true
 }
 
-// conflicts reports whether yield wants more.
+// conflicts returns false if yield did.
 func (t *Tree[V]) conflicts(f ipnum.Family, yield func(Conflict[V]) bool) bool {
 	w := walk[V]{tree: t, family: f}
 	for ok := w.start(everything()); ok; ok = w.advance(everything()) {
@@ -91,8 +118,8 @@ func (t *Tree[V]) conflicts(f ipnum.Family, yield func(Conflict[V]) bool) bool {
 	return true
 }
 
-// pairs yields the conflicts of value i of w's range with the entries after it,
-// and reports whether yield wants more.
+// pairs yields the conflicts of value i of w's range with the entries after it.
+// It returns false if yield did.
 func (w *walk[V]) pairs(i int, yield func(Conflict[V]) bool) bool {
 	var c Conflict[V]
 	c.A.set(w.bounds, w.family, w.value(i))
