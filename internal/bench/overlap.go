@@ -6,12 +6,22 @@ import (
 	"sync"
 )
 
+// mainSize is the number of entries at which every shape is measured.
+const mainSize = 100_000
+
 // overlapSuite measures one data set at a time, so that only its structures are
 // on the heap.
 func overlapSuite(yield func(row) bool) {
-	for _, n := range []int{1_000, 100_000, 1_000_000} {
-		for _, s := range shapes {
-			for _, r := range newArena(s, n).rows() {
+	for _, size := range []struct {
+		entries int
+		shapes  []shape
+	}{
+		{1_000, []shape{blocksIPv4, blocksIPv6, randomIPv4, randomIPv6}},
+		{mainSize, shapes},
+		{1_000_000, []shape{blocksIPv4, randomIPv4}},
+	} {
+		for _, s := range size.shapes {
+			for _, r := range newComparison(s, size.entries).rows() {
 				if !yield(r) {
 					return
 				}
@@ -25,82 +35,94 @@ func overlapSuite(yield func(row) bool) {
 	}
 }
 
-// An entrant is a structure on one data set, built when it is first needed.
-type entrant struct {
+// A candidate is a structure on one data set, built when it is first needed.
+type candidate struct {
 	structure
 	build func() func() store // makes new stores
-	// shared returns the store that all queries use, and its bytes an entry.
+	// shared returns the store that all queries use, and its bytes per entry.
 	shared func() (store, float64)
 }
 
-// An arena holds every structure on one data set.
-type arena struct {
-	name                          string
+// A comparison holds every structure on one data set.
+type comparison struct {
+	shape, name                   string
 	size                          int
 	data                          func() dataSet
-	index, tree, cidranger, ipSet entrant
-	barts                         []entrant
+	index, tree, cidranger, ipSet candidate
+	barts                         []candidate
 }
 
-func newArena(s shape, n int) *arena {
-	a := &arena{name: s.name + ", " + thousands(n), size: n}
-	a.data = sync.OnceValue(func() dataSet { return newDataSet(s, n, queryCount) })
-	a.index, a.tree = a.enter(indexStructure), a.enter(treeStructure)
-	a.cidranger, a.ipSet = a.enter(cidrangerStructure), a.enter(ipSetStructure)
+func newComparison(s shape, n int) *comparison {
+	c := &comparison{shape: s.name, name: s.name + ", " + thousands(n), size: n}
+	c.data = sync.OnceValue(func() dataSet { return newDataSet(s, n, queryCount) })
+	c.index, c.tree = c.candidateFor(indexStructure), c.candidateFor(treeStructure)
+	c.cidranger, c.ipSet = c.candidateFor(cidrangerStructure), c.candidateFor(ipSetStructure)
 	for _, b := range bartStructures {
-		a.barts = append(a.barts, a.enter(b))
+		c.barts = append(c.barts, c.candidateFor(b))
 	}
-	return a
+	return c
 }
 
-func (a *arena) enter(s structure) entrant {
-	build := sync.OnceValue(func() func() store { return s.prepare(a.data()) })
-	return entrant{s, build, sync.OnceValues(func() (built store, bytes float64) {
+func (c *comparison) candidateFor(s structure) candidate {
+	build := sync.OnceValue(func() func() store { return s.prepare(c.data()) })
+	return candidate{s, build, sync.OnceValues(func() (built store, bytes float64) {
 		fill := build()
-		bytes = bytesPer(a.size, func() *store { built = fill(); return &built })
+		bytes = bytesPer(c.size, func() *store { built = fill(); return &built })
 		return built, bytes
 	})}
 }
 
-func (e entrant) store() store {
+func (e candidate) store() store {
 	s, _ := e.shared()
 	return s
 }
 
 // rows puts the work that allocates first, before the shared stores exist and
 // give the collector more to scan.
-func (a *arena) rows() []row {
-	tree := a.tree
+func (c *comparison) rows() []row {
+	tree := c.tree
 	tree.name = "Tree"
-	index := a.index
+	index := c.index
 	index.name = "Index"
-	return []row{
-		a.row("NewIndex, ns an entry", a.building, a.index),
-		a.row("Tree.Insert plus DeleteFunc, ns a pair", a.churning, a.tree),
-		a.row("Index.Search, ns a query", a.searching, a.index),
-		a.row("Tree.Search, ns a query", a.searching, a.tree),
-		a.row("Index.OverlapsPrefix, ns a query", a.overlapping, a.index, a.ipSet),
-		a.row("Tree.OverlapsPrefix, ns a query", a.overlapping, a.tree, a.cidranger),
-		a.row("Memory, bytes an entry", a.memory, index, tree, a.cidranger, a.ipSet),
+	rows := []row{
+		c.row("NewIndex, ns per entry", c.building, c.index),
+		c.row("Tree.Insert plus DeleteFunc, ns per pair", c.churning, c.tree),
+		c.row("Index.Search, ns per query", c.searching, c.index),
+		c.row("Tree.Search, ns per query", c.searching, c.tree),
+		c.row("Index.OverlapsPrefix, ns per query", c.overlapping, c.index),
+		c.row("Tree.OverlapsPrefix, ns per query", c.overlapping, c.tree),
+		c.row("Memory, bytes per entry", c.memory, index, tree),
 	}
+	if c.size == mainSize && (c.shape == blocksIPv4.name || c.shape == randomIPv6.name) {
+		// These two are so slow that more rows would add minutes and show nothing new.
+		rows = append(rows,
+			c.rowOf("Other libraries, ns per query", c.overlapping, tree, c.cidranger, c.ipSet),
+			c.rowOf("Other libraries, bytes per entry", c.memory, tree, c.cidranger, c.ipSet),
+		)
+	}
+	return rows
 }
 
-// row sets the entrants, and bart's types, to one piece of work.
-func (a *arena) row(table string, work func(entrant) func() float64, entrants ...entrant) row {
-	return row{table, a.name, func() (all []contender) {
-		for _, e := range slices.Concat(entrants[:1], a.barts, entrants[1:]) {
+// row measures one kind of work on the candidates and on bart's types.
+func (c *comparison) row(table string, work func(candidate) func() float64, candidates ...candidate) row {
+	return c.rowOf(table, work, slices.Concat(candidates[:1], c.barts, candidates[1:])...)
+}
+
+func (c *comparison) rowOf(table string, work func(candidate) func() float64, candidates ...candidate) row {
+	return row{table, c.name, func() (all []contender) {
+		for _, e := range candidates {
 			all = append(all, contender{e.name, e.variant, work(e)})
 		}
 		return all
 	}}
 }
 
-func (a *arena) building(e entrant) func() float64 {
+func (c *comparison) building(e candidate) func() float64 {
 	build := e.build()
-	repeats := max(1, 100_000/a.size)
+	repeats := max(1, 100_000/c.size)
 	return func() float64 {
 		runtime.GC() // each pays for its own garbage only
-		return nsPerOp(repeats*a.size, func() {
+		return nsPerOp(repeats*c.size, func() {
 			for range repeats {
 				build()
 			}
@@ -108,27 +130,27 @@ func (a *arena) building(e entrant) func() float64 {
 	}
 }
 
-func (a *arena) memory(e entrant) func() float64 {
+func (c *comparison) memory(e candidate) func() float64 {
 	_, bytes := e.shared() // it does not vary, so one sample serves every round
 	return func() float64 { return bytes }
 }
 
-func (a *arena) churning(e entrant) func() float64 {
+func (c *comparison) churning(e candidate) func() float64 {
 	churn := e.store().churn
-	return func() float64 { return warmNsPerOp(len(a.data().absent), func() { churn() }) }
+	return func() float64 { return warmNsPerOp(len(c.data().absent), func() { churn() }) }
 }
 
-func (a *arena) searching(e entrant) func() float64 {
+func (c *comparison) searching(e candidate) func() float64 {
 	search := e.store().search
 	return func() float64 { return warmNsPerOp(queryCount, func() { search() }) }
 }
 
-func (a *arena) overlapping(e entrant) func() float64 {
+func (c *comparison) overlapping(e candidate) func() float64 {
 	overlaps, n := e.store().overlaps, queryCount
-	// All the queries would be too slow for these two. Fewer can only flatter them.
+	// All the queries would be too slow for these two. Fewer can only favor them.
 	switch e.name {
 	case ipSetStructure.name:
-		n = max(4, 1_000_000/a.size)
+		n = max(4, 1_000_000/c.size)
 	case cidrangerStructure.name:
 		n = queryCount / 4
 	}

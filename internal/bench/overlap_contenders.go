@@ -1,8 +1,6 @@
 package main
 
 import (
-	"net/netip"
-
 	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/overlap"
 )
@@ -41,17 +39,19 @@ var (
 	}
 )
 
-func convert[T any](prefixes []netip.Prefix, to func(netip.Prefix) T) []T {
-	out := make([]T, len(prefixes))
-	for i, p := range prefixes {
-		out[i] = to(p)
+func convert[S, T any](in []S, to func(S) T) []T {
+	out := make([]T, len(in))
+	for i, v := range in {
+		out[i] = to(v)
 	}
 	return out
 }
 
-// entryOf keeps the prefix's length as the value, as the peers' stores do.
-func entryOf(p netip.Prefix) overlap.Entry[int] {
-	return overlap.Entry[int]{Range: cidr.RangeOfPrefix(p), Value: p.Bits()}
+// entryOf keeps the prefix length as the value, as the peers' stores do. It is
+// -1 for a range that is not a prefix.
+func entryOf(r cidr.Range) overlap.Entry[int] {
+	p, _ := r.Prefix()
+	return overlap.Entry[int]{Range: r, Value: p.Bits()}
 }
 
 func prepareIndex(d dataSet) func() store {
@@ -82,7 +82,7 @@ func searchIndex(x *overlap.Index[int], queries []cidr.Range) (sum int) {
 }
 
 func prepareTree(d dataSet) func() store {
-	entries, absent := convert(d.entries, entryOf), convert(d.absent, entryOf)
+	entries, absent := convert(d.entries, entryOf), convert(convert(d.absent, cidr.RangeOfPrefix), entryOf)
 	queries := convert(d.queries, cidr.RangeOfPrefix)
 	return func() store {
 		t := treeOf(entries)

@@ -20,17 +20,31 @@ type shape struct {
 	name string
 	// source returns a function that draws prefixes for a plan of n entries.
 	source func(rng *rand.Rand, n int) func() netip.Prefix
+	// mixed makes 1% of the entries odd: half are prefixes of other lengths,
+	// and half are ranges that are not prefixes.
+	mixed bool
 }
 
-var denseIPv4 = shape{"dense IPv4", nodeBlocks(24, "32.0.0.0/3")}
+var (
+	randomIPv4 = shape{name: "random IPv4", source: scattered("0.0.0.0/0", 20, 28)}
+	randomIPv6 = shape{name: "random IPv6", source: scattered("2000::/3", 32, 64)}
+	blocksIPv4 = shape{name: "38% dense IPv4", source: ipv4Blocks(0.38)}
+	blocksIPv6 = shape{name: "38% dense IPv6", source: ipv6Blocks(0.38)}
+)
 
 var shapes = []shape{
-	{"random IPv4", scattered("0.0.0.0/0", 20, 28)},
-	{"random IPv6", scattered("2000::/3", 32, 64)},
-	denseIPv4,
-	{"dense IPv6", nodeBlocks(64, "2001:db8::/40", "fd00:10:200::/40")},
-	// The only one that needs all 128 bits, which doubles the size of a range.
-	{"long IPv6", scattered("2001:db8::/64", 96, 128)},
+	{name: "10% dense IPv4", source: ipv4Blocks(0.10)},
+	{name: "10% dense IPv6", source: ipv6Blocks(0.10)},
+	blocksIPv4,
+	blocksIPv6,
+	{name: "87% dense IPv4", source: ipv4Blocks(0.875)},
+	{name: "87% dense IPv6", source: ipv6Blocks(0.875)},
+	{name: "mixed IPv4", source: blocksIPv4.source, mixed: true},
+	{name: "mixed IPv6", source: blocksIPv6.source, mixed: true},
+	randomIPv4,
+	randomIPv6,
+	// These need all 128 bits, which doubles the size of a range.
+	{name: "long IPv6", source: scattered("2001:db8::/64", 96, 128)},
 }
 
 // scattered draws prefixes from anywhere in space, of each length equally often.
@@ -43,18 +57,49 @@ func scattered(space string, minBits, maxBits int) func(*rand.Rand, int) func() 
 	}
 }
 
-// nodeBlocks draws from the first blocks of the pools: so few that n entries
-// take seven in eight, as in a cluster where nodes have come and gone.
-func nodeBlocks(bits int, pools ...string) func(*rand.Rand, int) func() netip.Prefix {
+func ipv4Blocks(full float64) func(*rand.Rand, int) func() netip.Prefix {
+	return nodeBlocks(full, 24, "64.0.0.0/2")
+}
+
+func ipv6Blocks(full float64) func(*rand.Rand, int) func() netip.Prefix {
+	return nodeBlocks(full, 64, "2001:db8::/40", "fd00:10:200::/40")
+}
+
+// nodeBlocks draws from the first blocks of the pools: so many that n entries
+// fill the given fraction, as in a cluster where nodes have come and gone.
+func nodeBlocks(full float64, bits int, pools ...string) func(*rand.Rand, int) func() netip.Prefix {
+	within := convert(pools, netip.MustParsePrefix)
 	return func(rng *rand.Rand, n int) func() netip.Prefix {
-		var blocks []netip.Prefix
-		for _, pool := range pools {
-			within := netip.MustParsePrefix(pool)
-			for i := range uint64(n * 8 / 7 / len(pools)) {
-				blocks = append(blocks, must(cidr.Subnet(within, bits, i)))
-			}
+		perPool := uint64(float64(n) / full / float64(len(pools)))
+		return func() netip.Prefix {
+			return must(cidr.Subnet(within[rng.IntN(len(within))], bits, rng.Uint64N(perPool)))
 		}
-		return func() netip.Prefix { return blocks[rng.IntN(len(blocks))] }
+	}
+}
+
+// withOtherSizes makes one draw in 200 up to 256 times larger or 16 times smaller.
+func withOtherSizes(rng *rand.Rand, draw func() netip.Prefix) func() netip.Prefix {
+	changes := []int{-8, -6, -4, -3, -2, -1, 1, 2, 3, 4}
+	return func() netip.Prefix {
+		p := draw()
+		if rng.IntN(200) > 0 {
+			return p
+		}
+		return netip.PrefixFrom(randomAddr(rng, p), p.Bits()+changes[rng.IntN(len(changes))]).Masked()
+	}
+}
+
+// rangeNear returns a range that is not a prefix, within the eight blocks around
+// block. It is made of sixteenths of a block, so a trie needs few prefixes for it.
+func rangeNear(rng *rand.Rand, block netip.Prefix) cidr.Range {
+	around := netip.PrefixFrom(block.Addr(), block.Bits()-3).Masked()
+	part := func() cidr.Range {
+		return cidr.RangeOfPrefix(netip.PrefixFrom(randomAddr(rng, around), block.Bits()+4))
+	}
+	for {
+		if r := cidr.RangeFrom(part().From(), part().To()); len(r.Prefixes()) > 1 {
+			return r
+		}
 	}
 }
 
@@ -70,53 +115,73 @@ func randomAddr(rng *rand.Rand, within netip.Prefix) netip.Addr {
 
 // A dataSet is the same for every contender and on every run.
 type dataSet struct {
-	entries []netip.Prefix // distinct, since a trie holds a prefix once; in random order
-	queries []netip.Prefix // distinct and shuffled; half overlap an entry
-	absent  []netip.Prefix // drawn as the entries were, but not among them
+	entries []cidr.Range // in random order
+	// prefixes is entries as the peers need them: distinct, and with each range
+	// that is not a prefix split into prefixes.
+	prefixes []netip.Prefix
+	queries  []netip.Prefix // distinct and shuffled; half overlap an entry
+	absent   []netip.Prefix // drawn as the entries were, but not among the prefixes
 }
 
 func newDataSet(s shape, n, queries int) dataSet {
 	rng := rand.New(rand.NewPCG(1, uint64(n)))
-	draw := s.source(rng, n)
-	drawn := distinct(n+min(n/8, queries), draw)
-	d := dataSet{entries: drawn[:n], absent: drawn[n:]}
+	block := s.source(rng, n)
+	draw := block
+	if s.mixed {
+		draw = withOtherSizes(rng, block)
+	}
+	var d dataSet
+	seen := make(prefixSet, n)
+	for len(d.entries) < n {
+		if s.mixed && len(d.entries)%200 == 0 {
+			r := rangeNear(rng, block())
+			d.entries, d.prefixes = append(d.entries, r), append(d.prefixes, slices.DeleteFunc(r.Prefixes(), seen.repeats)...)
+		} else if p := draw(); !seen.repeats(p) {
+			d.entries, d.prefixes = append(d.entries, cidr.RangeOfPrefix(p)), append(d.prefixes, p)
+		}
+	}
+	for len(d.absent) < min(n/8, queries) {
+		if p := draw(); !seen.repeats(p) {
+			d.absent = append(d.absent, p)
+		}
+	}
+	d.queries = drawQueries(rng, draw, d.prefixes, queries)
+	return d
+}
 
+type prefixSet map[netip.Prefix]bool
+
+// repeats adds p to the set, and reports whether it was there already.
+func (s prefixSet) repeats(p netip.Prefix) bool {
+	seen := s[p]
+	s[p] = true
+	return seen
+}
+
+func drawQueries(rng *rand.Rand, draw func() netip.Prefix, entries []netip.Prefix, n int) (queries []netip.Prefix) {
 	var held bart.Lite
-	for _, p := range d.entries {
+	for _, p := range entries {
 		held.Insert(p)
 	}
-	asked := map[netip.Prefix]bool{}
-	for len(d.queries) < queries {
-		hit := len(d.queries)%2 == 0
+	asked := prefixSet{}
+	for len(queries) < n {
+		hit := len(queries)%2 == 0
 		q := draw()
 		addr := randomAddr(rng, q)
 		if hit {
-			addr = randomAddr(rng, d.entries[rng.IntN(n)])
+			addr = randomAddr(rng, entries[rng.IntN(len(entries))])
 		}
 		// A small plan has too few queries of its entries' lengths.
 		q = netip.PrefixFrom(addr, q.Bits()).Masked()
 		for asked[q] && !q.IsSingleIP() {
 			q = netip.PrefixFrom(addr, q.Bits()+1).Masked()
 		}
-		if !asked[q] && held.OverlapsPrefix(q) == hit {
-			asked[q] = true
-			d.queries = append(d.queries, q)
+		if held.OverlapsPrefix(q) == hit && !asked.repeats(q) {
+			queries = append(queries, q)
 		}
 	}
-	rng.Shuffle(queries, func(i, j int) { d.queries[i], d.queries[j] = d.queries[j], d.queries[i] })
-	return d
-}
-
-func distinct(n int, draw func() netip.Prefix) []netip.Prefix {
-	seen := make(map[netip.Prefix]bool, n)
-	var all []netip.Prefix
-	for len(all) < n {
-		if p := draw(); !seen[p] {
-			seen[p] = true
-			all = append(all, p)
-		}
-	}
-	return slices.Clip(all)
+	rng.Shuffle(n, func(i, j int) { queries[i], queries[j] = queries[j], queries[i] })
+	return queries
 }
 
 // must unwraps the result of a call whose input is fixed and valid.

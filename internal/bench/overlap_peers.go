@@ -20,7 +20,7 @@ func prepareLite(d dataSet) func() store {
 				t.Insert(p)
 			}
 		}
-		insert(d.entries)
+		insert(d.prefixes)
 		return store{
 			overlaps: func(n int) (hits int) {
 				for _, q := range d.queries[:n] {
@@ -63,7 +63,7 @@ func prepareTable(d dataSet) func() store {
 				t.Insert(p, p.Bits())
 			}
 		}
-		insert(d.entries)
+		insert(d.prefixes)
 		return store{
 			overlaps: func(n int) (hits int) {
 				for _, q := range d.queries[:n] {
@@ -106,7 +106,7 @@ func prepareFast(d dataSet) func() store {
 				t.Insert(p, p.Bits())
 			}
 		}
-		insert(d.entries)
+		insert(d.prefixes)
 		return store{
 			overlaps: func(n int) (hits int) {
 				for _, q := range d.queries[:n] {
@@ -153,7 +153,7 @@ func lengthBelow(q, p netip.Prefix) int {
 func prepareCidranger(d dataSet) func() store {
 	ipNet := func(p netip.Prefix) net.IPNet { return *netipx.PrefixIPNet(p) }
 	entry := func(p netip.Prefix) cidranger.RangerEntry { return cidranger.NewBasicRangerEntry(ipNet(p)) }
-	entries, queries := convert(d.entries, entry), convert(d.queries, ipNet)
+	entries, queries := convert(d.prefixes, entry), convert(d.queries, ipNet)
 	return func() store {
 		t := cidranger.NewPCTrieRanger()
 		for _, e := range entries {
@@ -174,7 +174,7 @@ func prepareCidranger(d dataSet) func() store {
 func prepareIPSet(d dataSet) func() store {
 	return func() store {
 		var b netipx.IPSetBuilder
-		for _, p := range d.entries {
+		for _, p := range d.prefixes {
 			b.AddPrefix(p)
 		}
 		set := must(b.IPSet())

@@ -2,7 +2,6 @@ package main
 
 import (
 	"iter"
-	"net/netip"
 
 	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/overlap"
@@ -18,20 +17,20 @@ func scalingRows() (rows []row) {
 				name += " under 0.0.0.0/0"
 			}
 			rows = append(rows,
-				row{"Search by size, ns a query", name, func() []contender { return searchers(n, covered) }},
-				row{"Conflicts by size, ns an entry", name, func() []contender { return conflictListers(n, covered) }},
+				row{"Search by size, ns per query", name, func() []contender { return searchers(n, covered) }},
+				row{"Conflicts by size, ns per entry", name, func() []contender { return conflictListers(n, covered) }},
 			)
 		}
 	}
 	return rows
 }
 
-// disjointBlocks returns both structures, filled with n dense IPv4 node blocks.
+// disjointBlocks returns both structures, filled with n IPv4 node blocks.
 func disjointBlocks(n int, covered bool) (*overlap.Index[int], *overlap.Tree[int], dataSet) {
-	d := newDataSet(denseIPv4, n, queryCount)
+	d := newDataSet(blocksIPv4, n, queryCount)
 	entries := convert(d.entries, entryOf)
 	if covered {
-		entries = append(entries, entryOf(netip.MustParsePrefix("0.0.0.0/0")))
+		entries = append(entries, entryOf(cidr.MustParseRange("0.0.0.0/0")))
 	}
 	return must(overlap.NewIndex(entries)), treeOf(entries), d
 }

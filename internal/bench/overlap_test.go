@@ -6,6 +6,9 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/overlap"
 )
 
 func TestOverlapContendersAgree(t *testing.T) {
@@ -13,13 +16,18 @@ func TestOverlapContendersAgree(t *testing.T) {
 	structures := slices.Concat(bartStructures, []structure{indexStructure, treeStructure, cidrangerStructure, ipSetStructure})
 	for _, shape := range shapes {
 		d := newDataSet(shape, entries, queries)
-		hits, lengths := bruteForce(d)
-		assert.Equal(t, queries/2, hits[queries], shape.name)
+		split := convert(d.prefixes, cidr.RangeOfPrefix)
 		for _, s := range structures {
 			t.Run(shape.name+"/"+s.name+s.variant, func(t *testing.T) {
+				held := split
+				if s.name == ours {
+					held = d.entries
+				}
+				hits, lengths := bruteForce(convert(held, entryOf), d.queries)
+				assert.Equal(t, queries/2, hits[queries])
 				store := s.prepare(d)()
 				if store.churn != nil {
-					assert.Equal(t, 2*entries+len(d.absent), store.churn())
+					assert.Equal(t, 2*len(held)+len(d.absent), store.churn())
 				}
 				for n := 0; n <= queries; n += queries / 8 {
 					assert.Equal(t, hits[n], store.overlaps(n))
@@ -34,14 +42,14 @@ func TestOverlapContendersAgree(t *testing.T) {
 
 // bruteForce returns the hits among the first n queries, for each n, and the sum
 // of the lengths of all the entries that each query overlaps.
-func bruteForce(d dataSet) (hits []int, lengths int) {
+func bruteForce(entries []overlap.Entry[int], queries []netip.Prefix) (hits []int, lengths int) {
 	hits = []int{0}
-	for i, q := range d.queries {
+	for i, q := range convert(queries, cidr.RangeOfPrefix) {
 		hits = append(hits, hits[i])
-		for _, e := range d.entries {
-			if e.Overlaps(q) {
+		for _, e := range entries {
+			if e.Range.Overlaps(q) {
 				hits[i+1] = hits[i] + 1
-				lengths += e.Bits()
+				lengths += e.Value
 			}
 		}
 	}
@@ -55,5 +63,20 @@ func TestQueriesAreDistinctEvenOnASmallPlan(t *testing.T) {
 			seen[q] = true
 		}
 		assert.Len(t, seen, queryCount, shape.name)
+	}
+}
+
+func TestMixedSetsHaveOnePercentOfOddEntries(t *testing.T) {
+	const entries = 20_000
+	for _, shape := range shapes {
+		if !shape.mixed {
+			continue
+		}
+		byLength := map[int]int{}
+		for _, e := range convert(newDataSet(shape, entries, 0).entries, entryOf) {
+			byLength[e.Value]++
+		}
+		assert.Equal(t, entries/200, byLength[-1], "%s: ranges that are not prefixes", shape.name)
+		assert.InDelta(t, entries*99/100, max(byLength[24], byLength[64]), entries/500, "%s: node blocks", shape.name)
 	}
 }
