@@ -10,11 +10,11 @@
 // # Two kinds of parser
 //
 // The plain parsers are for configuration. They trim white space and take hex
-// digits in either case, but refuse whatever has two readings: host bits,
+// digits in either case, but reject anything ambiguous: host bits,
 // leading zeros, IPv4-mapped IPv6 and zones.
 //
-// The lenient parsers are for stored Kubernetes objects, which the API server
-// accepts with all of those but zones. They read them as Kubernetes does:
+// The lenient parsers are for stored Kubernetes objects, in which the API
+// server accepts all of those except zones. They read them as Kubernetes does:
 // zeros are decimal, host bits are masked, and a mapped address is IPv4.
 //
 // # Values from net/netip
@@ -22,8 +22,9 @@
 // A [netip.Prefix] keeps its host bits, and ::ffff:192.0.2.0/120 does not
 // overlap 192.0.2.0/24. So every function here masks, then unmaps, the values
 // that it is given, and ignores their zones. An IPv6 range may pass through
-// ::ffff:0:0/96, as ::/0 does, but one that starts or ends there need not
+// ::ffff:0:0/96, as ::/0 does, but one that starts or ends there may not
 // survive a round trip through text or netip values.
 //
-// Nothing here changes its arguments, and all is safe for concurrent use.
+// No function changes its arguments. All functions, and all methods except
+// UnmarshalText, are safe for concurrent use.
 package cidr

@@ -10,9 +10,8 @@ import (
 // DualStack is at most one prefix of each family, the primary one first: a
 // node's pod CIDRs, or the value of --cluster-cidr.
 //
-// A DualStack is opaque, immutable and comparable with ==, and so is safe for
-// concurrent use and as a map key. Order counts: the same prefixes with
-// another primary are another value. The zero value is empty.
+// A DualStack is immutable and comparable, so it can be a map key. Order
+// matters: the same prefixes with a different primary are not equal. The zero value is empty.
 type DualStack ipnum.Pair
 
 // NewDualStack returns the prefixes as a DualStack, in the order given. It
@@ -48,8 +47,8 @@ func repeatedFamily(pair ipnum.Pair, b ipnum.Block) string {
 }
 
 // ParseDualStack parses prefixes as [ParsePrefix] does, from one value with a
-// comma ("a,b") or from several ("a", "b"). Blank values are passed over, so
-// none at all gives the zero DualStack. Any error is a [*ParseError].
+// comma ("a,b") or from several ("a", "b"). Blank values are skipped, so
+// no prefixes at all give the zero DualStack. Any error is a [*ParseError].
 func ParseDualStack(values ...string) (DualStack, error) { return strict.dualStack(values) }
 
 // ParseDualStackLenient is like [ParseDualStack] but reads each prefix as
@@ -107,7 +106,7 @@ func (d DualStack) Strings() []string {
 // them; "" if d is empty.
 func (d DualStack) String() string { return strings.Join(d.Strings(), ",") }
 
-// MarshalText returns what [DualStack.String] does.
+// MarshalText returns the same text as [DualStack.String].
 func (d DualStack) MarshalText() ([]byte, error) { return []byte(d.String()), nil }
 
 // UnmarshalText reads text as [ParseDualStack] does. On error d is unchanged.

@@ -7,15 +7,14 @@ import (
 
 // Every error from this package wraps one of these.
 var (
-	// ErrInvalid means that an argument or a text makes no sense.
+	// ErrInvalid means that an argument is malformed or out of range.
 	ErrInvalid = errors.New("cidr: invalid value")
 	// ErrNoRoom means that the address or block asked for does not fit.
 	ErrNoRoom = errors.New("cidr: no room")
 )
 
-// ParseError describes a text that a parser refused. It is returned as a
-// pointer and wraps [ErrInvalid]. The zero value names no text and no reason.
-// It is safe for concurrent readers.
+// ParseError describes text that a parser rejected. It is returned as a
+// pointer and wraps [ErrInvalid].
 type ParseError struct {
 	Input      string // the text, or the item of a list that is at fault
 	Reason     string // what is wrong with it

@@ -8,8 +8,7 @@ import (
 	"example.com/cidrplan/internal/ipnum"
 )
 
-// Family is an IP address family. The zero value means none. It is a plain
-// value, safe for concurrent use.
+// Family is an IP address family. The zero value means none.
 type Family uint8
 
 // The two families.

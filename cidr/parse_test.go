@@ -13,10 +13,10 @@ import (
 
 func TestMain(m *testing.M) { iptest.Main(m) }
 
-// A parseCase has the text of each parser's result, or "" if it must refuse.
+// A parseCase has the text of each parser's result, or "" if it must fail.
 type parseCase struct{ input, strict, lenient, reason, suggestion string }
 
-// sharedCases read alike as a prefix and as a range.
+// sharedCases parse the same as a prefix and as a range.
 var sharedCases = []parseCase{
 	{input: "10.32.0.0/14", strict: "10.32.0.0/14", lenient: "10.32.0.0/14"},
 	{input: " \t10.0.0.0/8\r\n", strict: "10.0.0.0/8", lenient: "10.0.0.0/8"},

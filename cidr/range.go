@@ -13,16 +13,16 @@ import (
 // Range is an inclusive run of addresses of one family. It need not be a
 // prefix: 192.0.2.5-192.0.2.9 is a Range.
 //
-// A Range is opaque, immutable and comparable with ==, and so is safe for
-// concurrent use and as a map key. The zero value is the only invalid Range.
-// It has no addresses, so it neither overlaps, covers nor is covered by any.
+// A Range is immutable and comparable, so it can be a map key. The zero value is
+// the only invalid Range. It has no addresses: it overlaps nothing, covers
+// nothing and is covered by nothing.
 type Range ipnum.Span
 
 // RangeOfPrefix returns the addresses of p. It is invalid if p is.
 func RangeOfPrefix(p netip.Prefix) Range { return Range(ipnum.BlockOf(p).Span()) }
 
 // RangeFrom returns the addresses from from to to, both included. It is
-// invalid if either is, or if they are reversed or of two families.
+// invalid if either is, or if they are reversed or of different families.
 func RangeFrom(from, to netip.Addr) Range {
 	first, family := ipnum.FromAddr(from)
 	last, other := ipnum.FromAddr(to)
@@ -66,7 +66,7 @@ func (r Range) Contains(a netip.Addr) bool {
 	return r.IsValid() && family == r.span().Family() && r.span().Interval().Contains(n)
 }
 
-// Covers reports whether o is valid and lies wholly in r.
+// Covers reports whether o is valid and lies entirely in r.
 func (r Range) Covers(o Range) bool { return r.span().Covers(o.span()) }
 
 // Overlaps reports whether r and o share an address.
@@ -87,11 +87,11 @@ func (r Range) Prefix() (netip.Prefix, bool) {
 // Prefixes returns the fewest prefixes that make up r, in order.
 func (r Range) Prefixes() []netip.Prefix { return r.IPRange().Prefixes() }
 
-// IPRange returns r for use with netipx. [RangeFrom] is the way back.
+// IPRange returns r for use with netipx. [RangeFrom] converts back.
 func (r Range) IPRange() netipx.IPRange { return netipx.IPRangeFrom(r.From(), r.To()) }
 
-// String returns r as a CIDR if it is one, as a single address is, and else
-// as "from-to". The zero Range gives "invalid Range".
+// String returns r as a CIDR if it is one, which includes a single address, and
+// otherwise as "from-to". The zero Range gives "invalid Range".
 func (r Range) String() string {
 	if !r.IsValid() {
 		return "invalid Range"
@@ -102,7 +102,8 @@ func (r Range) String() string {
 	return r.From().String() + "-" + r.To().String()
 }
 
-// MarshalText returns what [Range.String] does, but no text for the zero Range.
+// MarshalText returns the same text as [Range.String], except that the zero
+// Range is empty.
 func (r Range) MarshalText() ([]byte, error) {
 	if !r.IsValid() {
 		return []byte{}, nil

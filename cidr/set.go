@@ -47,8 +47,8 @@ func Subtract(from, remove []Range) []Range {
 // blocks in avoid and ask only for the new one.
 //
 // Fit fails with [ErrNoRoom] if they do not all fit. It fails with [ErrInvalid]
-// if any range is invalid, within is empty or of two families, or its family
-// lacks one of the lengths.
+// if any range is invalid, if within is empty or mixes families, or if a length
+// is out of range for the family.
 func Fit(within, avoid []Range, bits ...int) ([]netip.Prefix, error) {
 	family, err := soleFamily(within)
 	if err != nil {

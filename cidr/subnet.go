@@ -45,8 +45,8 @@ func Subnet(p netip.Prefix, bits int, n uint64) (netip.Prefix, error) {
 }
 
 // Subnets returns the subnets of p whose length is bits, in order. They are
-// made as they are read, so there may be any number. It fails with
-// [ErrInvalid] where [Subnet] does.
+// computed on demand, so there may be any number. It fails with [ErrInvalid]
+// in the same cases as [Subnet].
 func Subnets(p netip.Prefix, bits int) (iter.Seq[netip.Prefix], error) {
 	whole, first, err := firstSubnet(p, bits)
 	if err != nil {
@@ -85,7 +85,7 @@ func firstSubnet(p netip.Prefix, bits int) (whole, first ipnum.Block, err error)
 	}
 	width := int(whole.Family.Width())
 	if bits < whole.Bits() || bits > width {
-		return whole, first, invalidf("a /%d is no subnet of %v; give a length from %d to %d",
+		return whole, first, invalidf("a /%d is not a subnet of %v; give a length from %d to %d",
 			bits, whole.Prefix(), whole.Bits(), width)
 	}
 	return whole, ipnum.Block{Base: whole.Base, Order: uint8(width - bits), Family: whole.Family}, nil
@@ -101,7 +101,7 @@ func soleFamily(ranges []Range) (Family, error) {
 			return 0, invalidf("range %d of %d is not valid; leave it out", i+1, len(ranges))
 		}
 		if r.Family() != ranges[0].Family() {
-			return 0, invalidf("%v and %v are of two families; take each family on its own", ranges[0], r)
+			return 0, invalidf("%v and %v are of different families; pass one family at a time", ranges[0], r)
 		}
 	}
 	return ranges[0].Family(), nil

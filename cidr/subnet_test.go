@@ -209,3 +209,11 @@ func TestFitEdges(t *testing.T) {
 	_, err = cidr.Fit(ranges(t, "10.0.0.0/8"), nil, 33)
 	require.ErrorIs(t, err, cidr.ErrInvalid)
 }
+
+func TestFitNamesOnlyAFewRangesInItsError(t *testing.T) {
+	within, err := cidr.ParseRanges("10.0.0.0/24 10.0.2.0/24 10.0.4.0/24 10.0.6.0/24 10.0.8.0/24")
+	require.NoError(t, err)
+	_, err = cidr.Fit(within, nil, 23)
+	require.ErrorIs(t, err, cidr.ErrNoRoom)
+	assert.ErrorContains(t, err, "no /23 is free in 10.0.0.0/24, 10.0.2.0/24, 10.0.4.0/24 and 2 more,")
+}

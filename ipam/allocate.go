@@ -1,5 +1,7 @@
 package ipam
 
+import "example.com/cidrplan/internal/ipnum"
+
 // Allocate gives req.Owner a block of each family from the first eligible pool
 // that has room in all of them.
 //
@@ -18,13 +20,13 @@ func (a *Allocator) Allocate(req Request) (held Allocation, err error) {
 	defer a.mu.Unlock()
 	h, at := a.holders.Find(req.Owner)
 	if h.Entry == nil {
-		var o offer
-		if err := a.choose(&req, &o); err != nil {
+		p, cidrs, err := a.choose(&req)
+		if err != nil {
 			return Allocation{}, err
 		}
-		o.advance()
+		p.advance(cidrs)
 		h = a.holders.Insert(at, req.Owner)
-		a.hold(h, o.cidrs, o.pool.id)
+		a.hold(h, cidrs, p.id)
 	}
 	a.recordCall(req.Owner, keepOwner)
 	a.pools.describe(h.Entry, &held)
@@ -38,23 +40,24 @@ func (a *Allocator) Peek(req Request) (next Allocation, err error) {
 	defer a.mu.Unlock()
 	h, _ := a.holders.Find(req.Owner)
 	if h.Entry == nil {
-		var o offer
-		if err := a.choose(&req, &o); err != nil {
+		p, cidrs, err := a.choose(&req)
+		if err != nil {
 			return Allocation{}, err
 		}
-		h.Entry = &holder{Owner: req.Owner, Value: holding{o.cidrs, o.pool.id}}
+		h.Entry = &holder{Owner: req.Owner, Value: holding{cidrs, p.id}}
 	}
 	a.pools.describe(h.Entry, &next)
 	return next, nil
 }
 
-// choose sets o to the blocks for an owner that holds nothing.
-func (a *Allocator) choose(req *Request, o *offer) *Error {
+// choose returns the pool and the blocks for an owner that holds nothing.
+func (a *Allocator) choose(req *Request) (*pool, ipnum.Pair, *Error) {
 	if err := req.validate(); err != nil {
-		return err
+		return nil, ipnum.Pair{}, err
 	}
-	if !a.pools.offer(req, o) {
-		return a.pools.errNoOffer(req)
+	p, cidrs := a.pools.offer(req)
+	if p == nil {
+		return nil, ipnum.Pair{}, a.pools.errNoOffer(req)
 	}
-	return nil
+	return p, cidrs, nil
 }

@@ -146,7 +146,7 @@ func (a *Allocator) hold(h holderRef, cidrs ipnum.Pair, pool poolID) {
 	for b := range cidrs.All {
 		a.occupied[b.Family.Index()].Add(b.Base, uint(b.Order), occupancy.Holder(h.ID))
 		if pool != noPool {
-			a.pools.pools[pool].byFamily[b.Family.Index()].owners++
+			a.pools.pools[pool].owners[b.Family.Index()]++
 		}
 	}
 }
@@ -157,7 +157,7 @@ func (a *Allocator) unhold(h holderRef) {
 		a.occupied[b.Family.Index()].Remove(b.Base, uint(b.Order), occupancy.Holder(h.ID))
 		a.pools.clearFull(b)
 		if h.Value.pool != noPool {
-			a.pools.pools[h.Value.pool].byFamily[b.Family.Index()].owners--
+			a.pools.pools[h.Value.pool].owners[b.Family.Index()]--
 		}
 	}
 }

@@ -27,7 +27,7 @@ func together(n int, job func(i int)) {
 	running.Wait()
 }
 
-// A store stands in for the API server: it is the truth about who has what.
+// A store stands in for the API server: it records who has what.
 type store struct {
 	mu    sync.Mutex
 	nodes map[string]cidr.DualStack
@@ -70,32 +70,32 @@ func TestSyncAndReconfigureRaceWithAllocation(t *testing.T) {
 		pools(lowest("p", "10.0.0.0/19 fd00::/59")),
 		pools(ipam.Pool{Name: "q", Ranges: ranges("10.0.8.0-10.0.47.255 fd00::/60"), IPv4Bits: 25, IPv6Bits: 66}),
 	}
-	f, truth := start(t, configs[0]), &store{nodes: map[string]cidr.DualStack{}}
+	f, stored := start(t, configs[0]), &store{nodes: map[string]cidr.DualStack{}}
 	var finished, granted atomic.Int32
 
 	work := func(worker int) {
 		defer finished.Add(1)
 		for i := range rounds {
 			owner := fmt.Sprint(worker, "/", i)
-			truth.write(owner, cidr.DualStack{})
+			stored.write(owner, cidr.DualStack{})
 			if got, err := f.Allocate(ipam.Request{Owner: owner}); err != nil {
 				assert.ErrorIs(t, err, ipam.ErrExhausted)
 			} else {
 				runtime.Gosched()
-				assert.Empty(t, truth.write(owner, got.CIDRs), "%s was given %v", owner, got.CIDRs)
+				assert.Empty(t, stored.write(owner, got.CIDRs), "%s was given %v", owner, got.CIDRs)
 				granted.Add(1)
 			}
 			gone := fmt.Sprint(worker, "/", i-kept)
-			if truth.remove(gone); i%8 != 0 { // the other deletes are missed
+			if stored.remove(gone); i%8 != 0 { // the other deletes are missed
 				f.Release(gone)
 			}
 		}
 	}
-	mend := func(int) {
-		_, err := f.Sync(truth.list)
+	resync := func(int) {
+		_, err := f.Sync(stored.list)
 		assert.NoError(t, err)
 	}
-	background := []func(int){mend, mend,
+	background := []func(int){resync, resync,
 		func(i int) { assert.NoError(t, f.Reconfigure(configs[i%2])) },
 		func(int) { assert.Len(t, f.Usage(), 2) },
 		func(int) { assert.Empty(t, f.Conflicts()) },
@@ -112,11 +112,11 @@ func TestSyncAndReconfigureRaceWithAllocation(t *testing.T) {
 	})
 
 	require.Greater(t, granted.Load(), int32(workers*kept), "blocks were reused")
-	mend(0)
+	resync(0)
 	for _, held := range f.Allocations() {
-		assert.Equal(t, truth.nodes[held.Owner], held.CIDRs, "nothing leaked")
+		assert.Equal(t, stored.nodes[held.Owner], held.CIDRs, "nothing leaked")
 	}
-	for owner, want := range truth.nodes {
+	for owner, want := range stored.nodes {
 		held, _ := f.Lookup(owner)
 		assert.Equal(t, want, held.CIDRs, "nothing was lost")
 	}

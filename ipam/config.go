@@ -7,19 +7,17 @@ import (
 )
 
 // Config says what an [Allocator] may hand out. The zero value is valid and
-// has no pools. It is plain data, safe for concurrent readers, which the
-// allocator copies. Its JSON is a stable format.
+// has no pools. The allocator keeps its own copy. Its JSON is a stable format.
 type Config struct {
 	// Pools are tried in this order. They may overlap.
 	Pools []Pool `json:"pools"`
 	// Reserved is never handed out: service ranges, VIPs, node addresses.
-	// Nor is ::ffff:0:0/96, which most programs would read as IPv4.
+	// Neither is ::ffff:0:0/96, which most programs would read as IPv4.
 	Reserved []cidr.Range `json:"reserved,omitempty"`
 }
 
-// Pool is a named set of ranges, cut into blocks of one size a family. It is
-// plain data, safe for concurrent readers. Name and Ranges are required, so the
-// zero Pool is invalid; the zero value of each other field is its default.
+// Pool is a named set of ranges, divided into blocks of one size per IP family.
+// Only Name and Ranges are required.
 type Pool struct {
 	// Name is unique in a Config.
 	Name string `json:"name"`
@@ -45,7 +43,7 @@ type Pool struct {
 	// 10.0.0.0-10.0.0.9, keep both ends; use Exclude for those. It applies to
 	// single-address blocks only.
 	SkipEnds bool `json:"skipEnds,omitempty"`
-	// SkipZeroAnd255 keeps back IPv4 addresses that end in .0 or .255. It
+	// SkipZeroAnd255 skips IPv4 addresses that end in .0 or .255. It
 	// applies to single-address blocks only.
 	SkipZeroAnd255 bool `json:"skipZeroAnd255,omitempty"`
 	// Exclude lists addresses that this pool never picks, such as a gateway.
@@ -66,12 +64,11 @@ func (c Config) clone() Config {
 }
 
 // Order says which of a pool's free blocks is handed out next. The zero value
-// is NextFit. As text it is "nextFit", "lowest" or "highest". It is a plain
-// value, safe for concurrent use.
+// is NextFit. As text it is "nextFit", "lowest" or "highest".
 type Order uint8
 
 const (
-	// NextFit goes on after the last block granted and wraps around, as
+	// NextFit continues after the last block granted and wraps around, as
 	// Kubernetes does. That delays the reuse of a released block. With mixed
 	// block sizes it scatters small blocks over the whole pool, until large
 	// requests fail although most addresses are free.
@@ -91,5 +88,5 @@ func (o Order) String() string { return orderNames.string(o) }
 // MarshalText returns the text of o.
 func (o Order) MarshalText() ([]byte, error) { return orderNames.marshal(o) }
 
-// UnmarshalText reads an order in any case. No text gives NextFit.
+// UnmarshalText parses an order, ignoring case. Empty text gives NextFit.
 func (o *Order) UnmarshalText(text []byte) error { return orderNames.unmarshal(o, text) }

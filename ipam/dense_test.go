@@ -16,7 +16,7 @@ import (
 
 // The state machine's pools are small and mostly empty. This test keeps a pool
 // of three levels nearly full, among holders of many sizes, where NextFit takes
-// its short cuts. Its model counts the holders of each half block.
+// its fast paths. Its model counts the holders of each half block.
 func TestNextFitInALargeNearlyFullPool(t *testing.T) {
 	const halves, halfBits = 1 << 14, 25
 	space := netip.MustParsePrefix("10.0.0.0/11")

@@ -14,42 +14,47 @@
 // # The invariant
 //
 // An address that anyone holds, or that is reserved, is never granted. The
-// allocator keeps one record of each family's whole address space, and pools
-// are only windows on it. So pools may overlap, change and vanish, and what
-// owners already hold may be of any size, lie outside every pool or be held
-// twice. None of that is an error; it is reported by [Allocation.Status] and
-// [Allocator.Conflicts].
+// allocator tracks each IP family's whole address space, and a pool only says
+// where in it to look. So pools may overlap, change and be removed, and the
+// blocks that owners already hold may be of any size, lie outside every pool or
+// be held twice. None of that is an error; it is reported by [Allocation.Status]
+// and [Allocator.Conflicts].
 //
-// Time and memory follow the number of holders, never the size of a range:
-// fd00::/8 in /128s is an ordinary pool. Memory that released holders used is
-// kept for later ones.
+// # Cost and concurrency
+//
+// Time and memory depend on the number of holders, never on the size of a range:
+// fd00::/8 in /128s is an ordinary pool. A call about one owner or one block uses
+// indexes, and does not scan the holders, pools or ranges. Memory that released
+// holders used is kept for later ones.
+//
+// An [Allocator] is safe for concurrent use. The other types are plain values.
 //
 // # State
 //
 // The allocator stores nothing. A controller rebuilds it at start from the
 // objects that hold the blocks. Another program stores [Allocator.Config] and
-// [Allocator.Allocations] as JSON, from which [New] restores everything but
+// [Allocator.Allocations] as JSON, from which [New] restores everything except
 // the position that [NextFit] had reached. Decode it with
 // [encoding/json.Decoder.DisallowUnknownFields]: otherwise a misspelled key,
 // such as "reserve", is dropped silently and its addresses are handed out.
 //
-// # The caller's side
+// # Rules for controllers
 //
 // Each of these rules prevents a duplicate or a leak in a controller:
 //
 //  1. Have one writer at a time, by leader election, and load every existing
-//     holder before the first Allocate. Begin to watch before loading, or a
+//     holder before the first Allocate. Start watching before loading, or a
 //     deletion in between is missed. A leader that was paused may not know that
 //     it has been replaced, so check the lease between reading an object and
 //     writing it.
 //  2. Make each write conditional on the object's UID and resource version. A
 //     new leader first updates the objects that lack CIDRs, so that a write of
-//     the old leader's cannot land late, and only then loads the holders.
-//  3. Never Release because a write failed: an earlier try may have landed.
-//     Retry, and the same block comes back. If the object holds something
-//     else, Occupy that. Release when the object is gone, not while it
-//     terminates.
-//  4. Sync now and then, from a list at least as new as anything acted on: a
+//     the old leader cannot land late, and only then loads the holders.
+//  3. Never Release because a write failed: an earlier attempt may have landed.
+//     Retry, and the same block comes back; see [Allocator.Allocate] for what
+//     to check first. If the object holds something else, Occupy that. Release
+//     when the object is gone, not while it is terminating.
+//  4. Sync periodically, from a list at least as new as anything acted on: a
 //     live read, not a cache.
 //  5. Give each object one owner key, and so one block per IP family, assigned
 //     once. Do not make up more keys, such as "uid/1", for more blocks: a list

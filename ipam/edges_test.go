@@ -83,8 +83,8 @@ func TestNothingIsAliased(t *testing.T) {
 	assert.Equal(t, ranges("10.0.1.0-10.0.3.0 10.0.3.2-10.0.3.255"), f.Free("p"))
 }
 
-// The model's clusters are small. This one makes the owner table grow, and its
-// removals shift long runs of entries.
+// The model's clusters are small. This one makes the owner table grow, and
+// reuse its entries.
 func TestManyOwnersComeAndGo(t *testing.T) {
 	const count = 1 << 13
 	f := start(t, pools(lowest("p", "10.0.0.0/11")))
@@ -106,7 +106,7 @@ func TestManyOwnersComeAndGo(t *testing.T) {
 	f.free("0/8192")
 }
 
-func TestFillingInOrderSkipsWhatThePoolKeepsBack(t *testing.T) {
+func TestFillingInOrderHonorsTheSkipOptions(t *testing.T) {
 	for _, c := range []struct {
 		pool ipam.Pool
 		want []string
@@ -134,10 +134,10 @@ func TestClaimStaysWithinEachFamilysRanges(t *testing.T) {
 	require.NoError(t, err)
 }
 
-func TestExcludeBindsOnlyItsOwnPoolsPicks(t *testing.T) {
+func TestExcludeAffectsOnlyWhatItsPoolPicks(t *testing.T) {
 	subnet := ipam.Pool{Name: "subnet", Ranges: ranges("10.0.0.0/29"), Exclude: ranges("10.0.0.1-10.0.0.3 fd00::/8"), IPv4Bits: 32, SkipEnds: true}
 	other := ipam.Pool{Name: "other", Ranges: ranges("10.0.0.3"), IPv4Bits: 32}
-	f := start(t, pools(subnet, other), holding("gateway", "10.0.0.1/32"))
+	f := start(t, pools(subnet, other), allocation("gateway", "10.0.0.1/32"))
 	f.status("gateway", ipam.Active)
 	_, err := f.Claim(ipam.Request{Owner: "dns"}, cidrs("10.0.0.2/32"))
 	require.NoError(t, err)

@@ -23,7 +23,7 @@ func requireInvalid(t *testing.T, err error, pool, field, text string) {
 
 func TestBadConfigChangesNothing(t *testing.T) {
 	good, some := lowest("good", "10.0.0.0/22"), ranges("10.0.0.0/8")
-	f := start(t, pools(good), holding("a", "10.0.0.0/24"))
+	f := start(t, pools(good), allocation("a", "10.0.0.0/24"))
 	for _, c := range []struct {
 		pool        ipam.Pool
 		field, text string
@@ -51,7 +51,7 @@ func TestBadConfigChangesNothing(t *testing.T) {
 }
 
 func TestBadRequestChangesNothing(t *testing.T) {
-	f := start(t, pools(lowest("p", "10.0.0.0/22")), holding("held", "10.0.0.0/24"))
+	f := start(t, pools(lowest("p", "10.0.0.0/22")), allocation("held", "10.0.0.0/24"))
 	for _, c := range []struct {
 		req         ipam.Request
 		field, text string
@@ -80,12 +80,12 @@ func TestBadRequestChangesNothing(t *testing.T) {
 
 func TestBadListChangesNothing(t *testing.T) {
 	cfg := pools(lowest("p", "10.0.0.0/22"))
-	f := start(t, cfg, holding("held", "10.0.0.0/24"))
+	f := start(t, cfg, allocation("held", "10.0.0.0/24"))
 	before := f.Allocations()
 	for text, listed := range map[string][]ipam.Allocation{
-		"is empty in allocation 2 of 2": {holding("a", "10.0.1.0/24"), {}},
-		`"a" is listed twice`:           {holding("a", "10.0.1.0/24"), holding("a", "10.0.1.0/24")},
-		`"b" is listed twice`:           {{Owner: "b"}, holding("b", "10.0.1.0/24")},
+		"is empty in allocation 2 of 2": {allocation("a", "10.0.1.0/24"), {}},
+		`"a" is listed twice`:           {allocation("a", "10.0.1.0/24"), allocation("a", "10.0.1.0/24")},
+		`"b" is listed twice`:           {{Owner: "b"}, allocation("b", "10.0.1.0/24")},
 	} {
 		_, err := ipam.New(cfg, listed...)
 		requireInvalid(t, err, "", "owner", text)
@@ -106,7 +106,7 @@ func TestRefusalsSayWhy(t *testing.T) {
 	old, manual := lowest("old", "10.1.0.0/24"), lowest("manual", "10.2.0.0/24")
 	old.Draining, manual.Manual = true, true
 	f := start(t, pools(old, manual, lowest("one", "10.3.0.0/24"), lowest("two", "10.4.0.0/23 fd00::/64")),
-		holding("a", "10.3.0.0/24,fd00::/64"))
+		allocation("a", "10.3.0.0/24,fd00::/64"))
 
 	assert.Equal(t, `ipam: out of addresses: nothing for "x\n": `+
 		`pool "one" has no free IPv4 /24, pool "two" has no free IPv6 /64; release a block, add a range or ask for less`,
@@ -144,4 +144,23 @@ func TestEnumText(t *testing.T) {
 	requireInvalid(t, new(ipam.Status).UnmarshalText([]byte("gone")), "", "status", `"gone" is unknown; use one of active, draining, foreign`)
 	_, err = ipam.Order(9).MarshalText()
 	requireInvalid(t, err, "", "order", "Order(9)")
+}
+
+func TestMessagesListOnlyTheFirstPoolsAndRanges(t *testing.T) {
+	var cfg ipam.Config
+	var all []cidr.Range
+	for i := range 20 {
+		p := lowest(fmt.Sprint("p", i), fmt.Sprintf("10.0.%d.0/24", i))
+		p.IPv4Bits, p.Draining = 24+i%2, i == 0
+		cfg.Pools, all = append(cfg.Pools, p), append(all, p.Ranges...)
+	}
+	f := start(t, cfg, allocation("a", "10.0.0.0/16"))
+	message := f.exhausted("x")
+	assert.Contains(t, message, `"x": pool "p1" has no free IPv4 /25, pool "p2" has no free IPv4 /24, pool "p3"`)
+	assert.Contains(t, message, `pool "p8" has no free IPv4 /24 and 11 more;`)
+
+	f = start(t, pools(ipam.Pool{Name: "p", Ranges: all}))
+	assert.Contains(t, f.refuses(ipam.Request{Owner: "x", IPv4Bits: 23}, ipam.ErrExhausted), "10.0.7.0/24 and 12 more)")
+	assert.Contains(t, f.refuses(ipam.Request{Owner: "x", Within: ranges("fd00::/8 10.0.3.128-10.0.4.127")}, ipam.ErrExhausted),
+		"(a /24 does not fit in 10.0.3.128/25, 10.0.4.0/25)")
 }

@@ -90,7 +90,7 @@ func Example_loadBalancer() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	// One Service asks for a certain address.
+	// One Service asks for a specific address.
 	wanted, err := cidr.DualStackOfAddrs(netip.MustParseAddr("10.8.1.1"))
 	if err != nil {
 		log.Fatal(err)

@@ -14,7 +14,8 @@ import (
 type familyPool struct {
 	occupied *occupancy.Map // shared by all pools
 	last     position       // of the last block granted
-	owners   int            // the pool's holders that have a block of this family
+	// offeredSegment is the segment of the last block offered.
+	offeredSegment int32
 
 	ranges       []ipnum.Interval
 	rangeIndex   rangelist.Section
@@ -118,13 +119,6 @@ func (fp *familyPool) covers(b ipnum.Block) bool {
 // orderFor returns the order of the block that req asks for.
 func (fp *familyPool) orderFor(req *Request) uint8 {
 	return blockOrder(fp.family, req.IPv4Bits, req.IPv6Bits, fp.order)
-}
-
-// advance moves the position to a block that is being granted.
-func (fp *familyPool) advance(c candidate) {
-	last := &fp.last
-	last.base, last.order, last.valid = c.base, c.order, true
-	last.segment, last.inRange = c.segment, fp.segments[c.segment].inRange
 }
 
 // resume takes over the position of the familyPool that fp replaces, if it still

@@ -10,10 +10,10 @@ import (
 	"example.com/cidrplan/ipam"
 )
 
-// Each test here is a fault that some other allocator shipped.
+// Each test here is a bug that some other allocator shipped.
 
 func TestForeignNodeIsNotFatal(t *testing.T) {
-	cfg, foreign, native := pools(lowest("p", "10.32.0.0/22")), holding("a", "10.16.3.0/24"), holding("b", "10.32.0.0/24")
+	cfg, foreign, native := pools(lowest("p", "10.32.0.0/22")), allocation("a", "10.16.3.0/24"), allocation("b", "10.32.0.0/24")
 	atRunTime := start(t, cfg, native)
 	_, err := atRunTime.Occupy(foreign.Owner, foreign.CIDRs)
 	require.NoError(t, err)
@@ -26,15 +26,15 @@ func TestForeignNodeIsNotFatal(t *testing.T) {
 	}
 }
 
-func TestHoldingsMatchByFamilyNotPosition(t *testing.T) {
-	f := start(t, pools(lowest("p", "2001:db8::/56 10.32.0.0/16")), holding("a", "10.32.0.0/24"))
+func TestBlocksMatchByFamilyNotPosition(t *testing.T) {
+	f := start(t, pools(lowest("p", "2001:db8::/56 10.32.0.0/16")), allocation("a", "10.32.0.0/24"))
 	f.status("a", ipam.Active)
 	f.grants("b", "2001:db8::/64,10.32.1.0/24")
 	f.grants("a", "10.32.0.0/24")
 }
 
 func TestRecoveryEndsBeforeAllocation(t *testing.T) {
-	listed := []ipam.Allocation{{Owner: "new"}, holding("old", "10.32.0.0/24")}
+	listed := []ipam.Allocation{{Owner: "new"}, allocation("old", "10.32.0.0/24")}
 	for range 2 {
 		start(t, pools(lowest("p", "10.32.0.0/22")), listed...).grants("new", "10.32.1.0/24")
 		slices.Reverse(listed)
@@ -64,7 +64,7 @@ func TestReleasedBlockCannotBeReused(t *testing.T) {
 }
 
 func TestTerminatingNodeKeepsItsBlock(t *testing.T) {
-	f := start(t, pools(lowest("p", "10.32.0.0/24")), holding("a", "10.32.0.0/24"))
+	f := start(t, pools(lowest("p", "10.32.0.0/24")), allocation("a", "10.32.0.0/24"))
 	f.exhausted("b")
 	f.Release("a")
 	f.grants("b", "10.32.0.0/24")
@@ -83,7 +83,7 @@ func TestRepeatedReconcilesTakeOneBlock(t *testing.T) {
 }
 
 func TestChangedMaskMakesNoOverlap(t *testing.T) {
-	f := start(t, pools(lowest("p", "10.32.0.0/23")), holding("a", "10.32.0.0/27"), holding("b", "10.32.0.32/27"))
+	f := start(t, pools(lowest("p", "10.32.0.0/23")), allocation("a", "10.32.0.0/27"), allocation("b", "10.32.0.32/27"))
 	f.Release("a")
 	f.grants("c", "10.32.1.0/24")
 	f.exhausted("d")
@@ -92,7 +92,7 @@ func TestChangedMaskMakesNoOverlap(t *testing.T) {
 
 	smaller := lowest("p", "10.32.0.0/23")
 	smaller.IPv4Bits = 26
-	start(t, pools(smaller), holding("a", "10.32.0.0/24")).grants("b", "10.32.1.0/26")
+	start(t, pools(smaller), allocation("a", "10.32.0.0/24")).grants("b", "10.32.1.0/26")
 }
 
 func TestDualStackIsAllOrNothing(t *testing.T) {
@@ -149,7 +149,7 @@ func TestNewPoolServesWithoutRestart(t *testing.T) {
 
 func TestRetiredPoolHandsOutNothing(t *testing.T) {
 	cfg := pools(lowest("old", "10.16.0.0/16"), lowest("new", "10.32.0.0/16"))
-	f := start(t, cfg, holding("a", "10.16.0.0/24"))
+	f := start(t, cfg, allocation("a", "10.16.0.0/24"))
 	cfg.Pools[0].Draining = true
 	require.NoError(t, f.Reconfigure(cfg))
 	f.grants("b", "10.32.0.0/24")
@@ -161,9 +161,9 @@ func TestRetiredPoolHandsOutNothing(t *testing.T) {
 }
 
 func TestSyncReclaimsVanishedNodes(t *testing.T) {
-	b := holding("b", "10.32.1.0/24")
+	b := allocation("b", "10.32.1.0/24")
 	f := start(t, pools(lowest("p", "10.32.0.0/22")),
-		holding("a", "10.32.0.0/24"), b, holding("c", "10.32.2.0/24"), holding("d", "10.32.3.0/24"))
+		allocation("a", "10.32.0.0/24"), b, allocation("c", "10.32.2.0/24"), allocation("d", "10.32.3.0/24"))
 	released, err := f.Sync(func() ([]ipam.Allocation, error) { return []ipam.Allocation{b}, nil })
 	require.NoError(t, err)
 	require.Len(t, released, 3)
@@ -220,7 +220,7 @@ func TestEdgeAddressPolicies(t *testing.T) {
 	}
 }
 
-func TestCarvingFromANodesOwnNetwork(t *testing.T) {
+func TestAllocatingFromANodesOwnNetwork(t *testing.T) {
 	p := lowest("p", "2001:db8::/32")
 	p.IPv6Bits = 80
 	f := start(t, ipam.Config{Pools: []ipam.Pool{p}, Reserved: ranges("2001:db8:0:7::2")})

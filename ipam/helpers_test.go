@@ -26,7 +26,7 @@ func lowest(name, text string) ipam.Pool {
 
 func pools(list ...ipam.Pool) ipam.Config { return ipam.Config{Pools: list} }
 
-func holding(owner, text string) ipam.Allocation {
+func allocation(owner, text string) ipam.Allocation {
 	return ipam.Allocation{Owner: owner, CIDRs: cidrs(text)}
 }
 

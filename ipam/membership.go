@@ -11,6 +11,9 @@ func (s *poolSet) poolFor(cidrs ipnum.Pair, current, hinted poolID) poolID {
 	if (s.reserved != nil || cidrs.Has(ipnum.V6)) && s.reservesAny(cidrs) {
 		return noPool
 	}
+	if len(s.pools) == 1 && s.pools[0].covers(cidrs) { // the usual case
+		return 0
+	}
 	var best *pool
 	for _, id := range [...]poolID{current, hinted} {
 		if id != noPool && s.pools[id].covers(cidrs) && (best == nil || s.pools[id].winsTie(best)) {

@@ -23,20 +23,26 @@ func names(count int) []string {
 func TestSteadyUseAllocatesNothing(t *testing.T) {
 	owners := names(200)
 	for name, c := range map[string]struct {
-		pool ipam.Pool
-		req  ipam.Request
+		pool    ipam.Pool
+		req     ipam.Request
+		indexed bool
 	}{
-		"IPv4":       {pool: ipam.Pool{Ranges: ranges("10.0.0.0/14")}},
-		"dual-stack": {pool: ipam.Pool{Ranges: ranges("fd00::/8 10.0.0.0/16")}},
-		"addresses":  {pool: ipam.Pool{Ranges: ranges("10.0.0.0/23"), IPv4Bits: 32, SkipEnds: true, SkipZeroAnd255: true, Order: ipam.Highest}},
-		"narrow request": {
-			ipam.Pool{Ranges: ranges("fd00::/8 10.0.0.0/8")},
-			ipam.Request{Pools: []string{"none", "p"}, Families: []cidr.Family{cidr.IPv4}, IPv4Bits: 26, Within: ranges("10.9.0.0/16")},
+		"indexed holders": {pool: ipam.Pool{Ranges: ranges("10.0.0.0/14")}, indexed: true},
+		"full ranges":     {pool: ipam.Pool{Ranges: ranges("10.0.0.0/18 10.1.0.0/18 10.2.0.0/16"), Exclude: ranges("10.0.7.0"), Order: ipam.Lowest}},
+		"IPv4":            {pool: ipam.Pool{Ranges: ranges("10.0.0.0/14")}},
+		"dual-stack":      {pool: ipam.Pool{Ranges: ranges("fd00::/8 10.0.0.0/16")}},
+		"addresses":       {pool: ipam.Pool{Ranges: ranges("10.0.0.0/23"), IPv4Bits: 32, SkipEnds: true, SkipZeroAnd255: true, Order: ipam.Highest}},
+		"restricted request": {
+			pool: ipam.Pool{Ranges: ranges("fd00::/8 10.0.0.0/8")},
+			req:  ipam.Request{Pools: []string{"none", "p"}, Families: []cidr.Family{cidr.IPv4}, IPv4Bits: 26, Within: ranges("10.9.0.0/16")},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			c.pool.Name = "p"
 			f := start(t, pools(c.pool))
+			if c.indexed {
+				f.Holders(c.pool.Ranges[0])
+			}
 			served := 0
 			turnover := func() {
 				for range 25 {
@@ -101,7 +107,7 @@ func TestMixedAndSharedBlocksLeaveNothingBehind(t *testing.T) {
 	}
 }
 
-func TestBytesAHolder(t *testing.T) {
+func TestBytesPerHolder(t *testing.T) {
 	owners := names(1<<15 + 1) // the owner index has just grown, and is at its emptiest
 	for _, text := range []string{"10.0.0.0/8", "2001:db8::/32"} {
 		size := retained(func() fixture {

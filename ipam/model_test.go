@@ -17,14 +17,14 @@ import (
 // model is the allocator's contract, written plainly: it lists every block of
 // a pool and compares each with every holder.
 type model struct {
-	cfg    ipam.Config
-	held   map[string]ipam.Allocation
-	places map[laneKey]candidate
+	cfg       ipam.Config
+	held      map[string]ipam.Allocation
+	positions map[poolFamily]candidate
 	// Owners that calls touched since Sync last began to list.
 	listIgnored, keptAlive map[string]bool
 }
 
-type laneKey struct {
+type poolFamily struct {
 	pool   string
 	family cidr.Family
 }
@@ -46,7 +46,7 @@ type failure struct {
 var mappedSpace = netipx.RangeOfPrefix(netip.MustParsePrefix("::ffff:0:0/96"))
 
 func newModel(cfg ipam.Config) *model {
-	m := &model{cfg: cfg, held: map[string]ipam.Allocation{}, places: map[laneKey]candidate{}}
+	m := &model{cfg: cfg, held: map[string]ipam.Allocation{}, positions: map[poolFamily]candidate{}}
 	m.beginSync()
 	return m
 }
@@ -161,7 +161,7 @@ func (m *model) pick(p ipam.Pool, f cidr.Family, req ipam.Request) (candidate, b
 	if p.Order == ipam.Highest {
 		slices.Reverse(blocks)
 	}
-	if last, ok := m.places[laneKey{p.Name, f}]; ok && p.Order == ipam.NextFit {
+	if last, ok := m.positions[poolFamily{p.Name, f}]; ok && p.Order == ipam.NextFit {
 		if i := slices.IndexFunc(blocks, func(c candidate) bool {
 			return c.rangeIndex > last.rangeIndex ||
 				c.rangeIndex == last.rangeIndex && netipx.PrefixLastIP(last.block).Less(c.block.Addr())
@@ -189,18 +189,18 @@ func (m *model) allocate(req ipam.Request) (ipam.Allocation, failure) {
 		if len(families) == 0 {
 			families = familiesOf(p)
 		}
-		places := map[laneKey]candidate{}
+		positions := map[poolFamily]candidate{}
 		var texts []string
 		for _, f := range families {
 			if c, ok := m.pick(p, f, req); ok {
-				places[laneKey{p.Name, f}] = c
+				positions[poolFamily{p.Name, f}] = c
 				texts = append(texts, c.block.String())
 			} else if failed.pool == "" {
 				failed = failure{kind: ipam.ErrExhausted, pool: p.Name, family: f}
 			}
 		}
 		if len(texts) == len(families) {
-			maps.Copy(m.places, places)
+			maps.Copy(m.positions, positions)
 			m.keptAlive[req.Owner] = true
 			return m.record(req.Owner, cidr.MustParseDualStack(texts...), p.Name), failure{}
 		}
@@ -209,7 +209,7 @@ func (m *model) allocate(req ipam.Request) (ipam.Allocation, failure) {
 }
 
 func (m *model) peek(req ipam.Request) (ipam.Allocation, failure) {
-	scratch := model{cfg: m.cfg, held: maps.Clone(m.held), places: maps.Clone(m.places), keptAlive: map[string]bool{}}
+	scratch := model{cfg: m.cfg, held: maps.Clone(m.held), positions: maps.Clone(m.positions), keptAlive: map[string]bool{}}
 	return scratch.allocate(req)
 }
 
@@ -263,10 +263,10 @@ func every(cidrs cidr.DualStack, holds func(netip.Prefix) bool) bool {
 	return !slices.ContainsFunc(cidrs.Prefixes(), func(p netip.Prefix) bool { return !holds(p) })
 }
 
-// record stores a holding in the best pool for it, or as foreign.
-func (m *model) record(owner string, cidrs cidr.DualStack, favoured ...string) ipam.Allocation {
+// record stores an allocation in the best pool for it, or as foreign.
+func (m *model) record(owner string, cidrs cidr.DualStack, preferred ...string) ipam.Allocation {
 	tiers := []func(ipam.Pool) bool{
-		func(p ipam.Pool) bool { return slices.Contains(favoured, p.Name) },
+		func(p ipam.Pool) bool { return slices.Contains(preferred, p.Name) },
 		func(p ipam.Pool) bool {
 			return every(cidrs, func(b netip.Prefix) bool { return b.Bits() == lengthOf(p, ipam.Request{}, cidr.FamilyOf(b.Addr())) })
 		},
@@ -321,20 +321,20 @@ func (m *model) endSync(listed []ipam.Allocation) (released []ipam.Allocation) {
 }
 
 func (m *model) reconfigure(cfg ipam.Config) {
-	rangesIn := func(cfg ipam.Config, key laneKey) []cidr.Range {
+	rangesIn := func(cfg ipam.Config, key poolFamily) []cidr.Range {
 		if i := slices.IndexFunc(cfg.Pools, func(p ipam.Pool) bool { return p.Name == key.pool }); i >= 0 {
 			return rangesOf(cfg.Pools[i].Ranges, key.family)
 		}
 		return nil
 	}
-	for key, last := range m.places {
+	for key, last := range m.positions {
 		now := rangesIn(cfg, key)
 		i := slices.Index(now, rangesIn(m.cfg, key)[last.rangeIndex])
 		if i < 0 {
 			i = slices.IndexFunc(now, func(r cidr.Range) bool { return r.Contains(last.block.Addr()) })
 		}
-		if m.places[key] = (candidate{last.block, i}); i < 0 {
-			delete(m.places, key)
+		if m.positions[key] = (candidate{last.block, i}); i < 0 {
+			delete(m.positions, key)
 		}
 	}
 	m.cfg = cfg

@@ -20,6 +20,7 @@ type pool struct {
 	status   Status         // of its holders
 	families []cidr.Family  // the primary first
 	byFamily [2]*familyPool // nil for a family that it lacks
+	owners   [2]int         // how many of its holders have a block, by family index
 }
 
 func (p *pool) init(id poolID, cfg *Pool) *Error {
@@ -76,36 +77,28 @@ func (p *pool) whyIneligible(req *Request) string {
 	return ""
 }
 
-// An offer is the blocks that a pool would grant next.
-type offer struct {
-	pool       *pool
-	cidrs      ipnum.Pair
-	candidates [2]candidate // by family index
-}
-
-// offer sets o to a free block of each family, or returns false if one has none.
-func (p *pool) offer(req *Request, o *offer) bool {
-	*o = offer{pool: p}
-	var cidrs ipnum.Pair
+// offer returns the free block of each family that p would grant req, or the
+// zero Pair if one family has none.
+func (p *pool) offer(req *Request) (cidrs ipnum.Pair) {
 	for _, f := range p.familiesFor(req) {
 		fp := p.family(f)
 		c := fp.next(req)
 		if !c.valid {
-			return false
+			return ipnum.Pair{}
 		}
-		o.candidates[fp.family.Index()] = c
+		fp.offeredSegment = c.segment
 		cidrs = cidrs.With(ipnum.Block{Base: c.base, Order: c.order, Family: fp.family})
 	}
-	o.cidrs = cidrs
-	return true
+	return cidrs
 }
 
-// advance moves the pool's NextFit positions to the offered blocks.
-func (o *offer) advance() {
-	for i := range o.candidates {
-		if o.candidates[i].valid {
-			o.pool.byFamily[i].advance(o.candidates[i])
-		}
+// advance moves the NextFit positions to the blocks that offer just returned.
+func (p *pool) advance(offered ipnum.Pair) {
+	for b := range offered.All {
+		fp := p.byFamily[b.Family.Index()]
+		last := &fp.last
+		last.base, last.order, last.valid = b.Base, b.Order, true
+		last.segment, last.inRange = fp.offeredSegment, fp.segments[fp.offeredSegment].inRange
 	}
 }
 

@@ -72,25 +72,36 @@ func (s *poolSet) named(name string) *pool {
 	return nil
 }
 
-// offer sets o to the blocks of the first eligible pool that has room for req,
-// or returns false.
-func (s *poolSet) offer(req *Request, o *offer) bool {
+// offer returns the first eligible pool that has room for req and the blocks that
+// it would grant, or nil.
+func (s *poolSet) offer(req *Request) (*pool, ipnum.Pair) {
 	if len(req.Pools) > 0 {
-		return slices.ContainsFunc(req.Pools, func(name string) bool {
-			p := s.named(name)
-			return p.eligible(req) && p.offer(req, o)
-		})
+		return s.offerNamed(req)
 	}
 	// The first pool usually has room, and then no index is needed.
-	if len(s.pools) > 0 && s.pools[0].eligible(req) && s.pools[0].offer(req, o) {
-		return true
+	var p *pool
+	if len(s.pools) > 0 && s.pools[0].eligible(req) {
+		p = &s.pools[0]
+	} else {
+		p = s.nextWithRoom(req, 0)
 	}
-	for p := s.nextWithRoom(req, 1); p != nil; p = s.nextWithRoom(req, p.id+1) {
-		if p.offer(req, o) {
-			return true
+	for ; p != nil; p = s.nextWithRoom(req, p.id+1) {
+		if cidrs := p.offer(req); !cidrs.IsZero() {
+			return p, cidrs
 		}
 	}
-	return false
+	return nil, ipnum.Pair{}
+}
+
+func (s *poolSet) offerNamed(req *Request) (*pool, ipnum.Pair) {
+	for _, name := range req.Pools {
+		if p := s.named(name); p.eligible(req) {
+			if cidrs := p.offer(req); !cidrs.IsZero() {
+				return p, cidrs
+			}
+		}
+	}
+	return nil, ipnum.Pair{}
 }
 
 // nextWithRoom returns the first eligible pool, from this ID on, that may have

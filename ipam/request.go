@@ -8,8 +8,7 @@ import (
 )
 
 // Request asks for blocks. Only Owner is required: with that alone, the first
-// pool with room gives a block of each of its families. The zero Request is
-// invalid. It is plain data, safe for concurrent readers.
+// pool with room gives a block of each of its IP families.
 type Request struct {
 	// Owner is the key of the holder. It must be stable and never reused: a
 	// UID, not a name. To be stored as JSON it must be valid UTF-8. An owner
@@ -23,15 +22,15 @@ type Request struct {
 	// Families, if not empty, are exactly the families to grant, in this
 	// order. A pool that lacks one is not eligible.
 	Families []cidr.Family
-	// IPv4Bits and IPv6Bits, if not 0, replace the pool's block lengths.
+	// IPv4Bits and IPv6Bits, if not 0, replace the pool's prefix lengths.
 	IPv4Bits, IPv6Bits int
-	// Within restricts each family that it has a range of: the block must lie
+	// Within restricts each family for which it has a range: the block must lie
 	// in one of those ranges, such as a node's own /64, as well as in a pool.
-	// Another family is granted as usual, unless Families leaves it out.
+	// The other family is granted as usual, unless Families leaves it out.
 	Within []cidr.Range
 }
 
-// usesDefaults reports whether r leaves the choice of blocks wholly to the pool.
+// usesDefaults reports whether r leaves the choice of blocks entirely to the pool.
 func (r *Request) usesDefaults() bool {
 	return len(r.Families)|len(r.Within)|r.IPv4Bits|r.IPv6Bits == 0
 }

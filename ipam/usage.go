@@ -47,7 +47,7 @@ func (a *Allocator) Usage() []Usage {
 		for _, f := range p.families {
 			fp := p.family(f)
 			kind, ranges := fp.blockKind(), usable[fp]
-			rows = append(rows, Usage{p.Name, f, unreserved[kind].countIn(ranges).Big(), free[kind].countIn(ranges).Big(), fp.owners})
+			rows = append(rows, Usage{p.Name, f, unreserved[kind].countIn(ranges).Big(), free[kind].countIn(ranges).Big(), p.owners[fp.family.Index()]})
 		}
 	}
 	return rows

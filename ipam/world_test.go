@@ -13,7 +13,7 @@ import (
 	"example.com/cidrplan/ipam"
 )
 
-// A world is one prefix a family, in which pools, holdings and reservations
+// A world is one prefix a family, in which pools, held blocks and reservations
 // are drawn so that they often collide. It has 2^worldBits smallest blocks:
 // few enough for the model to list, and enough for two levels of the bitmap.
 type world struct {
@@ -89,7 +89,7 @@ func (w world) spans(t *rapid.T, most int) (ranges []cidr.Range) {
 	return ranges
 }
 
-// cidrs draws a holding: mostly in the world, now and then anywhere or empty.
+// cidrs draws what an owner holds: mostly in the world, sometimes anywhere or empty.
 func (w world) cidrs(t *rapid.T) cidr.DualStack {
 	if sometimes(t, 10, "empty") {
 		return cidr.DualStack{}
@@ -97,7 +97,7 @@ func (w world) cidrs(t *rapid.T) cidr.DualStack {
 	var texts []string
 	for _, f := range families.Draw(t, "families") {
 		p := w.block(t, f)
-		if sometimes(t, 8, "stray") {
+		if sometimes(t, 8, "outside") {
 			p = iptest.Prefix(f).Draw(t, "prefix")
 		} else if sometimes(t, 8, "tiny") {
 			p = netip.PrefixFrom(p.Addr(), rapid.IntRange(p.Bits(), f.BitLen()).Draw(t, "length"))
@@ -164,7 +164,7 @@ func (w world) request(t *rapid.T) ipam.Request {
 	if sometimes(t, 4, "names lengths") {
 		req.IPv4Bits, req.IPv6Bits = w.length(t, cidr.IPv4), w.length(t, cidr.IPv6)
 	}
-	if sometimes(t, 4, "narrows") {
+	if sometimes(t, 4, "restricts") {
 		req.Within = w.spans(t, 3)
 	}
 	return req

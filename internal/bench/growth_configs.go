@@ -72,24 +72,24 @@ func configJobs() (jobs []growthJob) {
 	for _, shape := range configShapes() {
 		jobs = append(jobs, shape.jobs()...)
 	}
-	return append(jobs, growthJob{"n dual-stack pools, short of either family: fill", fillLopsidedPools})
+	return append(jobs, growthJob{"n dual-stack pools, short of either family: fill", fillUnevenPools})
 }
 
 func (shape configShape) jobs() []growthJob {
-	full := func(n int) scene { return newScene(shape.make(n), holdersOf(spacedRanges(24, n))) }
-	empty := func(n int) scene {
-		s := newScene(shape.make(n), nil)
+	full := func(n int) scenario { return newScenario(shape.make(n), holdersOf(spacedRanges(24, n))) }
+	empty := func(n int) scenario {
+		s := newScenario(shape.make(n), nil)
 		s.held = holdersOf(spacedRanges(24, n))
 		return s
 	}
 	return []growthJob{
-		once(shape.name+": New, Sync, Reconfigure, Usage and Free", full, func(s scene) { s.reload(); s.report() }),
-		forEachHolder(shape.name+": fill", empty, func(s scene, h ipam.Allocation) { must(s.Allocate(ipam.Request{Owner: h.Owner})) }),
-		forEachHolder(shape.name+": Allocate Within, Release and Claim", empty, func(s scene, h ipam.Allocation) {
+		once(shape.name+": New, Sync, Reconfigure, Usage and Free", full, func(s scenario) { s.reload(); s.report() }),
+		forEachHolder(shape.name+": fill", empty, func(s scenario, h ipam.Allocation) { must(s.Allocate(ipam.Request{Owner: h.Owner})) }),
+		forEachHolder(shape.name+": Allocate Within, Release and Claim", empty, func(s scenario, h ipam.Allocation) {
 			must(s.Allocate(ipam.Request{Owner: h.Owner, Within: h.CIDRs.Ranges()}))
 			s.reclaim(h)
 		}),
-		once(shape.name+": n/10 refusals and replacements", full, func(s scene) {
+		once(shape.name+": n/10 refusals and replacements", full, func(s scenario) {
 			for _, h := range s.held[:len(s.held)/10] {
 				mustFail(s.Allocate(ipam.Request{Owner: "late"}))
 				s.Release(h.Owner)
@@ -99,8 +99,8 @@ func (shape configShape) jobs() []growthJob {
 	}
 }
 
-// fillLopsidedPools fills pools that take turns to run out of IPv4 and of IPv6.
-func fillLopsidedPools(n int) func() {
+// fillUnevenPools fills pools that take turns to run out of IPv4 and of IPv6.
+func fillUnevenPools(n int) func() {
 	a := must(ipam.New(ipam.Config{Pools: numberedPools(n, func(i int) ipam.Pool {
 		v4, v6 := []cidr.Range{nthRange(24, 2*i)}, []cidr.Range{nthRange(63, i)}
 		if i%2 == 0 {

@@ -79,7 +79,7 @@ func sparseIPv6(log int) cluster {
 	return c
 }
 
-func kindsRow(table, name string, shape clusterShape, log int, w work, kinds ...allocatorKind) row {
+func kindsRow(table, name string, shape clusterShape, log int, w workload, kinds ...allocatorKind) row {
 	return row{table, name, func() (contenders []contender) {
 		c := shape(log)
 		for _, kind := range kinds {
@@ -105,7 +105,7 @@ func comparisonRows() (rows []row) {
 }
 
 func largePoolRows() []row {
-	atTwoSizes := func(name string, shape clusterShape, w work) row {
+	atTwoSizes := func(name string, shape clusterShape, w workload) row {
 		return row{"Allocator in large pools, ns per node", name, func() (contenders []contender) {
 			for _, log := range []int{16, 20} {
 				contenders = append(contenders, contender{name: thousands(1<<log) + " holders", sample: w(shape(log), ourKind)})

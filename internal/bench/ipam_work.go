@@ -19,8 +19,8 @@ type cluster struct {
 	fixed []ipam.Allocation
 }
 
-// A work makes the sampler for one kind of allocator on a cluster.
-type work func(c cluster, kind allocatorKind) (sample func() float64)
+// A workload makes the sampler for one kind of allocator on a cluster.
+type workload func(c cluster, kind allocatorKind) (sample func() float64)
 
 // newUID returns 36 random characters, as long as a Kubernetes UID.
 func newUID(source *rand.ChaCha8) string {
@@ -121,7 +121,7 @@ func newUIDs(a allocator, nodes []node, source *rand.ChaCha8, count int) func() 
 
 // churn has goroutines share count replacements a sample, each among its own
 // part of the nodes.
-func churn(prepare turnover, goroutines, count int) work {
+func churn(prepare turnover, goroutines, count int) workload {
 	return func(c cluster, kind allocatorKind) func() float64 {
 		a, nodes, source := c.prepareFill(kind)(), slices.Clone(c.nodes), rand.NewChaCha8([32]byte{2})
 		jobs := func() (prepared []func()) {

@@ -43,11 +43,11 @@ type result struct {
 	scores      []score
 }
 
-// measure samples the contenders in turn, so that a spell of noise falls on all
-// of them alike.
+// measure samples the contenders in turn, so that a burst of noise affects all
+// of them equally.
 func measure(r row, rounds int) result {
 	contenders := r.contenders()
-	runtime.GC() // the set-up's garbage is no contender's cost
+	runtime.GC() // the setup's garbage is not charged to a contender
 	samples := make([][]float64, len(contenders))
 	for range rounds {
 		for i, c := range contenders {

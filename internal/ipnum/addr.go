@@ -22,7 +22,7 @@ func (f Family) Width() uint {
 	return 128
 }
 
-// Index returns 0 for V4 and 1 for V6, for arrays with an element a family.
+// Index returns 0 for V4 and 1 for V6, for arrays with one element per family.
 func (f Family) Index() int { return int(f>>1) & 1 }
 
 // Addr returns the address of family f with the number n.

@@ -7,7 +7,7 @@ type Interval struct{ From, To Uint128 }
 // Contains reports whether n lies in b.
 func (b Interval) Contains(n Uint128) bool { return !n.Less(b.From) && !b.To.Less(n) }
 
-// Covers reports whether o lies wholly in b.
+// Covers reports whether o lies entirely in b.
 func (b Interval) Covers(o Interval) bool { return !o.From.Less(b.From) && !b.To.Less(o.To) }
 
 // Overlaps reports whether b and o share a number.

@@ -1,13 +1,24 @@
 package ipnum
 
-// Pair is at most one block a family, in order: the form behind
-// cidr.DualStack. The zero value is empty. It is packed into three words
-// because an allocator keeps one for every holder.
+// Pair is at most one block per family, in order: the representation of
+// cidr.DualStack. The zero value is empty.
+//
+// It is packed into three words, because an allocator keeps one for every
+// holder. For example, 10.1.2.0/24,fd00::/64 is
+//
+//	base6   0xfd00000000000000_0000000000000000
+//	rest    0x06_04_40_08_0a010200
+//	          |  |  |  |  |
+//	          |  |  |  |  the IPv4 base, 10.1.2.0
+//	          |  |  |  the IPv4 order, 32-24
+//	          |  |  the IPv6 order, 128-64
+//	          |  the first family
+//	          the second family
+//
+// The fields of a missing block are zero, so equal Pairs compare equal with ==.
 type Pair struct {
 	base6 Uint128
-	// rest has the IPv4 base in its low half, then a byte each for the IPv4
-	// order, the IPv6 order, the first family and the second.
-	rest uint64
+	rest  uint64
 }
 
 const (

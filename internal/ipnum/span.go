@@ -2,7 +2,7 @@ package ipnum
 
 import "cmp"
 
-// Span is an inclusive range of addresses of one family: the form behind
+// Span is an inclusive range of addresses of one family: the representation of
 // cidr.Range. The zero value is the only invalid Span, and overlaps nothing.
 type Span struct {
 	interval Interval
@@ -10,7 +10,7 @@ type Span struct {
 }
 
 // NewSpan returns the addresses from from to to, or the zero Span if they are
-// reversed or f is no family.
+// reversed or f is zero.
 func NewSpan(f Family, from, to Uint128) Span {
 	if f == 0 || to.Less(from) {
 		return Span{}
@@ -44,7 +44,7 @@ func (s Span) Compare(o Span) int {
 	return o.interval.To.Compare(s.interval.To)
 }
 
-// Covers reports whether o is valid and lies wholly in s.
+// Covers reports whether o is valid and lies entirely in s.
 func (s Span) Covers(o Span) bool {
 	return s.family == o.family && s.family != 0 && s.interval.Covers(o.interval)
 }

@@ -1,6 +1,6 @@
 // Package ipnum treats addresses as numbers. It holds the module's only
-// 128-bit arithmetic, and the pointer-free forms behind cidr.Range and
-// cidr.DualStack, which other packages reach by a free conversion.
+// 128-bit arithmetic, and the pointer-free representations of cidr.Range and
+// cidr.DualStack, which other packages reach by a type conversion.
 //
 // An IPv4 address is the low 32 bits of its number. The order of a block is
 // its count of host bits: a block of order n has 2^n addresses.

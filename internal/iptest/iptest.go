@@ -1,5 +1,5 @@
 // Package iptest holds what the module's tests share: a fixed seed, and rapid
-// generators that favour the values at which address arithmetic goes wrong.
+// generators that favor the values at which address arithmetic goes wrong.
 package iptest
 
 import (

@@ -30,13 +30,22 @@ type holderIndex struct {
 //	keys 2, 3         32 slots each
 //	…
 //	keys 64 to 127    one slot each
+//
+// A removed block keeps its place, with NoHolder, so that churn moves nothing.
 type holderList struct {
 	keys    ipnum.Uint128 // a bit for each block
 	holders []Holder      // one for each bit of keys
+	small   [2]Holder     // backs holders at first, which saves isolated blocks a cache miss
 }
 
 // key returns the number of the block of this order that contains slot.
 func (n *node) key(slot, order uint) uint { return (64 + slot) >> ((order - uint(n.shift)) % 8) }
+
+func (l *holderList) reset() {
+	if l != nil {
+		l.keys, l.holders = ipnum.Uint128{}, l.holders[:0]
+	}
+}
 
 // position counts the blocks whose key is below key.
 func (l *holderList) position(key uint) int {
@@ -53,7 +62,7 @@ func (l *holderList) overlapping(first, last uint) iter.Seq[Holder] {
 		}
 		for from, to := 64+first, 64+last; from > 0; from, to = from/2, to/2 {
 			for _, holder := range l.holders[l.position(from):l.position(to+1)] {
-				if !yield(holder) {
+				if holder != NoHolder && !yield(holder) {
 					return
 				}
 			}
@@ -68,24 +77,27 @@ func (x *holderIndex) add(n *node, key uint, holder Holder) {
 	n.invalidateFirst()
 	if n.holders == nil {
 		n.holders = new(holderList)
+		n.holders.holders = n.holders.small[:0]
 	}
 	l, keyBit := n.holders, ipnum.From64(1).Lsh(key)
 	i := l.position(key)
-	if l.keys.And(keyBit).IsZero() {
+	switch {
+	case l.keys.And(keyBit).IsZero():
 		l.keys, l.holders = l.keys.Or(keyBit), slices.Insert(l.holders, i, holder)
-	} else {
+	case l.holders[i] == NoHolder:
+		l.holders[i] = holder
+	default:
 		l.holders[i] = x.join(l.holders[i], holder)
 	}
 }
 
 func (x *holderIndex) remove(n *node, key uint, holder Holder) {
 	n.invalidateFirst()
-	l := n.holders
-	i := l.position(key)
-	if group := x.shared[l.holders[i]]; group != nil {
-		l.holders[i] = x.leave(group, holder)
+	first := &n.holders.holders[n.holders.position(key)]
+	if group := x.shared[*first]; group != nil {
+		*first = x.leave(group, holder)
 	} else {
-		l.keys, l.holders = l.keys.AndNot(ipnum.From64(1).Lsh(key)), slices.Delete(l.holders, i, i+1)
+		*first = NoHolder
 	}
 }
 

@@ -189,7 +189,7 @@ func (m *Map) newNode(base ipnum.Uint128, order uint) *node {
 		n = new(node)
 	}
 	m.spareNodes = n.parent
-	// A spare node's holder list is empty, and is reused with it.
+	n.holders.reset() // a spare node's list is reused with it
 	*n = node{base: base.Floor(top), shift: uint8(shift), order: uint8(top), holders: n.holders}
 	n.slots = 1 << (top - shift)
 	return n

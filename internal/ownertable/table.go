@@ -32,6 +32,9 @@ type Ref[V any] struct {
 // chunkLen makes a chunk of the allocator's entries fill the runtime's 8 KiB size class.
 const chunkLen = 170
 
+// minGrownCapacity saves a small table several rounds of growth.
+const minGrownCapacity = 128
+
 // Table finds entries by owner, which is never empty. Call [Table.Init] first.
 type Table[V any] struct {
 	index index
@@ -39,11 +42,11 @@ type Table[V any] struct {
 	// chunks are slices because the nil check on a pointer to an array would
 	// read the array, and so miss the cache once more.
 	chunks [][]Entry[V]
-	// hashes has, by ID-1, the hash of each owner, for rebuilding the index.
-	// For an unused entry it has the ID of the next unused one.
+	issued ID   // the highest ID that has been used
+	free   []ID // the unused entries up to issued
+	// hashes caches the hashes of the first entries, for grow. Remove cuts it
+	// short, since updating it would cost churn a cache miss.
 	hashes []uint32
-	count  int
-	free   ID // the first unused entry, or 0
 }
 
 // Init prepares an empty table for up to capacity calls of [Table.Append].
@@ -52,7 +55,7 @@ func (t *Table[V]) Init(capacity int) {
 }
 
 // Len returns the number of entries.
-func (t *Table[V]) Len() int { return t.count }
+func (t *Table[V]) Len() int { return int(t.issued) - len(t.free) }
 
 // Get returns the entry with this ID.
 func (t *Table[V]) Get(id ID) *Entry[V] { return &t.chunks[(id-1)/chunkLen][(id-1)%chunkLen] }
@@ -84,28 +87,30 @@ func (t *Table[V]) lookup(owner string, hash uint32) (Ref[V], Cursor) {
 
 // Insert adds an entry with the zero value, for the owner that Find did not find.
 func (t *Table[V]) Insert(c Cursor, owner string) Ref[V] {
-	if t.count == t.index.capacity() {
-		t.grow()
-	}
-	id := t.free
-	if id == 0 {
-		id = t.newID(c.hash)
+	var id ID
+	if last := len(t.free) - 1; last >= 0 {
+		id, t.free = t.free[last], t.free[:last]
 	} else {
-		t.free, t.hashes[id-1] = ID(t.hashes[id-1]), c.hash
+		if int(t.issued) == t.index.capacity() {
+			t.grow()
+		}
+		id = t.newID(c.hash)
 	}
 	e := t.Get(id)
 	e.Owner = owner
 	t.index.add(c.hash, id)
-	t.count++
 	return Ref[V]{e, id}
 }
 
 func (t *Table[V]) newID(hash uint32) ID {
-	if len(t.hashes) == len(t.chunks)*chunkLen {
+	if int(t.issued) == len(t.chunks)*chunkLen {
 		t.chunks = append(t.chunks, make([]Entry[V], chunkLen))
 	}
-	t.hashes = append(t.hashes, hash)
-	return ID(len(t.hashes))
+	if len(t.hashes) == int(t.issued) {
+		t.hashes = append(t.hashes, hash)
+	}
+	t.issued++
+	return t.issued
 }
 
 // Append loads an entry into a new table, and returns its value to fill in. No
@@ -113,7 +118,6 @@ func (t *Table[V]) newID(hash uint32) ID {
 func (t *Table[V]) Append(owner string) *V {
 	e := t.Get(t.newID(t.hash(owner)))
 	e.Owner = owner
-	t.count++
 	return &e.Value
 }
 
@@ -132,10 +136,13 @@ func (t *Table[V]) BuildIndex() (repeated string) {
 
 // grow enlarges a full index. No entry is unused then.
 func (t *Table[V]) grow() {
-	t.index = newIndex(2 * t.count)
+	t.index = newIndex(max(2*t.Len(), minGrownCapacity))
 	t.hashes = append(make([]uint32, 0, t.index.capacity()), t.hashes...)
-	for i, hash := range t.hashes {
-		t.index.add(hash, ID(i+1))
+	for id := ID(1); id <= t.issued; id++ {
+		if int(id) > len(t.hashes) {
+			t.hashes = append(t.hashes, t.hash(t.Get(id).Owner))
+		}
+		t.index.add(t.hashes[id-1], id)
 	}
 }
 
@@ -143,8 +150,8 @@ func (t *Table[V]) grow() {
 func (t *Table[V]) Remove(c Cursor) {
 	id := t.index.remove(c)
 	*t.Get(id) = Entry[V]{}
-	t.hashes[id-1], t.free = uint32(t.free), id
-	t.count--
+	t.free = append(t.free, id)
+	t.hashes = t.hashes[:min(len(t.hashes), int(id-1))]
 }
 
 // All yields the entries in order of ID. The one yielded may be removed.

@@ -18,7 +18,7 @@ func TestTableAgainstMapWithCollidingHashes(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		hashes := rapid.SliceOfN(rapid.Uint32(), 1, 6).Draw(t, "hashes")
 		var owners Table[int]
-		owners.Init(0)
+		owners.Init(100) // growing would use the real hashes
 		present := map[int]Ref[int]{}
 		toggle := func(n int) {
 			found, at := owners.lookup(strconv.Itoa(n), hashes[n%len(hashes)])
@@ -43,6 +43,24 @@ func TestTableAgainstMapWithCollidingHashes(t *testing.T) {
 		require.Empty(t, present)
 		require.Equal(t, make([]group, len(owners.index.groups)), owners.index.groups, "no overflow is left to slow searches")
 	})
+}
+
+func TestGrowthAfterRemovals(t *testing.T) {
+	var owners Table[int]
+	owners.Init(0)
+	const count = 5 * minGrownCapacity
+	for n := range count {
+		_, at := owners.Find(strconv.Itoa(n))
+		owners.Insert(at, strconv.Itoa(n)).Value = n
+		if n%3 == 2 { // the next owner reuses an old entry
+			_, at = owners.Find(strconv.Itoa(n / 3))
+			owners.Remove(at)
+		}
+	}
+	for n := range count {
+		found, _ := owners.Find(strconv.Itoa(n))
+		require.Equal(t, n >= count/3, found.Entry != nil && found.Value == n, n)
+	}
 }
 
 func TestOverflowCountDoesNotWrap(t *testing.T) {
