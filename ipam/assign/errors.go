@@ -29,10 +29,10 @@ func errNotSynced(owner string) error {
 }
 
 func errStale(o *Object, known *record) error {
-	if known.presence == deleted {
+	if known.Value.presence == deleted {
 		return fmt.Errorf("%w: %q was deleted after version %d; stop reconciling it", ErrStale, o.Owner, o.Version)
 	}
-	return fmt.Errorf("%w: %q is at version %d, not %d; read it again", ErrStale, o.Owner, known.version, o.Version)
+	return fmt.Errorf("%w: %q is at version %d, not %d; read it again", ErrStale, o.Owner, known.Value.version, o.Version)
 }
 
 func errNoOwner() error {
@@ -45,7 +45,7 @@ func invalidf(field, format string, args ...any) error {
 
 // errTaken reports that obstacle, which lies in pool, keeps owner from b.
 func errTaken(owner string, b ipnum.Block, obstacle *entry, pool string) error {
-	holder, taken := obstacle.record.owner, obstacle.block.Prefix()
+	holder, taken := obstacle.record.Owner, obstacle.block.Prefix()
 	var reason string
 	switch {
 	case holder == owner:

@@ -12,7 +12,7 @@ func (t *Tracker) Blocks(owner string) []Block {
 	t.lock()
 	defer t.mu.Unlock()
 	if found, _ := t.records.Find(owner); found.Entry != nil {
-		return sortBlocks(t.appendAll(nil, &found.Value))
+		return sortBlocks(t.appendAll(nil, found.Entry))
 	}
 	return nil
 }
@@ -24,7 +24,7 @@ func (t *Tracker) Holders(r cidr.Range) (blocks []Block) {
 	t.lock()
 	defer t.mu.Unlock()
 	for _, a := range t.ledger.allocator.Holders(r) {
-		for e := range t.ledger.slots[slotOfKey(a.Owner)].all {
+		for e := range t.ledger.slots.at(slotOfKey(a.Owner)).all {
 			blocks = append(blocks, t.describe(e))
 		}
 	}
@@ -38,7 +38,7 @@ func (t *Tracker) All() (blocks []Block) {
 	t.lock()
 	defer t.mu.Unlock()
 	for found := range t.records.All {
-		blocks = t.appendAll(blocks, &found.Value)
+		blocks = t.appendAll(blocks, found.Entry)
 	}
 	return blocks
 }
@@ -61,11 +61,10 @@ func (t *Tracker) Usage() []ipam.Usage {
 	}
 	lastCounted := make([]*record, len(rows))
 	for found := range t.records.All {
-		r := &found.Value
-		for e := range r.inUse {
+		for e := range found.Value.inUse {
 			pool, _ := t.ledger.poolOf(e)
-			if i, ok := rowOf[rowKey{pool, cidr.Family(e.block.Family)}]; ok && lastCounted[i] != r {
-				lastCounted[i] = r
+			if i, ok := rowOf[rowKey{pool, cidr.Family(e.block.Family)}]; ok && lastCounted[i] != e.record {
+				lastCounted[i] = e.record
 				rows[i].Owners++
 			}
 		}
@@ -74,26 +73,26 @@ func (t *Tracker) Usage() []ipam.Usage {
 }
 
 func (t *Tracker) appendInUse(blocks []Block, r *record) []Block {
-	for e := range r.inUse {
+	for e := range r.Value.inUse {
 		blocks = append(blocks, t.describe(e))
 	}
 	return blocks
 }
 
 func (t *Tracker) appendAll(blocks []Block, r *record) []Block {
-	for e := r.entries[cooling].first; e != nil; e = e.next {
+	for e := r.Value.entries[cooling].first; e != nil; e = e.next {
 		blocks = append(blocks, t.describe(e))
 	}
 	return t.appendInUse(blocks, r)
 }
 
 func (t *Tracker) describe(e *entry) Block {
-	b := Block{Owner: e.record.owner, Prefix: e.block.Prefix(), Pending: e.state == pending}
+	b := Block{Owner: e.record.Owner, Prefix: e.block.Prefix(), Pending: e.state == pending}
 	b.Pool, b.Status = t.ledger.poolOf(e)
 	if e.state == cooling {
 		b.Until = e.timer.until
 	} else if rival := t.ledger.conflict(e); rival != nil {
-		b.Conflict = rival.record.owner
+		b.Conflict = rival.record.Owner
 	}
 	return b
 }

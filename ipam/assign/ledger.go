@@ -1,8 +1,6 @@
 package assign
 
 import (
-	"encoding/binary"
-
 	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/internal/ipnum"
 	"example.com/cidrplan/ipam"
@@ -18,54 +16,16 @@ import (
 //	key 1: 10.9.0.7/32  ->  slot 1  ->  dns-tcp, held; dns-udp, pending
 type ledger struct {
 	allocator ipam.Allocator
-	slots     []slot
-	// nested marks the slots whose block has overlapped a larger or smaller one.
-	// The rest, which is nearly always all, need no search for conflicts.
-	nested []bool
-	unused []slotID
-	keys   []string // each is the keys of keysPerChunk slots, joined
+	slots     slotTable
 	// nestedHolders caches firstNestedHolders, until a nested slot changes.
 	nestedHolders map[slotID][2]*entry
 }
 
-// A slotID is an index into ledger.slots. Its four bytes are the slot's key.
-type slotID uint32
-
-const (
-	keyLen       = 4
-	keysPerChunk = 256
-)
-
-func (l *ledger) key(id slotID) string {
-	return l.keys[id/keysPerChunk][id%keysPerChunk*keyLen:][:keyLen]
-}
-
-func slotOfKey(key string) slotID { return slotID(binary.BigEndian.Uint32([]byte(key))) }
-
-// newSlot returns an empty slot that the allocator does not know yet.
-func (l *ledger) newSlot() slotID {
-	if last := len(l.unused) - 1; last >= 0 {
-		id := l.unused[last]
-		l.unused = l.unused[:last]
-		return id
-	}
-	id := slotID(len(l.slots))
-	if id%keysPerChunk == 0 {
-		chunk := make([]byte, 0, keysPerChunk*keyLen)
-		for i := range slotID(keysPerChunk) {
-			chunk = binary.BigEndian.AppendUint32(chunk, uint32(id+i))
-		}
-		l.keys = append(l.keys, string(chunk))
-	}
-	l.slots, l.nested = append(l.slots, slot{}), append(l.nested, false)
-	return id
-}
-
 // freeIfEmpty frees the block of a slot that has no entry left.
 func (l *ledger) freeIfEmpty(id slotID) {
-	if l.slots[id].isEmpty() {
-		l.allocator.Release(l.key(id))
-		l.nested[id], l.unused = false, append(l.unused, id)
+	if l.slots.at(id).isEmpty() {
+		l.allocator.Release(l.slots.key(id))
+		l.slots.free(id)
 	}
 }
 
@@ -94,26 +54,26 @@ func (l *ledger) slotFor(b ipnum.Block) slotID {
 	if id, ok := slotAmong(others, b); ok {
 		return id
 	}
-	id := l.newSlot()
+	id := l.slots.newID()
 	for _, other := range others {
-		l.nested[id], l.nested[slotOfKey(other.Owner)] = true, true
+		l.slots.nested[id], l.slots.nested[slotOfKey(other.Owner)] = true, true
 	}
 	l.occupy(id, b)
 	return id
 }
 
 func (l *ledger) occupy(id slotID, b ipnum.Block) {
-	_, _ = l.allocator.Occupy(l.key(id), cidrsOf(b)) // fails only for an empty key
+	_, _ = l.allocator.Occupy(l.slots.key(id), cidrsOf(b)) // fails only for an empty key
 }
 
 // prefer moves b, whose slot is id, to the pool that gave it, if it can. Where
 // pools overlap, a block just given could otherwise be reported as draining.
 func (l *ledger) prefer(pool string, id slotID, b ipnum.Block) {
-	if current, _ := l.allocator.Lookup(l.key(id)); current.Pool == pool {
+	if current, _ := l.allocator.Lookup(l.slots.key(id)); current.Pool == pool {
 		return
 	}
-	l.allocator.Release(l.key(id))
-	if _, err := l.allocator.Claim(ipam.Request{Owner: l.key(id), Pools: []string{pool}}, cidrsOf(b)); err != nil {
+	l.allocator.Release(l.slots.key(id))
+	if _, err := l.allocator.Claim(ipam.Request{Owner: l.slots.key(id), Pools: []string{pool}}, cidrsOf(b)); err != nil {
 		l.occupy(id, b)
 	}
 }
@@ -121,15 +81,15 @@ func (l *ledger) prefer(pool string, id slotID, b ipnum.Block) {
 // allocate takes free blocks for req, and returns them and their empty slots.
 func (l *ledger) allocate(req ipam.Request) (got ipam.Allocation, ids [2]slotID, err error) {
 	owner := req.Owner
-	ids[0] = l.newSlot()
-	req.Owner = l.key(ids[0])
+	ids[0] = l.slots.newID()
+	req.Owner = l.slots.key(ids[0])
 	if got, err = l.allocator.Allocate(req); err != nil {
 		l.freeIfEmpty(ids[0])
 		renameOwner(err, req.Owner, owner)
 		return got, ids, err
 	}
 	if pair := ipnum.Pair(got.CIDRs); pair.Second().IsValid() {
-		ids[1] = l.newSlot()
+		ids[1] = l.slots.newID()
 		l.occupy(ids[0], pair.First())
 		l.occupy(ids[1], pair.Second())
 		l.prefer(got.Pool, ids[1], pair.Second())
@@ -140,46 +100,46 @@ func (l *ledger) allocate(req ipam.Request) (got ipam.Allocation, ids [2]slotID,
 
 // link enters e in its slot, and last in its owner's list for its state.
 func (l *ledger) link(e *entry) {
-	e.record.entries[e.state].push(e)
-	l.slots[e.slot].add(e)
+	e.record.Value.entries[e.state].push(e)
+	l.slots.add(e)
 	l.invalidate(e.slot)
 }
 
 // unlink undoes link, so that e can be changed or dropped.
 func (l *ledger) unlink(e *entry) {
-	e.record.entries[e.state].remove(e)
-	l.slots[e.slot].remove(e)
+	e.record.Value.entries[e.state].remove(e)
+	l.slots.remove(e)
 	l.invalidate(e.slot)
 }
 
 // rekey changes the key of r, and so of its held and pending entries.
 func (l *ledger) rekey(r *record, shareKey string) {
-	for e := range r.inUse {
-		l.slots[e.slot].remove(e)
+	for e := range r.Value.inUse {
+		l.slots.remove(e)
 	}
-	r.shareKey = shareKey
-	for e := range r.inUse {
-		l.slots[e.slot].add(e)
+	r.Value.shareKey = shareKey
+	for e := range r.Value.inUse {
+		l.slots.add(e)
 	}
 }
 
 func (l *ledger) invalidate(changed slotID) {
-	if l.nestedHolders != nil && l.nested[changed] {
+	if l.nestedHolders != nil && l.slots.nested[changed] {
 		l.nestedHolders = nil
 	}
 }
 
 // poolOf returns the pool and status of e's block.
 func (l *ledger) poolOf(e *entry) (string, ipam.Status) {
-	a, _ := l.allocator.Lookup(l.key(e.slot))
+	a, _ := l.allocator.Lookup(l.slots.key(e.slot))
 	return a.Pool, a.Status
 }
 
 // conflict returns the first entry, by owner, of another owner that holds a part
 // of e's block and does not share it; or nil.
 func (l *ledger) conflict(e *entry) *entry {
-	rival := l.slots[e.slot].firstHeldRival(e.record, e.shareKey())
-	if l.nested[e.slot] {
+	rival := l.slots.at(e.slot).firstHeldRival(e.record, e.shareKey())
+	if l.slots.nested[e.slot] {
 		for _, holder := range l.firstNestedHolders(e) {
 			if holder != nil && holder.record != e.record {
 				return firstByOwner(rival, holder)
@@ -200,7 +160,7 @@ func (l *ledger) firstNestedHolders(e *entry) [2]*entry {
 	firstBut := func(skipped *record) (first *entry) {
 		for _, other := range others {
 			if id := slotOfKey(other.Owner); id != e.slot {
-				first = firstByOwner(first, l.slots[id].firstHeldRival(skipped, ""))
+				first = firstByOwner(first, l.slots.at(id).firstHeldRival(skipped, ""))
 			}
 		}
 		return first

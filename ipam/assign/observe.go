@@ -26,11 +26,10 @@ func (t *Tracker) observe(o *Object) *record {
 	found, at := t.records.Find(o.Owner)
 	if found.Entry == nil {
 		found = t.records.Insert(at, o.Owner)
-		found.Value.owner = o.Owner
 	}
-	r := &found.Value
-	if r.presence == unknown || o.Version > r.version {
-		r.version, r.presence, r.epoch = o.Version, live, t.epoch
+	r := found.Entry
+	if r.Value.presence == unknown || o.Version > r.Value.version {
+		r.Value.version, r.Value.presence, r.Value.epoch = o.Version, live, t.epoch
 		t.replaceBlocks(r, o)
 	}
 	return r
@@ -38,12 +37,12 @@ func (t *Tracker) observe(o *Object) *record {
 
 // replaceBlocks makes r hold exactly o's blocks under o's key, with none pending.
 func (t *Tracker) replaceBlocks(r *record, o *Object) {
-	oldKey := r.shareKey
+	oldKey := r.Value.shareKey
 	if o.ShareKey != oldKey {
 		t.ledger.rekey(r, o.ShareKey)
 	}
 	// Most versions repeat the last one's blocks, in order, and need no lookup.
-	expected := r.entries[held].first
+	expected := r.Value.entries[held].first
 	for _, p := range o.Blocks {
 		b := ipnum.BlockOf(p)
 		if !b.IsValid() {
@@ -59,7 +58,7 @@ func (t *Tracker) replaceBlocks(r *record, o *Object) {
 }
 
 func (t *Tracker) hold(r *record, b ipnum.Block) *entry {
-	if oldest := r.entries[pending].first; oldest != nil && oldest.block == b {
+	if oldest := r.Value.entries[pending].first; oldest != nil && oldest.block == b {
 		return t.take(r, b, oldest.slot, held)
 	}
 	return t.take(r, b, t.ledger.slotFor(b), held)
@@ -68,7 +67,7 @@ func (t *Tracker) hold(r *record, b ipnum.Block) *entry {
 // sweep ends the entries of r that are not marked to keep, and clears the marks.
 // They were taken under shareKey.
 func (t *Tracker) sweep(r *record, shareKey string) {
-	for e := range r.inUse {
+	for e := range r.Value.inUse {
 		if !e.keep {
 			t.end(e, shareKey)
 		}
@@ -92,27 +91,27 @@ func (t *Tracker) Forget(owner string) (released []Block) {
 	if found.Entry == nil || found.Value.presence == unknown {
 		return nil
 	}
-	released = t.appendInUse(nil, &found.Value)
-	t.forget(&found.Value)
+	released = t.appendInUse(nil, found.Entry)
+	t.forget(found.Entry)
 	return sortBlocks(released)
 }
 
 func (t *Tracker) forget(r *record) {
-	t.sweep(r, r.shareKey)
-	r.presence, r.epoch = deleted, t.epoch
+	t.sweep(r, r.Value.shareKey)
+	r.Value.presence, r.Value.epoch = deleted, t.epoch
 }
 
 // dropIfEmpty drops r if it has nothing left to tell.
 func (t *Tracker) dropIfEmpty(r *record) {
-	if r.presence == unknown && r.entries[cooling].first == nil {
-		_, at := t.records.Find(r.owner)
+	if r.Value.presence == unknown && r.Value.entries[cooling].first == nil {
+		_, at := t.records.Find(r.Owner)
 		t.records.Remove(at)
 	}
 }
 
 // take puts b, whose slot is id, in state s for r, unless r holds it.
 func (t *Tracker) take(r *record, b ipnum.Block, id slotID, s state) *entry {
-	e := t.ledger.slots[id].entryOf(r)
+	e := t.ledger.slots.at(id).entryOf(r)
 	switch {
 	case e == nil:
 		e = &entry{block: b, record: r, slot: id}

@@ -44,7 +44,7 @@ func (t *Tracker) Propose(o Object, wants ...Want) ([]ipam.Allocation, error) {
 	if !t.synced {
 		return nil, errNotSynced(o.Owner)
 	}
-	if r.presence == deleted || r.version > o.Version {
+	if r.Value.presence == deleted || r.Value.version > o.Version {
 		return nil, errStale(&o, r)
 	}
 	p := proposal{Tracker: t, record: r}
@@ -84,7 +84,7 @@ func (p *proposal) serve(wants []Want) ([]ipam.Allocation, error) {
 
 func (p *proposal) serveOne(w *Want) (ipam.Allocation, error) {
 	req := w.Request
-	req.Owner = p.record.owner
+	req.Owner = p.record.Owner
 	if !w.CIDRs.IsZero() {
 		return p.claim(req, w.CIDRs)
 	}
@@ -154,7 +154,7 @@ func (p *proposal) holds(pair ipnum.Pair) bool {
 		if !ok {
 			return false
 		}
-		if e := p.ledger.slots[id].entryOf(p.record); e == nil || e.state != held {
+		if e := p.ledger.slots.at(id).entryOf(p.record); e == nil || e.state != held {
 			return false
 		}
 	}
@@ -167,9 +167,9 @@ func (p *proposal) holds(pair ipnum.Pair) bool {
 func (p *proposal) obstacle(b ipnum.Block, alreadyHeld bool) *entry {
 	var rival, result *entry
 	for _, a := range p.ledger.overlapping(b) {
-		s, shareKey := &p.ledger.slots[slotOfKey(a.Owner)], ""
+		s, shareKey := p.ledger.slots.at(slotOfKey(a.Owner)), ""
 		if blockIn(&a) == b {
-			shareKey = p.record.shareKey
+			shareKey = p.record.Value.shareKey
 		}
 		rival = firstByOwner(rival, s.firstRival(p.record, shareKey))
 		if own := s.entryOf(p.record); p.granted[own] && (result == nil || own.block.Span().Compare(result.block.Span()) < 0) {

@@ -1,10 +1,14 @@
 package assign
 
-import "example.com/cidrplan/internal/ipnum"
+import (
+	"example.com/cidrplan/internal/ipnum"
+	"example.com/cidrplan/internal/ownertable"
+)
 
 // A record is what a Tracker knows of one object.
-type record struct {
-	owner    string
+type record = ownertable.Entry[objectState]
+
+type objectState struct {
 	shareKey string
 	version  uint64
 	entries  [3]entryList // by state
@@ -28,7 +32,7 @@ const (
 type entry struct {
 	block      ipnum.Block
 	record     *record
-	prev, next *entry // in record.entries[state]
+	prev, next *entry // in the record's list for its state
 	timer      *timer // nil unless it is cooling
 	slot       slotID
 	state      state
@@ -49,7 +53,7 @@ func (e *entry) shareKey() string {
 	if e.timer != nil {
 		return e.timer.shareKey
 	}
-	return e.record.shareKey
+	return e.record.Value.shareKey
 }
 
 // sharesWith reports whether an owner with this key may have an equal block.
@@ -57,7 +61,7 @@ func (e *entry) sharesWith(shareKey string) bool { return shareKey != "" && e.sh
 
 // firstByOwner returns the entry whose owner sorts first. Either may be nil.
 func firstByOwner(a, b *entry) *entry {
-	if a == nil || b != nil && b.record.owner < a.record.owner {
+	if a == nil || b != nil && b.record.Owner < a.record.Owner {
 		return b
 	}
 	return a
@@ -91,8 +95,8 @@ func (l *entryList) remove(e *entry) {
 }
 
 // inUse yields the held entries, then the pending ones. The one yielded may end.
-func (r *record) inUse(yield func(*entry) bool) {
-	for _, list := range r.entries[:cooling] {
+func (o *objectState) inUse(yield func(*entry) bool) {
+	for _, list := range o.entries[:cooling] {
 		for e := list.first; e != nil; {
 			next := e.next
 			if !yield(e) {

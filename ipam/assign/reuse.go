@@ -40,7 +40,7 @@ type half struct {
 // reuse serves req with spares, wholly if it can, or else in one of two families.
 func (p *proposal) reuse(req ipam.Request) (ipam.Allocation, bool) {
 	if p.spares == nil {
-		oldest := cmp.Or(p.record.entries[pending].first, p.record.entries[cooling].first)
+		oldest := cmp.Or(p.record.Value.entries[pending].first, p.record.Value.entries[cooling].first)
 		if oldest == nil {
 			return ipam.Allocation{}, false
 		}
@@ -84,7 +84,7 @@ func (all *spares) readOne() {
 	e := all.unread
 	all.read, all.unread = append(all.read, e), e.next
 	if e.next == nil && e.state == pending {
-		all.unread = e.record.entries[cooling].first
+		all.unread = e.record.Value.entries[cooling].first
 	}
 }
 
@@ -170,11 +170,11 @@ func (p *proposal) offersFor(req ipam.Request, e *entry) []offer {
 // isAvailable reports whether the spare e overlaps nothing but other spares.
 func (p *proposal) isAvailable(e *entry) bool {
 	onlySpare := func(id slotID) bool {
-		s := &p.ledger.slots[id]
+		s := p.ledger.slots.at(id)
 		own := s.entryOf(p.record)
 		return s.firstRival(p.record, "") == nil && own.state != held && !p.granted[own]
 	}
-	if !p.ledger.nested[e.slot] {
+	if !p.ledger.slots.nested[e.slot] {
 		return onlySpare(e.slot)
 	}
 	for _, a := range p.ledger.overlapping(e.block) {
@@ -204,5 +204,5 @@ func (p *proposal) result(o offer, blocks ...ipnum.Block) ipam.Allocation {
 	for _, b := range blocks {
 		pair = pair.With(b)
 	}
-	return ipam.Allocation{Owner: p.record.owner, CIDRs: cidr.DualStack(pair), Pool: o.pool, Status: ipam.Active}
+	return ipam.Allocation{Owner: p.record.Owner, CIDRs: cidr.DualStack(pair), Pool: o.pool, Status: ipam.Active}
 }

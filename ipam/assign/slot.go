@@ -1,6 +1,6 @@
 package assign
 
-// A slot has the entries for one distinct block. The zero slot is unused.
+// A slot has the entries for one distinct block.
 type slot struct {
 	sole  *entry // the only entry, unless there is a crowd
 	crowd *crowd
@@ -16,33 +16,10 @@ func (c *crowd) rosterFor(e *entry) *roster {
 	return &c.unheld
 }
 
-func (s *slot) isEmpty() bool { return s.sole == nil && s.crowd == nil }
-
-// add adds e, whose state and key must not change until it is removed.
-func (s *slot) add(e *entry) {
-	if s.isEmpty() {
-		s.sole = e
-		return
-	}
-	if s.crowd == nil {
-		s.crowd = new(crowd)
-		s.crowd.rosterFor(s.sole).add(s.sole)
-		s.sole = nil
-	}
-	s.crowd.rosterFor(e).add(e)
-}
-
-func (s *slot) remove(e *entry) {
-	if s.crowd != nil {
-		s.crowd.rosterFor(e).remove(e)
-	}
-	if s.crowd == nil || s.crowd.held.len()+s.crowd.unheld.len() == 0 {
-		*s = slot{}
-	}
-}
+func (s slot) isEmpty() bool { return s.sole == nil && s.crowd == nil }
 
 // entryOf returns the entry of owner, or nil.
-func (s *slot) entryOf(owner *record) *entry {
+func (s slot) entryOf(owner *record) *entry {
 	if s.crowd != nil {
 		return firstByOwner(s.crowd.held.entryOf(owner), s.crowd.unheld.entryOf(owner))
 	}
@@ -54,7 +31,7 @@ func (s *slot) entryOf(owner *record) *entry {
 
 // firstRival returns the first entry by owner that is not self's and does not
 // share with shareKey, or nil.
-func (s *slot) firstRival(self *record, shareKey string) *entry {
+func (s slot) firstRival(self *record, shareKey string) *entry {
 	if s.crowd != nil {
 		return firstByOwner(s.crowd.held.firstRival(self, shareKey), s.crowd.unheld.firstRival(self, shareKey))
 	}
@@ -65,7 +42,7 @@ func (s *slot) firstRival(self *record, shareKey string) *entry {
 }
 
 // firstHeldRival is like firstRival, but only for held entries.
-func (s *slot) firstHeldRival(self *record, shareKey string) *entry {
+func (s slot) firstHeldRival(self *record, shareKey string) *entry {
 	if s.crowd != nil {
 		return s.crowd.held.firstRival(self, shareKey)
 	}
@@ -76,7 +53,7 @@ func (s *slot) firstHeldRival(self *record, shareKey string) *entry {
 }
 
 // all yields the entries in no useful order.
-func (s *slot) all(yield func(*entry) bool) {
+func (s slot) all(yield func(*entry) bool) {
 	if s.crowd == nil {
 		yield(s.sole)
 		return

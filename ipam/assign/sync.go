@@ -58,12 +58,12 @@ func (t *Tracker) reconcile(objects []Object, listed map[string]bool) (released 
 	defer t.mu.Unlock()
 	var gone []*record
 	for found := range t.records.All {
-		switch r := &found.Value; {
-		case r.epoch == t.epoch: // it changed while the list was read
-		case r.presence == deleted:
-			r.presence = unknown
+		switch r := found.Entry; {
+		case r.Value.epoch == t.epoch: // it changed while the list was read
+		case r.Value.presence == deleted:
+			r.Value.presence = unknown
 			t.dropIfEmpty(r)
-		case r.presence == live && !listed[r.owner]:
+		case r.Value.presence == live && !listed[r.Owner]:
 			gone, released = append(gone, r), t.appendInUse(released, r)
 		}
 	}

@@ -20,7 +20,7 @@ type Tracker struct {
 	opts    Options
 	now     time.Time // when the current call began, if there is a reuse delay
 	pools   *poolSet
-	records ownertable.Table[record]
+	records ownertable.Table[objectState]
 	ledger  ledger
 	timers  timerHeap
 	synced  bool
