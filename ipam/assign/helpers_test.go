@@ -114,17 +114,20 @@ func (f *fixture) propose(o assign.Object, wants ...assign.Want) string {
 }
 
 // refused requires that want fails with kind and takes nothing.
-func (f *fixture) refused(kind error, o assign.Object, want assign.Want) (detail *ipam.Error) {
+func (f *fixture) refused(kind error, o assign.Object, want assign.Want) ipam.Error {
 	f.t.Helper()
 	f.observe(o)
 	before := f.All()
 	granted, err := f.Propose(o, want)
 	require.ErrorIs(f.t, err, kind)
+	var detail *ipam.Error
 	require.ErrorAs(f.t, err, &detail)
 	require.Equal(f.t, []ipam.Allocation{{}}, granted)
 	require.Equal(f.t, before, f.All())
-	return detail
+	return *detail
 }
+
+func message(err ipam.Error) string { return err.Error() }
 
 func (f *fixture) requireAll(want string) {
 	f.t.Helper()

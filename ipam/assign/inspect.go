@@ -18,7 +18,8 @@ func (t *Tracker) Blocks(owner string) []Block {
 }
 
 // Holders returns the held, pending and cooling blocks that overlap r, sorted by
-// owner and then as in [Tracker.Blocks].
+// owner and then as in [Tracker.Blocks]. Its cost depends on the blocks that it
+// returns and on what lies inside them.
 func (t *Tracker) Holders(r cidr.Range) (blocks []Block) {
 	defer func() { sortBlocks(blocks) }() // after unlocking
 	t.lock()

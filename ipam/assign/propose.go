@@ -27,7 +27,8 @@ import (
 // for what o already has. It first takes o's own pending blocks, then its cooling
 // ones, oldest first, if an eligible pool could give them and no other owner has
 // taken a part; for two families it may take one and add the other. So a retry
-// takes nothing new. Pending blocks that are skipped stay taken.
+// takes nothing new. Pending blocks that are skipped stay taken, and each
+// distinct Want takes time to skip them.
 //
 // A Want with CIDRs is checked as by [ipam.Allocator.Claim], except that o's own
 // blocks are not in the way, nor are equal blocks that others have taken under

@@ -16,6 +16,7 @@ type objectState struct {
 	// was deleted.
 	epoch    uint32
 	presence presence
+	listed   bool // set only while Sync reads its list: the list has the object
 }
 
 // A presence says what a record's version means.

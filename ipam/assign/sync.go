@@ -33,11 +33,7 @@ func (t *Tracker) Sync(list func() ([]Object, error)) (released []Block, err err
 	if i := slices.IndexFunc(objects, func(o Object) bool { return o.Owner == "" }); i >= 0 {
 		return nil, invalidf("owner", "is empty in object %d of %d; give each a stable key, such as a UID", i+1, len(objects))
 	}
-	listed := make(map[string]bool, len(objects))
-	for i := range objects {
-		listed[objects[i].Owner] = true
-	}
-	return sortBlocks(t.reconcile(objects, listed)), nil
+	return sortBlocks(t.reconcile(objects)), nil
 }
 
 func (t *Tracker) startSync() {
@@ -53,19 +49,13 @@ func (t *Tracker) endSync() {
 	t.forgotten = nil
 }
 
-func (t *Tracker) reconcile(objects []Object, listed map[string]bool) (released []Block) {
+func (t *Tracker) reconcile(objects []Object) (released []Block) {
 	t.lock()
 	defer t.mu.Unlock()
-	var gone []*record
-	for found := range t.records.All {
-		switch r := found.Entry; {
-		case r.Value.epoch == t.epoch: // it changed while the list was read
-		case r.Value.presence == deleted:
-			r.Value.presence = unknown
-			t.dropIfEmpty(r)
-		case r.Value.presence == live && !listed[r.Owner]:
-			gone, released = append(gone, r), t.appendInUse(released, r)
-		}
+	t.expireDeleted()
+	gone := t.unlisted(objects)
+	for _, r := range gone {
+		released = t.appendInUse(released, r) // before any change alters a Conflict
 	}
 	for i := range objects {
 		if !t.forgotten[objects[i].Owner] {
@@ -77,4 +67,31 @@ func (t *Tracker) reconcile(objects []Object, listed map[string]bool) (released 
 	}
 	t.synced = true
 	return released
+}
+
+// expireDeleted drops the versions of objects forgotten before this Sync started.
+func (t *Tracker) expireDeleted() {
+	for r := range t.records.All {
+		if r.Value.presence == deleted && r.Value.epoch != t.epoch {
+			r.Value.presence = unknown
+			t.dropIfEmpty(r.Entry)
+		}
+	}
+}
+
+// unlisted returns the records that are not among objects, although their version
+// was recorded before this Sync started.
+func (t *Tracker) unlisted(objects []Object) (gone []*record) {
+	for i := range objects {
+		if r, _ := t.records.Find(objects[i].Owner); r.Entry != nil {
+			r.Value.listed = true
+		}
+	}
+	for r := range t.records.All {
+		if r.Value.presence == live && r.Value.epoch != t.epoch && !r.Value.listed {
+			gone = append(gone, r.Entry)
+		}
+		r.Value.listed = false
+	}
+	return gone
 }

@@ -63,12 +63,12 @@ func TestErrorsNameRealOwners(t *testing.T) {
 		"10.0.2.0/24": {"writer", `10.0.2.0/24 is pending for "writer"`},
 	} {
 		detail := f.refused(ipam.ErrConflict, asker, exactly(block))
-		require.ErrorContains(t, detail, `ipam: conflict: "asker" cannot claim `+block+": "+want[1])
+		assert.Contains(t, message(detail), `ipam: conflict: "asker" cannot claim `+block+": "+want[1])
 		assert.Equal(t, []any{want[0], "a", cidr.IPv4}, []any{detail.Holder, detail.Pool, detail.Family})
 	}
-	require.ErrorContains(t, f.refused(ipam.ErrExhausted, asker, anyBlock), `"asker"`)
-	require.ErrorContains(t, f.refused(ipam.ErrNoPool, asker, from("missing")), `"asker"`)
-	require.ErrorContains(t, f.refused(ipam.ErrNoPool, asker, exactly("10.9.0.0/24")), `"asker"`)
+	assert.Contains(t, message(f.refused(ipam.ErrExhausted, asker, anyBlock)), `"asker"`)
+	assert.Contains(t, message(f.refused(ipam.ErrNoPool, asker, from("missing"))), `"asker"`)
+	assert.Contains(t, message(f.refused(ipam.ErrNoPool, asker, exactly("10.9.0.0/24"))), `"asker"`)
 }
 
 func TestAnyTextCanBeAnOwner(t *testing.T) {
@@ -77,7 +77,7 @@ func TestAnyTextCanBeAnOwner(t *testing.T) {
 	assert.Equal(t, "10.0.0.0/24", f.propose(object(owners[0], 1), anyBlock))
 	assert.Equal(t, "10.0.1.0/24", f.propose(object(owners[1], 1), anyBlock))
 	for _, owner := range owners {
-		require.ErrorContains(t, f.refused(ipam.ErrExhausted, object(owner, 1), assign.Want{Request: ipam.Request{IPv4Bits: 25}}),
+		assert.Contains(t, message(f.refused(ipam.ErrExhausted, object(owner, 1), assign.Want{Request: ipam.Request{IPv4Bits: 25}})),
 			fmt.Sprintf("%q", owner))
 	}
 }
@@ -146,8 +146,8 @@ func TestDeletedObjectsLeaveNothingBehind(t *testing.T) {
 func TestConcurrentUseGivesNoBlockTwice(t *testing.T) {
 	cfg := config(pool("a", "10.0.0.0/21"))
 	f := newFixture(t, 0, cfg.Pools...)
-	var stored, holders sync.Map // objects by owner, and owners by prefix
-	list := func() (objects []assign.Object, _ error) {
+	var stored, holders sync.Map                        // objects by owner, and owners by prefix
+	list := func() (objects []assign.Object, _ error) { //nolint:unparam // Sync takes this type
 		for _, o := range stored.Range {
 			objects = append(objects, o.(assign.Object))
 		}
