@@ -33,8 +33,8 @@ import (
 // A Want with CIDRs is checked as by [ipam.Allocator.Claim], except that o's own
 // blocks are not in the way, nor are equal blocks that others have taken under
 // o.ShareKey. A cooling block keeps the key that it had. As with Claim, asking
-// for what o already holds succeeds, even in a draining pool or outside every
-// pool; the Allocation's Status then says so.
+// for what o already holds succeeds, even if it is draining, foreign or in
+// conflict; [Tracker.Blocks] reports those.
 func (t *Tracker) Propose(o Object, wants ...Want) ([]ipam.Allocation, error) {
 	if o.Owner == "" {
 		return nil, errNoOwner()
