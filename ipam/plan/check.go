@@ -36,6 +36,7 @@ func Check(c Cluster) []Finding {
 	k.checkCNIBlocks()
 	k.checkCoverage()
 	k.checkProxies()
+	k.checkNodeCIDRDetection()
 	k.checkExternalIPs()
 	k.checkBootstrap()
 	return k.result()

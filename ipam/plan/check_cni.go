@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"math/big"
 	"net/netip"
@@ -113,7 +114,7 @@ func (g nodeGroup) withCNIBlocks() string {
 
 // checkCNIBlocks reports the CNI's blocks that are outside its pools, or on two nodes.
 func (k *checker) checkCNIBlocks() {
-	const renew = "drain it, delete its CiliumNode and restart the Cilium agent on it"
+	renew := cmp.Or(component.Of(k.CNI.Name).RenewBlock, "drain it, delete its Node and let it register again")
 	eachConflict(k.cniBlocks, func(nodes nodeGroup, shared cidr.Range) {
 		k.report(Finding{
 			Code: CodeNodeConflict, Severity: SeverityError, Range: shared, Sources: nodes.sources(),

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/ipam/plan"
@@ -33,6 +34,10 @@ func cniCases() []checkCase {
 		c.CNI = plan.Plugin{Name: plan.Cilium, IPAM: ipam}
 		return c
 	}
+	byNode := func(c plan.Cluster) plan.Cluster {
+		c.Proxy = &proxymode.Config{DetectLocalMode: "NodeCIDR"}
+		return c
+	}
 	wide, p16 := nets(cilium("10.0.0.0/8")), nets(cilium("10.32.0.0/16"))
 	twins := nodes(node("a", "10.32.0.0/24"), node("b", "10.32.0.0/24"))
 	full := plan.Cluster{Networks: nets(pods("10.32.0.0/24")), ExpectedNodes: 2}
@@ -56,6 +61,11 @@ func cniCases() []checkCase {
 		{"addresses from the cloud", using(plan.IPAMExternal, cluster(pods("10.32.0.0/16"), hosts("10.32.0.0/16"))), "warning overlap-pod-node", "elsewhere"},
 		{"podCIDRs needed, none assigned", using(plan.IPAMPodCIDRs, plan.Cluster{Allocator: plan.CNI, Nodes: nodes(node("a", ""))}), "error pod-range-mismatch", "the CNI cilium needs"},
 
+		{"NodeCIDR, but pods are in pools", byNode(with(p16, twins[0])), "warning local-detection", "InterfaceNamePrefix"},
+		{"NodeCIDR, but pods are in the cloud", byNode(using(plan.IPAMExternal, plan.Cluster{})), "warning local-detection", ""},
+		{"NodeCIDR, but no node has podCIDRs", byNode(plan.Cluster{Allocator: plan.CNI, Nodes: nodes(node("a", ""))}), "error local-detection", "exits"},
+		{"NodeCIDR, with podCIDRs from elsewhere", byNode(plan.Cluster{Allocator: plan.CNI, Nodes: twins[:1]}), "", ""},
+
 		{"small blocks on demand", plan.Cluster{Networks: nets(cilium("10.32.0.0/16", 32, onDemand)), PodsPerNode: 110}, "", ""},
 		{"one small block", plan.Cluster{Networks: nets(cilium("10.32.0.0/16", 27)), PodsPerNode: 110}, "error pod-capacity", ""},
 		{"blocks on demand are not lent", plan.Cluster{Networks: nets(cilium("10.32.0.0/24", onDemand)), ExpectedNodes: 2}, "error pod-capacity", "never become ready"},
@@ -70,8 +80,8 @@ func cniCases() []checkCase {
 		{"a held block is skipped", with(wide, ciliumNode("a", "10.0.1.1", "10.0.0.0/24"), node("b", "")), "error overlap-pod-node", "lowest free blocks"},
 
 		{"CiliumNodes in the pool", with(p16, a, ciliumNode("b", "192.0.2.2", "10.32.1.0/24", "10.32.2.0/24")), "", ""},
-		{"CiliumNode of an old pool", with(nets(cilium("10.60.0.0/16")), a), "warning node-foreign", `"a" (10.32.0.0/24)|delete its CiliumNode`},
-		{"CiliumNodes share a block", with(p16, a, b), "error node-conflict", "share a block of the CNI"},
+		{"CiliumNode of an old pool", using(plan.IPAMPools, with(nets(cilium("10.60.0.0/16")), a)), "warning node-foreign", `"a" (10.32.0.0/24)|delete its CiliumNode`},
+		{"CiliumNodes share a block", with(p16, a, b), "error node-conflict", "share a block of the CNI|delete its Node"},
 		{"and no pool is known", with(nil, a, b), "error node-conflict", ""},
 		{"held block on a node's address", with(wide, a, ciliumNode("b", "10.32.0.9", "10.1.0.0/24")), "error overlap-pod-node", "already hold"},
 		{"old block on a node's address", with(nil, a, node("b", "", "10.32.0.9")), "error overlap-pod-node", `block of node "a"`},
@@ -87,6 +97,15 @@ func TestCNIBlocksCountAsUsed(t *testing.T) {
 	}
 	assert.Equal(t, "16 13 512", fmt.Sprint(c.Capacity()[0].Nodes, c.Capacity()[0].FreeNodes, c.Used(c.Networks[0].Range)))
 	assert.Equal(t, ranges("10.32.0.0/20", "10.99.0.0/24"), c.Environment(plan.Node{}).PodRanges)
+}
+
+func TestUnknownPoolsAreUnchecked(t *testing.T) {
+	c := plan.Cluster{Version: v1(34), CNI: plan.Plugin{IPAM: plan.IPAMPools}, Networks: nets(pods("10.32.0.0/16"), services("10.96.0.0/12"))}
+	gaps := plan.Unchecked(c)
+	require.Len(t, gaps, 1)
+	assert.Contains(t, gaps[0].String(), "the CNI's own pools")
+	c.Networks = append(c.Networks, pods("10.32.0.0/16", plan.Calico))
+	assert.Empty(t, plan.Unchecked(c))
 }
 
 func TestExternalIPs(t *testing.T) { runCases(t, externalIPCases()) }

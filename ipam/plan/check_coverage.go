@@ -27,11 +27,16 @@ func (k *checker) checkCoverage() {
 	}
 }
 
+// assignsNoPodCIDRs reports whether there is no allocator, and no node that shows otherwise.
+func (r *resolved) assignsNoPodCIDRs() bool {
+	return r.Allocator == CNI && !slices.ContainsFunc(r.Nodes, func(n Node) bool { return !n.isWaiting() })
+}
+
 // checkPodCIDRsAssigned reports a CNI that needs podCIDRs where nothing assigns
 // them. Only Nodes without any prove it: the allocator may be missing from c.
 func (k *checker) checkPodCIDRsAssigned(networks []Network) {
 	needed := k.CNI.IPAM == IPAMPodCIDRs || len(networks) > 0 && !slices.ContainsFunc(k.valid, Network.isCNIPool)
-	if !needed || k.Allocator != CNI || slices.ContainsFunc(k.Nodes, func(n Node) bool { return !n.isWaiting() }) {
+	if !needed || !k.assignsNoPodCIDRs() {
 		return
 	}
 	f := Finding{Code: CodePodRangeMismatch, Severity: errorIf(len(k.Nodes) > 0), Sources: []Source{k.source("cni")}}

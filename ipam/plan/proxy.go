@@ -18,7 +18,7 @@ const (
 	detectByNodeCIDR    = "NodeCIDR"
 )
 
-// Environment returns what surrounds kube-proxy on node n, for [proxymode.Check],
+// Environment returns kube-proxy's environment on node n, for [proxymode.Check],
 // [proxymode.CheckUpgrade] and [proxymode.Fix]. The zero Node gives what all Linux
 // nodes have in common, and Node{OS: proxymode.Windows} the same for Windows.
 func (c Cluster) Environment(n Node) proxymode.Environment {
@@ -125,7 +125,28 @@ func (k *checker) checkProxy(p proxy) {
 	k.checkProxyOnNodes(p, env)
 }
 
-// checkProxyOnNodes reports the problems that come of a node's kernel or kubelet.
+// checkNodeCIDRDetection reports a kube-proxy that tells local pods by podCIDRs
+// that the pods do not use. See waitForPodCIDR in kubernetes/kubernetes cmd/kube-proxy/app.
+func (k *checker) checkNodeCIDRDetection() {
+	if k.ProxyDisabled || k.Proxy == nil || k.Proxy.DetectLocalMode != detectByNodeCIDR {
+		return
+	}
+	f := Finding{
+		Code: proxymode.CodeLocalDetection, Severity: SeverityWarning, Sources: []Source{k.source("proxy.detectLocalMode")},
+		Fix: "set detectLocalMode to ClusterCIDR, or to InterfaceNamePrefix with the prefix of the CNI's pod interfaces",
+	}
+	switch {
+	case len(k.Nodes) > 0 && k.assignsNoPodCIDRs():
+		f.Severity, f.Message = SeverityError, "detectLocalMode is NodeCIDR, but nothing assigns podCIDRs: kube-proxy waits for them, and then exits"
+	case k.CNI.IPAM == IPAMPools, k.CNI.IPAM == IPAMExternal, !k.usesPodCIDRs && slices.ContainsFunc(k.cniPools, Network.isCNIPool):
+		f.Message = "detectLocalMode is NodeCIDR, but the CNI ignores podCIDRs, so kube-proxy treats pods as external clients"
+	default:
+		return
+	}
+	k.report(f)
+}
+
+// checkProxyOnNodes reports the problems caused by a node's kernel or kubelet.
 func (k *checker) checkProxyOnNodes(p proxy, env proxymode.Environment) {
 	type platform struct {
 		kernel  string

@@ -31,7 +31,15 @@ func (g Gap) String() string {
 func Unchecked(c Cluster) []Gap {
 	r := resolve(c)
 	var gaps []Gap
-	if !slices.ContainsFunc(r.livePods(), Network.isActive) {
+	switch pods := filter(r.livePods(), Network.isActive); {
+	case c.CNI.IPAM == IPAMPools && !slices.ContainsFunc(pods, Network.isCNIPool):
+		gaps = append(gaps, Gap{
+			Check:   "pod-range",
+			Reason:  "pods get their addresses from the CNI's own pools, but none was found, so those were not checked",
+			Fix:     "add the CNI's pools: its pool objects, or the config that lists them",
+			Sources: filter([]Source{c.source("cni")}, func(s Source) bool { return s != Source{} }),
+		})
+	case len(pods) == 0:
 		gaps = append(gaps, Gap{
 			Check:  "pod-range",
 			Reason: "no pod range was found, so pod overlaps, node blocks and capacity were not checked",

@@ -34,6 +34,10 @@ func TestMetalLB(t *testing.T) {
 	})
 }
 
+func TestARepeatNamesItsTool(t *testing.T) {
+	assert.Contains(t, read(t, metalLB("a", "192.0.2.16/28, 192.0.2.16/28")).Findings[0].Message, "192.0.2.16/28 is listed twice, which MetalLB refuses")
+}
+
 func TestKubeVIP(t *testing.T) {
 	pools := func(name, data string) string { return object("v1", "ConfigMap", name, "data: {"+data+"}") }
 	vip := func(env string) string { return pod("image: 'g/kube-vip:v1.0.0', args: [manager], env: [" + env + "]") }

@@ -92,6 +92,7 @@ func TestCalicoNodePools(t *testing.T) {
 		{"IPv6 off, with a pool", calicoNode(stock, stated, "CALICO_IPV6POOL_CIDR=fd00::/56"), "10.32.0.0/16", "contradiction?"},
 		{"a patch turns it on", patch("FELIX_IPV6SUPPORT=true") + calicoNode(stock) + dual, "10.32.0.0/16,default fd00::/56,default", ""},
 		{"a patch alone has no default", patch("FELIX_IPV6SUPPORT=true"), "", ""},
+		{"a stated pool needs no pod range", calicoNode(stated) + kubeadm("networking: {podSubnet: '${PODS}'}"), "10.32.0.0/16", "unresolved-value?"},
 		{"a placeholder has none", calicoNode("CALICO_IPV4POOL_CIDR=${PODS}"), "", "unresolved-value?"},
 
 		{"none", calicoNode("CALICO_IPV4POOL_CIDR=none") + dual, "fd00::/56,default", ""},
@@ -155,6 +156,7 @@ func TestCiliumPools(t *testing.T) {
 		{"chained by its target", "ipam: {mode: cluster-pool}\ncni: {chainingTarget: cbr0}", "", ""},
 		{"portmap is no IPAM", "hubble: {}\ncni: {chainingMode: portmap}", "10.0.0.0/8,default", ""},
 		{"ENI overrides the mode", "ipam: {mode: cluster-pool}\neni: {enabled: true}", "", ""},
+		{"its default ignores the pod range", "hubble: {}\n" + kubeadm("networking: {podSubnet: '${PODS}'}"), "10.0.0.0/8,default", "unresolved-value?"},
 		{"GKE does not", "hubble: {}\ngke: {enabled: true}", "10.0.0.0/8,default", ""},
 		{"the list keeps its order", "ipam: {operator: {clusterPoolIPv4PodCIDRList: [10.50.0.0/16, 10.32.0.0/16]}}", "10.50.0.0/16 10.32.0.0/16", ""},
 		{"listed twice", "ipam: {operator: {clusterPoolIPv4PodCIDRList: [10.32.0.0/16, 10.32.0.0/16]}}", "10.32.0.0/16", "refused-value"},
@@ -166,8 +168,8 @@ func TestCiliumPools(t *testing.T) {
 		{"an object is not created again", "ipam: {mode: multi-pool, " + auto + "}\n" + podPool, "10.50.0.0/16x24,on demand", ""},
 		{"an object in another mode", "ipam: {mode: cluster-pool}\n" + podPool, "10.0.0.0/8,default", ""},
 
-		{"it waits for IPv6", "ipam: {mode: kubernetes}\nipv6: {enabled: true}\n" + single, "", "family-mismatch"},
-		{"it waits for IPv4", "ipam: {mode: kubernetes}\nipv6: {enabled: true}\n" + kubeadm("networking: {podSubnet: 'fd00::/56'}"), "", "family-mismatch"},
+		{"it waits for IPv6", "ipam: {mode: kubernetes}\nipv6: {enabled: true}\n" + single, "", "family-mismatch?"},
+		{"it waits for IPv4", "ipam: {mode: kubernetes}\nipv6: {enabled: true}\n" + kubeadm("networking: {podSubnet: 'fd00::/56'}"), "", "family-mismatch?"},
 		{"it waits for nothing", "ipam: {mode: kubernetes}\n" + single, "", ""},
 	})
 }

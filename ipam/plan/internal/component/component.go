@@ -31,6 +31,7 @@ type Row struct {
 	PodUse       PodUse
 	SharesBlocks bool              // a node takes as many blocks of its pools as it needs
 	LowestFirst  bool              // it gives each node the lowest free block of its first pool that has one
+	RenewBlock   string            // how to give a node another block of its pools
 	OnePoolKind  bool              // its pod and load-balancer pools are one kind of object, and none may overlap
 	PodKeys      PerFamily[string] // the settings that hold its pod ranges
 

@@ -205,13 +205,12 @@ func (r *cilium) clusterPool() {
 			continue
 		}
 		s := ciliumSyntax.Only(f)
-		pool := r.own.Get(ciliumSetting(f, "pool")).At
-		networks := refuseRepeats(r.Parser, r.Ranges(pool, s))
+		pool, mask := r.own.Get(ciliumSetting(f, "pool")).At, r.own.Get(ciliumSetting(f, "mask size")).Known()
+		r.Add(r.Sized(refuseRepeats(r.Parser, r.Ranges(pool, s)), mask)...)
 		if at := r.defaults; !pool.Exists() && at.Exists() {
 			at.Field = strings.Replace(at.Field, "IPv4", f.String(), 1)
-			networks = s.Defaults(at, component.Of(plan.Cilium).DefaultPods.Of(f))
+			r.DefaultPool(statement.DefaultPool{Network: r.Sized(s.Defaults(at, component.Of(plan.Cilium).DefaultPods.Of(f)), mask)[0], Family: f})
 		}
-		r.Add(r.Sized(networks, r.own.Get(ciliumSetting(f, "mask size")).Known())...)
 	}
 }
 

@@ -19,14 +19,12 @@ func (r resolver) cni(pods statement.Value) {
 		r.Locate("cni", cni.At)
 	}
 	r.cniNodes()
-	if pods.Exists() && pods.Text == "" {
-		return // The rest depends on the pod range, which is unknown.
-	}
-	r.cniPools(cni, pods.Networks)
+	r.cniPools(cni, pods)
 	for _, f := range field.Families {
 		if at, ok := r.NeededFamilies[f]; ok && len(pods.Networks) > 0 && !field.HasFamily(pods.Networks, f) {
-			r.Report(plan.SeverityError, plan.CodeFamilyMismatch,
-				fmt.Sprintf("%s: the CNI waits for an %s podCIDR on each node, but the pod range %s has none, so no pod starts", field.Describe(at), f, pods.Text),
+			// An annotation on each node can stand in for the podCIDR.
+			r.Report(plan.SeverityWarning, plan.CodeFamilyMismatch,
+				fmt.Sprintf("%s: the CNI waits for an %s podCIDR on each node, but the pod range %s has none", field.Describe(at), f, pods.Text),
 				fmt.Sprintf("turn %s off in the CNI, or add an %[1]s pod range", f), field.Source(at), pods.Networks[0].Source)
 		}
 	}

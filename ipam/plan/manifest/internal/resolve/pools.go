@@ -11,28 +11,31 @@ import (
 	"example.com/cidrplan/ipam/plan/manifest/internal/statement"
 )
 
-// cniPools applies the rules by which a CNI's pools follow the pod range.
-func (r resolver) cniPools(cni statement.Plugin, pods []plan.Network) {
-	// The CNI reads the installer's own config, even where a flag overrides that.
+// cniPools adds the pools that CNIs create by themselves.
+func (r resolver) cniPools(cni statement.Plugin, pods statement.Value) {
+	// A CNI reads the installer's own config, even where a flag overrides that.
 	visible := r.matching(func(n plan.Network) bool { return n.Role == plan.RolePod && row(n).BoundsPools })
-	if !r.checkOperatorPools(visible) {
-		return
-	}
+	known := (!pods.Exists() || pods.Text != "") && r.checkOperatorPools(visible)
 	switch {
-	case component.Of(cni.Manager).Pods == component.Installer && component.Of(cni.Name).FollowsPods && cni.IPAM == plan.IPAMPools:
-		visible = pods // The installer passes them to the CNI that it bundles.
+	case component.Of(cni.Manager).Pods == component.Installer && cni.IPAM == plan.IPAMPools:
+		visible = pods.Networks // The installer passes them to the CNI that it bundles.
 		for _, f := range field.Families {
 			r.DefaultPools = append(r.DefaultPools, statement.DefaultPool{
 				Network: field.Syntax{Component: cni.Name, Role: plan.RolePod}.Network(cni.At, cidr.Range{}), Family: f,
 			})
 		}
-	case len(visible) == 0 && len(pods) > 0 && row(pods[0]).SharesPodRange:
-		visible = pods
+	case len(visible) == 0 && len(pods.Networks) > 0 && row(pods.Networks[0]).SharesPodRange:
+		visible = pods.Networks
 	}
 	for _, pool := range r.DefaultPools {
-		if pool.Network = r.defaultPool(pool, visible); pool.Range.IsValid() && !r.hasPool(pool.Component, pool.Family) && !r.has(func(n plan.Network) bool {
-			return n.Component == pool.Component && n.Range == pool.Range
-		}) {
+		if row(pool.Network).FollowsPods && (pool.Default || !pool.Range.IsValid()) {
+			if !known {
+				continue
+			}
+			pool.Range, pool.Default = r.followPods(pool, visible), true
+		}
+		exists := func(n plan.Network) bool { return n.Component == pool.Component && n.Range == pool.Range }
+		if pool.Range.IsValid() && !r.hasPool(pool.Component, pool.Family) && !r.has(exists) {
 			r.Add(pool.Network)
 		}
 	}
@@ -46,21 +49,17 @@ func (r resolver) hasPool(cni plan.Component, f cidr.Family) bool {
 	})
 }
 
-// defaultPool returns the pool with its range, which is invalid if there is none.
-func (r resolver) defaultPool(pool statement.DefaultPool, pods []plan.Network) plan.Network {
-	if pool.Range.IsValid() && !pool.Default {
-		return pool.Network
-	}
-	pool.Default = true
+// followPods returns the range of a default pool, which is invalid if there is none.
+func (r resolver) followPods(pool statement.DefaultPool, pods []plan.Network) cidr.Range {
 	switch i := slices.IndexFunc(pods, func(n plan.Network) bool { return n.Range.Family() == pool.Family }); {
 	case i >= 0:
-		pool.Range = pods[i].Range
+		return pods[i].Range
 	case pool.AvoidsHosts && pool.Range.IsValid():
-		pool.Range = r.freeOfHosts(pool.Range, cidr.MustParseRange(row(pool.Network).SparePods))
+		return r.freeOfHosts(pool.Range, cidr.MustParseRange(row(pool.Network).SparePods))
 	case len(pods) > 0:
-		pool.Range = cidr.Range{}
+		return cidr.Range{}
 	}
-	return pool.Network
+	return pool.Range
 }
 
 // freeOfHosts returns preferred, unless a host is in it and a part of spare of

@@ -30,7 +30,7 @@ type Plugin struct {
 // A DefaultPool is the pool that a CNI creates unless it has one of that family.
 type DefaultPool struct {
 	// Network is the pool. Without a Range, or with Default set, it follows the
-	// pod range if the CNI can find that.
+	// pod range if the CNI does that and can find it.
 	plan.Network
 	Family cidr.Family
 	// AvoidsHosts says that a default Range is used even if the pod range is of
