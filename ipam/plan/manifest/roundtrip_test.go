@@ -45,6 +45,9 @@ func (w *writtenPlan) drawInstaller(t *rapid.T, families []cidr.Family) {
 			w.cluster.Networks = append(w.cluster.Networks, plan.Network{Role: role, Range: cidr.RangeOfPrefix(p), Component: installer})
 		}
 	}
+	if installer == plan.K3s {
+		w.cluster.CNI = plan.Plugin{Name: plan.Flannel, IPAM: plan.IPAMPodCIDRs, Manager: plan.K3s}
+	}
 	bits := rapid.IntRange(1, families[0].BitLen()).Draw(t, "bits")
 	*map[cidr.Family]*int{cidr.IPv4: &w.cluster.IPv4Bits, cidr.IPv6: &w.cluster.IPv6Bits}[families[0]] = bits
 	flag := "node-cidr-mask-size-" + strings.ToLower(families[0].String())

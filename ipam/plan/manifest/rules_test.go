@@ -1,6 +1,8 @@
 package manifest_test
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -48,6 +50,7 @@ func TestRKE2OnWindows(t *testing.T) {
 		{"the right name", "cni: calico\n" + agent + calico("Calico", ""), "", ""},
 		{"it passes the name and the source VIP", "cni: calico\n" + agent + windowsAgent + calico("Calico", ""), "", ""},
 		{"even if the CNI is unknown", agent + windowsAgent, "", ""},
+		{"a flag overrides it", "cni: calico\n" + agent + "kube-proxy-arg: [network-name=calico]\n", "windows-network-name", `set winkernel.networkName: "Calico"`},
 		{"Flannel", "cni: flannel\n" + flannel("flannel.4096"), "", ""},
 		{"Flannel by another name", "cni: flannel\n" + flannel("vxlan0"), "windows-network-name", `to "flannel.4096"`},
 		{"it passes nothing for a CNI of your own", "cni: none\n" + calico("calico", ""), "", ""},
@@ -234,4 +237,43 @@ func TestClusterAPIControlPlanes(t *testing.T) {
 		{"kubeadm's limits", cluster("KubeadmControlPlane"), "service-size", "kubeadm refuses"},
 		{"are not another provider's", cluster("RKE2ControlPlane"), "", ""},
 	})
+}
+
+func TestBundledCNI(t *testing.T) {
+	const kind, whole = "{apiVersion: kind.x-k8s.io/v1alpha4, kind: Cluster", talosWhole + "cluster: {clusterName: a}\n"
+	network := talosDocument("KubeNetworkConfig", "podSubnets: [10.32.0.0/16]")
+	checkCNIs(t, map[string]string{
+		"cluster-init: true":                              "flannel podCIDRs k3s",
+		"cluster-init: true\n---\nflannel-backend: none":  "custom",
+		"flannel-backend: ${BACKEND}":                     "",
+		"node-ip: 192.0.2.1":                              "",
+		"disable: [rke2-metrics-server]":                  "canal podCIDRs rke2",
+		"cni: multus,cilium":                              "cilium podCIDRs rke2",
+		"cni: calico":                                     "calico pools rke2",
+		"cni: none":                                       "custom",
+		kind + "}":                                        "kindnet podCIDRs kind",
+		kind + ", networking: {disableDefaultCNI: true}}": "",
+		whole: "flannel podCIDRs talos",
+		whole + "---\ncluster: {network: {cni: {name: none}}}": "custom",
+		whole + network: "custom",
+		whole + talosDocument("KubeFlannelCNIConfig", "") + network:     "flannel podCIDRs talos",
+		whole + talosDocument("KubeFlannelCNIConfig", "$patch: delete"): "custom",
+		network:                             "",
+		"{talosVersion: v1.9.0, nodes: []}": "flannel podCIDRs talos",
+		"{talosVersion: v1.9.0, nodes: [], cniConfig: {name: custom}}": "custom",
+	})
+	checkOutcomes(t, []outcome{
+		{"multus alone", "cni: multus", "refused-value", ""},
+		{"multus last", "cni: [canal, multus]", "refused-value", ""},
+		{"Flannel needs podCIDRs", "kube-controller-manager-arg: [allocate-node-cidrs=false]\n" + node("a", ""), "pod-range-mismatch", "needs podCIDRs"},
+	})
+}
+
+// checkCNIs compares the name, IPAM and manager of the CNI in each set of files.
+func checkCNIs(t *testing.T, want map[string]string) {
+	t.Helper()
+	for files, want := range want {
+		cni := read(t, files).CNI
+		assert.Equal(t, want, strings.TrimSpace(fmt.Sprintf("%s %s %s", cni.Name, cni.IPAM, cni.Manager)), files)
+	}
 }

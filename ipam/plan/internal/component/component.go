@@ -40,6 +40,7 @@ type Row struct {
 	SparePods      string // where its default pool moves if a host has an address in it
 	BoundsPools    bool   // pools that an operator creates must lie in its pod range
 
+	DefaultCNI      string            // that it deploys
 	ProxyMode       proxymode.Mode    // that it picks for kube-proxy
 	ProxyModeSince  proxymode.Version // before this kube-proxy, it picks iptables
 	WindowsNetwork  string            // the name that it gives its HNS network

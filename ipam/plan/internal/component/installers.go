@@ -30,7 +30,7 @@ var installers = []Row{
 		Name: "kind", Upstream: "kubernetes-sigs/kind pkg/apis/config/v1alpha4/default.go",
 		Pods: Installer, DefaultPods: PerFamily[string]{"10.244.0.0/16", "fd00:10:244::/56"},
 		Services: Installer, DefaultServices: PerFamily[string]{"10.96.0.0/16", "fd00:10:96::/112"},
-		Validates: kubeadmRules, SharesPodRange: true, BoundsPools: true, ProxyMode: proxymode.IPTables,
+		Validates: kubeadmRules, SharesPodRange: true, BoundsPools: true, DefaultCNI: "kindnet", ProxyMode: proxymode.IPTables,
 	},
 	{
 		Name: "cluster-api", Upstream: "kubernetes-sigs/cluster-api bootstrap/kubeadm/reconcilers/kubeadmconfig/kubeadmconfig_controller.go",
@@ -43,19 +43,19 @@ var installers = []Row{
 	{
 		Name: "k3s", Upstream: "k3s-io/k3s pkg/cli/server/server.go",
 		Pods: Installer, DefaultPods: k3sPods, Services: Installer, DefaultServices: k3sServices, Validates: k3sRules,
-		ProxyMode: proxymode.IPTables,
+		DefaultCNI: "flannel", ProxyMode: proxymode.IPTables,
 	},
 	{
 		Name: "rke2", Tool: "k3s", Upstream: "rancher/rke2 pkg/cli/cmds/server.go",
 		Pods: Installer, DefaultPods: k3sPods, Services: Installer, DefaultServices: k3sServices, Validates: k3sRules,
-		ProxyMode:       proxymode.IPTables,
+		DefaultCNI: "canal", ProxyMode: proxymode.IPTables,
 		WindowsNetworks: map[string]string{"calico": "Calico", "flannel": "flannel.4096"}, // pkg/windows
 	},
 	{
 		Name: "talos", Upstream: "siderolabs/talos pkg/machinery/constants/constants.go",
 		Pods: Installer, DefaultPods: PerFamily[string]{"10.244.0.0/16", "fc00:db8:10::/56"},
 		Services: Installer, DefaultServices: PerFamily[string]{"10.96.0.0/12", "fc00:db8:20::/112"},
-		Validates: Validation{DNSAtTenth: true},
+		Validates: Validation{DNSAtTenth: true}, DefaultCNI: "flannel",
 		// internal/app/machined/pkg/controllers/k8s/control_plane.go
 		ProxyMode: proxymode.NFTables, ProxyModeSince: proxymode.Version{Major: 1, Minor: 31},
 	},

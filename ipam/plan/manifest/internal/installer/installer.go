@@ -2,6 +2,7 @@
 package installer
 
 import (
+	"cmp"
 	"strconv"
 
 	"example.com/cidrplan/ipam/plan"
@@ -23,3 +24,20 @@ func defaultMasks(r *reader.Context, at tree.Node, installer plan.Component) {
 		r.Set(statement.InstallerMask(f), at.WithText(strconv.Itoa(component.Of(installer).NodeMask.Of(f))), statement.Default)
 	}
 }
+
+// bundleCNI states the CNI that an installer deploys on its own pod range: the one
+// that is named, or else its default.
+func bundleCNI(r *reader.Context, at tree.Node, installer plan.Component, name string) {
+	cni := plan.Plugin{Name: plan.Component(cmp.Or(name, component.Of(installer).DefaultCNI)), IPAM: plan.IPAMPodCIDRs, Manager: installer}
+	switch {
+	case field.IsPlaceholder(name):
+		return
+	case name == noCNI, name == "custom":
+		cni = plan.Plugin{Name: "custom"}
+	case component.Of(cni.Name).FollowsPods:
+		cni.IPAM = plan.IPAMPools
+	}
+	r.RunsCNI(at, statement.Default, cni)
+}
+
+const noCNI = "none"

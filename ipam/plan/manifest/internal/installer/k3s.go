@@ -18,9 +18,9 @@ import (
 // k3s reads the config.yaml of k3s and RKE2.
 type k3s struct {
 	*reader.Context
-	configs []tree.Node    // and their drop-ins
-	distro  plan.Component // as the first file that tells has it
-	ownCNI  bool           // a file says that RKE2 deploys none
+	configs     []tree.Node    // and their drop-ins
+	distro      plan.Component // as the first file that tells has it
+	server, cni tree.Node      // a server's config, and the setting that names a CNI
 }
 
 func newK3s(c *reader.Context) reader.Reader {
@@ -49,7 +49,7 @@ func isK3sServer(config field.Flags) bool {
 
 // cniName returns RKE2's spelling of a CNI, or "" if it has no such CNI.
 func cniName(text string) string {
-	for _, name := range []string{"none", "canal", "calico", "cilium", "flannel", "multus"} {
+	for _, name := range []string{noCNI, "canal", "calico", "cilium", "flannel", "multus"} {
 		if field.SameWord(text, name) {
 			return name
 		}
@@ -57,17 +57,34 @@ func cniName(text string) string {
 	return ""
 }
 
-func (r *k3s) rke2CNI(n tree.Node) {
-	for item := range n.Items() {
+// cniSetting reads which CNI a config asks for, if it says.
+func (r *k3s) cniSetting(config field.Flags) {
+	if backend := config["flannel-backend"]; backend.Text() == noCNI || field.IsPlaceholder(backend.Text()) {
+		r.cni = backend
+	}
+	var names []string
+	for item := range config["cni"].Items() {
 		for _, written := range field.SplitList(item.Text()) {
 			name := cniName(written)
 			if name != "" && name != written && !field.IsPlaceholder(written) {
 				r.Misspelling(plan.SeverityError, item.WithText(written), name)
 			}
-			if name == "calico" {
-				r.RunsCNI(n, statement.Default, plan.Plugin{Name: plan.Calico, IPAM: plan.IPAMPools, Manager: plan.RKE2})
-			}
+			names, r.cni = append(names, name), item.WithText(cmp.Or(name, item.Text()))
 		}
+	}
+	if len(names) > 0 && !slices.Contains(names, "") && (len(names) > 2 || (names[0] == "multus") != (len(names) == 2)) {
+		r.Refused(config["cni"], "rke2 takes one CNI, or multus and then one", "write one name, or a list such as [multus, canal]")
+	}
+}
+
+// runCNI states what follows from the CNI setting of all the configs.
+func (r *k3s) runCNI() {
+	distro := cmp.Or(r.distro, plan.K3s)
+	if at := r.cni.Or(r.server); at.Exists() {
+		bundleCNI(r.Context, at, distro, r.cni.Text())
+	}
+	if distro == plan.RKE2 && r.cni.Text() != noCNI && len(r.configs) > 0 {
+		kube.ProxyInstaller(r.Context, proxymode.Windows, r.cni.Or(r.configs[0]), distro)
 	}
 }
 
@@ -83,7 +100,6 @@ func (r *k3s) keep(doc tree.Node) bool {
 	}
 	r.CheckKeys(doc, "cluster-cidr", "service-cidr", "cluster-dns", "node-ip")
 	r.configs, r.distro = append(r.configs, doc), cmp.Or(r.distro, k3sOrRKE2(config))
-	r.ownCNI = r.ownCNI || strings.HasSuffix(strings.Join(config["cni"].Texts(), ","), "none")
 	return true
 }
 
@@ -116,6 +132,7 @@ func (r *k3s) config(config field.Flags, doc tree.Node, rank statement.Rank) {
 	r.SetRanges(config["cluster-cidr"], rank, s.As(plan.RolePod))
 	r.SetRanges(config["service-cidr"], rank, s.As(plan.RoleService))
 	if rank == statement.Config && isK3sServer(config) {
+		r.server = r.server.Or(doc)
 		family := cidr.IPv4
 		if nodeIPs := r.Addresses(config["node-ip"]); len(nodeIPs) > 0 && nodeIPs[0].Is6() {
 			family = cidr.IPv6
@@ -132,10 +149,7 @@ func (r *k3s) config(config field.Flags, doc tree.Node, rank statement.Rank) {
 	kube.ProxyFlags(r.Context, proxy, kube.ProxyOS(proxy), rank)
 	r.SetBool(statement.ProxyDisabled, config["disable-kube-proxy"], rank)
 	kube.ProxyInstaller(r.Context, proxymode.Linux, doc, distro)
-	if distro == plan.RKE2 && !r.ownCNI {
-		kube.ProxyInstaller(r.Context, proxymode.Windows, config["cni"].Or(doc), distro)
-	}
-	r.rke2CNI(config["cni"])
+	r.cniSetting(config)
 }
 
 // addresses gives the installer's name only to those that its rules are about.

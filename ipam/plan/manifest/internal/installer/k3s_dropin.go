@@ -31,6 +31,7 @@ func (r *k3s) finish() {
 	if len(strays) > 0 {
 		r.config(mergeK3s(strays), strays[0], statement.Patch)
 	}
+	r.runCNI()
 }
 
 func cleanPath(name string) string { return path.Clean(strings.ReplaceAll(name, `\`, "/")) }

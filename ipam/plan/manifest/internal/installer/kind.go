@@ -48,6 +48,7 @@ func (r kind) cluster(doc tree.Node) {
 	// Another CNI may well do without the nodes' blocks.
 	if !networking.Get("disableDefaultCNI").IsTrue() {
 		r.ExpectNodes(count, doc.Get("nodes"))
+		bundleCNI(r.Context, networking.Or(doc), plan.Kind, "")
 	}
 }
 

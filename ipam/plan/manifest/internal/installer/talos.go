@@ -17,16 +17,29 @@ import (
 type talos struct {
 	*reader.Context
 	whole tree.Node // the last whole machine config
+	base  tree.Node // that, or talhelper's config
 	nodes []*talosNode
+	own   statement.Settings // those that only Talos merges
 }
 
 func newTalos(c *reader.Context) reader.Reader {
-	r := &talos{Context: c}
+	r := &talos{Context: c, own: statement.NewSettings(c.Parser)}
 	return reader.Reader{
 		Kinds: []reader.Kind{reader.On(r.document, talosKinds, "")},
 		Keys:  func(doc tree.Node) bool { return r.machine(doc) || r.resource(doc) || r.talhelper(doc) },
 		Item:  r.operation, Finish: r.finish,
 	}
+}
+
+const talosCNI statement.Setting = "the CNI that Talos deploys"
+
+func (r *talos) finish() {
+	if cni := r.own.GetLoosely(talosCNI); cni.Text != "" {
+		bundleCNI(r.Context, cni.At, plan.Talos, cni.Text)
+	} else if !cni.Exists() && r.base.Exists() {
+		bundleCNI(r.Context, r.base, plan.Talos, "")
+	}
+	r.nodeFamilies()
 }
 
 func talosSyntax(role plan.Role) field.Syntax {
@@ -56,13 +69,14 @@ func (r *talos) machine(doc tree.Node) bool {
 		if !r.SameCluster(plan.Talos, cluster.Get("clusterName")) {
 			return true
 		}
-		rank, r.whole = statement.Config, doc
+		rank, r.whole, r.base = statement.Config, doc, doc
 		r.defaults(network.Get("podSubnets"), network.Get("serviceSubnets"), cidr.IPv4)
 	}
 	if role := machine.Get("type"); role.Exists() {
 		r.startNode(doc, role.Text() != "worker")
 	}
 	r.release(field.ImageTag(machine.Get("install", "image")))
+	r.own.Set(talosCNI, kept(network.Get("cni", "name")), rank)
 	r.CheckKeys(network, "podSubnets", "serviceSubnets")
 	r.subnets(network.Get("podSubnets"), network.Get("serviceSubnets"), rank, talosSyntax(""))
 	r.Endpoint(cluster.Get("controlPlane", "endpoint"), plan.Talos)
@@ -181,6 +195,8 @@ func (r *talos) talhelper(doc tree.Node) bool {
 		family = cidr.IPv6
 	}
 	r.defaults(doc.Get("clusterPodNets"), doc.Get("clusterSvcNets"), family)
+	r.base = doc
+	r.own.Set(talosCNI, doc.Get("cniConfig", "name"), statement.Config)
 	r.release(doc.Get("talosVersion"))
 	r.inlineManifests(doc)
 	r.SetVersion(statement.ClusterVersion, doc.Get("kubernetesVersion"), statement.Config)

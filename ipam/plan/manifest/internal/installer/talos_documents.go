@@ -13,7 +13,7 @@ import (
 
 // talosKinds are the documents that stand beside a machine config.
 const talosKinds = "KubeNetworkConfig KubeProxyConfig KubeClusterConfig KubeAPIServerConfig KubeControllerManagerConfig " +
-	"KubeletConfig KubeNodeConfig KubeInlineManifestConfig Layer2VIPConfig HCloudVIPConfig DHCPv4Config DHCPv6Config " +
+	"KubeletConfig KubeNodeConfig KubeFlannelCNIConfig KubeInlineManifestConfig Layer2VIPConfig HCloudVIPConfig DHCPv4Config DHCPv6Config " +
 	"LinkConfig BondConfig BridgeConfig VLANConfig DummyLinkConfig WireguardConfig"
 
 // document reads one of talosKinds. It is a patch unless it follows a whole config.
@@ -37,6 +37,12 @@ func (r *talos) document(doc tree.Node) {
 		flags := kube.ProxyConfigAsFlags(doc.Get("config"))
 		flags["proxy-mode"] = flags["proxy-mode"].Or(kept(doc.Get("mode")))
 		r.proxy(doc, flags, rank)
+	case "KubeFlannelCNIConfig":
+		if name := kind.WithText(string(plan.Flannel)); kept(doc).Exists() {
+			r.own.Set(talosCNI, name, rank)
+		} else {
+			r.own.Set(talosCNI, name.WithText(noCNI), rank)
+		}
 	case "KubeClusterConfig":
 		if r.SameCluster(plan.Talos, doc.Get("clusterName")) {
 			r.Endpoint(doc.Get("endpoint"), plan.Talos)
@@ -63,6 +69,9 @@ func (r *talos) network(doc tree.Node, rank statement.Rank) {
 	r.subnets(doc.Get("podSubnets"), doc.Get("serviceSubnets"), rank, s)
 	r.Set(statement.InstallerMask(cidr.IPv4), doc.Get("nodeCIDRMaskSizeIPv4"), rank)
 	r.Set(statement.InstallerMask(cidr.IPv6), doc.Get("nodeCIDRMaskSizeIPv6"), rank)
+	if rank == statement.Config { // Such a config has Flannel only as a document.
+		r.own.Set(talosCNI, doc.Get("kind").WithText(noCNI), statement.Default)
+	}
 	if legacy := r.whole.Get("cluster", "network"); rank == statement.Config && legacy.Exists() {
 		r.Conflict(legacy, field.Source(doc.Get("kind")), "Talos refuses this section beside a KubeNetworkConfig document", "remove cluster.network")
 	}

@@ -30,8 +30,8 @@ func (r *talos) nodeAt(n tree.Node) *talosNode {
 	return &talosNode{addresses: map[cidr.Family]tree.Node{}}
 }
 
-// finish states the family of each control-plane node that has addresses of only one.
-func (r *talos) finish() {
+// nodeFamilies states the family of each control-plane node that has addresses of only one.
+func (r *talos) nodeFamilies() {
 	for _, node := range r.nodes {
 		for f, at := range node.addresses {
 			if node.controlPlane && !node.dynamic && len(node.addresses) == 1 {
