@@ -12,9 +12,9 @@ import (
 )
 
 // BenchmarkServe times a running controller from the creation of the first of many new nodes
-// until a watch has seen the last one served. Each run has a new cluster, and both controllers
-// have the same flags and credentials. At 200 requests a second the limit binds; at 5,000 the
-// API server does.
+// until a watch has seen the last one get its CIDRs. Each run has a new cluster, and both controllers
+// have the same flags and credentials. At 200 requests per second the rate limit is the
+// bottleneck; at 5,000 the API server is.
 //
 //	./test.sh -run '^$' -bench Serve -benchtime 1x
 func BenchmarkServe(b *testing.B) {
@@ -62,7 +62,7 @@ func measure(b *testing.B, f *fixture, nodes int, controller *process) {
 	}
 	creating.Wait()
 	created := time.Since(start)
-	eventually(b, "every node is served", func() error { return equal(nodes+1, f.auditor.granted()) })
+	eventually(b, "every node has CIDRs", func() error { return equal(nodes+1, f.auditor.granted()) })
 	served := time.Since(start)
 
 	controller.kill()

@@ -31,7 +31,7 @@ func (c *cluster) allows(t testing.TB, a access) bool {
 	return review.Status.Allowed
 }
 
-// The other tests use the same account through a proxy. This one has only the token and the shipped pools.
+// The other tests use the same account through a proxy. This one has only the token and the pools in deploy/.
 func TestRBACIsSufficientAndMinimal(t *testing.T) {
 	f := newFixture(t)
 	pools, err := f.api.CoreV1().ConfigMaps("kube-system").Get(t.Context(), "nodeipam", metav1.GetOptions{})

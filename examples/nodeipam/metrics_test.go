@@ -6,8 +6,14 @@ import (
 	"net/netip"
 	"testing"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	utilcache "k8s.io/apimachinery/pkg/util/cache"
+	"k8s.io/client-go/tools/events"
 
+	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/ipam"
 	"example.com/cidrplan/ipam/assign"
 )
@@ -43,4 +49,45 @@ func TestCountNodesUsesTheWorstStatus(t *testing.T) {
 		{Owner: "b", Status: ipam.Active}, {Owner: "b", Status: ipam.Active},
 		{Owner: "c", Status: ipam.Active}, {Owner: "c", Status: ipam.Draining},
 	}))
+}
+
+// BenchmarkInspect shows how a scrape, and a report on every node, grow with the
+// number of nodes. They are at their worst when all nodes have the same CIDR.
+func BenchmarkInspect(b *testing.B) {
+	for _, sameCIDR := range []bool{false, true} {
+		for _, count := range []int{5_000, 50_000} {
+			c, nodes := controllerWithNodes(b, count, sameCIDR)
+			name := fmt.Sprintf("sameCIDR=%t/nodes=%d/", sameCIDR, count)
+			b.Run(name+"scrape", func(b *testing.B) {
+				for b.Loop() {
+					collector{c}.Collect(make(chan prometheus.Metric, 10))
+				}
+			})
+			b.Run(name+"report", func(b *testing.B) {
+				for b.Loop() {
+					for _, node := range nodes {
+						c.report(node)
+					}
+				}
+			})
+		}
+	}
+}
+
+func controllerWithNodes(b *testing.B, count int, sameCIDR bool) (*controller, []*corev1.Node) {
+	pools, err := newPools(options{clusterCIDR: cidr.MustParseDualStack("10.0.0.0/8")})
+	require.NoError(b, err)
+	c := &controller{tracker: pools.tracker, pools: pools, events: &events.FakeRecorder{}, reported: utilcache.NewExpiring()}
+	c.leading.Store(true)
+	nodes := make([]*corev1.Node, count)
+	for i := range nodes {
+		block := fmt.Sprintf("10.%d.%d.0/24", i/256, i%256)
+		if sameCIDR {
+			block = "10.0.0.0/24"
+		}
+		nodes[i] = newNode(fmt.Sprint("node-", i), block)
+		nodes[i].UID, nodes[i].ResourceVersion = types.UID(nodes[i].Name), "1"
+		c.observe(nodes[i])
+	}
+	return c, nodes
 }

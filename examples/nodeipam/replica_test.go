@@ -27,7 +27,7 @@ type process struct {
 	done    chan struct{}
 }
 
-// startProcess passes on no variable that could lead the program to another cluster or a proxy.
+// startProcess passes on no environment variable that could point the program to another cluster or a proxy.
 func startProcess(t testing.TB, path string, args ...string) *process {
 	p := &process{t: t, cmd: exec.Command(path, args...), logFile: filepath.Join(t.TempDir(), "log"), done: make(chan struct{})}
 	log, err := os.Create(p.logFile)
@@ -111,7 +111,7 @@ type replica struct {
 	metricsAddress, probeAddress string
 }
 
-// start runs a replica as the shipped service account, and waits until it is ready.
+// start runs a replica as the service account in deploy/, and waits until it is ready.
 func (f *fixture) start(args ...string) *replica { return f.startVia(f.newProxy(), args...) }
 
 func (f *fixture) startVia(p *proxy, args ...string) *replica {

@@ -33,7 +33,7 @@ const (
 	maxClusters         = 4
 )
 
-// TestTakeovers replaces the leader again and again, while nodes come and go and some writes
+// TestTakeovers replaces the leader repeatedly, while nodes come and go and some writes
 // arrive late. No Lease is released or edited to save time. For a long run:
 //
 //	NODEIPAM_TAKEOVERS=500 ./test.sh -run TestTakeovers
@@ -55,7 +55,7 @@ func TestTakeovers(t *testing.T) {
 }
 
 // A takeoverRun has a leader and a standby. Its Lease is so short that a leader on a
-// busy machine may lose it unprompted, so any replica may exit at any time.
+// busy machine may lose it without a fault, so any replica may exit at any time.
 type takeoverRun struct {
 	*fixture
 	random   *rand.Rand

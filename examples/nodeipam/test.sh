@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs the tests of every package in this module on a real kube-apiserver and etcd, and fails if any is skipped.
-# Arguments go to `go test`. Unless KUBEBUILDER_ASSETS names a folder with etcd, kube-apiserver
+# Arguments go to `go test`. Unless KUBEBUILDER_ASSETS names a directory with etcd, kube-apiserver
 # and kube-controller-manager, they are fetched from conda-forge, once, into the user's cache.
 set -euo pipefail
 
@@ -12,7 +12,7 @@ if [[ -z ${KUBEBUILDER_ASSETS:-} ]]; then
 	if [[ ! -e $prefix/.complete ]]; then
 		if ! command -v micromamba >/dev/null; then
 			echo "test.sh: micromamba is needed to fetch the Kubernetes binaries. Install it, or set" >&2
-			echo "KUBEBUILDER_ASSETS to a folder with etcd, kube-apiserver and kube-controller-manager." >&2
+			echo "KUBEBUILDER_ASSETS to a directory with etcd, kube-apiserver and kube-controller-manager." >&2
 			exit 1
 		fi
 		rm -rf "$prefix" # what an interrupted fetch left
@@ -34,7 +34,7 @@ export KUBEBUILDER_ASSETS
 cd "$(dirname "$0")"
 log=$(mktemp)
 trap 'rm -f "$log"' EXIT
-go test -count=1 -timeout=30m -v ./... "$@" | tee "$log"
+go test -count=1 -timeout=1h -parallel=4 -v ./... "$@" | tee "$log"
 if grep -e '--- SKIP' "$log" >&2; then
 	echo "test.sh: tests were skipped" >&2
 	exit 1

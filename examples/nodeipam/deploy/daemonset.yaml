@@ -36,7 +36,7 @@ spec:
           command: [/nodeipam]
           args:
             - --pools-file=/etc/nodeipam/pools.yaml
-            - --metrics-bind-address=[$(KUBERNETES_SERVICE_HOST)]:9740 # the brackets suit both families
+            - --metrics-bind-address=[$(KUBERNETES_SERVICE_HOST)]:9740 # the brackets work for both IP families
             - --health-probe-bind-address=127.0.0.1:9741
           env:
             # This node's own API server. Leave an IPv6 address bare: the client adds the brackets.
