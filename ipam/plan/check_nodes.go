@@ -6,6 +6,7 @@ import (
 
 	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/internal/phrase"
+	"example.com/cidrplan/ipam/plan/internal/component"
 	"example.com/cidrplan/overlap"
 )
 
@@ -139,11 +140,18 @@ func (k *checker) checkNodeFamilies() {
 	if !k.usesPodCIDRs || len(pools) == 0 || slices.ContainsFunc(pools, func(p pool) bool { return len(familiesOf(p)) < 2 }) {
 		return
 	}
+	// Without a network of its own, such a CNI is one that the installer gives the pod range.
+	cni := component.Of(component.Of(k.CNI.Name).Tool)
+	exits := cni.PodUse == component.CoversNodes && len(k.podsUsedAs(component.CoversNodes)) == 0 && k.CNI.Manager != ""
 	for _, f := range bothFamilies {
+		outcome := fmt.Sprintf("pods there get no %s address", f)
+		if exits {
+			outcome = cni.Title + " exits there, and no pod starts"
+		}
 		if lacking := k.nodesLacking(f); len(lacking) > 0 {
 			k.report(Finding{
-				Code: CodeNodeMissingFamily, Severity: SeverityWarning, Range: lacking.firstBlock(), Sources: lacking.sources(),
-				Message: fmt.Sprintf("the cluster is dual-stack, but there is no %s block on %s: pods there get no %[1]s address", f, lacking.withBlocks()),
+				Code: CodeNodeMissingFamily, Severity: errorIf(exits), Range: lacking.firstBlock(), Sources: lacking.sources(),
+				Message: fmt.Sprintf("the cluster is dual-stack, but there is no %s block on %s: %s", f, lacking.withBlocks(), outcome),
 				Fix:     "podCIDRs cannot be extended: drain each such node, delete its Node and let it register again",
 			})
 		}

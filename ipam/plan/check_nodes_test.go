@@ -25,6 +25,8 @@ func nodeCases() []checkCase {
 		{"matched by family", plan.Cluster{Allocator: plan.Tolerant, Networks: nets(p6, p4), Nodes: dual}, "", ""},
 
 		{"a family short", plan.Cluster{Networks: nets(p4, p6), Nodes: inside}, "warning node-missing-family", "no IPv6 block"},
+		{"a family short, with a bundled Canal", plan.Cluster{CNI: plan.Plugin{Name: plan.Canal, Manager: plan.RKE2}, Networks: nets(p4, p6), Nodes: inside},
+			"error node-missing-family", "Flannel exits there"},
 		{"both families", plan.Cluster{Networks: nets(p4, p6), Nodes: append(nodes(node("b", "")), dual...)}, "", ""},
 		{"a single-stack pool", plan.Cluster{Networks: nets(pods("10.32.0.0/16", plan.ClusterCIDR, "a"), pods("2001:db8::/56", plan.ClusterCIDR, "b")), Nodes: inside}, "", ""},
 

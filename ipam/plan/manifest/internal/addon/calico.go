@@ -32,7 +32,7 @@ func newCalico(c *reader.Context) reader.Reader {
 			reader.On(func(doc tree.Node) { r.ipPools = append(r.ipPools, doc) }, "IPPool", "projectcalico.org", "crd.projectcalico.org"),
 			reader.On(r.installationObject, "Installation", "operator.tigera.io"),
 		},
-		ConfigMap: r.windowsConfig, Container: reader.OnContainer(r.node.read, "calico-node"),
+		ConfigMap: r.config, Container: reader.OnContainer(r.node.read, "calico-node"),
 		Values: r.values, Charts: []string{"tigera-operator"}, Finish: r.finish,
 	}
 }
@@ -86,8 +86,9 @@ func (r *calico) poolSpec(spec tree.Node, s field.Syntax) []plan.Network {
 	return networks
 }
 
-// windowsConfig reads the ConfigMap of Calico's Windows DaemonSet.
-func (r *calico) windowsConfig(_ string, data tree.Node) bool {
+// config reads the ConfigMaps of calico-node, on Linux and on Windows.
+func (r *calico) config(_ string, data tree.Node) bool {
+	r.node.hostLocal = r.node.hostLocal || strings.Contains(data.Get("cni_network_config").Text(), "usePodCidr")
 	backend := data.Get("CALICO_NETWORKING_BACKEND")
 	if !backend.Exists() || !data.HasAny("K8S_SERVICE_CIDR", "CNI_BIN_DIR", "KUBE_NETWORK") {
 		return false

@@ -17,10 +17,11 @@ import (
 // calicoNode holds the settings of calico-node, from its DaemonSet, its pods and
 // patches. Its rules are in projectcalico/calico node/pkg/lifecycle/startup/startup.go.
 type calicoNode struct {
-	at    tree.Node
-	image tree.Node // unless there are only patches, which say nothing by what they lack
-	canal bool
-	env   statement.Settings
+	at        tree.Node
+	image     tree.Node // unless there are only patches, which say nothing by what they lack
+	canal     bool
+	hostLocal bool // the CNI config says so
+	env       statement.Settings
 }
 
 // noneSince is the first Calico that takes "none" for a pool.
@@ -53,7 +54,7 @@ func (r *calico) finishNode() {
 		plugin.Name = plan.Canal
 	}
 	switch {
-	case r.node.get("USE_POD_CIDR").IsTrue():
+	case r.node.hostLocal, r.node.get("USE_POD_CIDR").IsTrue():
 		plugin.IPAM = plan.IPAMPodCIDRs
 	case r.node.get("CALICO_NETWORKING_BACKEND").Text() != "none": // With "none" it only enforces policy.
 		plugin.IPAM = plan.IPAMPools

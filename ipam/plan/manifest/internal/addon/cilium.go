@@ -19,7 +19,8 @@ import (
 type cilium struct {
 	*reader.Context
 	own         statement.Settings
-	seen        tree.Node // the first of its config, or else of its objects
+	seen        tree.Node // its config, or else one of its objects
+	agent       tree.Node
 	defaults    tree.Node // values to which the chart's defaults apply
 	poolObjects []tree.Node
 	autoPools   map[string][]tree.Node
@@ -35,6 +36,7 @@ func newCilium(c *reader.Context) reader.Reader {
 			reader.On(r.node, "CiliumNode", "cilium.io"),
 			reader.On(r.Layer2, "CiliumL2AnnouncementPolicy", "cilium.io"),
 		},
+		Container: reader.OnContainer(func(c reader.Container) { r.agent = c.Node }, "cilium-agent"),
 		ConfigMap: r.config, Finish: r.finish,
 		Values: r.values, Charts: []string{"cilium", rke2Cilium}, Subcharts: []string{rke2Cilium},
 	}
@@ -163,10 +165,13 @@ func (r *cilium) setNativeRouting(f cidr.Family, n tree.Node, rank statement.Ran
 }
 
 func (r *cilium) finish() {
+	mode := r.own.Get(ciliumMode)
+	if r.agent.Exists() && !mode.Exists() {
+		r.RunsCNI(r.agent, statement.Default, plan.Plugin{Name: plan.Cilium, IPAM: plan.IPAMPools})
+	}
 	if !r.seen.Exists() {
 		return
 	}
-	mode := r.own.Get(ciliumMode)
 	plugin := plan.Plugin{Name: plan.Cilium, NativeRouting: r.nativeRouting()}
 	switch chaining := r.own.Get(ciliumChaining).Text; {
 	case chaining == "aws-cni", slices.Contains([]string{"eni", "azure", "alibabacloud"}, mode.Text):
