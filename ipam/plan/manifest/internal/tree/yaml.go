@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -47,7 +48,26 @@ func yamlError(p piece, err error) *Fault {
 		_, _ = fmt.Sscanf(err.Error(), "yaml: line %d", &line)
 		problem = after
 	}
+	for i, text := range bytes.SplitN(p.text, []byte("\n"), line+3) {
+		for _, s := range strays {
+			if i >= line-3 && i <= line+1 && !isBlank(text) && s.pattern.Match(text) {
+				return &Fault{Line: p.line + i, Reason: "not valid YAML: " + s.reason}
+			}
+		}
+	}
 	return &Fault{Line: p.line + line - 1, Reason: "not valid YAML: " + problem + "; correct it at or below this line"}
+}
+
+// strays are what editors and web pages put into a file, and the parser does not
+// name. They are looked for within two lines of its error.
+var strays = []struct {
+	pattern *regexp.Regexp
+	reason  string
+}{
+	{regexp.MustCompile(`\x00`), "a NUL byte, as in UTF-16 with no byte order mark; save the file as UTF-8"},
+	{regexp.MustCompile(`^ *\t`), "a tab is used to indent; indent with spaces"},
+	{regexp.MustCompile("^ *(```|//)"), `a Markdown fence or a "//" comment; remove the line`},
+	{regexp.MustCompile(`\x{a0}`), "a no-break space (U+00A0); replace it with a plain space"},
 }
 
 // estimateValues counts the marks that can begin a list item or a key and its
