@@ -120,6 +120,17 @@ func TestTheSuggestedFlagsSplitARepository(t *testing.T) {
 	assert.Equal(t, `'./it'\''s [[]a]'`, shellQuote(asGlob("it's [a]")))
 }
 
+func TestParallelFoldersSuggestASplit(t *testing.T) {
+	inFolder(t, map[string]string{
+		"east/k3s.yaml": cleanConfig, "east/pool.yaml": poolAt("east", "192.0.2.0/28"),
+		"west/k3s.yaml": cleanConfig, "west/pool.yaml": poolAt("west", "192.0.2.0/28"),
+	})
+	const flags = "--cluster east=east --cluster west=west"
+	assert.Contains(t, cidrplan("check .", "").stdout, flags)
+	assert.Equal(t, exitOK, cidrplan("check . "+flags, "").code)
+	assert.NotContains(t, cidrplan("check . --exclude k3s.yaml", "").stdout, "--cluster", "one file in common is no sign")
+}
+
 func TestMesh(t *testing.T) {
 	inFolder(t, map[string]string{"a.yaml": cleanConfig, "b.yaml": cleanConfig})
 	const line = "check --cluster east=a.yaml --cluster west=b.yaml"

@@ -4,22 +4,32 @@ import (
 	"bytes"
 	"regexp"
 	"strings"
+
+	"example.com/cidrplan/ipam/plan"
 )
 
-// knownKeys are the keys and flags that mark a file as one for Read, when it is
-// too malformed to ask the readers. They are those that set a range or kube-proxy's mode.
-var knownKeys = strings.Fields(`
-	podCIDR podCIDRs podSubnet podSubnets serviceSubnet serviceSubnets clusterPodNets clusterSvcNets clusterCIDR serviceCIDR
-	cluster-cidr service-cidr service-cluster-ip-range proxy-mode excludeCIDRs
-	cluster_cidr service_cidr kube_pods_subnet kube_service_addresses metal_lb_ip_range
-	clusterNetwork serviceNetwork nonMasqueradeCIDR serviceClusterIPRange serviceIPv4CIDR
-	address-pools vip_address cidr-global range-global default-address-pools bip net-conf.json CALICO_IPV4POOL_CIDR CALICO_IPV6POOL_CIDR
-	ipPools clusterPoolIPv4PodCIDRList clusterPoolIPv6PodCIDRList cluster-pool-ipv4-cidr cluster-pool-ipv6-cidr kubeProxyReplacement`)
+// The keys and flags that mark a file as one for Read, when it is too malformed
+// to ask the readers.
+const (
+	podKeys = `podCIDR podCIDRs podSubnet podSubnets clusterPodNets clusterNetwork nonMasqueradeCIDR
+		cluster-cidr cluster_cidr kube_pods_subnet ipPools CALICO_IPV4POOL_CIDR CALICO_IPV6POOL_CIDR
+		clusterPoolIPv4PodCIDRList clusterPoolIPv6PodCIDRList cluster-pool-ipv4-cidr cluster-pool-ipv6-cidr`
+	serviceKeys = `serviceCIDR serviceSubnet serviceSubnets clusterSvcNets serviceNetwork serviceClusterIPRange
+		serviceIPv4CIDR service-cidr service_cidr service-cluster-ip-range kube_service_addresses`
+	otherKeys = `clusterCIDR proxy-mode excludeCIDRs kubeProxyReplacement net-conf.json address-pools
+		metal_lb_ip_range vip_address cidr-global range-global default-address-pools bip`
+)
 
 var (
-	knownKey  = regexp.MustCompile(`(^|[^\w.-]|--)(` + strings.Join(knownKeys, "|") + `)\b\+?["']?\s*(:|=|$)`)
+	knownKey  = keyPattern(podKeys, serviceKeys, otherKeys)
+	rangeKeys = map[plan.Role]*regexp.Regexp{plan.RolePod: keyPattern(podKeys), plan.RoleService: keyPattern(serviceKeys)}
 	typeField = regexp.MustCompile(`\b(kind|apiVersion)["']?\s*:\s*["']?([\w.-]+)(/?)`)
 )
+
+func keyPattern(keys ...string) *regexp.Regexp {
+	names := strings.Join(strings.Fields(strings.Join(keys, " ")), "|")
+	return regexp.MustCompile(`(?m)(^|[^\w.-]|--)(` + names + `)\b\+?["']?[ \t\r]*(:|=|$)`)
+}
 
 // mentionsKnown reports whether text, which need not be well formed, holds a kind
 // or a key that is particular to a cluster's network. Kinds that any application

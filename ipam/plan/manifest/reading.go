@@ -24,6 +24,7 @@ type reading struct {
 	understood map[string]bool            // file names
 	repeats    map[string][]*tree.Repeats // of the documents that were understood, by file name
 	templates  map[engine][]plan.Source   // that hold known kinds or keys, and were not read
+	unread     map[plan.Role]bool         // the ranges that those templates set
 	errs       []error
 }
 
@@ -32,7 +33,7 @@ func newReading() *reading {
 	return &reading{
 		Context:    reader.NewContext(recorder, slices.Concat(kube.Readers, installer.Readers, addon.Readers)...),
 		statements: statements,
-		understood: map[string]bool{}, repeats: map[string][]*tree.Repeats{}, templates: map[engine][]plan.Source{},
+		understood: map[string]bool{}, repeats: map[string][]*tree.Repeats{}, templates: map[engine][]plan.Source{}, unread: map[plan.Role]bool{},
 	}
 }
 
@@ -79,6 +80,8 @@ func (r *reading) finish() plan.Cluster {
 	r.Finish()
 	r.reportTemplates()
 	cluster := resolve.Cluster(r.statements)
+	// A default does not stand in for a range that a template sets.
+	cluster.Networks = slices.DeleteFunc(cluster.Networks, func(n plan.Network) bool { return n.Default && r.unread[n.Role] })
 	cluster.Files = slices.Sorted(maps.Keys(r.understood))
 	for _, file := range cluster.Files { // Only now has every key been read.
 		if i := slices.IndexFunc(r.repeats[file], func(doc *tree.Repeats) bool { return doc.First != nil }); i >= 0 {

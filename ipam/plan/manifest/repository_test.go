@@ -95,6 +95,14 @@ func TestDiscoveredFiles(t *testing.T) {
 	}
 }
 
+func TestNoDefaultStandsInForATemplatesRange(t *testing.T) {
+	c, err := manifest.Read(
+		manifest.File{Name: "a.yaml", Data: []byte("cluster-init: true")},
+		manifest.File{Name: "b.yaml.j2", Data: []byte("cluster-cidr: {{ net }}/16"), Discovered: true})
+	require.NoError(t, err)
+	assert.Equal(t, "service=10.43.0.0/16,default", networks(c))
+}
+
 func TestANamedTemplateIsAnError(t *testing.T) {
 	_, err := manifest.Read(manifest.File{Name: "a.yaml", Data: []byte("a: b\n{{- if .Values.a }}\nc: d\n")})
 	require.ErrorIs(t, err, manifest.ErrSyntax)

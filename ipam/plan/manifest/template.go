@@ -115,6 +115,9 @@ func (r *reading) skipTemplate(f File) bool {
 	e, ok := templateEngine(f, fault)
 	if ok && (r.mentionsKnown(text) || isUnderstood(withoutActions(text))) {
 		r.templates[e] = append(r.templates[e], plan.Source{File: f.Name})
+		for role, key := range rangeKeys {
+			r.unread[role] = r.unread[role] || key.Match(text)
+		}
 	}
 	return ok
 }
