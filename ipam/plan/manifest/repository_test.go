@@ -121,8 +121,10 @@ func TestRepeatedKeys(t *testing.T) {
 		"cluster: {network: {podSubnets: [10.32.0.0/16]}}\ncluster: {}\n":                             2,
 		"kind: ConfigMap\ndata:\n  ClusterConfiguration: |\n    networking: {}\n    networking: {}\n": 5,
 
-		node + "notes: a\nnotes: b\n":                              0,
-		"cluster-cidr: 10.32.0.0/16\ncluster-cidr: 10.32.0.0/16\n": 0,
+		"kind: List\nitems:\n- {kind: Node}\n- {kind: ConfigMap, data: {app: \"kind: a\\nkind: b\"}}": 0,
+		node + "---\napp: {web: {ipam: 1, ipam: 2}}\n":                                                0,
+		node + "notes: a\nnotes: b\n":                                                                 0,
+		"cluster-cidr: 10.32.0.0/16\ncluster-cidr: 10.32.0.0/16\n":                                    0,
 	} {
 		_, err := manifest.Read(split(text)...)
 		var repeat *manifest.Error

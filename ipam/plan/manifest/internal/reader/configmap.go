@@ -11,7 +11,7 @@ func (c *Context) configMap(doc tree.Node) bool {
 	name, data := doc.Get("metadata", "name").Text(), doc.Get("data")
 	understood := c.offer(func(r Reader) bool { return r.ConfigMap != nil && r.ConfigMap(name, data) })
 	for key, value := range data.Entries() {
-		understood = c.configMapEntry(name, key, value) || understood
+		understood = value.Probe(func() bool { return c.configMapEntry(name, key, value) }) || understood
 	}
 	return understood
 }

@@ -39,7 +39,7 @@ func (c *Context) nestedValues(n tree.Node, from Chart, depth int) bool {
 					understood = c.object(object, KindOf(object)) || understood
 				}
 			} else if depth > 0 && (inner.IsMap() || inner.IsList()) && !isSubchartOff(inner) {
-				understood = c.nestedValues(inner, c.subchart(key, from), depth-1) || understood
+				understood = inner.Probe(func() bool { return c.nestedValues(inner, c.subchart(key, from), depth-1) }) || understood
 			}
 		}
 	}
@@ -94,7 +94,10 @@ func (c *Context) release(spec, name tree.Node) bool {
 			c.Embedded(values, visit)
 			understood = understood || values.Exists()
 		default:
-			_ = values.Walk(visit) // Another chart's values are not ours to check.
+			values.Probe(func() bool {
+				_ = values.Walk(visit) // Another chart's values need not be well formed.
+				return understood
+			})
 		}
 	}
 	overrides := field.ExtraArgs(spec.Get("set").Or(spec.Get("parameters")))

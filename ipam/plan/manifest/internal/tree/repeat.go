@@ -4,7 +4,7 @@ import "fmt"
 
 // Repeats records the first repeated key that is read in one document. YAML
 // forbids repeats, and tools disagree on which value to keep, but one in a part
-// that nothing reads is no concern of ours.
+// that nothing reads is ignored.
 type Repeats struct{ First *Fault }
 
 // Repeats returns the record for n's document and the documents embedded in it.
@@ -26,4 +26,18 @@ func (n Node) repeat(earlier, later member) *Fault {
 	return &Fault{Line: n.origin.fileLine(later.line), Reason: fmt.Sprintf(
 		`the key %.60q is also on line %d; keep one of them, or put "---" between two documents`,
 		later.key, n.origin.fileLine(earlier.line))}
+}
+
+// Probe calls read, which reports whether n was of any interest. If it was not,
+// the repeated keys that read came across are forgotten.
+func (n Node) Probe(read func() bool) bool {
+	if n.repeats == nil {
+		return read()
+	}
+	before := *n.repeats
+	ok := read()
+	if !ok {
+		*n.repeats = before
+	}
+	return ok
 }
