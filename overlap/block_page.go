@@ -33,9 +33,7 @@ func (p *blockPage[V]) insert(slot int, value V) bool {
 	if isSet {
 		return false
 	}
-	values := append(p.values[word], value)
-	copy(values[i+1:], values[i:])
-	values[i], p.values[word] = value, values
+	p.values[word] = slices.Insert(p.values[word], i, value)
 	p.Set(slot)
 	return true
 }

@@ -28,23 +28,20 @@ func pageOf[V any](page *blockmap.Page) *blockPage[V] {
 }
 
 // slotOf returns the page and slot in which b belongs, or nil if it does not
-// belong in the store. s may be nil.
+// belong in the store.
 func (s *blockStore[V]) slotOf(b bounds) (*blockPage[V], int) {
-	if s == nil {
-		return nil, 0
-	}
 	page, slot := s.bitmap.SlotOf(b)
 	return pageOf[V](page), slot
 }
 
 // addPage adds an empty page that contains a. It returns nil if the bitmap refuses.
 func (s *blockStore[V]) addPage(a number) *blockPage[V] {
-	bits := s.bitmap.AddPage(a)
-	if bits == nil {
+	added := s.bitmap.AddPage(a)
+	if added == nil {
 		return nil
 	}
-	page := &blockPage[V]{Page: bits}
-	bits.Data = page
+	page := &blockPage[V]{Page: added}
+	added.Data = page
 	s.pages.insert(page.Bounds(), page)
 	return page
 }

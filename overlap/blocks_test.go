@@ -338,6 +338,28 @@ func TestTreeBitmapFollowsTheBlocks(t *testing.T) {
 	}
 }
 
+func TestTreeBitmapSwitchesSizeWhenTheOldBlocksGo(t *testing.T) {
+	old, current := blocks(t, "10.0.0.0/8", 24, 1000), blocks(t, "172.16.0.0/12", 26, 1000)
+	tree := treeOf(t, entriesOf(slices.Concat(old, current)...))
+	for _, r := range old {
+		tree.DeleteFunc(r, nil)
+	}
+	assert.Greater(t, sureShare(tree, current), 0.99)
+}
+
+func TestTreeOfBlocksReleasesMemory(t *testing.T) {
+	ranges := blocks(t, "10.0.0.0/8", 24, pageSlots)
+	tree := treeOf(t, entriesOf(ranges...))
+	for i, r := range ranges {
+		if i%32 != 0 {
+			tree.DeleteFunc(r, nil)
+		}
+	}
+	inStore, _ := tree.BlockStats()
+	require.Equal(t, tree.Len(), inStore)
+	assert.Less(t, tree.BlockCapacity(), pageSlots/3)
+}
+
 func TestChurnOfBlocksAllocatesNothing(t *testing.T) {
 	ranges := blocks(t, "10.0.0.0/8", 24, 1000)
 	tree := treeOf(t, entriesOf(ranges...))

@@ -82,7 +82,7 @@ func (c *cover) contains(a netip.Addr) bool {
 	return c.overlaps(bounds{From: n, To: n}, f)
 }
 
-func (c *cover) overlapsPrefix(p netip.Prefix) bool {
+func (c *cover) overlapsPrefix(p netip.Prefix) (found bool) {
 	if c == nil {
 		return false
 	}
@@ -91,7 +91,17 @@ func (c *cover) overlapsPrefix(p netip.Prefix) bool {
 			return found
 		}
 	}
-	return c.overlaps(ipnum.PrefixBounds(p))
+	// This repeats the end of overlaps, since one more call would add a tenth to the time.
+	switch q, f := ipnum.PrefixBounds(p); {
+	case f == ipnum.V4:
+		_, found = c.v4.first(q)
+	case f == 0:
+	case c.v6.ranges == nil:
+		_, found = c.v6Subnets.first(q)
+	default:
+		_, found = c.v6.first(q)
+	}
+	return found
 }
 
 func (c *cover) overlaps(q bounds, f ipnum.Family) (found bool) {

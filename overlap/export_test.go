@@ -89,6 +89,16 @@ func (t *Tree[V]) BlockStats() (blocks, pages int) {
 	return blocks, pages
 }
 
+// BlockCapacity returns the number of values that the IPv4 block store has room for.
+func (t *Tree[V]) BlockCapacity() (capacity int) {
+	t.parts[0].blocks.pages.each(everything(), func(_ bounds, page *blockPage[V]) {
+		for _, values := range page.values {
+			capacity += cap(values)
+		}
+	})
+	return capacity
+}
+
 // IsSure reports whether a bitmap answers the query r.
 func (t *Tree[V]) IsSure(r cidr.Range) bool {
 	q, f := boundsOf(&r)

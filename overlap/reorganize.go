@@ -18,7 +18,8 @@ const (
 // step, or may be in the way of one for another block size.
 func (p *treePart[V]) blocksAreFew() bool { return p.rootLen > 4*p.blocks.len }
 
-func (p *treePart[V]) countRootWrite() {
+func (p *treePart[V]) countRootWrite(growth int) {
+	p.rootLen += growth
 	if p.untilReorganize--; p.untilReorganize < 0 {
 		p.reorganize()
 	}

@@ -37,12 +37,6 @@ func (s *subtree[V, P]) updateMaxEnd() {
 // childFor returns the position of the child that has key, or would have it.
 func (a *keyArray[P]) childFor(key *P) int { return max(a.rank(key), 1) - 1 }
 
-// fits reports whether b, of the subtree's family, can be packed as a P.
-func (*subtree[V, P]) fits(b bounds) bool {
-	var key P
-	return len(key) != len(subnetRange{}) || isSubnets(b)
-}
-
 // find returns where the value of b is kept, or nil.
 func (s *subtree[V, P]) find(b bounds) *V {
 	var key P

@@ -23,7 +23,7 @@ import (
 // again as each A's B), and yields them even if they are deleted in the meantime.
 type Tree[V any] struct {
 	// parts has each range once, with its first value. Few ranges have more
-	// values, so those are kept in later and cost the leaves nothing.
+	// values, so those are kept in later and cost the others nothing.
 	parts [2]treePart[V] // by family
 	// A loop may be reading a slice of later: append to it or replace it, but
 	// never edit it.
@@ -32,7 +32,7 @@ type Tree[V any] struct {
 	changes uint64 // tells a loop that its cursor may be stale
 }
 
-// part returns nil if t is nil or f is no family.
+// part returns nil if t is nil or f is not a valid family.
 func (t *Tree[V]) part(f ipnum.Family) *treePart[V] {
 	if t == nil || f == 0 {
 		return nil

@@ -9,18 +9,17 @@ import (
 // value. A range is in blocks if that has a page for it, and in root otherwise.
 // The zero value is empty.
 type treePart[V any] struct {
-	root    root[V] // nil until the first insert
-	rootLen int
-	blocks  *blockStore[V] // nil unless many of the ranges are blocks of one size
+	root        root[V] // nil until the first insert
+	rootLen     int
+	subnetsOnly bool           // root packs its ranges as subnetRange
+	blocks      *blockStore[V] // nil unless many of the ranges are blocks of one size
 	// untilReorganize counts down the writes to root.
 	untilReorganize int
 }
 
-// A root is a *subtree, whichever way it packs its ranges.
+// A root is a *subtree, whichever way it packs its ranges. A range that is given
+// to it, other than as a query, must fit: see [treePart.fitsRoot].
 type root[V any] interface {
-	// fits must be true of a range before it is given to any other method,
-	// except as a query.
-	fits(b bounds) bool
 	find(b bounds) *V
 	insert(b bounds, value V) bool
 	remove(b bounds) bool
@@ -47,12 +46,18 @@ func (p *treePart[V]) overlaps(q bounds) bool {
 	return p.root.first(q).leaf != nil
 }
 
+func (p *treePart[V]) fitsRoot(b bounds) bool {
+	return p.root != nil && (!p.subnetsOnly || isSubnets(b))
+}
+
 // find returns where the value of b is kept, or nil.
 func (p *treePart[V]) find(b bounds) *V {
-	if page, slot := p.blocks.slotOf(b); page != nil {
-		return page.find(slot)
+	if p.blocks != nil {
+		if page, slot := p.blocks.slotOf(b); page != nil {
+			return page.find(slot)
+		}
 	}
-	if p.root == nil || !p.root.fits(b) {
+	if !p.fitsRoot(b) {
 		return nil
 	}
 	return p.root.find(b)
@@ -60,23 +65,44 @@ func (p *treePart[V]) find(b bounds) *V {
 
 // insert stores b, and reports whether it was absent. If not, its value stays.
 func (p *treePart[V]) insert(b bounds, f ipnum.Family, value V) bool {
-	if page, slot := p.blocks.slotOf(b); page != nil {
-		added := page.insert(slot, value)
-		p.blocks.len += oneIf(added)
-		return added
+	if p.blocks != nil {
+		if page, slot := p.blocks.slotOf(b); page != nil {
+			added := page.insert(slot, value)
+			p.blocks.len += oneIf(added)
+			return added
+		}
 	}
-	if p.root == nil || !p.root.fits(b) {
+	if !p.fitsRoot(b) {
 		p.repack(b, f)
 	}
-	return p.insertInRoot(b, value)
+	if !p.root.insert(b, value) {
+		return false
+	}
+	if p.blocks != nil {
+		p.blocks.addOther(b)
+	}
+	p.countRootWrite(+1)
+	return true
 }
 
 // remove takes out b, and reports whether it was there.
 func (p *treePart[V]) remove(b bounds) bool {
-	page, slot := p.blocks.slotOf(b)
-	if page == nil {
-		return p.root != nil && p.root.fits(b) && p.removeFromRoot(b)
+	if p.blocks != nil {
+		if page, slot := p.blocks.slotOf(b); page != nil {
+			return p.removeBlock(page, slot)
+		}
 	}
+	if !p.fitsRoot(b) || !p.root.remove(b) {
+		return false
+	}
+	if p.blocks != nil {
+		p.blocks.removeOther(b)
+	}
+	p.countRootWrite(-1)
+	return true
+}
+
+func (p *treePart[V]) removeBlock(page *blockPage[V], slot int) bool {
 	if !page.remove(slot) {
 		return false
 	}
@@ -90,38 +116,15 @@ func (p *treePart[V]) remove(b bounds) bool {
 	return true
 }
 
-func (p *treePart[V]) insertInRoot(b bounds, value V) bool {
-	if !p.root.insert(b, value) {
-		return false
-	}
-	p.rootLen++
-	if p.blocks != nil {
-		p.blocks.addOther(b)
-	}
-	p.countRootWrite()
-	return true
-}
-
-func (p *treePart[V]) removeFromRoot(b bounds) bool {
-	if !p.root.remove(b) {
-		return false
-	}
-	p.rootLen--
-	if p.blocks != nil {
-		p.blocks.removeOther(b)
-	}
-	p.countRootWrite()
-	return true
-}
-
 // repack switches to the most compact root that b fits. Ranges are moved at
 // most once in the life of a tree.
 func (p *treePart[V]) repack(b bounds, f ipnum.Family) {
 	old := p.root
+	p.subnetsOnly = f == ipnum.V6 && isSubnets(b)
 	switch {
 	case f == ipnum.V4:
 		p.root = new(subtree[V, ipv4Range])
-	case isSubnets(b):
+	case p.subnetsOnly:
 		p.root = new(subtree[V, subnetRange])
 	default:
 		p.root = new(subtree[V, fullRange])

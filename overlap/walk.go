@@ -75,17 +75,19 @@ func (w *walk[V]) advance(q bounds) bool {
 }
 
 // read goes to the earlier of the two cursors, and reports whether that is at a
-// range that overlaps q.
+// range that overlaps q. It may not be if q is narrower than the previous query.
 func (w *walk[V]) read(q bounds) bool {
-	if w.atBlock = w.inRoot.leaf == nil; !w.atBlock {
+	if w.inRoot.leaf == nil && w.inBlocks.leaf == nil {
+		return false
+	}
+	w.atBlock = false
+	if w.inRoot.leaf != nil {
 		w.bounds, w.first = w.inRoot.leaf.at(w.inRoot.i)
 	}
 	if w.inBlocks.leaf != nil {
-		if b, v := w.inBlocks.leaf.at(w.inBlocks.i); w.atBlock || isBefore(b, w.bounds) {
+		if b, v := w.inBlocks.leaf.at(w.inBlocks.i); w.inRoot.leaf == nil || isBefore(b, w.bounds) {
 			w.bounds, w.first, w.atBlock = b, v, true
 		}
-	} else if w.atBlock {
-		return false
 	}
 	w.later = w.tree.laterValues(w.bounds, w.family)
 	return !q.To.Less(w.bounds.From)

@@ -69,7 +69,7 @@ func TestQueriesThatTheMapCannotAnswer(t *testing.T) {
 	for _, p := range []netip.Prefix{
 		{},
 		netip.MustParsePrefix("::ffff:0:0/96"),
-		netip.MustParsePrefix("::fffe:0:0/95"),
+		netip.MustParsePrefix("::/32"),
 		netip.MustParsePrefix("fd00::/96"),
 	} {
 		assert.Equal(t, pair(false, false), pair(m.OverlapsPrefix(p)), p)

@@ -71,24 +71,24 @@ func (m *Map) Overlaps(q ipnum.Interval) (found, sure bool) {
 }
 
 // OverlapsPrefix is a faster Overlaps for a prefix, whose address must be of the
-// Map's family or invalid. It is never sure of an invalid or IPv4-mapped prefix,
-// or of one that is larger than a slot.
+// Map's family or invalid. It is never sure of an invalid or IPv4-mapped prefix.
 func (m *Map) OverlapsPrefix(p netip.Prefix) (found, sure bool) {
 	var slot ipnum.Uint128
-	switch a := p.Addr(); {
+	// A prefix that lies in one slot needs no bounds.
+	switch a, bits := p.Addr(), p.Bits()+int(m.order); {
 	case !p.IsValid():
 		return false, false
-	case a.Is4():
-		if p.Bits()+int(m.order) < 32 {
-			return false, false
-		}
+	case a.Is4() && bits >= 32:
 		b := a.As4()
 		slot.Lo = uint64(binary.BigEndian.Uint32(b[:])) >> (m.order % 64)
-	case p.Bits()+int(m.order) < 128 || a.Is4In6():
+	case a.Is4In6():
 		return false, false
-	default:
+	case bits >= 128:
 		b := a.AsSlice()
 		slot = ipnum.Uint128{Hi: binary.BigEndian.Uint64(b), Lo: binary.BigEndian.Uint64(b[8:])}.Rsh(m.order)
+	default:
+		q, _ := ipnum.PrefixBounds(p)
+		return m.Overlaps(q)
 	}
 	page := m.pages.find(slot.Rsh(pageOrder))
 	if page == nil {
@@ -97,8 +97,8 @@ func (m *Map) OverlapsPrefix(p netip.Prefix) (found, sure bool) {
 	return page.words[slot.Lo/wordSlots%PageWords].test(1 << (slot.Lo % wordSlots))
 }
 
-// SlotOf returns the page and slot that r is, or nil if r is not exactly one
-// slot of a page.
+// SlotOf returns the page and slot whose addresses are exactly r. The page is nil
+// if there is no such slot.
 func (m *Map) SlotOf(r ipnum.Interval) (*Page, int) {
 	if !isBlock(r, m.host) {
 		return nil, 0

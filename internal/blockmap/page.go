@@ -14,9 +14,9 @@ import (
 type Page struct {
 	id       ipnum.Uint128 // the number of its first slot, divided by pageSlots
 	Data     any           // for the caller's use
-	nonEmpty uint64        // a bit for each word in which Set has set one
+	nonEmpty uint64        // a bit for each word with a slot that is set
 	len      int
-	order    uint
+	order    uint // this and host are the Map's
 	host     ipnum.Uint128
 	bounds   ipnum.Interval
 	counts   *[pageSlots / groupSlots]int32 // nil until the first Count
@@ -58,7 +58,7 @@ func position(slot int) (word uint, bit uint64) {
 	return uint(slot) / wordSlots % PageWords, 1 << (uint(slot) % wordSlots)
 }
 
-// Mark records r, which lies in the page, for good.
+// Mark records r, which lies in the page. It cannot be undone.
 func (p *Page) Mark(r ipnum.Interval) {
 	first := p.Slot(r.From)
 	if isBlock(r, p.host) {
