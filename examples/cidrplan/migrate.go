@@ -5,22 +5,28 @@ import (
 	"flag"
 	"fmt"
 	"math/big"
+	"regexp"
 	"slices"
+	"strconv"
+	"strings"
 
 	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/internal/phrase"
+	"example.com/cidrplan/ipam"
 	"example.com/cidrplan/ipam/plan"
 )
 
 var migrateCommand = command{
 	name:      "migrate",
-	arguments: "[--to CIDRS] [--ipv4-bits N] [--ipv6-bits N] FILE...",
-	summary:   "plan a move to a new pod range, node mask or second family",
-	about: `Reads a cluster and its nodes, and prints the steps of the move in order and the
-nodes to re-create. It changes nothing; run it again to see the progress.
+	arguments: "[--to CIDRS] [--ipv4-bits N] [--ipv6-bits N] [--pools-file] FILE...",
+	summary:   "plan a move to a new pod range, block size or second IP family",
+	about: `Reads a cluster and its nodes, and prints the steps of the move for its CNI and
+installer. It changes nothing; run it again on fresh files to see what is left.
 Exits 1 if the move does not fit.`,
 	examples: []string{
 		"cidrplan migrate --to 10.50.0.0/16 kubeadm.yaml nodes.json",
-		"kubectl get nodes,configmaps -n kube-system -o yaml | cidrplan migrate --to 10.244.0.0/16,fd00:244::/56 -",
+		"kubectl get nodes,configmaps,pods -A -o yaml | cidrplan migrate --to 10.244.0.0/16,fd00:244::/56 -",
+		"cidrplan migrate --to 10.50.0.0/16 --pools-file kubeadm.yaml nodes.json > pools.yaml",
 	},
 	prepare: func(flags *flag.FlagSet) action {
 		var o migrateOptions
@@ -30,15 +36,22 @@ Exits 1 if the move does not fit.`,
 		})
 		bitsFlag(flags, &o.target.IPv4Bits, cidr.IPv4, "the present one")
 		bitsFlag(flags, &o.target.IPv6Bits, cidr.IPv6, "the present one")
+		flags.BoolVar(&o.poolsFile, "pools-file", false, "print only nodeipam's pools during the move, as a ConfigMap")
 		return o.run
 	},
 }
 
-type migrateOptions struct{ target plan.Target }
+type migrateOptions struct {
+	target    plan.Target
+	poolsFile bool
+}
 
 func (o *migrateOptions) run(c *console, paths []string) (exitCode, error) {
 	if o.target == (plan.Target{}) {
 		return exitBadInput, errors.New("migrate needs a target: a range, as in --to 10.50.0.0/16, or a mask, as in --ipv4-bits 25")
+	}
+	if o.poolsFile && c.asJSON {
+		return exitBadInput, errors.New("--pools-file prints YAML; with --json, the pools are in config")
 	}
 	in, err := c.readWhole(paths)
 	if err != nil {
@@ -48,21 +61,30 @@ func (o *migrateOptions) run(c *console, paths []string) (exitCode, error) {
 	if err != nil {
 		return exitBadInput, err
 	}
-	problems := !m.Fits || hasErrors(m.Findings)
-	if c.asJSON {
-		return outcome(problems, c.out.json(migrateReport{
+	switch {
+	case o.poolsFile && !m.Fits:
+		return exitProblems, fmt.Errorf("the move does not fit: %s", m.Findings[0].Message)
+	case o.poolsFile:
+		c.out.text("", poolsFile(m.Config))
+		return exitOK, nil
+	case c.asJSON:
+		return outcome(!m.Fits, c.out.json(migrateReport{
 			m, list(m.Findings), list(m.Stay), list(m.Recreate), list(m.Waiting), list(m.Steps), in.cluster.Files, in.report(),
 		}))
 	}
 	printFindings(c.out, m.Findings)
-	if m.Fits { // else the steps lead nowhere, and no one should start on them
+	if m.Fits {
 		printSteps(c.out, m.Steps)
-		printTransition(c.out, m)
+		if m.UsesConfig {
+			c.out.heading("Pools file")
+			c.out.text(indent, poolsFile(m.Config))
+		}
+		printMovingNodes(c.out, m)
 	}
 	c.out.blank()
 	in.printFiles(c.out)
 	printProgress(c.out, m)
-	return outcome(problems, nil)
+	return outcome(!m.Fits, nil)
 }
 
 // A migrateReport is a plan.Migration whose lists are never left out.
@@ -78,33 +100,71 @@ type migrateReport struct {
 }
 
 func printSteps(p *printer, steps []plan.Step) {
-	p.heading("Steps")
+	if len(steps) > 0 {
+		p.heading("Steps")
+	}
+	digits := len(strconv.Itoa(len(steps)))
 	for i, step := range steps {
 		box := textf("[ ]")
 		if step.Done {
 			box = textf("[x]").in(green)
 		}
-		lead := []span{textf(indent), box, textf(" %d. ", i+1)}
+		lead := []span{textf(indent), box, textf(" %*d. ", digits, i+1)}
 		for _, line := range wrap(step.Text) {
 			p.line(append(lead, textf("%s", line))...)
-			lead = []span{textf("%*s", len(indent+"[ ] 1. "), "")}
+			lead = []span{textf("%*s", len(indent+"[ ] . ")+digits, "")}
 		}
 	}
 }
 
-func printTransition(p *printer, m plan.Migration) {
-	rows := [][]span{header("POOL", "RANGES", "BLOCKS", "STATE")}
-	for _, pool := range m.Config.Pools {
-		state := "active"
-		if pool.Draining {
-			state = "draining"
-		}
-		rows = append(rows, cells(pool.Name, commaList(pool.Ranges), blockSizes(pool.IPv4Bits, pool.IPv6Bits), state))
-	}
-	p.heading("Pools during the move")
-	p.table(rows)
+// A command between backquotes counts as one word, so that it can be copied from one line.
+var word = regexp.MustCompile("(`[^`]*`|[^ ])+")
 
-	rows = nil
+// wrap breaks text into lines at its spaces.
+func wrap(text string) []string {
+	const width = 90
+	var lines []string
+	for _, word := range word.FindAllString(text, -1) {
+		if last := len(lines) - 1; last >= 0 && len(lines[last])+len(word) < width {
+			lines[last] += " " + word
+		} else {
+			lines = append(lines, word)
+		}
+	}
+	return lines
+}
+
+// poolsFile returns config as the ConfigMap that examples/nodeipam mounts. Of the
+// reserved ranges, which include every node's address, it keeps those in a pool.
+func poolsFile(config ipam.Config) string {
+	var b strings.Builder
+	b.WriteString("apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: nodeipam\n  namespace: kube-system\ndata:\n  pools.yaml: |\n    pools:\n")
+	var all []cidr.Range
+	for _, pool := range config.Pools {
+		all = append(all, pool.Ranges...)
+		fmt.Fprintf(&b, "      - name: %q\n        ranges: %s\n", pool.Name, flowList(pool.Ranges))
+		if pool.IPv4Bits != 0 {
+			fmt.Fprintf(&b, "        ipv4Bits: %d\n", pool.IPv4Bits)
+		}
+		if pool.IPv6Bits != 0 {
+			fmt.Fprintf(&b, "        ipv6Bits: %d\n", pool.IPv6Bits)
+		}
+		if pool.Draining {
+			b.WriteString("        draining: true\n")
+		}
+	}
+	if reserved := cidr.Subtract(config.Reserved, cidr.Subtract(config.Reserved, all)); len(reserved) > 0 {
+		fmt.Fprintf(&b, "    reserved: %s\n", flowList(reserved))
+	}
+	return b.String()
+}
+
+func flowList(ranges []cidr.Range) string {
+	return `["` + strings.ReplaceAll(phrase.Commas(ranges), ",", `", "`) + `"]`
+}
+
+func printMovingNodes(p *printer, m plan.Migration) {
+	var rows [][]span
 	add := func(label string, names []string) {
 		if len(names) > 0 {
 			rows = append(rows, cells(label, fmt.Sprint(len(names)), someOf(names)))
@@ -121,13 +181,15 @@ func printTransition(p *printer, m plan.Migration) {
 
 func printProgress(p *printer, m plan.Migration) {
 	total := len(m.Stay) + len(m.Recreate) + len(m.Waiting)
+	left := len(slices.DeleteFunc(slices.Clone(m.Steps), func(s plan.Step) bool { return s.Done }))
 	switch {
 	case !m.Fits:
 		p.line(textf("The move does not fit: %s.", tally(m.Findings)).in(red))
 	case total == 0:
 		p.line(textf("The move fits.").in(bold), textf(` Add the output of "kubectl get nodes -o json" to see its progress.`))
+	case len(m.Stay) == total && left > 0: // a full bar would look like the end
+		p.line(textf("Progress: ").in(bold), textf("%s left.", count(left, "step")))
 	default:
-		left := len(slices.DeleteFunc(slices.Clone(m.Steps), func(s plan.Step) bool { return s.Done }))
 		bar := gauge(big.NewInt(int64(len(m.Stay))), big.NewInt(int64(total))).in(green)
 		p.line(textf("Progress: ").in(bold), bar, textf("  %d of %s in place, %s left.", len(m.Stay), count(total, "node"), count(left, "step")))
 	}

@@ -68,20 +68,6 @@ func stringsOf[T fmt.Stringer](items []T) []string {
 // commaList writes items as flags and config files take them.
 func commaList[T fmt.Stringer](items []T) string { return strings.Join(stringsOf(items), ",") }
 
-// wrap breaks prose into lines at spaces.
-func wrap(text string) []string {
-	const width = 90
-	var lines []string
-	for _, word := range strings.Split(text, " ") {
-		if last := len(lines) - 1; last >= 0 && len(lines[last])+len(word) < width {
-			lines[last] += " " + word
-		} else {
-			lines = append(lines, word)
-		}
-	}
-	return lines
-}
-
 // someOf lists the first items, and counts the rest.
 func someOf(items []string) string { return firstOf(items, mostListed) }
 

@@ -142,7 +142,9 @@ func (k *checker) checkNodeFamilies() {
 	}
 	// Without a network of its own, such a CNI is one that the installer gives the pod range.
 	cni := component.Of(component.Of(k.CNI.Name).Tool)
-	exits := cni.PodUse == component.CoversNodes && len(k.podsUsedAs(component.CoversNodes)) == 0 && k.CNI.Manager != ""
+	bundled := cni.PodUse == component.CoversNodes && len(k.podsUsedAs(component.CoversNodes)) == 0 && k.CNI.Manager != ""
+	given := filter(k.withRole(RolePod), func(n Network) bool { return n.row().Pods == component.Installer })
+	exits := bundled && len(familiesOf(given)) != 1 // a tolerant allocator may have a family that the installer lacks
 	for _, f := range bothFamilies {
 		outcome := fmt.Sprintf("pods there get no %s address", f)
 		if exits {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"log"
 	"net/netip"
+	"strings"
 
 	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/ipam"
@@ -146,20 +147,25 @@ func ExampleCheck_changedPodRange() {
 }
 
 func ExampleMigrate() {
+	pods := cidr.MustParseRange("10.244.0.0/16")
 	c := plan.Cluster{
-		Networks: []plan.Network{{Role: plan.RolePod, Range: cidr.MustParseRange("10.244.0.0/16")}},
+		Networks: []plan.Network{
+			{Role: plan.RolePod, Range: pods, Component: plan.Kubeadm},
+			{Role: plan.RolePod, Range: pods, Component: plan.Flannel},
+		},
 		Nodes: []plan.Node{
-			{Name: "a", PodCIDRs: cidr.MustParseDualStack("10.244.0.0/24")},
+			{Name: "a", PodCIDRs: cidr.MustParseDualStack("10.244.0.0/24"), ControlPlane: true},
 			{Name: "b", PodCIDRs: cidr.MustParseDualStack("10.244.1.0/24")},
 		},
 	}
-	m, err := plan.Migrate(c, plan.Target{Pods: cidr.MustParseDualStack("10.100.0.0/16")})
+	m, err := plan.Migrate(c, plan.Target{Pods: cidr.MustParseDualStack("10.245.0.0/16")})
 	if err != nil {
 		log.Fatal(err)
 	}
 	fmt.Println("fits:", m.Fits)
 	for i, step := range m.Steps {
-		fmt.Printf("%d. %s\n", i+1, step.Text)
+		what, _, _ := strings.Cut(step.Text, ". ") // the rest says how
+		fmt.Printf("%d. %s\n", i+1, what)
 	}
 
 	a, err := ipam.New(m.Config, c.Allocations()...)
@@ -176,13 +182,17 @@ func ExampleMigrate() {
 	}
 	// Output:
 	// fits: true
-	// 1. Set kube-proxy's detectLocalMode to NodeCIDR, and restart it, so that it takes pods of both ranges for local.
-	// 2. If the CNI, a firewall or a route names the pod range, make it accept 10.100.0.0/16 as well.
-	// 3. Restart kube-controller-manager with --allocate-node-cidrs=false, since it cannot serve /24 blocks of 10.100.0.0/16 beside the old ones. Then start a tolerant allocator with the transition's pools, on the host network and with a direct address for the API server.
-	// 4. Re-create 2 of 2 nodes, one at a time ("a" and "b"): drain it, delete its Node, clear the CNI's state on it and let it register again.
-	// 5. Remove the old pools, and write 10.100.0.0/16 wherever the pod range is stated: the installer's config, kube-proxy's clusterCIDR and the CNI's.
-	// a 10.244.0.0/24 -> 10.100.0.0/24
-	// b 10.244.1.0/24 -> 10.100.1.0/24
+	// 1. Set kube-proxy's detectLocalMode to "NodeCIDR"
+	// 2. Set Flannel's Network to 10.244.0.0/15
+	// 3. Set allocate-node-cidrs to "false" in controllerManager.extraArgs
+	// 4. When no kube-controller-manager assigns blocks any more, start nodeipam, to give new nodes /24 blocks of 10.245.0.0/16
+	// 5. Re-create node "b"
+	// 6. Re-create control-plane node "a"
+	// 7. Set Flannel's Network to 10.245.0.0/16
+	// 8. Stop nodeipam
+	// 9. Set networking.podSubnet to 10.245.0.0/16; set allocate-node-cidrs to "true" in controllerManager.extraArgs
+	// b 10.244.1.0/24 -> 10.245.0.0/24
+	// a 10.244.0.0/24 -> 10.245.1.0/24
 }
 
 func ExampleDesign() {

@@ -55,6 +55,12 @@ const (
 	CodeRefusedValue      = "refused-value"       // a value that can be read, but that its component refuses
 )
 
+// The values of Finding.Code that only [Migrate] reports.
+const (
+	CodeMigrationUnsupported = "migration-unsupported" // no safe procedure is known for the target
+	CodeMigrationRisk        = "migration-risk"        // the steps work, but need care
+)
+
 // A Severity says how much a [Finding] matters.
 type Severity string
 

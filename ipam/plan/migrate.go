@@ -8,111 +8,217 @@ import (
 	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/internal/phrase"
 	"example.com/cidrplan/ipam"
-	"example.com/cidrplan/overlap"
+	"example.com/cidrplan/ipam/plan/internal/component"
+	"example.com/cidrplan/proxymode"
 )
 
-// A Target is the pod network that a cluster is to have. Whatever is zero stays as
-// it is. It is a comparable value, safe for concurrent use.
+// A Target is the pod network that a cluster should have. Whatever is zero stays
+// as it is.
 type Target struct {
 	// Pods is the whole new pod range. To add a family, give the old range too.
 	Pods cidr.DualStack `json:"pods,omitzero"`
-	// IPv4Bits and IPv6Bits are the new node masks. If one is set, nodes whose blocks
-	// are of another size are re-created.
+	// IPv4Bits and IPv6Bits are the new prefix lengths of a block: the node mask, or
+	// the block size of a CNI that has its own pools. If one is set, blocks of
+	// another size are replaced.
 	IPv4Bits int `json:"ipv4Bits,omitempty"`
 	IPv6Bits int `json:"ipv6Bits,omitempty"`
 }
 
-// A Migration is the way from a cluster's pod network to a [Target]. The zero
-// Migration does not fit and has no steps. It is safe for concurrent readers.
+// A Migration is the way from a cluster's pod network to a [Target].
 type Migration struct {
-	// Fits says that the target is sound, and that every node gets a block when they
-	// are re-created one at a time. If not, Findings has an error that says why.
+	// Fits reports that the target is sound, that a safe procedure is known for the
+	// cluster's CNI and installer, and that a rehearsal of it succeeded. If it is
+	// false, Findings has an error that says why, and there are no Steps.
 	Fits bool `json:"fits"`
-	// Findings are about the target, worst first.
+	// Findings are about the target and the way there, worst first.
 	Findings []Finding `json:"findings,omitempty"`
 
-	// Each node is named in one of these. Those in Stay have the blocks that they
-	// should. Those in Recreate must be deleted and join again, in that order, since
-	// podCIDRs cannot be changed. Those in Waiting have no block yet.
+	// Each node is named in one of these. Those in Stay keep their blocks. Those in
+	// Recreate get new ones, in that order, by having their Node deleted or, under
+	// Cilium's own pools, their CiliumNode. Those in Waiting have no block yet.
 	Stay     []string `json:"stay,omitempty"`
 	Recreate []string `json:"recreate,omitempty"`
 	Waiting  []string `json:"waiting,omitempty"`
 
-	// Config is the allocator's for the transition: the pool "target", then the old
+	// Config is the allocator's during the migration: the pool "target", then the old
 	// ranges as draining pools. Load it with [Cluster.Allocations].
 	Config ipam.Config `json:"config"`
+	// UsesConfig reports that a step that is not done gives Config to an allocator.
+	UsesConfig bool `json:"usesConfig,omitempty"`
 	// Steps are in the order in which to take them.
 	Steps []Step `json:"steps,omitempty"`
 }
 
-// A Step is one thing to do in a [Migration]. The zero Step is never part of one.
-// It is a comparable value, safe for concurrent use.
+// A Step is one thing to do in a [Migration].
 type Step struct {
-	Text string `json:"text"`
-	Done bool   `json:"done"` // the Cluster shows that it has been taken, or is no longer needed
+	Text string `json:"text"` // with commands between backquotes
+	Done bool   `json:"done"` // the Cluster shows that it has been taken
 }
 
 // Migrate plans the move of a live cluster to another pod range, a wider one, a new
-// node mask or a second family. Called again with the cluster as it has become, it
-// shows what is left to do.
+// block size or a second IP family, by the procedure of its CNI and installer.
+// Called again with the cluster as it has become, it shows what is left to do.
 //
-// A target that does not fit is no error: see [Migration.Fits]. The error wraps
+// A target that does not fit is not an error: see [Migration.Fits]. The error wraps
 // [ErrInvalid], for a target that makes no sense or nodes without distinct names.
 func Migrate(c Cluster, to Target) (Migration, error) {
-	m := &migrator{resolved: resolve(c), to: to}
-	if err := cmp.Or(m.resolveTarget(), m.checkNames()); err != nil {
+	m, err := planMigration(c, to)
+	if err != nil {
 		return Migration{}, err
 	}
-	m.sortNodes()
-	m.result.Config = m.transition()
-	m.result.Findings = m.checkTarget()
-	if !hasError(m.result.Findings) {
-		m.result.Findings = append(m.rehearse(), m.result.Findings...)
+	if m.refusal != "" {
+		if m.remedy == "" {
+			m.remedy = m.alternative(c)
+		}
+		aboutTarget := filter(m.result.Findings, func(f Finding) bool { return f.Code != CodeMigrationRisk })
+		m.result.Findings = slices.Insert(aboutTarget, 0, Finding{
+			Code: CodeMigrationUnsupported, Severity: SeverityError, Range: m.target[0].Range,
+			Message: m.refusal, Fix: m.remedy,
+		})
 	}
-	m.result.Fits = !hasError(m.result.Findings)
-	m.result.Steps = m.steps()
 	return m.result, nil
+}
+
+// A migrator works out one Migration. A procedure adds steps, each of which is
+// applied to a copy of the cluster, so that the next is written for the state that
+// it will meet.
+type migrator struct {
+	*resolved
+	to     Target
+	target []Network // the new pod ranges, with Bits
+	moving nodeGroup // the nodes whose podCIDRs must change
+
+	installer Component // "" if there is none
+	settings  *component.Reconfiguration
+	cni       *component.CNIProcedure // never nil
+	stopped   bool                    // the CNI needs podCIDRs, and nothing assigns them
+
+	input, state    Cluster // before all steps, and after those added so far
+	steps           []step
+	refusal, remedy string // why no procedure applies, and what to do if not to choose another target
+	result          Migration
+}
+
+func planMigration(c Cluster, to Target) (*migrator, error) {
+	m := newMigrator(c, to)
+	if err := cmp.Or(m.resolveTarget(), m.checkNames()); err != nil {
+		return nil, err
+	}
+	m.result.Config = m.transition()
+	m.sortNodes()
+	m.result.Findings = m.checkTarget()
+	if !hasError(m.result.Findings) && m.checkSupport() {
+		if m.usesPodCIDRs {
+			m.movePodCIDRs()
+		} else {
+			m.movePools()
+		}
+		m.checkStates()
+	}
+	slices.SortStableFunc(m.result.Findings, compareFindings)
+	if m.result.Fits = m.refusal == "" && !hasError(m.result.Findings); m.result.Fits {
+		m.publishSteps()
+	}
+	return m, nil
 }
 
 func hasError(findings []Finding) bool {
 	return slices.ContainsFunc(findings, func(f Finding) bool { return f.Severity == SeverityError })
 }
 
-// A migrator works out one Migration.
-type migrator struct {
-	*resolved
-	to     Target
-	target []Network // the new pod ranges, with Bits
-	result Migration
+func newMigrator(c Cluster, to Target) *migrator {
+	c.Findings = nil
+	if c.Proxy != nil && c.Proxy.OS() == proxymode.Windows {
+		c.Proxy, c.Windows.Proxy = nil, cmp.Or(c.Windows.Proxy, c.Proxy)
+	}
+	m := &migrator{resolved: resolve(c), to: to, input: c, state: c}
+	m.findInstaller()
+	if m.stopped = m.lacksAllocator(); m.stopped {
+		c.Allocator = ControllerManager
+		m.resolved = resolve(c)
+	}
+	m.findCNI()
+	return m
+}
+
+// findInstaller prefers an installer that has no procedure, since one such as
+// Cluster API would undo the changes made to the kubeadm that it runs.
+func (m *migrator) findInstaller() {
+	stated := []Component{m.CNI.Manager}
+	for _, n := range sorted(filter(m.valid, func(n Network) bool { return n.Role == RolePod || n.Role == RoleService })) {
+		stated = append(stated, n.Component)
+	}
+	m.settings = component.Of("").Reconfigure
+	for _, name := range stated {
+		if row := component.Of(name); row.Pods == component.Installer && m.settings != nil {
+			m.installer, m.settings = name, row.Reconfigure
+		}
+	}
+}
+
+// lacksAllocator reports whether podCIDRs are in use though nothing assigns them,
+// as between two steps of a handover.
+func (m *migrator) lacksAllocator() bool {
+	if m.Allocator != CNI || slices.ContainsFunc(m.valid, Network.isCNIPool) {
+		return false
+	}
+	if m.CNI.IPAM != "" {
+		return m.CNI.IPAM == IPAMPodCIDRs
+	}
+	setsFlag := func(n Network) bool { return n.row().Pods == component.Installer || n.row().Pods == component.Flag }
+	return len(m.podsUsedAs(component.CoversNodes)) > 0 || len(m.heldBlocks()) > 0 && slices.ContainsFunc(m.statements(), setsFlag)
+}
+
+// findCNI fills in the plugin where only its ranges or the installer show it.
+func (m *migrator) findCNI() {
+	networks := m.podsUsedAs(component.CoversNodes)
+	switch {
+	case !m.usesPodCIDRs && len(m.cniPools) > 0 && m.cniPools[0].isCNIPool():
+		m.CNI.Name = m.cniPools[0].Component
+	case m.CNI.Name != "":
+	case len(networks) > 0:
+		m.CNI.Name = networks[0].Component
+	case m.settings != nil && m.settings.BundledCNI != "":
+		m.CNI.Name, m.CNI.Manager = Component(m.settings.BundledCNI), m.installer
+	}
+	m.cni = cmp.Or(component.Of(m.CNI.Name).Procedure, &component.CNIProcedure{})
 }
 
 // current returns the pod ranges that the target replaces.
 func (m *migrator) current() []Network {
-	return pick(m.Allocator == CNI, m.cniPools, m.allocatorRanges())
+	if m.usesPodCIDRs {
+		return m.allocatorRanges()
+	}
+	return m.cniPools
 }
 
 func (m *migrator) resolveTarget() error {
 	current := filter(m.current(), Network.isActive)
+	if len(current) == 0 {
+		current = m.current()
+	}
 	ranges := m.to.Pods.Ranges()
 	if len(ranges) == 0 {
-		ranges = rangesOf(distinct(current, func(n Network) cidr.Range { return n.Range }))
-		if len(ranges) == 0 || len(ranges) > len(familiesOf(current)) {
-			return fmt.Errorf("%w: the target has no pod range, and the cluster has %s to keep; give the new range", ErrInvalid,
-				pick(len(ranges) == 0, "none", "no single one"))
+		switch ranges = rangesOf(distinct(current, func(n Network) cidr.Range { return n.Range })); {
+		case len(ranges) == 0:
+			return fmt.Errorf("%w: the target has no pod range, and the cluster has none to keep; give the new range", ErrInvalid)
+		case len(ranges) > len(familiesOf(current)), slices.ContainsFunc(current, isTemporary):
+			return fmt.Errorf("%w: the target has no pod range, and the cluster has no single one to keep; give the new range", ErrInvalid)
 		}
 	}
-	var component Component // whose rules the target must meet
-	if len(current) > 0 && !current[0].restates() {
-		component = current[0].Component
-	}
 	for _, r := range ranges {
-		m.target = append(m.target, Network{Role: RolePod, Range: r, Component: component, Bits: m.targetBits(r.Family(), current)})
+		t := Network{Role: RolePod, Range: r}
+		if len(current) > 0 && !current[0].restates() { // the target must meet the same rules
+			t.Component, t.OnDemand = current[0].Component, current[0].OnDemand
+		}
+		t.Bits = m.targetBits(t, current)
+		m.target = append(m.target, t)
 	}
 	for _, f := range bothFamilies {
 		switch bits := m.askedBits(f); {
 		case bits < 0 || bits > f.BitLen():
 			return fmt.Errorf("%w: an %s node mask of %d; use 1 to %d", ErrInvalid, f, bits, f.BitLen())
-		case bits != 0 && len(ofFamily(m.target, f)) == 0:
+		case bits != 0 && !m.hasFamily(f):
 			return fmt.Errorf("%w: an %s node mask, but no %[2]s range in %s; add one, or drop the mask", ErrInvalid, f, phrase.Commas(ranges))
 		}
 	}
@@ -121,8 +227,11 @@ func (m *migrator) resolveTarget() error {
 
 func (m *migrator) askedBits(f cidr.Family) int { return byFamily(f, m.to.IPv4Bits, m.to.IPv6Bits) }
 
-// targetBits returns the mask that is asked for, or else the one in use.
-func (m *migrator) targetBits(f cidr.Family, current []Network) int {
+func (m *migrator) hasFamily(f cidr.Family) bool { return slices.Contains(familiesOf(m.target), f) }
+
+// targetBits returns the block length that is asked for, or else the one in use.
+func (m *migrator) targetBits(t Network, current []Network) int {
+	f := t.Range.Family()
 	if bits := m.askedBits(f); bits != 0 {
 		return bits
 	}
@@ -135,7 +244,7 @@ func (m *migrator) targetBits(f cidr.Family, current []Network) int {
 			shortest = block.Bits()
 		}
 	}
-	return cmp.Or(byFamily(f, m.IPv4Bits, m.IPv6Bits), shortest, defaultBits(f))
+	return cmp.Or(t.row().DefaultBits.Of(f), byFamily(f, m.IPv4Bits, m.IPv6Bits), shortest, defaultBits(f))
 }
 
 func (m *migrator) checkNames() error {
@@ -150,90 +259,47 @@ func (m *migrator) checkNames() error {
 	return nil
 }
 
-// sortNodes decides which nodes stay. Of those that share addresses, the first does.
-func (m *migrator) sortNodes() {
-	reserved := newAddressSet(m.reserved())
-	var kept overlap.Tree[struct{}]
-	var moving nodeGroup
-	for _, n := range m.nodesWhere(func(*Node) bool { return true }) {
-		blocks := n.PodCIDRs.Ranges()
-		switch {
-		case n.isWaiting() && m.Allocator == CNI:
-			m.result.Stay = append(m.result.Stay, n.Name)
-		case n.isWaiting():
-			m.result.Waiting = append(m.result.Waiting, n.Name)
-		case n.Unreadable, !m.onTarget(blocks), slices.ContainsFunc(blocks, reserved.Overlaps), slices.ContainsFunc(blocks, kept.Overlaps):
-			moving = append(moving, n)
-		default:
-			m.result.Stay = append(m.result.Stay, n.Name)
-			for _, block := range blocks {
-				_ = kept.Insert(block, struct{}{}) // fails only on an invalid range
-			}
-		}
-	}
-	m.result.Recreate = m.inMovingOrder(moving)
-}
-
-// onTarget reports whether blocks are what the target would give a node.
-func (m *migrator) onTarget(blocks []cidr.Range) bool {
-	return slices.EqualFunc(blocks, m.target, func(block cidr.Range, t Network) bool {
-		asked := m.askedBits(t.Range.Family())
-		return t.Range.Covers(block) && (asked == 0 || asked == prefixBits(block))
-	})
-}
-
-// inMovingOrder names the nodes in an order that needs no spare room: first those
-// that free more blocks than they take, then neighbours together, since small
-// blocks free a large one only when the last has gone, and last those outside.
-func (m *migrator) inMovingOrder(nodes nodeGroup) []string {
-	type move struct {
-		name  string
-		gain  int // how many bits larger than a new block its old one is; -1 if outside
-		block cidr.Range
-	}
-	moves := make([]move, len(nodes))
-	for i, n := range nodes {
-		moves[i] = move{name: n.Name, gain: -1}
-		for _, t := range m.target {
-			p, _ := n.PodCIDRs.Get(t.Range.Family())
-			if block := cidr.RangeOfPrefix(p); moves[i].gain < 0 && block.Overlaps(t.Range) {
-				moves[i].gain, moves[i].block = max(t.Bits-p.Bits(), 0), block
-			}
-		}
-	}
-	slices.SortStableFunc(moves, func(a, b move) int { return cmp.Or(cmp.Compare(b.gain, a.gain), a.block.Compare(b.block)) })
-	var names []string
-	for _, move := range moves {
-		names = append(names, move.name)
-	}
-	return names
-}
+// targetPool names the pool of the target in [Migration.Config].
+const targetPool = "target"
 
 // transition returns the allocator's configuration while both ranges are in use.
 func (m *migrator) transition() ipam.Config {
-	pods := slices.Clone(m.target)
-	for i := range pods {
-		pods[i].Name = "target"
-	}
-	for _, old := range poolsOf(m.allocatorRanges()) {
-		if slices.ContainsFunc(old, m.isReplaced) {
-			for _, n := range old {
-				n.Draining, n.Name = true, pick(n.Name == "target", "", n.Name)
-				pods = append(pods, n)
-			}
-		}
-	}
-	return ipam.Config{Pools: ipamPools(pods, "old"), Reserved: m.reserved()}
+	return ipam.Config{Pools: ipamPools(m.transitionRanges(), "old"), Reserved: m.reserved()}
 }
 
-// isReplaced reports whether the pod range n has blocks that the target has not.
+func (m *migrator) transitionRanges() []Network {
+	pods := slices.Clone(m.target)
+	for i := range pods {
+		pods[i].Name = targetPool
+	}
+	for _, old := range poolsOf(m.allocatorRanges()) {
+		if !slices.ContainsFunc(old, m.isReplaced) {
+			continue
+		}
+		for _, n := range old {
+			if n.Draining = true; n.Name == targetPool {
+				n.Name = ""
+			}
+			pods = append(pods, n)
+		}
+	}
+	return pods
+}
+
+// isReplaced reports whether the pod range n has blocks that the target does not.
 func (m *migrator) isReplaced(n Network) bool {
 	return !slices.ContainsFunc(m.target, func(t Network) bool { return t.Range.Covers(n.Range) && t.Bits == n.Bits })
 }
 
-func pick[T any](condition bool, yes, no T) T {
-	if condition {
-		return yes
-	}
-	return no
+// inTarget reports whether all the ranges lie in the target.
+func (m *migrator) inTarget(ranges ...cidr.Range) bool {
+	return !slices.ContainsFunc(ranges, func(r cidr.Range) bool {
+		return !slices.ContainsFunc(m.target, func(t Network) bool { return t.Range.Covers(r) })
+	})
+}
+
+// inTargetFamilies returns the ranges of the families that the cluster keeps.
+func (m *migrator) inTargetFamilies(ranges []cidr.Range) []cidr.Range {
+	families := familiesOf(m.target)
+	return filter(ranges, func(r cidr.Range) bool { return slices.Contains(families, r.Family()) })
 }

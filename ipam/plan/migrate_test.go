@@ -3,7 +3,6 @@ package plan_test
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -23,7 +22,7 @@ func target(podRanges string) plan.Target {
 // live returns a cluster of two nodes in 10.16.0.0/22, with more networks.
 func live(more ...plan.Network) plan.Cluster {
 	return plan.Cluster{
-		Networks: append(nets(pods("10.16.0.0/22", plan.K3s), services("10.96.0.0/12", plan.K3s)), more...),
+		Networks: append(nets(pods("10.16.0.0/22", plan.Kubeadm), services("10.96.0.0/12", plan.Kubeadm)), more...),
 		Nodes:    nodes(node("a", "10.16.1.0/24", "192.0.2.1"), node("b", "10.16.0.0/24", "192.0.2.2")),
 		Proxy:    &proxyConfig{ClusterCIDR: "10.16.0.0/22"},
 	}
@@ -32,67 +31,6 @@ func live(more ...plan.Network) plan.Cluster {
 func with(c plan.Cluster, change func(*plan.Cluster)) plan.Cluster {
 	change(&c)
 	return c
-}
-
-func TestMigrate(t *testing.T) {
-	const handOver = "--allocate-node-cidrs=false"
-	for _, tc := range []struct {
-		name    string
-		cluster plan.Cluster
-		to      plan.Target
-		nodes   string   // those that stay, are re-created and wait
-		pools   int      // in the transition's config
-		steps   []string // a part of each, after "+" if it is done
-	}{
-		{"new range", live(), target("10.32.0.0/16"), "[] [a b] []", 2,
-			[]string{"NodeCIDR", "accept 10.32.0.0/16", handOver, "2 of 2 nodes", "Remove"}},
-		{"wider range", live(), target("10.16.0.0/16"), "[a b] [] []", 1,
-			[]string{"NodeCIDR", "accept", "--cluster-cidr=10.16.0.0/16 --node-cidr-mask-size-ipv4=24", "+none is left", "Remove"}},
-		{"narrower range", live(), plan.Target{Pods: cidr.MustParseDualStack("10.16.0.0/23")}, "[a b] [] []", 2,
-			[]string{"+NodeCIDR", "accept", "--cluster-cidr=10.16.0.0/23", "+none", "Remove"}},
-		{"smaller blocks", live(), plan.Target{IPv4Bits: 25}, "[] [b a] []", 2,
-			[]string{"+NodeCIDR", "accept", "--node-cidr-mask-size-ipv4=25, and without --node-cidr-mask-size.", "2 of 2", "Remove"}},
-		{"larger blocks", live(), plan.Target{IPv4Bits: 23}, "[] [b a] []", 2,
-			[]string{"+NodeCIDR", "accept", "cannot serve /23 blocks of 10.16.0.0/22", "2 of 2", "Remove"}},
-		{"second family", live(), target("10.16.0.0/22,fd00:10::/56"), "[] [b a] []", 1,
-			[]string{"NodeCIDR", "fd00:10:0:100::/112", "accept", "--cluster-cidr=10.16.0.0/22,fd00:10::/56", "2 of 2", "Remove"}},
-		{"back to one family", live(pods("fd00::/56", plan.K3s), services("fd01::/112", plan.K3s)), target("10.16.0.0/22"), "[a b] [] []", 2,
-			[]string{"+NodeCIDR", "remove the IPv6 range", "accept", "--cluster-cidr", "+none", "Remove"}},
-		{"nothing to do", live(), plan.Target{}, "[a b] [] []", 1,
-			[]string{"+NodeCIDR", "+accept", "+--cluster-cidr", "+none", "+Remove"}},
-		{"Flannel", live(pods("10.16.0.0/22", plan.Flannel)), target("10.17.0.0/16"), "[] [a b] []", 2,
-			[]string{"NodeCIDR", "Network to 10.16.0.0/15", handOver, "2 of 2", "Remove"}},
-		{"Flannel would take in the nodes", live(pods("10.16.0.0/22", plan.Flannel)), target("198.18.0.0/16"), "[] [a b] []", 2,
-			[]string{"NodeCIDR", "takes in nodes", handOver, "2 of 2", "Remove"}},
-		{"Calico", live(pods("10.16.0.0/22", plan.Calico)), target("10.32.0.0/16"), "[] [a b] []", 2,
-			[]string{`interfaceNamePrefix to "cali"`, "own pools", handOver, "2 of 2", "Remove"}},
-		{"Cilium alone", plan.Cluster{Allocator: plan.CNI, Networks: nets(pods("10.16.0.0/22", plan.Cilium)), Nodes: nodes(node("a", ""))}, target("10.32.0.0/16"), "[a] [] []", 1,
-			[]string{`"lxc"`, "own pools", "Restart the pods", "Remove"}},
-		{"old kube-proxy", with(live(), func(c *plan.Cluster) { c.Version = v1(17) }), target("10.17.0.0/16"), "[] [a b] []", 2,
-			[]string{"clusterCIDR to 10.16.0.0/15", "accept", handOver, "2 of 2", "Remove"}},
-		{"half way", plan.Cluster{
-			Allocator: plan.Tolerant, Proxy: &proxyConfig{DetectLocalMode: "NodeCIDR"},
-			Networks: nets(pods("10.32.0.0/16"), pods("10.16.0.0/22", draining), pods("10.0.0.0/10", plan.Flannel)),
-			Nodes:    nodes(node("a", "10.32.0.0/24"), node("b", "10.16.0.0/24"), node("c", "")),
-		}, target("10.32.0.0/16"), "[a] [b] [c]", 2, []string{"+NodeCIDR", "+Flannel", "+transition's pools", "1 of 3", "Remove"}},
-		{"damaged nodes", plan.Cluster{ProxyDisabled: true, Networks: nets(pods("10.32.0.0/16")), Nodes: nodes(
-			node("b", "10.32.0.0/24"), node("a", "10.32.0.0/24"), plan.Node{Name: "c", Unreadable: true},
-		)}, plan.Target{}, "[a] [b c] []", 1, []string{"accept", "+--cluster-cidr", "2 of 3", "Remove"}},
-	} {
-		t.Run(tc.name, func(t *testing.T) {
-			m, err := plan.Migrate(tc.cluster, tc.to)
-			require.NoError(t, err)
-			assert.True(t, m.Fits, "%v", m.Findings)
-			assert.Equal(t, tc.nodes, fmt.Sprint(m.Stay, m.Recreate, m.Waiting))
-			assert.Len(t, m.Config.Pools, tc.pools)
-			require.Len(t, m.Steps, len(tc.steps), "%v", m.Steps)
-			for i, want := range tc.steps {
-				part, done := strings.CutPrefix(want, "+")
-				assert.Contains(t, m.Steps[i].Text, part)
-				assert.Equal(t, done, m.Steps[i].Done, m.Steps[i].Text)
-			}
-		})
-	}
 }
 
 func TestMigrateKeepsTheMaskThatNodesShow(t *testing.T) {
@@ -191,7 +129,9 @@ func TestMigrationCanBeCarriedOut(t *testing.T) {
 		m, err := plan.Migrate(c, to)
 		require.NoError(t, err)
 		require.Len(t, slices.Concat(m.Stay, m.Recreate, m.Waiting), len(c.Nodes))
-		if len(to.Pods.Prefixes()) == 1 {
+		if _, keepsPrimary := to.Pods.Get(c.Networks[0].Range.Family()); !keepsPrimary {
+			require.False(t, m.Fits)
+		} else if len(to.Pods.Prefixes()) == 1 {
 			require.Equal(t, grants(t, m.Config) >= int64(len(c.Nodes)), m.Fits, "one family needs no spare room")
 		}
 		if !m.Fits {

@@ -96,24 +96,59 @@ func (s *freeSpace) besideNodes(f cidr.Family, length int) cidr.Range {
 }
 
 // suchAs returns ", such as" and a free range to take n's place, or "" if there
-// is none. For a pod range too large to place, it tries smaller ones.
-func (s *freeSpace) suchAs(n Network) string {
+// is none.
+func (s *freeSpace) suchAs(n Network) string { return suchAs(s.like(n)) }
+
+// near returns a free pod range of that length, as close to r as possible, or the zero Range.
+func (s *freeSpace) near(r cidr.Range, length int) cidr.Range {
+	if s.suggested == nil {
+		s.load()
+	}
+	avoid := slices.Concat(s.taken, s.subnets)
+	for around := widen(r, min(prefixBits(r), length)-1); around.IsValid(); around = widen(around, prefixBits(around)-1) {
+		if placed, err := cidr.Fit([]cidr.Range{around}, avoid, length); err == nil {
+			return cidr.RangeOfPrefix(placed[0])
+		}
+	}
+	return s.find(RolePod, r.Family(), length)
+}
+
+// widen returns the CIDR of that length around r. It returns the zero Range unless
+// that is private, as r may be the only public space that its user owns.
+func widen(r cidr.Range, length int) cidr.Range {
+	if wider := cidr.RangeOfPrefix(netip.PrefixFrom(r.From(), length).Masked()); wider.Covers(r) && isPrivate(wider) {
+		return wider
+	}
+	return cidr.Range{}
+}
+
+func isPrivate(r cidr.Range) bool {
+	return slices.ContainsFunc(privateSpace, func(space cidr.Range) bool { return space.Covers(r) })
+}
+
+// like returns a free range to take n's place, or the zero Range. For a pod range
+// too large to place, it tries smaller ones.
+func (s *freeSpace) like(n Network) cidr.Range {
 	f, length := n.Range.Family(), prefixBits(n.Range)
 	longest := length
 	if n.Role == RolePod {
 		longest = max(length, byFamily(f, 16, 48))
 	}
 	for ; length <= longest; length++ {
-		if text := s.suchAsSized(n.Role, f, length); text != "" {
-			return text
+		if r := s.find(n.Role, f, length); r.IsValid() {
+			return r
 		}
 	}
-	return ""
+	return cidr.Range{}
 }
 
 // suchAsSized is like suchAs, for a range with that prefix length.
 func (s *freeSpace) suchAsSized(role Role, f cidr.Family, length int) string {
-	if r := s.find(role, f, length); r.IsValid() {
+	return suchAs(s.find(role, f, length))
+}
+
+func suchAs(r cidr.Range) string {
+	if r.IsValid() {
 		return ", such as " + rangeText(r)
 	}
 	return ""

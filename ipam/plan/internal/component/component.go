@@ -49,6 +49,12 @@ type Row struct {
 	PoolsMayOverlap bool   // it accepts load-balancer pools that overlap
 	BridgeConfig    string // if it routes its reserved ranges to a bridge on each host, the file that sets them
 
+	// These say how it is changed on a live cluster. If they are zero, no way is known.
+	Reconfigure  *Reconfiguration // of an installer
+	Procedure    *CNIProcedure    // of a CNI
+	SetPools     string           // of a tolerant allocator
+	OneBlockSize bool             // its pools are its own objects, with one number of host bits for both families
+
 	order int // in the table
 }
 

@@ -25,6 +25,7 @@ var installers = []Row{
 		Name: "kubeadm", Upstream: "kubernetes/kubernetes cmd/kubeadm/app/apis/kubeadm/validation/validation.go",
 		Pods: Installer, Services: Installer, DefaultServices: kubeadmServices,
 		Validates: kubeadmRules, SharesPodRange: true, BoundsPools: true,
+		Reconfigure: &byKubeadm,
 	},
 	{
 		Name: "kind", Upstream: "kubernetes-sigs/kind pkg/apis/config/v1alpha4/default.go",
@@ -44,12 +45,14 @@ var installers = []Row{
 		Name: "k3s", Upstream: "k3s-io/k3s pkg/cli/server/server.go",
 		Pods: Installer, DefaultPods: k3sPods, Services: Installer, DefaultServices: k3sServices, Validates: k3sRules,
 		DefaultCNI: "flannel", ProxyMode: proxymode.IPTables,
+		Reconfigure: likeK3s("k3s", "k3s", "flannel"),
 	},
 	{
 		Name: "rke2", Tool: "k3s", Upstream: "rancher/rke2 pkg/cli/cmds/server.go",
 		Pods: Installer, DefaultPods: k3sPods, Services: Installer, DefaultServices: k3sServices, Validates: k3sRules,
 		DefaultCNI: "canal", ProxyMode: proxymode.IPTables,
 		WindowsNetworks: map[string]string{"calico": "Calico", "flannel": "flannel.4096"}, // pkg/windows
+		Reconfigure:     likeK3s("rke2", "rke2-server", "canal"),
 	},
 	{
 		Name: "talos", Upstream: "siderolabs/talos pkg/machinery/constants/constants.go",
@@ -58,10 +61,12 @@ var installers = []Row{
 		Validates: Validation{DNSAtTenth: true}, DefaultCNI: "flannel",
 		// internal/app/machined/pkg/controllers/k8s/control_plane.go
 		ProxyMode: proxymode.NFTables, ProxyModeSince: proxymode.Version{Major: 1, Minor: 31},
+		Reconfigure: byTalos,
 	},
 	{
 		Name: "talos-network", Title: "talos", Tool: "talos", Upstream: "siderolabs/talos pkg/machinery/config/types/k8s/network.go",
 		Pods: Installer, Services: Installer, NodeMask: NodeMask,
-		Validates: Validation{MinHostBits: 4, MaxServiceHostBits: 20, MaxMaskGap: 16, SameFamilies: true},
+		Validates:   Validation{MinHostBits: 4, MaxServiceHostBits: 20, MaxMaskGap: 16, SameFamilies: true},
+		Reconfigure: byTalosDocuments,
 	},
 }

@@ -18,7 +18,7 @@ const CloudController = "cloud-controller-manager"
 var byName = index(slices.Concat(installers, kubernetes, addons))
 
 var kubernetes = []Row{
-	{Name: "", Title: "the API server", Tool: "cluster", Pods: Cluster, Services: Cluster},
+	{Name: "", Title: "the API server", Tool: "cluster", Pods: Cluster, Services: Cluster, Reconfigure: &byFlags, SetPools: setAnyPools},
 	{Name: unknown, Pods: Unknown, Services: Unknown},
 	{
 		Name: "kube-apiserver", Upstream: "kubernetes/kubernetes cmd/kube-apiserver/app/options/validation.go",
@@ -47,8 +47,9 @@ var kubernetes = []Row{
 	{
 		Name: "clustercidr", Title: "the ClusterCIDR controller", Upstream: "kubernetes-sigs/node-ipam-controller pkg/apis/clustercidr/v1/validation",
 		Pods: Object, Unordered: true, Blocks: BlockLimits{MinHostBits: 4},
+		SetPools: setClusterCIDRs, OneBlockSize: true,
 	},
-	{Name: "node-ipam", Upstream: "examples/nodeipam", Pods: Object},
+	{Name: "node-ipam", Upstream: "examples/nodeipam", Pods: Object, SetPools: setNodeIPAMPools},
 }
 
 // NodeMask is kube-controller-manager's default prefix length for a node's block.

@@ -1,0 +1,282 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strconv"
+	"strings"
+
+	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/internal/phrase"
+	"example.com/cidrplan/ipam/plan/internal/component"
+	"example.com/cidrplan/proxymode"
+)
+
+// serviceCIDRSince is the first Kubernetes in which a ServiceCIDR holds the service range.
+var serviceCIDRSince = proxymode.Version{Major: 1, Minor: 33}
+
+// isSetting reports whether n is a pod or service range in an installer's config
+// or in the control plane's flags.
+func (n Network) isSetting() bool {
+	return (n.Role == RolePod || n.Role == RoleService) && n.precedence() != component.None && !n.isObject()
+}
+
+// statements returns the pod ranges in the installer's config and the control plane's flags.
+func (m *migrator) statements() []Network {
+	return filter(m.withRole(RolePod), func(n Network) bool {
+		return n.isSetting() && !m.isPool(n)
+	})
+}
+
+// installerRanges returns the pod ranges that the installer hands to other components.
+func (m *migrator) installerRanges() []cidr.Range {
+	return rangesOf(withoutRepeats(filter(m.statements(), statedBy(RolePod, m.installer))))
+}
+
+// setStatements returns the edits that write ranges wherever stated has them.
+func (m *migrator) setStatements(role Role, stated []Network, ranges []cidr.Range) []edit {
+	if len(stated) == 0 {
+		stated = []Network{{Component: m.installer}}
+	}
+	var edits []edit
+	for _, n := range distinct(stated, func(n Network) Component { return n.Component }) {
+		keys := cmp.Or(n.row().Reconfigure, component.Of("").Reconfigure)
+		key := keys.PodKey
+		if role == RoleService {
+			key = keys.ServiceKey
+		}
+		edits = append(edits, m.setRanges(key, keys.Lists, statedBy(role, n.Component), Network{Role: role, Component: n.Component}, ranges))
+	}
+	return edits
+}
+
+// An installerChange is what one step writes in the installer's config.
+type installerChange struct {
+	pods, services []cidr.Range // nil if they stay
+	others         []edit
+}
+
+func (m *migrator) changeInstaller(change installerChange, why ...string) {
+	var pods, services []edit
+	if change.pods != nil {
+		pods = m.setStatements(RolePod, m.statements(), change.pods)
+		pods = append(pods, m.followInstaller(change.pods)...)
+	}
+	if change.services != nil {
+		services = m.setServices(change.services)
+	}
+	how := append(why, m.settings.Apply)
+	if changes(m.state, services...) {
+		how = append(how, m.settings.ApplyServices)
+	}
+	if changes(m.state, pods...) && (m.bundlesNetwork() || !m.ProxyDisabled) {
+		how = append(how, m.settings.ApplyPods)
+		if m.bundlesNetwork() {
+			how = append(how, m.applyCNI())
+		}
+	}
+	m.add(slices.Concat(pods, services, change.others), how...)
+}
+
+// followInstaller returns the changes that the installer makes when its pod range changes.
+func (m *migrator) followInstaller(ranges []cidr.Range) []edit {
+	var edits []edit
+	if networks := m.podsUsedAs(component.CoversNodes); m.bundlesNetwork() && len(networks) > 0 {
+		edits = append(edits, implied(m.setStatements(RolePod, networks, ranges)[0]))
+	}
+	if m.proxyFollows() && m.statedClusterCIDR() != nil {
+		edits = append(edits, implied(m.setClusterCIDR(ranges)))
+	}
+	return edits
+}
+
+func (m *migrator) controllerFlag(name, value string) string {
+	return "set " + fmt.Sprintf(m.settings.ControllerFlag, name, value)
+}
+
+// setAllocation returns the edit that turns kube-controller-manager's node IPAM on or off.
+func (m *migrator) setAllocation(on bool) edit {
+	allocator := CNI
+	if on {
+		allocator = ControllerManager
+	}
+	text := m.controllerFlag("allocate-node-cidrs", strconv.FormatBool(on)) + at(m.source("allocator"))
+	return set(text, func(c *Cluster) *Allocator { return &c.Allocator }, allocator)
+}
+
+// setMasks returns the edits that give kube-controller-manager the target's node
+// masks. It exits on a mask flag that does not match its families.
+func (m *migrator) setMasks() []edit {
+	var edits []edit
+	stated := m.withBits(m.statements())
+	before := familiesOf(stated)
+	for _, t := range m.target {
+		f := t.Range.Family()
+		differs := m.nodeBits(f) != t.Bits || slices.ContainsFunc(ofFamily(stated, f), func(n Network) bool { return n.Bits != t.Bits })
+		// The mask may be in the flag for both families, which dual-stack rules out.
+		if differs || len(before) == 1 && len(m.target) == 2 && t.Bits != defaultBits(f) {
+			edits = append(edits, m.setMask(f, t.Bits))
+		}
+	}
+	if len(edits) > 0 || len(before) == 1 && len(m.target) == 2 {
+		edits = append(edits, manual("remove node-cidr-mask-size if it is set"))
+	}
+	for _, f := range before {
+		if !m.hasFamily(f) {
+			edits = append(edits, manual("remove %s if it is set", maskFlag(f)))
+		}
+	}
+	return edits
+}
+
+// masksToValidate returns the edits for an installer that checks the node masks
+// against its range even if kube-controller-manager does not allocate.
+func (m *migrator) masksToValidate() []edit {
+	var edits []edit
+	rules := component.Of(m.installer).Validates
+	for _, t := range m.target {
+		f, length := t.Range.Family(), prefixBits(t.Range)
+		bits := min(max(m.nodeBits(f), length), length+rules.MaxMaskGap)
+		if rules.MaxMaskGap > 0 && !rules.MaskIfAllocating && bits != m.nodeBits(f) {
+			edits = append(edits, m.setMask(f, bits))
+		}
+	}
+	return edits
+}
+
+func maskFlag(f cidr.Family) string { return "node-cidr-mask-size-" + strings.ToLower(f.String()) }
+
+func (m *migrator) setMask(f cidr.Family, bits int) edit {
+	text := m.controllerFlag(maskFlag(f), strconv.Itoa(bits))
+	if key := m.settings.MaskKeys.Of(f); key != "" {
+		text = fmt.Sprintf("set %s to %d", key, bits)
+	}
+	return edit{text + at(m.maskSource(f)), func(c *Cluster) bool {
+		*byFamily(f, &c.IPv4Bits, &c.IPv6Bits) = bits
+		c.Networks = slices.Clone(c.Networks)
+		for i, n := range c.Networks {
+			if n.isSetting() && n.Range.Family() == f {
+				c.Networks[i].Bits = 0
+			}
+		}
+		return true
+	}}
+}
+
+// addedService returns the service range that a second family needs, if any.
+func (m *migrator) addedService() []cidr.Range {
+	flag := m.serviceFlag()
+	if len(m.target) < 2 || len(familiesOf(flag)) != 1 {
+		return nil
+	}
+	f := otherFamily(flag[0].Range.Family())
+	if stated := ofFamily(m.services, f); len(stated) > 0 {
+		return rangesOf(stated[:1])
+	}
+	return filter([]cidr.Range{m.freeSpace().find(RoleService, f, usualBits(RoleService, f))}, cidr.Range.IsValid)
+}
+
+// serviceFlag returns the ranges in kube-apiserver's flag, or else in the ServiceCIDR made from it.
+func (m *migrator) serviceFlag() []Network {
+	if flag := inEffect(filter(m.withRole(RoleService), Network.isSetting)); len(flag) > 0 {
+		return flag
+	}
+	return m.services
+}
+
+// freeSpace returns the space that neither the cluster nor the target uses.
+func (m *migrator) freeSpace() *freeSpace {
+	return &freeSpace{resolved: resolve(Cluster{Networks: slices.Concat(m.valid, m.target), Nodes: m.Nodes})}
+}
+
+// keptServices returns the service ranges without the family that is dropped, or
+// nil if none is.
+func (m *migrator) keptServices() []cidr.Range {
+	all := rangesOf(m.serviceFlag())
+	if kept := m.inTargetFamilies(all); len(kept) < len(all) {
+		return kept
+	}
+	return nil
+}
+
+// grownServices returns the service ranges with the family that is added, or nil
+// if none is.
+func (m *migrator) grownServices() []cidr.Range {
+	if added := m.addedService(); added != nil {
+		return append(rangesOf(m.serviceFlag()), added...)
+	}
+	return nil
+}
+
+func (m *migrator) setServices(ranges []cidr.Range) []edit {
+	edits := m.setStatements(RoleService, filter(m.withRole(RoleService), Network.isSetting), ranges)
+	if len(m.services) > 0 && m.services[0].isObject() && len(ranges) == 2 { // kube-apiserver adds a family, but never removes one
+		edits = append(edits, implied(m.setPrimaryServiceCIDR(ranges)))
+	}
+	return edits
+}
+
+func (m *migrator) setPrimaryServiceCIDR(ranges []cidr.Range) edit {
+	like := Network{Role: RoleService, Component: m.services[0].Component, Name: m.services[0].Name}
+	return m.setRanges("", true, func(n Network) bool { return n.Role == RoleService && n.isObject() }, like, ranges)
+}
+
+// prepareFamilies adds what must come before the cluster gains or loses a family.
+func (m *migrator) prepareFamilies() {
+	for _, f := range familiesOf(m.liveServices()) {
+		if !m.hasFamily(f) {
+			m.addManual("set ipFamilyPolicy to SingleStack on every dual-stack Service, re-create as %s those whose first family is %s, "+
+				"and take any %[2]s address out of the kubelet's clusterDNS", otherFamily(f), f)
+		}
+	}
+	for _, f := range m.addedFamilies() {
+		lacking := m.nodesWhere(func(n *Node) bool {
+			return !slices.ContainsFunc(n.Addresses, func(a netip.Addr) bool { return cidr.FamilyOf(a) == f })
+		})
+		if len(lacking) > 0 || len(m.Nodes) == 0 {
+			m.addManual("give every node an %s address and default route, turn on %[1]s forwarding, "+
+				"and add the address to the kubelet's node-ip", f)
+		}
+	}
+}
+
+// addedFamilies returns the target's family that pods or Services lack so far, if any.
+func (m *migrator) addedFamilies() []cidr.Family {
+	return filter(familiesOf(m.target), func(f cidr.Family) bool {
+		lacks := func(networks []Network) bool { return len(networks) > 0 && len(ofFamily(networks, f)) == 0 }
+		return lacks(m.current()) || lacks(m.serviceFlag()) || lacks(m.podsUsedAs(component.CoversNodes))
+	})
+}
+
+// shrinkServiceCIDR removes a dropped family from the ServiceCIDRs. The primary
+// one cannot be edited, and its finalizer holds it while no other covers the
+// addresses in use.
+func (m *migrator) shrinkServiceCIDR() {
+	all := m.liveServices()
+	dropped := func(n Network) bool {
+		return n.isValid() && n.Role == RoleService && n.row().Services == component.Object && !m.hasFamily(n.Range.Family())
+	}
+	stated := filter(all, dropped)
+	if len(stated) == 0 && (m.keptServices() == nil || !atLeast(m.Version, serviceCIDRSince)) {
+		return
+	}
+	text := fmt.Sprintf("replace the ServiceCIDR named kubernetes%s, which from Kubernetes %s keeps its ranges whatever the flag says: "+
+		"create a ServiceCIDR named temporary with spec.cidrs [%s], run `kubectl delete servicecidr kubernetes`, "+
+		"wait for kube-apiserver to create it again, and run `kubectl delete servicecidr temporary`",
+		at(sourcesOf(stated)...), serviceCIDRSince, phrase.Commas(m.inTargetFamilies(rangesOf(m.services))))
+	if len(stated) > 0 && !slices.ContainsFunc(stated, Network.isObject) {
+		text = "delete the ServiceCIDRs of the family that is dropped" + at(sourcesOf(stated)...)
+	} else {
+		text += "; delete any other ServiceCIDR of the family that is dropped"
+	}
+	if len(stated) == 0 {
+		m.addManual("%s", text)
+		return
+	}
+	m.add([]edit{setNetworks(text, dropped, nil)})
+}
+
+// atLeast reports whether v is since or later. An unknown version is taken as recent.
+func atLeast(v, since proxymode.Version) bool { return v.IsZero() || v.Compare(since) >= 0 }

@@ -1,0 +1,202 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/internal/phrase"
+	"example.com/cidrplan/ipam/plan/internal/component"
+)
+
+// movePodCIDRs is the procedure for every CNI that takes pods' addresses from
+// podCIDRs. Whatever filters by the pod range is widened, the allocator gets the
+// target, nodes are re-created, and the rest is narrowed again.
+func (m *migrator) movePodCIDRs() {
+	pods := m.inTargetFamilies(slices.Concat(rangesOf(m.target), rangesOf(m.current()), rangesOf(m.statements()), m.heldBlocks()))
+	direct := m.Allocator == ControllerManager && m.controllerManagerCopes()
+	m.prepareFamilies()
+	m.widenProxy(pods, direct)
+	narrowRouting := m.widenNativeRouting(pods)
+	m.widenCNI(pods)
+	if direct {
+		m.changeInstaller(installerChange{pods: rangesOf(m.target), services: m.keptServices(), others: m.serveTarget(m.stopped)})
+	} else {
+		m.stopControllerManager(pods)
+		m.startPools()
+	}
+	m.shrinkServiceCIDR()
+	m.recreateNodes()
+	m.narrowCNI()
+	if !m.bundlesNetwork() {
+		m.restartForFamily()
+	}
+	narrowRouting()
+	m.narrowProxy()
+	if direct {
+		m.changeInstaller(installerChange{services: m.grownServices()})
+	} else {
+		m.finishHandover()
+	}
+}
+
+// controllerManagerCopes reports whether kube-controller-manager can serve the
+// target beside the old blocks. It exits on a block that is outside. And when a
+// node is deleted, it frees every block of its own size that the node's touched,
+// even if another node holds a part.
+func (m *migrator) controllerManagerCopes() bool {
+	if len(m.addedFamilies()) > 0 && (m.bundlesNetwork() || component.Of(m.installer).Validates.SameFamilies) {
+		return false // a new family in the installer's range would take effect before the nodes have it
+	}
+	if len(m.Nodes) == 0 { // they may hold any block
+		return len(m.current()) > 0 && m.fitsFlag(m.current())
+	}
+	for i := range m.Nodes {
+		var blocks []Network
+		for _, r := range m.Nodes[i].PodCIDRs.Ranges() {
+			blocks = append(blocks, Network{Range: r, Bits: prefixBits(r)})
+		}
+		if m.Nodes[i].Unreadable || !m.fitsFlag(blocks) {
+			return false
+		}
+	}
+	return !shareAddresses(m.heldBlocks())
+}
+
+// fitsFlag reports whether each range lies in the target's range at the same
+// position, with blocks no smaller than the target's.
+func (m *migrator) fitsFlag(ranges []Network) bool {
+	for i, n := range ranges {
+		if i >= len(m.target) || !m.target[i].Range.Covers(n.Range) || n.Bits > m.target[i].Bits {
+			return false
+		}
+	}
+	return true
+}
+
+func shareAddresses(blocks []cidr.Range) bool {
+	return sizeOf(cidr.Merge(blocks...)).Cmp(sizeOf(blocks)) != 0
+}
+
+// serveTarget returns the edits, beside the range, that make kube-controller-manager
+// serve the target.
+func (m *migrator) serveTarget(turnOn bool) []edit {
+	if turnOn {
+		return append(m.setMasks(), m.setAllocation(true))
+	}
+	return m.setMasks()
+}
+
+// stopControllerManager turns its node IPAM off if it is on, and gives the
+// installer the range that it needs while nodes move.
+func (m *migrator) stopControllerManager(pods []cidr.Range) {
+	has := m.installerRanges()
+	change, why := installerChange{services: m.keptServices()}, []string(nil)
+	if kept := m.inTargetFamilies(has); m.bundlesNetwork() {
+		covers := m.coverNodes(fmt.Sprintf("%s, which is the built-in Flannel's network,", m.settings.PodKey), pods, has)
+		change.pods = filter(covers, func(r cidr.Range) bool {
+			return len(has) == 0 || slices.ContainsFunc(has, func(h cidr.Range) bool { return h.Family() == r.Family() })
+		})
+		why = append(why, "The built-in Flannel takes its network from that range, and exits on a node whose block is outside.")
+	} else if len(kept) < len(has) {
+		change.pods = kept
+	}
+	if m.Allocator == ControllerManager {
+		change.others = []edit{m.setAllocation(false)}
+		why = append(why, "kube-controller-manager cannot serve the new blocks beside the old ones.")
+	}
+	m.changeInstaller(change, why...)
+}
+
+// poolOwner returns the component whose pools the tolerant allocator has.
+func (m *migrator) poolOwner() Component {
+	if len(m.pods) > 0 && m.Allocator == Tolerant && (m.pods[0].isObject() || m.pods[0].Component == "") {
+		return m.pods[0].Component
+	}
+	return NodeIPAM
+}
+
+func (m *migrator) isPool(n Network) bool {
+	return n.Role == RolePod && n.isValid() && (n.isObject() || n.Component == m.poolOwner())
+}
+
+// startPools has a tolerant allocator serve the target, with the old ranges draining.
+func (m *migrator) startPools() {
+	pools := m.transitionRanges()
+	for i := range pools {
+		pools[i].Component, pools[i].Default, pools[i].Source = m.poolOwner(), false, Source{}
+	}
+	blocks := phrase.List(m.target, func(n Network) string { return fmt.Sprintf("/%d blocks of %s", n.Bits, n.Range) })
+	text := fmt.Sprintf("make the allocator%s give new nodes %s, and none of the old ranges", at(sourcesOf(filter(m.pods, m.isPool))...), blocks)
+	how := component.Of(m.poolOwner()).SetPools
+	switch {
+	case m.Allocator == ControllerManager:
+		text = "when no kube-controller-manager assigns blocks any more, start nodeipam, to give new nodes " + blocks
+		how = component.StartNodeIPAM
+	case len(m.pods) > 0 && !m.isPool(m.pods[0]):
+		how = component.Of("").SetPools
+	}
+	how = strings.ReplaceAll(how, "HOSTBITS", strconv.Itoa(m.target[0].Range.Family().BitLen()-m.target[0].Bits))
+	m.add([]edit{{text, func(c *Cluster) bool {
+		r := resolve(*c)
+		active := filter(r.pods, Network.isActive)
+		if r.Allocator == Tolerant && slices.EqualFunc(active, m.target, func(a, t Network) bool { return a.Range == t.Range && a.Bits == t.Bits }) {
+			return false
+		}
+		c.Allocator, c.Networks = Tolerant, append(filter(c.Networks, func(n Network) bool { return !m.isPool(n) }), pools...)
+		return true
+	}}}, how).usesConfig = !component.Of(m.poolOwner()).OneBlockSize
+}
+
+// handsBack reports whether nodeipam only stands in for kube-controller-manager,
+// which can take over once the nodes have moved.
+func (m *migrator) handsBack() bool {
+	for i := range m.state.Nodes {
+		for j, block := range m.state.Nodes[i].PodCIDRs.Prefixes() {
+			if j >= len(m.target) || block.Bits() > m.target[j].Bits {
+				return false
+			}
+		}
+	}
+	if m.Allocator == ControllerManager {
+		return true
+	}
+	// A plan that is under way shows in the name of the pool, until it is finished.
+	stated := m.statements()
+	return len(stated) > 0 && slices.ContainsFunc(m.pods, func(n Network) bool { return n.Name == targetPool && n.Component == NodeIPAM }) &&
+		(len(m.result.Recreate) > 0 || slices.ContainsFunc(m.pods, m.isReplaced) || changes(m.state, m.setStatements(RolePod, stated, rangesOf(m.target))...))
+}
+
+// finishHandover leaves one allocator running, and the target in the installer's config.
+func (m *migrator) finishHandover() {
+	change := installerChange{services: m.grownServices()}
+	if len(m.statements()) > 0 || m.Allocator == ControllerManager {
+		change.pods = rangesOf(m.target)
+	}
+	// A ClusterCIDR that is being deleted stays while nodes have its blocks.
+	isOld := func(n Network) bool { return m.isPool(n) && n.Draining && (m.isReplaced(n) || !n.row().OneBlockSize) }
+	if m.handsBack() {
+		m.stopNodeIPAM()
+		change.others = m.serveTarget(true)
+	} else if slices.ContainsFunc(m.state.Networks, isOld) {
+		m.add([]edit{setNetworks("remove the allocator's draining pools", isOld, nil)})
+	}
+	if change.others == nil && change.pods != nil {
+		change.others = m.masksToValidate()
+	}
+	m.changeInstaller(change)
+	if m.bundlesNetwork() {
+		m.restartForFamily()
+	}
+}
+
+func (m *migrator) stopNodeIPAM() {
+	stop := edit{"stop nodeipam", func(c *Cluster) bool {
+		c.Allocator, c.Networks = CNI, filter(c.Networks, func(n Network) bool { return !m.isPool(n) })
+		c.Bootstrap = filter(c.Bootstrap, func(w Workload) bool { return !w.AssignsPodCIDRs })
+		return true
+	}}
+	m.add([]edit{stop}, component.StopNodeIPAM)
+}

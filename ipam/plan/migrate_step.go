@@ -1,0 +1,149 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/internal/phrase"
+)
+
+// An edit is one change to a Cluster, and the words for it. Each constructor
+// writes both from the same values.
+type edit struct {
+	text string // a clause, or "" for a change that follows from another
+	// apply reports whether it changed c. It replaces slices and pointers, and never
+	// writes through them, so a shallow copy of a Cluster is a snapshot.
+	apply func(c *Cluster) bool
+}
+
+// manual returns an edit that no Cluster can show, so it is never done.
+func manual(format string, args ...any) edit {
+	return edit{fmt.Sprintf(format, args...), func(*Cluster) bool { return true }}
+}
+
+// changes reports whether any of the edits would change c.
+func changes(c Cluster, edits ...edit) bool {
+	return slices.ContainsFunc(edits, func(e edit) bool { return e.apply(&c) })
+}
+
+type step struct {
+	Step
+	after Cluster
+	// unverifiable marks a step that the input could not show as done. It is left
+	// out once all the others are.
+	unverifiable bool
+	usesConfig   bool
+}
+
+// add applies the edits as one step, and returns it. The sentences in how follow
+// the edits' words. A step that changes nothing is done if the input shows it, and
+// is left out if it only repeats an earlier step.
+func (m *migrator) add(edits []edit, how ...string) *step {
+	pending := filter(edits, func(e edit) bool { return e.apply(&m.state) })
+	done := len(pending) == 0
+	if done && !changes(m.input, edits...) {
+		pending = edits
+	}
+	var clauses []string
+	for _, e := range pending {
+		if e.text != "" {
+			clauses = append(clauses, e.text)
+		}
+	}
+	if len(clauses) == 0 {
+		return new(step)
+	}
+	first := strings.Join(clauses, "; ")
+	text := strings.Join(slices.Insert(filter(how, func(s string) bool { return s != "" }), 0, strings.ToUpper(first[:1])+first[1:]+"."), " ")
+	m.steps = append(m.steps, step{Step: Step{Text: text, Done: done}, after: m.state})
+	return &m.steps[len(m.steps)-1]
+}
+
+// addManual adds a step that no Cluster can show.
+func (m *migrator) addManual(format string, args ...any) {
+	m.add([]edit{manual(format, args...)}).unverifiable = true
+}
+
+func (m *migrator) publishSteps() {
+	finished := !slices.ContainsFunc(m.steps, func(s step) bool { return !s.Done && !s.unverifiable })
+	m.steps = filter(m.steps, func(s step) bool { return s.Done || !finished })
+	for _, s := range m.steps {
+		m.result.Steps = append(m.result.Steps, s.Step)
+		m.result.UsesConfig = m.result.UsesConfig || s.usesConfig && !s.Done
+	}
+}
+
+// refuse records the first reason why the migration cannot be done safely.
+func (m *migrator) refuse(format string, args ...any) {
+	if m.refusal == "" {
+		m.refusal = fmt.Sprintf(format, args...)
+	}
+}
+
+func (m *migrator) warn(message, fix string, sources ...Source) {
+	m.result.Findings = append(m.result.Findings, Finding{
+		Code: CodeMigrationRisk, Severity: SeverityWarning, Message: message, Fix: fix,
+		Sources: filter(sources, func(s Source) bool { return s != Source{} }),
+	})
+}
+
+// at returns " (a.yaml:3 and b.yaml:7)" for those of the sources that name a file.
+func at(sources ...Source) string {
+	sources = distinct(filter(sources, func(s Source) bool { return s.File != "" }), Source.String)
+	if len(sources) == 0 {
+		return ""
+	}
+	return " (" + phrase.List(sources, Source.String) + ")"
+}
+
+// statedBy selects the networks of one role and component.
+func statedBy(role Role, by Component) func(Network) bool {
+	return func(n Network) bool { return n.isValid() && n.Role == role && n.Component == by }
+}
+
+// setNetworks returns an edit that replaces the networks that match with want.
+func setNetworks(text string, match func(Network) bool, want []Network) edit {
+	setting := func(n Network) Network { return Network{Range: n.Range, Draining: n.Draining} }
+	return edit{text, func(c *Cluster) bool {
+		have := distinct(filter(c.Networks, match), setting)
+		if slices.EqualFunc(have, want, func(a, b Network) bool { return setting(a) == setting(b) }) {
+			return false
+		}
+		c.Networks = append(filter(c.Networks, func(n Network) bool { return !match(n) }), want...)
+		return true
+	}}
+}
+
+// setRanges returns an edit that gives the setting key those ranges. The setting
+// is the networks that match, and each new one is a copy of like.
+func (m *migrator) setRanges(key string, isList bool, match func(Network) bool, like Network, ranges []cidr.Range) edit {
+	var sources []Source
+	for _, n := range filter(m.valid, match) {
+		sources = append(sources, n.Source)
+	}
+	want := make([]Network, len(ranges))
+	for i, r := range ranges {
+		if want[i], want[i].Range = like, r; len(sources) > 0 {
+			want[i].Source = sources[0]
+		}
+	}
+	value := phrase.Commas(ranges)
+	if isList {
+		value = "[" + strings.ReplaceAll(value, ",", ", ") + "]"
+	}
+	return setNetworks(fmt.Sprintf("set %s%s to %s", key, at(sources...), value), match, want)
+}
+
+// set returns an edit of one field.
+func set[T comparable](text string, field func(*Cluster) *T, value T) edit {
+	return edit{text, func(c *Cluster) bool {
+		old := *field(c)
+		*field(c) = value
+		return old != value
+	}}
+}
+
+// implied returns e without its words, as a consequence of another edit.
+func implied(e edit) edit { return edit{apply: e.apply} }
