@@ -90,3 +90,11 @@ func TestManyNearlyFullPools(t *testing.T) {
 		}
 	})
 }
+
+func TestOnePoolsSkipOptionDoesNotHideAnothersAddress(t *testing.T) {
+	var cfg ipam.Config
+	for i := range 32 {
+		cfg.Pools = append(cfg.Pools, ipam.Pool{Name: strconv.Itoa(i), Ranges: ranges("10.0.0.0/31"), IPv4Bits: 32, SkipZeroAnd255: i < 16})
+	}
+	start(t, cfg, allocation("a", "10.0.0.1/32")).grants("b", "10.0.0.0/32")
+}

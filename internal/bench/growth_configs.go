@@ -22,11 +22,14 @@ func configShapes() []configShape {
 			return ipam.Config{Pools: onePool(ipam.Pool{Ranges: spacedRanges(24, n), Order: order})}
 		}}
 	}
+	excluding := func(order ipam.Order) configShape {
+		return configShape{"n excluded ranges, " + order.String(), func(n int) ipam.Config {
+			return ipam.Config{Pools: onePool(ipam.Pool{Ranges: hullOf(n), Exclude: oddRanges(n), Order: order})}
+		}}
+	}
 	return []configShape{
 		ofRanges(ipam.NextFit), ofRanges(ipam.Lowest), ofRanges(ipam.Highest),
-		{"n excluded ranges", func(n int) ipam.Config {
-			return ipam.Config{Pools: onePool(ipam.Pool{Ranges: hullOf(n), Exclude: oddRanges(n), Order: ipam.Lowest})}
-		}},
+		excluding(ipam.NextFit), excluding(ipam.Lowest),
 		{"n reserved ranges", func(n int) ipam.Config {
 			return ipam.Config{Pools: onePool(ipam.Pool{Ranges: hullOf(n), Order: ipam.Lowest}), Reserved: oddRanges(n)}
 		}},
@@ -72,7 +75,7 @@ func configJobs() (jobs []growthJob) {
 	for _, shape := range configShapes() {
 		jobs = append(jobs, shape.jobs()...)
 	}
-	return append(jobs, growthJob{"n dual-stack pools, short of either family: fill", fillUnevenPools})
+	return append(jobs, growthJob{"n dual-stack pools, short of one family each: fill", fillUnevenPools})
 }
 
 func (shape configShape) jobs() []growthJob {

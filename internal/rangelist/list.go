@@ -153,7 +153,7 @@ func (n *node) hasAddrs(q *Query) bool {
 	if q.maxFrom.Less(ranges[0].From) || ranges[len(ranges)-1].To.Less(q.minTo) {
 		return false
 	}
-	if len(ranges) == 1 {
+	if !ranges[0].To.Less(q.minTo) {
 		return true
 	}
 	// Of the ranges that start early enough, the last one ends latest.
