@@ -24,8 +24,10 @@
 //
 // Time and memory depend on the number of holders, never on the size of a range:
 // fd00::/8 in /128s is an ordinary pool. A call about one owner or one block uses
-// indexes, and does not scan the holders, pools or ranges. Memory that released
-// holders used is kept for later ones.
+// indexes, and does not scan the holders, pools or ranges. Its cost does grow with
+// the number of distinct block sizes among the pools, and with the number of
+// full SkipEnds ranges that overlap each other. Memory that released holders
+// used is kept for later ones.
 //
 // An [Allocator] is safe for concurrent use. The other types are plain values.
 //

@@ -62,7 +62,7 @@ func (e *Error) Unwrap() error {
 
 func errorf(kind error, format string, args ...any) *Error {
 	err := new(Error)
-	cause.Set(err, kind, fmt.Sprintf(format, args...))
+	cause.Set(&err.errorCause, kind, fmt.Sprintf(format, args...))
 	return err
 }
 

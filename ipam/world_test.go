@@ -13,7 +13,7 @@ import (
 	"example.com/cidrplan/ipam"
 )
 
-// A world is one prefix a family, in which pools, held blocks and reservations
+// A world is one prefix per family, in which pools, held blocks and reservations
 // are drawn so that they often collide. It has 2^worldBits smallest blocks:
 // few enough for the model to list, and enough for two levels of the bitmap.
 type world struct {

@@ -10,7 +10,7 @@ import (
 )
 
 // growthSize is the smaller of the two sizes at which each job is timed.
-const growthSize = 3_000
+const growthSize = 2_000
 
 // A growthJob prepares, untimed, some work of size n. The work should take about
 // ten times as long at ten times the size; quadratic work takes a hundred times.
@@ -61,11 +61,11 @@ func nthBlock(bits, i int) netip.Prefix {
 
 func nthRange(bits, i int) cidr.Range { return cidr.RangeOfPrefix(nthBlock(bits, i)) }
 
-// spacedRanges returns every second block of this length, n in all, shuffled.
-func spacedRanges(bits, n int) []cidr.Range {
+// spacedRanges returns every second /24, n in all, shuffled.
+func spacedRanges(n int) []cidr.Range {
 	ranges := make([]cidr.Range, n)
 	for i, at := range rand.New(rand.NewPCG(1, 2)).Perm(n) {
-		ranges[i] = nthRange(bits, 2*at)
+		ranges[i] = nthRange(24, 2*at)
 	}
 	return ranges
 }

@@ -10,7 +10,7 @@ import (
 func cidrJobs() []growthJob {
 	onRanges := func(name string, work func(ranges []cidr.Range)) growthJob {
 		return growthJob{name, func(n int) func() {
-			ranges := spacedRanges(24, n)
+			ranges := spacedRanges(n)
 			return func() { work(ranges) }
 		}}
 	}

@@ -9,7 +9,7 @@ import (
 )
 
 // A configShape is a config that grows with n, and that has room for exactly one
-// block in each of the /24s of spacedRanges(24, n).
+// block in each of the /24s of spacedRanges(n).
 type configShape struct {
 	name string
 	make func(n int) ipam.Config
@@ -19,7 +19,7 @@ func configShapes() []configShape {
 	onePool := func(p ipam.Pool) []ipam.Pool { return numberedPools(1, func(int) ipam.Pool { return p }) }
 	ofRanges := func(order ipam.Order) configShape {
 		return configShape{"n ranges, " + order.String(), func(n int) ipam.Config {
-			return ipam.Config{Pools: onePool(ipam.Pool{Ranges: spacedRanges(24, n), Order: order})}
+			return ipam.Config{Pools: onePool(ipam.Pool{Ranges: spacedRanges(n), Order: order})}
 		}}
 	}
 	excluding := func(order ipam.Order) configShape {
@@ -34,7 +34,7 @@ func configShapes() []configShape {
 			return ipam.Config{Pools: onePool(ipam.Pool{Ranges: hullOf(n), Order: ipam.Lowest}), Reserved: oddRanges(n)}
 		}},
 		{"n pools", func(n int) ipam.Config {
-			ranges := spacedRanges(24, n)
+			ranges := spacedRanges(n)
 			return ipam.Config{Pools: numberedPools(n, func(i int) ipam.Pool { return ipam.Pool{Ranges: ranges[i : i+1]} })}
 		}},
 		{"n/10 pools on one range", func(n int) ipam.Config {
@@ -57,12 +57,12 @@ func numberedPools(count int, pool func(i int) ipam.Pool) []ipam.Pool {
 	return pools
 }
 
-// hullOf returns one range of 2n /24s, over spacedRanges(24, n) and oddRanges(n).
+// hullOf returns one range of 2n /24s, over spacedRanges(n) and oddRanges(n).
 func hullOf(n int) []cidr.Range {
 	return []cidr.Range{cidr.RangeFrom(nthRange(24, 0).From(), nthRange(24, 2*n-1).To())}
 }
 
-// oddRanges returns the /24s that follow those of spacedRanges(24, n).
+// oddRanges returns the /24s that follow those of spacedRanges(n).
 func oddRanges(n int) []cidr.Range {
 	ranges := make([]cidr.Range, n)
 	for i := range ranges {
@@ -79,10 +79,10 @@ func configJobs() (jobs []growthJob) {
 }
 
 func (shape configShape) jobs() []growthJob {
-	full := func(n int) scenario { return newScenario(shape.make(n), holdersOf(spacedRanges(24, n))) }
+	full := func(n int) scenario { return newScenario(shape.make(n), holdersOf(spacedRanges(n))) }
 	empty := func(n int) scenario {
 		s := newScenario(shape.make(n), nil)
-		s.held = holdersOf(spacedRanges(24, n))
+		s.held = holdersOf(spacedRanges(n))
 		return s
 	}
 	return []growthJob{

@@ -78,7 +78,7 @@ func (s scenario) report() {
 }
 
 func holderJobs() []growthJob {
-	spaced := func(n int) scenario { return newScenario(widePool(), holdersOf(spacedRanges(24, n))) }
+	spaced := func(n int) scenario { return newScenario(widePool(), holdersOf(spacedRanges(n))) }
 	packed := func(n int) scenario {
 		ranges := make([]cidr.Range, n)
 		for i := range ranges {
