@@ -85,6 +85,7 @@ const (
 	RKE2         Component = "rke2"
 	Talos        Component = "talos"
 	TalosNetwork Component = "talos-network" // its KubeNetworkConfig document, which is stricter
+	K0s          Component = "k0s"
 
 	// Pools of a Tolerant allocator. They take the place of an installer's range.
 	ClusterCIDR Component = "clustercidr"

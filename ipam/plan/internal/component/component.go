@@ -24,6 +24,8 @@ type Row struct {
 	DefaultReserved              []string       // ranges that it may come to use on each host
 	DefaultBits                  PerFamily[int] // if its blocks do not follow the cluster's node mask
 	NodeMask                     PerFamily[int] // the cluster's node mask, if it sets that by itself
+	OldNodeMask                  PerFamily[int] // what it sets before NodeMaskSince
+	NodeMaskSince                proxymode.Version
 
 	Blocks    BlockLimits // apply if it is what cuts a range into blocks
 	Validates Validation  // applies to every range that it is given

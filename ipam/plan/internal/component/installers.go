@@ -69,4 +69,12 @@ var installers = []Row{
 		Validates:   Validation{MinHostBits: 4, MaxServiceHostBits: 20, MaxMaskGap: 16, SameFamilies: true},
 		Reconfigure: byTalosDocuments,
 	},
+	{
+		Name: "k0s", Upstream: "k0sproject/k0s pkg/apis/k0s/v1beta1/network.go",
+		Pods: Installer, DefaultPods: PerFamily[string]{IPv4: "10.244.0.0/16"},
+		Services: Installer, DefaultServices: PerFamily[string]{IPv4: "10.96.0.0/12"},
+		DefaultCNI: "kuberouter", ProxyMode: proxymode.IPTables,
+		// pkg/component/controller/controllermanager.go
+		NodeMask: PerFamily[int]{24, 117}, OldNodeMask: PerFamily[int]{24, 110}, NodeMaskSince: proxymode.Version{Major: 1, Minor: 34},
+	},
 }

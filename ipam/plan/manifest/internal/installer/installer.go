@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"strconv"
 
+	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/ipam/plan"
 	"example.com/cidrplan/ipam/plan/internal/component"
 	"example.com/cidrplan/ipam/plan/manifest/internal/field"
@@ -15,13 +16,13 @@ import (
 
 // Readers makes the readers of this package, those with the most distinct formats first.
 var Readers = []func(*reader.Context) reader.Reader{
-	newKubeadm, newKind, newClusterAPI, newTalos, newK3s,
+	newKubeadm, newKind, newClusterAPI, newTalos, newK3s, newK0s,
 }
 
 // defaultMasks states the node masks that an installer passes unless it is given others.
-func defaultMasks(r *reader.Context, at tree.Node, installer plan.Component) {
+func defaultMasks(r *reader.Context, at tree.Node, masks component.PerFamily[int]) {
 	for _, f := range field.Families {
-		r.Set(statement.InstallerMask(f), at.WithText(strconv.Itoa(component.Of(installer).NodeMask.Of(f))), statement.Default)
+		r.Set(statement.InstallerMask(f), at.WithText(strconv.Itoa(masks.Of(f))), statement.Default)
 	}
 }
 
@@ -41,3 +42,34 @@ func bundleCNI(r *reader.Context, at tree.Node, installer plan.Component, name s
 }
 
 const noCNI = "none"
+
+// rangesByFamily states the pod or service ranges of an installer that has a field
+// for each family, in the given order. An empty field stands for its default.
+func rangesByFamily(r *reader.Context, s field.Syntax, fields map[cidr.Family]tree.Node, order ...cidr.Family) []plan.Network {
+	defaults := component.Of(s.Component).DefaultPods
+	if s.Role == plan.RoleService {
+		defaults = component.Of(s.Component).DefaultServices
+	}
+	var networks []plan.Network
+	at, rank := fields[order[0]], statement.Default
+	for _, f := range order {
+		if fields[f].IsEmpty() {
+			networks = append(networks, s.Defaults(fields[f], defaults.Of(f))...)
+			continue
+		}
+		if len(order) > 1 {
+			s = s.Only(f)
+		}
+		at, rank, networks = fields[f], statement.Config, append(networks, r.Ranges(fields[f], s)...)
+	}
+	r.PutRanges(statement.NewRanges(at.WithText(field.RangesText(networks)), rank, s, networks))
+	return networks
+}
+
+// hostAddress records the address at which an installer reaches a machine, unless
+// it is a name, a template or a forwarded port.
+func hostAddress(r *reader.Context, n tree.Node) {
+	if address, ok := field.ParseAddress(n.Text()); ok && !address.IsLoopback() {
+		r.NodeIP(n, "")
+	}
+}

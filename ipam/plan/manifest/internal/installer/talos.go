@@ -5,6 +5,7 @@ import (
 
 	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/ipam/plan"
+	"example.com/cidrplan/ipam/plan/internal/component"
 	"example.com/cidrplan/ipam/plan/manifest/internal/field"
 	"example.com/cidrplan/ipam/plan/manifest/internal/kube"
 	"example.com/cidrplan/ipam/plan/manifest/internal/reader"
@@ -145,7 +146,9 @@ func (r *talos) release(n tree.Node) {
 }
 
 // passesMasks records that Talos is 1.14 or later, which always sets the node masks.
-func (r *talos) passesMasks(at tree.Node) { defaultMasks(r.Context, at, plan.TalosNetwork) }
+func (r *talos) passesMasks(at tree.Node) {
+	defaultMasks(r.Context, at, component.Of(plan.TalosNetwork).NodeMask)
+}
 
 func (r *talos) subnets(pods, services tree.Node, rank statement.Rank, s field.Syntax) {
 	r.SetRanges(kept(pods), rank, s.As(plan.RolePod))

@@ -69,7 +69,7 @@ func (c *Context) helmRelease(doc tree.Node) bool {
 	if sources := spec.Get("sources").Or(spec.Get("source")); sources.Exists() {
 		understood := false
 		for source := range sources.Items() {
-			understood = c.release(source.Get("helm"), source.Get("chart")) || understood
+			understood = c.Release(source.Get("helm"), source.Get("chart")) || understood
 		}
 		return understood
 	}
@@ -79,10 +79,11 @@ func (c *Context) helmRelease(doc tree.Node) bool {
 			name = n
 		}
 	}
-	return c.release(spec, name)
+	return c.Release(spec, name)
 }
 
-func (c *Context) release(spec, name tree.Node) bool {
+// Release reads the values that spec gives to the chart of that name.
+func (c *Context) Release(spec, name tree.Node) bool {
 	from := Chart{Name: path.Base(name.Text()), Partial: spec.HasAny("valuesFrom", "valueFiles", "valuesSecrets")}
 	understood := false
 	visit := func(values tree.Node) { understood = c.nestedValues(values, from, 1) || understood }

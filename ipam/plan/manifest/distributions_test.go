@@ -1,0 +1,42 @@
+package manifest_test
+
+import "testing"
+
+func TestK0s(t *testing.T) {
+	const defaults, dual = "pod=10.244.0.0/16,default " + defaultServices, "dualStack: {enabled: true, IPv6podCIDR: 'fd00::/108', IPv6serviceCIDR: 'fd01::/108'}"
+	config := func(spec string) string {
+		return object("k0s.k0sproject.io/v1beta1", "ClusterConfig", "k0s", "spec: {"+spec+"}")
+	}
+	k0sctl := func(name, spec string) string {
+		return object("k0sctl.k0sproject.io/v1beta1", "Cluster", name, "spec: {"+spec+"}")
+	}
+	const ipv4First, ipv6First = "pod=10.244.0.0/16,default pod=fd00::/108 " + defaultServices + " service=fd01::/108", "pod=fd00::/108 pod=10.244.0.0/16,default service=fd01::/108 " + defaultServices
+	checkReadings(t, []reading{
+		{"defaults", config(""), defaults, "", ""},
+		{"hosts", k0sctl("a", "k0s: {version: v1.34.1+k0s.0}, hosts: [{role: controller, ssh: {address: 203.0.113.1}, privateAddress: 192.0.2.1}, "+
+			"{role: worker, openSSH: {address: 192.0.2.2}}, {role: single, ssh: {address: 127.0.0.1}}, {role: worker, ssh: {address: w.example.test}}]"),
+			defaults + " node=192.0.2.1/32 node=192.0.2.2/32", "version:1.34,expectedNodes:3", ""},
+		{"a config within", k0sctl("a", "k0s: {config: {spec: {network: {podCIDR: 10.32.0.0/16, serviceCIDR: 10.40.0.0/16}}}}"), "pod=10.32.0.0/16 service=10.40.0.0/16", "", ""},
+		{"a config beside it", k0sctl("a", "") + config("network: {"+dual+"}"), ipv4First, "ipv6Bits:117", ""},
+		{"an older mask", k0sctl("a", "k0s: {version: 1.33.4+k0s.0}") + config("network: {"+dual+"}"), ipv4First, "version:1.33,ipv6Bits:110", ""},
+		{"the first with the newer", k0sctl("a", "k0s: {version: 1.34.0+k0s.0}") + config("network: {"+dual+"}"), ipv4First, "version:1.34,ipv6Bits:117", ""},
+		{"IPv6 first", config("network: {primaryAddressFamily: IPv6, " + dual + "}"), ipv6First, "ipv6Bits:117", ""},
+		{"by its address", config("api: {address: '2001:db8::1'}, network: {" + dual + "}"), ipv6First + " node=2001:db8::1/128", "ipv6Bits:117", ""},
+		{"dual-stack is off", config("network: {dualStack: {IPv6podCIDR: 'fd00::/108'}}"), defaults, "", ""},
+		{"only IPv6", config("network: {podCIDR: 'fd00::/108', serviceCIDR: 'fd01::/108'}"), "pod=fd00::/108 service=fd01::/108", "ipv6Bits:117", ""},
+		{"a family is missing", config("network: {dualStack: {enabled: true, IPv6podCIDR: 'fd00::/108'}}"), "pod=10.244.0.0/16,default pod=fd00::/108 " + defaultServices, "ipv6Bits:117", "refused-value"},
+		{"Calico", config("network: {provider: calico, kubeProxy: {disabled: true}}"), "pod=10.244.0.0/16,default " + defaults, "proxyDisabled:true", ""},
+		{"kube-proxy", config("network: {kubeProxy: {nodePortAddresses: [primary]}}"), defaults, "proxy:{mode:iptables,nodePortAddresses:[primary]}", ""},
+		{"the control plane", config("api: {externalAddress: k.example.test, port: 443}, controllerManager: {extraArgs: {node-cidr-mask-size: '23'}}, workerProfiles: [{values: {maxPods: 300}}], " +
+			"network: {controlPlaneLoadBalancing: {enabled: true, keepalived: {vrrpInstances: [{virtualIPs: [192.0.2.9/24]}]}}}"),
+			defaults + " vip=192.0.2.9/32", "ipv4Bits:23,podsPerNode:300,apiPort:443,endpoint:k.example.test", ""},
+		{"charts", config(`extensions: {helm: {charts: [{chartname: bitnami/metallb, values: "configInline: {address-pools: [{addresses: [192.0.2.16/28]}]}"}]}}`),
+			defaults + " loadbalancer=192.0.2.16/28", "", ""},
+		{"two clusters", k0sctl("a", "") + k0sctl("b", ""), defaults, "", "several-clusters"},
+	})
+	checkOutcomes(t, []outcome{
+		{"its own mask flag", config("controllerManager: {extraArgs: {node-cidr-mask-size-ipv4: '25'}}"), "flag-conflict", "use --node-cidr-mask-size instead"},
+		{"a range too wide for its mask", config("network: {dualStack: {enabled: true, IPv6podCIDR: 'fd00::/56', IPv6serviceCIDR: 'fd01::/108'}}"), "node-mask", "/117"},
+	})
+	checkCNIs(t, map[string]string{config(""): "kuberouter podCIDRs k0s", config("network: {provider: custom}"): "custom"})
+}
