@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"slices"
 
 	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/internal/phrase"
@@ -34,6 +35,7 @@ type overlapRules struct {
 	assigned   addressSet // where the allocator assigns blocks
 	nextBlocks addressSet // of the CNI, which nodes are about to get
 	serviceSet addressSet
+	validated  map[Network]bool      // the pod ranges, with only Range and Component
 	bitsOf     map[cidr.Range]int    // the block length of each live pod range
 	blocksLeft map[cidr.Range]string // what skipping the service ranges leaves of it
 }
@@ -44,8 +46,12 @@ func newOverlapRules(k *checker) *overlapRules {
 		assigned:   newAddressSet(rangesOf(k.pods)),
 		nextBlocks: newAddressSet(append(k.nextCNIBlocks(cidr.IPv4), k.nextCNIBlocks(cidr.IPv6)...)),
 		serviceSet: newAddressSet(rangesOf(k.withRole(RoleService))),
+		validated:  make(map[Network]bool),
 		bitsOf:     make(map[cidr.Range]int),
 		blocksLeft: make(map[cidr.Range]string),
+	}
+	for _, n := range k.withRole(RolePod) {
+		o.validated[Network{Range: n.Range, Component: n.Component}] = true
 	}
 	for _, n := range k.livePods() {
 		o.bitsOf[n.Range] = max(o.bitsOf[n.Range], n.Bits)
@@ -74,6 +80,8 @@ func (o *overlapRules) podVerdict(pods, other *area) verdict {
 	covers := pods.Range != other.Range && pods.Range.Covers(other.Range)
 	shared, _ := pods.Range.Intersect(other.Range)
 	switch {
+	case slices.Contains(other.row().Validates.NoPodsIn, string(other.Role)) && o.validated[Network{Range: pods.Range, Component: other.Component}]:
+		return verdict{SeverityError, other.row().Title + " refuses that"}
 	case pods.class == unusedRange && pods.matchesTraffic() && other.Role == RoleService:
 		return verdict{} // it matches the source of traffic, which a Service's address never is
 	case pods.class == unusedRange:

@@ -86,6 +86,7 @@ const (
 	Talos        Component = "talos"
 	TalosNetwork Component = "talos-network" // its KubeNetworkConfig document, which is stricter
 	K0s          Component = "k0s"
+	Kops         Component = "kops"
 
 	// Pools of a Tolerant allocator. They take the place of an installer's range.
 	ClusterCIDR Component = "clustercidr"

@@ -40,3 +40,30 @@ func TestK0s(t *testing.T) {
 	})
 	checkCNIs(t, map[string]string{config(""): "kuberouter podCIDRs k0s", config("network: {provider: custom}"): "custom"})
 }
+
+func TestKops(t *testing.T) {
+	const services = "service=100.64.0.0/13,default"
+	const defaults = "pod=100.96.0.0/11,default " + services
+	cluster := func(spec string) string { return object("kops.k8s.io/v1alpha2", "Cluster", "a", "spec: {"+spec+"}") }
+	checkReadings(t, []reading{
+		{"defaults", cluster("kubernetesVersion: 1.33.2, networkCIDR: 172.20.0.0/16, subnets: [{zone: a}]"), defaults + " node=172.20.0.0/16", "version:1.33", ""},
+		{"the upper half", cluster("nonMasqueradeCIDR: 10.32.0.0/14, networkCIDR: 172.20.0.0/16, subnets: [{cidr: 172.20.32.0/19}]"), "pod=10.34.0.0/15,default " + services + " node=172.20.32.0/19", "", ""},
+		{"v1alpha3", cluster("networking: {podCIDR: 100.80.0.0/16, serviceClusterIPRange: 10.40.0.0/16, calico: {}}"), "pod=100.80.0.0/16 pod=100.80.0.0/16,default service=10.40.0.0/16", "", ""},
+		{"pods on the VPC", cluster("nonMasqueradeCIDR: 172.20.0.0/16, networkCIDR: 172.20.0.0/16, networking: {amazonvpc: {}}"), services + " node=172.20.0.0/16", "", ""},
+		{"Cilium's ENI mode", cluster("networking: {cilium: {ipam: eni}}, kubeProxy: {enabled: false}"), services, "proxyDisabled:true", ""},
+		{"IPv6", cluster("nonMasqueradeCIDR: '::/0'"), "service=fd00:5e4f:ce::/108,default", "", ""},
+		{"alias ranges", cluster("networking: {gce: {}}"), "", "", ""},
+		{"components", cluster("kubeControllerManager: {clusterCIDR: 100.80.0.0/16, nodeCIDRMaskSize: 25}, kubelet: {maxPods: 60}, kubeProxy: {proxyMode: ipvs, ipvsExcludeCidrs: [10.0.0.0/8]}"),
+			"pod=100.80.0.0/16 " + services, "ipv4Bits:25,podsPerNode:60,proxy:{mode:ipvs,ipvs:{excludeCIDRs:[10.0.0.0/8]}}", ""},
+	})
+	checkOutcomes(t, []outcome{
+		{"pods outside nonMasqueradeCIDR", cluster("podCIDR: 10.32.0.0/16"), "flag-conflict", "which is 100.64.0.0/10"},
+		{"that on the VPC", cluster("networkCIDR: 172.20.0.0/16, additionalNetworkCIDRs: [100.72.0.0/16]"), "flag-conflict", "overlaps the network 100.72.0.0/16"},
+		{"a subnet in Calico's pool", cluster("networking: {calico: {}}, subnets: [{cidr: 100.100.0.0/24}]"), "overlap-pod-node", "kOps refuses that"},
+		{"it accepts services among the pods", cluster("serviceClusterIPRange: 100.96.0.0/20"), "overlap-pod-service?", ""},
+	})
+	checkCNIs(t, map[string]string{
+		cluster(""): "kubenet podCIDRs kops", cluster("networking: {cilium: {}}"): "cilium podCIDRs kops",
+		cluster("networking: {cni: {}}"): "custom", cluster("networking: {amazonVPC: {}}"): "vpc external kops",
+	})
+}

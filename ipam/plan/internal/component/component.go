@@ -21,6 +21,7 @@ type Row struct {
 	Unordered      bool       // its ranges are separate objects, so no family is primary
 
 	DefaultPods, DefaultServices PerFamily[string]
+	DefaultNetwork               string         // the one that its nodes are on or, for kOps, that it takes its pod range from
 	DefaultReserved              []string       // ranges that it may come to use on each host
 	DefaultBits                  PerFamily[int] // if its blocks do not follow the cluster's node mask
 	NodeMask                     PerFamily[int] // the cluster's node mask, if it sets that by itself
@@ -103,6 +104,8 @@ type Validation struct {
 	MaxMaskGap         int  // between the prefix lengths of the pod range and the node mask
 	MaskIfAllocating   bool // the mask is checked only if kube-controller-manager allocates
 	IgnoresGenericMask bool // --node-cidr-mask-size is not taken for the mask
+
+	NoPodsIn []string // the roles of its own ranges that its pod range may not overlap
 
 	SameFamilies    bool // the pod and service ranges must have the same IP families
 	SamePrimary     bool // and in the same order

@@ -77,4 +77,10 @@ var installers = []Row{
 		// pkg/component/controller/controllermanager.go
 		NodeMask: PerFamily[int]{24, 117}, OldNodeMask: PerFamily[int]{24, 110}, NodeMaskSince: proxymode.Version{Major: 1, Minor: 34},
 	},
+	{
+		Name: "kops", Title: "kOps", Upstream: "kubernetes/kops upup/pkg/fi/cloudup/populate_cluster_spec.go",
+		Pods: Installer, Services: Installer, DefaultServices: PerFamily[string]{"100.64.0.0/13", "fd00:5e4f:ce::/108"},
+		DefaultNetwork: "100.64.0.0/10", DefaultCNI: "kubenet",
+		Validates: Validation{NoPodsIn: []string{"node"}}, // pkg/apis/kops/validation/validation.go
+	},
 }
