@@ -87,6 +87,7 @@ const (
 	TalosNetwork Component = "talos-network" // its KubeNetworkConfig document, which is stricter
 	K0s          Component = "k0s"
 	Kops         Component = "kops"
+	OpenShift    Component = "openshift"
 
 	// Pools of a Tolerant allocator. They take the place of an installer's range.
 	ClusterCIDR Component = "clustercidr"

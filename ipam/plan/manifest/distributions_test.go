@@ -67,3 +67,34 @@ func TestKops(t *testing.T) {
 		cluster("networking: {cni: {}}"): "custom", cluster("networking: {amazonVPC: {}}"): "vpc external kops",
 	})
 }
+
+func TestOpenShift(t *testing.T) {
+	const machines, internal = " node=10.0.0.0/16,default", " reserved=100.64.0.0/16,default reserved=100.88.0.0/16,default"
+	const defaults, ovn = "pod=10.128.0.0/14,default service=172.30.0.0/16,default", "allocator:cni,proxyDisabled:true"
+	config := func(networking, more string) string {
+		return "{apiVersion: v1, baseDomain: example.test, networking: {" + networking + "}, " + more + "}"
+	}
+	const dual = "clusterNetwork: [{cidr: 10.32.0.0/16, hostPrefix: 24}, {cidr: 'fd00::/48', hostPrefix: 64}], serviceNetwork: [10.40.0.0/16, 'fd01::/112']"
+	checkReadings(t, []reading{
+		{"defaults", config("", ""), defaults + machines + internal, ovn, ""},
+		{"bare metal", config(dual+", machineNetwork: [{cidr: 192.0.2.0/24}, {cidr: '2001:db8::/64'}], ovnKubernetesConfig: {ipv4: {internalJoinSubnet: 100.65.0.0/16}}",
+			"controlPlane: {replicas: 3}, compute: [{replicas: 2}], platform: {baremetal: {apiVIPs: [192.0.2.5], ingressVIP: 192.0.2.6}}"),
+			"pod=10.32.0.0/16x24 pod=fd00::/48x64 service=10.40.0.0/16 service=fd01::/112 node=192.0.2.0/24 node=2001:db8::/64 loadbalancer=192.0.2.6/32 vip=192.0.2.5/32 " +
+				"reserved=100.65.0.0/16 reserved=100.88.0.0/16,default", "allocator:cni,expectedNodes:5,proxyDisabled:true", ""},
+		{"another CNI", config("networkType: Calico, machineCIDR: 192.0.2.0/24", ""), defaults + " node=192.0.2.0/24", "allocator:cni", ""},
+	})
+	pods := func(entries string) string { return config("clusterNetwork: ["+entries+"]", "") }
+	checkOutcomes(t, []outcome{
+		{"two pod ranges", pods("{cidr: 10.32.0.0/16, hostPrefix: 24}, {cidr: 10.33.0.0/16, hostPrefix: 24}"), "", ""},
+		{"that overlap", pods("{cidr: 10.32.0.0/15, hostPrefix: 24}, {cidr: 10.33.0.0/16, hostPrefix: 24}"), "overlap-pod-pod", "OpenShift refuses"},
+		{"with two sizes", pods("{cidr: 10.32.0.0/16, hostPrefix: 24}, {cidr: 10.33.0.0/16, hostPrefix: 23}"), "refused-value", "write 24"},
+		{"an IPv6 size", config("clusterNetwork: [{cidr: 'fd00::/56', hostPrefix: 72}], serviceNetwork: ['fd01::/112'], machineNetwork: [{cidr: '2001:db8::/64'}]", ""), "refused-value", "write 64"},
+		{"over the default machines", pods("{cidr: 10.0.0.0/14, hostPrefix: 23}"), "overlap-pod-node", "OpenShift refuses that"},
+		{"over the services", pods("{cidr: 172.28.0.0/14, hostPrefix: 23}"), "overlap-pod-service", "OpenShift refuses that"},
+		{"over OVN's subnet", pods("{cidr: 100.64.0.0/14, hostPrefix: 23}"), "overlap-pod-reserved", "OpenShift refuses that"},
+		{"machines of one family", config(dual, ""), "flag-conflict", "networking.machineNetwork"},
+		{"host bits", config("serviceNetwork: [172.30.0.1/16]", ""), "refused-value", "write 172.30.0.0/16"},
+		{"too few blocks", config("", "compute: [{replicas: 513}]"), "pod-capacity", "512 blocks of /23"},
+	})
+	checkCNIs(t, map[string]string{config("", ""): "ovn-kubernetes pools openshift"})
+}

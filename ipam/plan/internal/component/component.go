@@ -22,7 +22,7 @@ type Row struct {
 
 	DefaultPods, DefaultServices PerFamily[string]
 	DefaultNetwork               string         // the one that its nodes are on or, for kOps, that it takes its pod range from
-	DefaultReserved              []string       // ranges that it may come to use on each host
+	DefaultReserved              []string       // ranges that it may come to use on each host, or keeps for itself
 	DefaultBits                  PerFamily[int] // if its blocks do not follow the cluster's node mask
 	NodeMask                     PerFamily[int] // the cluster's node mask, if it sets that by itself
 	OldNodeMask                  PerFamily[int] // what it sets before NodeMaskSince

@@ -83,4 +83,12 @@ var installers = []Row{
 		DefaultNetwork: "100.64.0.0/10", DefaultCNI: "kubenet",
 		Validates: Validation{NoPodsIn: []string{"node"}}, // pkg/apis/kops/validation/validation.go
 	},
+	{
+		Name: "openshift", Title: "OpenShift", Upstream: "openshift/installer pkg/types/defaults/installconfig.go",
+		PodUse: OwnPool, DefaultPods: PerFamily[string]{IPv4: "10.128.0.0/14"}, DefaultBits: PerFamily[int]{23, 64},
+		Services: Installer, DefaultServices: PerFamily[string]{IPv4: "172.30.0.0/16"}, DefaultNetwork: "10.0.0.0/16",
+		// OVN's join and transit subnets, and the rules, are in pkg/types/validation/installconfig.go.
+		DefaultReserved: []string{"100.64.0.0/16", "100.88.0.0/16"},
+		Validates:       Validation{MaxServiceHostBits: 20, NoPodsIn: []string{"node", "service", "reserved"}},
+	},
 }

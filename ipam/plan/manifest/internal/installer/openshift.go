@@ -1,0 +1,110 @@
+package installer
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+
+	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/ipam/plan"
+	"example.com/cidrplan/ipam/plan/internal/component"
+	"example.com/cidrplan/ipam/plan/manifest/internal/field"
+	"example.com/cidrplan/ipam/plan/manifest/internal/reader"
+	"example.com/cidrplan/ipam/plan/manifest/internal/statement"
+	"example.com/cidrplan/ipam/plan/manifest/internal/tree"
+)
+
+// openShift reads OpenShift's install-config.yaml.
+type openShift struct{ *reader.Context }
+
+func newOpenShift(c *reader.Context) reader.Reader { return reader.Reader{Keys: openShift{c}.config} }
+
+func openShiftSyntax(role plan.Role) field.Syntax {
+	return field.Syntax{Component: plan.OpenShift, Role: role, Rules: field.OnePerItem | field.NoHostBits | field.NoZeros}
+}
+
+func (r openShift) config(doc tree.Node) bool {
+	if !doc.HasAny("baseDomain") || !doc.HasAny("apiVersion") || !doc.HasAny("platform", "networking", "pullSecret") {
+		return false
+	}
+	if !r.SameCluster(plan.OpenShift, doc.Get("metadata", "name")) {
+		return true
+	}
+	networking := doc.Get("networking")
+	pods, machines := r.clusterNetwork(networking.Get("clusterNetwork")), r.machineNetwork(networking)
+	at, s := networking.Get("serviceNetwork"), openShiftSyntax(plan.RoleService).With(field.OnePerFamily)
+	r.DefaultRanges(at, s, cidr.IPv4)
+	if field.IsDualStack(r.SetRanges(at, statement.Config, s)) {
+		for _, list := range [][]plan.Network{pods, machines} {
+			if len(list) > 0 && !field.IsDualStack(list) {
+				r.Conflict(at, list[0].Source, "OpenShift needs both families in clusterNetwork and machineNetwork too", "add the missing family to "+list[0].Source.Field)
+			}
+		}
+	}
+	r.plugin(networking)
+	for _, platform := range doc.Get("platform").Entries() {
+		api, ingress := platform.Get("apiVIPs").Or(platform.Get("apiVIP")), platform.Get("ingressVIPs").Or(platform.Get("ingressVIP"))
+		r.AddAddresses(api, plan.Network{Role: plan.RoleVIP, Component: plan.OpenShift})
+		r.AddAddresses(ingress, plan.Network{Role: plan.RoleLoadBalancer, Name: "ingress", Component: plan.OpenShift})
+	}
+	var replicas []tree.Node
+	for pool := range tree.Join(doc.Get("controlPlane"), doc.Get("compute")).Items() {
+		replicas = append(replicas, pool.Get("replicas"))
+	}
+	r.ExpectNodes(sumReplicas(replicas), doc.Get("compute"))
+	return true
+}
+
+// clusterNetwork reads the pod ranges, each of which has a block size.
+func (r openShift) clusterNetwork(list tree.Node) []plan.Network {
+	s := openShiftSyntax(plan.RolePod)
+	r.DefaultRanges(list, s, cidr.IPv4)
+	if list.IsEmpty() {
+		return s.Defaults(list, component.Of(plan.OpenShift).DefaultPods.IPv4)
+	}
+	var pods []plan.Network
+	want := map[cidr.Family]int{cidr.IPv6: component.Of(plan.OpenShift).DefaultBits.IPv6}
+	for entry := range list.Items() {
+		for _, n := range r.Sized(r.Ranges(entry.Get("cidr"), s), entry.Get("hostPrefix")) {
+			f := n.Range.Family()
+			if want[f] = cmp.Or(want[f], n.Bits); n.Bits != 0 && n.Bits != want[f] {
+				r.Refused(entry.Get("hostPrefix"), "OpenShift takes one hostPrefix for all IPv4 ranges, and only 64 for IPv6", "write "+strconv.Itoa(want[f]))
+			}
+			pods = append(pods, n)
+		}
+	}
+	r.PutRanges(statement.NewRanges(list, statement.Config, s, pods))
+	return pods
+}
+
+func (r openShift) machineNetwork(networking tree.Node) []plan.Network {
+	s, list := openShiftSyntax(plan.RoleNode), networking.Get("machineNetwork").Or(networking.Get("machineCIDR"))
+	var machines []plan.Network
+	for entry := range list.Items() {
+		machines = append(machines, r.Ranges(entry.Get("cidr").Or(entry), s)...)
+	}
+	if list.IsEmpty() {
+		machines = s.Defaults(list, component.Of(plan.OpenShift).DefaultNetwork)
+	}
+	r.Add(machines...)
+	return machines
+}
+
+// plugin states the CNI. The default, OVN-Kubernetes, replaces kube-proxy and keeps
+// two subnets for itself.
+func (r openShift) plugin(networking tree.Node) {
+	r.SetAllocator(plan.CNI)
+	at := networking.Get("networkType")
+	if !at.IsEmpty() && !strings.EqualFold(at.Text(), "OVNKubernetes") {
+		bundleCNI(r.Context, at, plan.OpenShift, noCNI)
+		return
+	}
+	r.RunsCNI(at, statement.Default, plan.Plugin{Name: "ovn-kubernetes", IPAM: plan.IPAMPools, Manager: plan.OpenShift})
+	r.SetTo(statement.ProxyDisabled, true, at, statement.Default)
+	s, internal := openShiftSyntax(plan.RoleReserved), component.Of(plan.OpenShift).DefaultReserved
+	if join := networking.Get("ovnKubernetesConfig", "ipv4", "internalJoinSubnet"); join.Exists() {
+		r.Add(r.Ranges(join, s)...)
+		internal = internal[1:]
+	}
+	r.Add(s.Defaults(at, internal...)...)
+}
