@@ -88,6 +88,7 @@ const (
 	K0s          Component = "k0s"
 	Kops         Component = "kops"
 	OpenShift    Component = "openshift"
+	Eksctl       Component = "eksctl"
 
 	// Pools of a Tolerant allocator. They take the place of an installer's range.
 	ClusterCIDR Component = "clustercidr"

@@ -98,3 +98,22 @@ func TestOpenShift(t *testing.T) {
 	})
 	checkCNIs(t, map[string]string{config("", ""): "ovn-kubernetes pools openshift"})
 }
+
+func TestEksctl(t *testing.T) {
+	config := func(fields string) string { return object("eksctl.io/v1alpha5", "ClusterConfig", "a", fields) }
+	services := func(r string) string { return config("kubernetesNetworkConfig: {serviceIPv4CIDR: " + r + "}") }
+	checkReadings(t, []reading{
+		{"defaults", "{apiVersion: eksctl.io/v1alpha5, kind: ClusterConfig, metadata: {version: '1.30'}}", "node=192.168.0.0/16,default", "version:1.30,allocator:cni", ""},
+		{"a new VPC", config("vpc: {cidr: 10.10.0.0/16}, kubernetesNetworkConfig: {serviceIPv4CIDR: 10.40.0.0/24}"), "service=10.40.0.0/24 node=10.10.0.0/16", "allocator:cni", ""},
+		{"one that exists", config("vpc: {subnets: {private: {a: {cidr: 10.10.0.0/20}, b: {id: x}}}}"), "node=10.10.0.0/20", "allocator:cni", ""},
+		{"hybrid nodes", config("vpc: {id: x}, remoteNetworkConfig: {remoteNodeNetworks: [{cidrs: [10.80.0.0/16]}], remotePodNetworks: [{cidrs: [10.85.0.0/16]}]}"),
+			"pod=10.85.0.0/16 node=10.80.0.0/16", "allocator:cni", ""},
+	})
+	checkOutcomes(t, []outcome{
+		{"services in the VPC", services("192.168.8.0/24"), "overlap-service-node", ""},
+		{"a /24", services("10.40.0.0/24"), "", ""},
+		{"a /25", services("10.40.0.0/25"), "service-size", "EKS refuses less than a /24"},
+		{"IPv6", config("kubernetesNetworkConfig: {ipFamily: ipv6, serviceIPv4CIDR: 10.40.0.0/16}"), "flag-conflict", ""},
+	})
+	checkCNIs(t, map[string]string{config(""): "vpc external eksctl", config("addonsConfig: {disableDefaultAddons: true}"): "custom"})
+}

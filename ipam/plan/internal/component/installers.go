@@ -91,4 +91,9 @@ var installers = []Row{
 		DefaultReserved: []string{"100.64.0.0/16", "100.88.0.0/16"},
 		Validates:       Validation{MaxServiceHostBits: 20, NoPodsIn: []string{"node", "service", "reserved"}},
 	},
+	{
+		Name: "eksctl", Title: "EKS", Upstream: "eksctl-io/eksctl pkg/apis/eksctl.io/v1alpha5/vpc.go",
+		Services: Installer, DefaultNetwork: "192.168.0.0/16",
+		Validates: Validation{MinHostBits: 8, MaxServiceHostBits: 20}, // the EKS API's KubernetesNetworkConfigRequest
+	},
 }
