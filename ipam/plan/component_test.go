@@ -18,16 +18,16 @@ import (
 // package plan reads.
 func TestComponentRules(t *testing.T) {
 	const p4, p6, s4, s6 = "10.32.0.0/16", "2001:db8::/56", "10.40.0.0/16", "2001:db8:1::/112"
-	const kubeadmLike, k3sLike = "kubeadm kind cluster-api", "k3s rke2"
+	const kubeadmLike, k3sLike = "kubeadm kind cluster-api kubespray", "k3s rke2"
 	type by = plan.Component
 	for _, probe := range []struct {
 		rule, finding, want string
 		cluster             func(by) plan.Cluster
 	}{
-		{"a /29 of pods is too small", "error node-mask", kubeadmLike + " talos-network clustercidr", func(c by) plan.Cluster {
+		{"a /29 of pods is too small", "error node-mask", kubeadmLike + " talos-network clustercidr eksctl", func(c by) plan.Cluster {
 			return cluster(pods("10.32.0.0/29", c, 29))
 		}},
-		{"a /28 of pods is not", "error node-mask", "", func(c by) plan.Cluster { return cluster(pods("10.32.0.0/28", c, 28)) }},
+		{"a /28 of pods is not", "error node-mask", "eksctl", func(c by) plan.Cluster { return cluster(pods("10.32.0.0/28", c, 28)) }},
 		{"a /19 block is too large", "error node-mask", "calico", func(c by) plan.Cluster { return cluster(pods(p4, c, 19)) }},
 		{"a /20 block is not", "error node-mask", "", func(c by) plan.Cluster { return cluster(pods(p4, c, 20)) }},
 		{"an IPv4 gap of 17", "error node-mask", kubeadmLike + " talos-network", func(c by) plan.Cluster { return cluster(pods("10.0.0.0/8", c, 25)) }},
@@ -36,14 +36,14 @@ func TestComponentRules(t *testing.T) {
 			return plan.Cluster{Allocator: plan.Tolerant, Networks: nets(pods("fd00::/103", c, 120))}
 		}},
 		{"an IPv6 gap of 16", "error node-mask", "", func(c by) plan.Cluster { return cluster(pods("fd00::/104", c, 120)) }},
-		{"a /29 of services is too small", "error service-size", kubeadmLike + " " + k3sLike + " talos talos-network", func(c by) plan.Cluster {
+		{"a /29 of services is too small", "error service-size", kubeadmLike + " " + k3sLike + " talos talos-network eksctl", func(c by) plan.Cluster {
 			return cluster(services("10.40.0.0/29", c))
 		}},
-		{"even with DNS set", "error service-size", kubeadmLike + " talos-network", func(c by) plan.Cluster {
+		{"even with DNS set", "error service-size", kubeadmLike + " talos-network eksctl", func(c by) plan.Cluster {
 			return plan.Cluster{DNS: addrs("10.40.0.2"), Networks: nets(services("10.40.0.0/29", c))}
 		}},
-		{"a /28 of services is not", "error service-size", "", func(c by) plan.Cluster { return cluster(services("10.40.0.0/28", c)) }},
-		{"a /11 of services is too large", "error service-size", kubeadmLike + " talos-network", func(c by) plan.Cluster {
+		{"a /28 of services is not", "error service-size", "eksctl", func(c by) plan.Cluster { return cluster(services("10.40.0.0/28", c)) }},
+		{"a /11 of services is too large", "error service-size", kubeadmLike + " talos-network openshift eksctl", func(c by) plan.Cluster {
 			return plan.Cluster{Version: v1(34), Networks: nets(services("10.96.0.0/11", c))}
 		}},
 		{"a /12 of services is not", "error service-size", "", func(c by) plan.Cluster {
@@ -61,17 +61,18 @@ func TestComponentRules(t *testing.T) {
 		{"no IPv6 on Windows", "error windows-dual-stack", k3sLike, func(c by) plan.Cluster {
 			return plan.Cluster{Networks: nets(pods(p6, c)), Nodes: nodes(plan.Node{OS: proxymode.Windows})}
 		}},
-		{"its own pools", "warning node-conflict", "calico cilium", func(c by) plan.Cluster {
+		{"a /24 of services is not", "error service-size", "", func(c by) plan.Cluster { return cluster(services("10.40.0.0/24", c)) }},
+		{"its own pools", "warning node-conflict", "calico cilium openshift", func(c by) plan.Cluster {
 			return plan.Cluster{Networks: nets(pods(p4), pods(p4, c)), Nodes: nodes(node("a", "10.32.0.0/24"), node("b", "10.32.0.0/24"))}
 		}},
 		{"many blocks per node", "warning pod-capacity", "calico", func(c by) plan.Cluster {
 			return plan.Cluster{ExpectedNodes: 2, Networks: nets(pods("10.32.0.0/24", c, 24))}
 		}},
 		{"it must cover podCIDRs", "error pod-range-mismatch", "flannel", func(c by) plan.Cluster { return cluster(pods(p4), pods("10.33.0.0/16", c)) }},
-		{"lowest block first", "warning overlap-pod-node", "calico", func(c by) plan.Cluster {
+		{"lowest block first", "warning overlap-pod-node", "calico openshift", func(c by) plan.Cluster {
 			return plan.Cluster{Networks: nets(pods(p4), pods(p4, c)), Nodes: nodes(node("a", "", "10.32.0.9"))}
 		}},
-		{"one kind of pool", "warning overlap-pod-loadbalancer", "cilium", func(c by) plan.Cluster { return cluster(pods(p4), pods(p4, c), pool("10.32.9.0/24", c)) }},
+		{"one kind of pool", "warning overlap-pod-loadbalancer", "cilium openshift", func(c by) plan.Cluster { return cluster(pods(p4), pods(p4, c), pool("10.32.9.0/24", c)) }},
 		{"its pools may overlap", "warning overlap-loadbalancer-loadbalancer", "kube-vip", func(c by) plan.Cluster {
 			return cluster(pool("192.0.2.0/28", c, "a"), pool("192.0.2.0/29", c, "b"))
 		}},
@@ -99,7 +100,7 @@ func TestDefaultBlockSizes(t *testing.T) {
 // In each list, a component takes precedence over all that follow it, whichever
 // is written first and whichever range is lower.
 func TestPrecedence(t *testing.T) {
-	installers := []plan.Component{plan.Kubeadm, plan.Kind, plan.ClusterAPI, plan.K3s, plan.RKE2, plan.Talos, plan.TalosNetwork}
+	installers := []plan.Component{plan.Kubeadm, plan.Kind, plan.ClusterAPI, plan.K3s, plan.RKE2, plan.Talos, plan.TalosNetwork, plan.K0s, plan.Kops, plan.Kubespray}
 	eachPair := func(order []plan.Component, check func(winner, loser plan.Component, a, b string)) {
 		for i, winner := range order {
 			for _, loser := range order[i+1:] {

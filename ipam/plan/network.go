@@ -89,6 +89,7 @@ const (
 	Kops         Component = "kops"
 	OpenShift    Component = "openshift"
 	Eksctl       Component = "eksctl"
+	Kubespray    Component = "kubespray"
 
 	// Pools of a Tolerant allocator. They take the place of an installer's range.
 	ClusterCIDR Component = "clustercidr"

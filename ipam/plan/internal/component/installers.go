@@ -96,4 +96,10 @@ var installers = []Row{
 		Services: Installer, DefaultNetwork: "192.168.0.0/16",
 		Validates: Validation{MinHostBits: 8, MaxServiceHostBits: 20}, // the EKS API's KubernetesNetworkConfigRequest
 	},
+	{
+		Name: "kubespray", Title: "Kubespray", Upstream: "kubernetes-sigs/kubespray roles/kubespray_defaults/defaults/main/main.yml",
+		Pods: Installer, DefaultPods: PerFamily[string]{"10.233.64.0/18", "fd85:ee78:d8a6:8607::1:0/112"},
+		Services: Installer, DefaultServices: PerFamily[string]{"10.233.0.0/18", "fd85:ee78:d8a6:8607::1000/116"},
+		NodeMask: PerFamily[int]{24, 120}, Validates: kubeadmRules, SharesPodRange: true, DefaultCNI: "calico", ProxyMode: proxymode.IPVS,
+	},
 }

@@ -40,7 +40,12 @@ func ExtraArgs(n tree.Node) Flags {
 // CommandLine reads "--name=value", "--name value" and "--name" from lists of
 // arguments. It also returns the words that are neither flags nor their values.
 func CommandLine(lists ...tree.Node) (f Flags, operands []string) {
-	f, words := Flags{}, words(lists...)
+	f = Flags{}
+	return f, EachFlag(words(lists...), func(name string, value tree.Node) { f.Set("--", name, value) })
+}
+
+// EachFlag calls visit for each flag among the words, and returns the other words.
+func EachFlag(words []tree.Node, visit func(name string, value tree.Node)) (operands []string) {
 	for i := 0; i < len(words); i++ {
 		word := words[i]
 		if !strings.HasPrefix(word.Text(), "-") || isShellOption(word.Text()) {
@@ -57,9 +62,9 @@ func CommandLine(lists ...tree.Node) (f Flags, operands []string) {
 		default:
 			word = word.WithText("true")
 		}
-		f.Set("--", strings.ReplaceAll(name, "_", "-"), word)
+		visit(strings.ReplaceAll(name, "_", "-"), word)
 	}
-	return f, operands
+	return operands
 }
 
 // isShellOption tells "-c", "-exc" and "--", after which a program is named.
@@ -74,7 +79,7 @@ func words(lists ...tree.Node) []tree.Node {
 	for _, list := range lists {
 		for item := range list.Items() {
 			if text := item.Text(); strings.Contains(text, " --") || strings.Contains(text, "\n--") {
-				all = append(all, shellWords(item)...)
+				all = append(all, ShellWords(item)...)
 			} else {
 				all = append(all, item)
 			}
@@ -83,7 +88,8 @@ func words(lists ...tree.Node) []tree.Node {
 	return all
 }
 
-func shellWords(script tree.Node) []tree.Node {
+// ShellWords splits a script into its words, without quotes and comments.
+func ShellWords(script tree.Node) []tree.Node {
 	var all []tree.Node
 	unquote := strings.NewReplacer(`"`, "", "'", "")
 	for line := range script.Lines() {

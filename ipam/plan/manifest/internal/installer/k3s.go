@@ -18,6 +18,7 @@ import (
 // k3s reads the config.yaml of k3s and RKE2.
 type k3s struct {
 	*reader.Context
+	last        tree.Node      // the config that was read last
 	configs     []tree.Node    // and their drop-ins
 	distro      plan.Component // as the first file that tells has it
 	server, cni tree.Node      // a server's config, and the setting that names a CNI
@@ -83,23 +84,33 @@ func (r *k3s) runCNI() {
 	if at := r.cni.Or(r.server); at.Exists() {
 		bundleCNI(r.Context, at, distro, r.cni.Text())
 	}
-	if distro == plan.RKE2 && r.cni.Text() != noCNI && len(r.configs) > 0 {
-		kube.ProxyInstaller(r.Context, proxymode.Windows, r.cni.Or(r.configs[0]), distro)
+	if distro == plan.RKE2 && r.cni.Text() != noCNI {
+		kube.ProxyInstaller(r.Context, proxymode.Windows, r.cni.Or(r.server).Or(r.last), distro)
 	}
 }
 
-// keep keeps a config.yaml until its drop-ins are known.
-func (r *k3s) keep(doc tree.Node) bool {
+// k3sKeys returns the keys of one file, without the "+" that appends.
+func k3sKeys(doc tree.Node) field.Flags {
 	config := field.Flags{}
 	for key, value := range doc.Entries() {
 		config[strings.TrimSuffix(key, "+")] = value
 	}
+	return config
+}
+
+func isK3sConfig(doc tree.Node) bool {
+	config := k3sKeys(doc)
 	joins := strings.HasPrefix(config["server"].Text(), "https://") && config.HasAny("token token-file")
-	if !joins && !isK3sServer(config) && !config.HasAny(k3sAgentKeys) {
+	return joins || isK3sServer(config) || config.HasAny(k3sAgentKeys)
+}
+
+// keep keeps a config.yaml until its drop-ins are known.
+func (r *k3s) keep(doc tree.Node) bool {
+	if !isK3sConfig(doc) {
 		return false
 	}
 	r.CheckKeys(doc, "cluster-cidr", "service-cidr", "cluster-dns", "node-ip")
-	r.configs, r.distro = append(r.configs, doc), cmp.Or(r.distro, k3sOrRKE2(config))
+	r.configs, r.distro = append(r.configs, doc), cmp.Or(r.distro, k3sOrRKE2(k3sKeys(doc)))
 	return true
 }
 
@@ -125,13 +136,14 @@ func (r *k3s) version(n tree.Node) {
 	}
 }
 
-// config reads a merged config, of which doc is the first file.
-func (r *k3s) config(config field.Flags, doc tree.Node, rank statement.Rank) {
+// config reads a merged config, of which doc is the first file. Unless isServer
+// is set, its keys have to show that it is a server's.
+func (r *k3s) config(config field.Flags, doc tree.Node, rank statement.Rank, isServer bool) {
 	distro := cmp.Or(k3sOrRKE2(config), r.distro, plan.K3s)
 	s := field.Syntax{Component: distro, Rules: field.Commas | field.OnePerFamily | field.NoZeros}
 	r.SetRanges(config["cluster-cidr"], rank, s.As(plan.RolePod))
 	r.SetRanges(config["service-cidr"], rank, s.As(plan.RoleService))
-	if rank == statement.Config && isK3sServer(config) {
+	if rank == statement.Config && (isServer || isK3sServer(config)) {
 		r.server = r.server.Or(doc)
 		family := cidr.IPv4
 		if nodeIPs := r.Addresses(config["node-ip"]); len(nodeIPs) > 0 && nodeIPs[0].Is6() {
@@ -150,6 +162,7 @@ func (r *k3s) config(config field.Flags, doc tree.Node, rank statement.Rank) {
 	r.SetBool(statement.ProxyDisabled, config["disable-kube-proxy"], rank)
 	kube.ProxyInstaller(r.Context, proxymode.Linux, doc, distro)
 	r.cniSetting(config)
+	r.last = doc
 }
 
 // addresses gives the installer's name only to those that its rules are about.

@@ -26,10 +26,10 @@ func (r *k3s) finish() {
 		if len(bases) == 1 {
 			docs, strays = append(docs, strays...), nil
 		}
-		r.config(mergeK3s(docs), base, statement.Config)
+		r.config(mergeK3s(docs), base, statement.Config, false)
 	}
 	if len(strays) > 0 {
-		r.config(mergeK3s(strays), strays[0], statement.Patch)
+		r.config(mergeK3s(strays), strays[0], statement.Patch, false)
 	}
 	r.runCNI()
 }

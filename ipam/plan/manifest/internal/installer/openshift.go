@@ -78,7 +78,7 @@ func (r openShift) clusterNetwork(list tree.Node) []plan.Network {
 }
 
 func (r openShift) machineNetwork(networking tree.Node) []plan.Network {
-	s, list := openShiftSyntax(plan.RoleNode), networking.Get("machineNetwork").Or(networking.Get("machineCIDR"))
+	s, list := openShiftSyntax(plan.RoleNode), networking.Get("machineCIDR").Or(networking.Get("machineNetwork"))
 	var machines []plan.Network
 	for entry := range list.Items() {
 		machines = append(machines, r.Ranges(entry.Get("cidr").Or(entry), s)...)
