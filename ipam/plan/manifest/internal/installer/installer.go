@@ -16,7 +16,7 @@ import (
 
 // Readers makes the readers of this package, those with the most distinct formats first.
 var Readers = []func(*reader.Context) reader.Reader{
-	newKubeadm, newKind, newClusterAPI, newTalos, newK3s, newK0s, newKops, newOpenShift, newEksctl, newAnsible,
+	newSavedPlan, newKubeadm, newKind, newClusterAPI, newTalos, newK3s, newK0s, newKops, newOpenShift, newEksctl, newAnsible,
 }
 
 // defaultMasks states the node masks that an installer passes unless it is given others.

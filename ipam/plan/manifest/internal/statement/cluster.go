@@ -129,3 +129,11 @@ func (r *Recorder) AddNode(node plan.Node) {
 func nodeValue(n plan.Node) Value {
 	return Value{At: tree.Node{File: n.Source.File, Line: n.Source.Line, Field: n.Source.Field}, Text: n.PodCIDRs.String()}
 }
+
+// Fallback records a whole plan, for its settings. Of several, the first counts.
+func (r *Recorder) Fallback(c plan.Cluster, at tree.Node) {
+	if !r.set.SavedAt.Exists() {
+		c.Networks, c.Nodes, c.Sources, c.Files, c.Findings = nil, nil, nil, nil, nil
+		r.set.Saved, r.set.SavedAt = c, at
+	}
+}

@@ -19,6 +19,9 @@ type Set struct {
 	CNIs
 	// CloudControllers holds those that the CNI is not known to wait for.
 	CloudControllers []plan.Workload
+	// Saved is a whole plan that was read, at SavedAt. Its settings apply where no other file has them.
+	Saved   plan.Cluster
+	SavedAt tree.Node
 
 	networks map[plan.Network]bool // in Cluster.Networks, without their Source
 	objects  map[string]Value      // pools, by kind and name
