@@ -230,3 +230,28 @@ func TestASingleStackPoolOverTheSameRangeCostsARetryNoFamily(t *testing.T) {
 		assert.Equal(t, "10.0.0.0/24,fd00::/64", f.propose(object("x", version), anyBlock))
 	}
 }
+
+func TestAClaimedBlockIsInThePoolThatWasNamed(t *testing.T) {
+	f := newFixture(t, 0, pool("a", "10.0.0.0/16"), pool("b", "10.0.0.0/16"))
+	want := exactly("10.0.0.0/24")
+	want.Pools = []string{"b"}
+	f.propose(object("x", 1), want)
+	assert.Equal(t, "b", f.Blocks("x")[0].Pool)
+}
+
+func TestARetryDoesNotPairTheBlocksOfTwoWants(t *testing.T) {
+	f := newFixture(t, time.Minute, pool("dual", "10.0.0.0/16", "fd00::/48"), pool("single", "10.0.0.0/16"))
+	f.propose(object("x", 1), anyBlock)
+	f.observe(object("y", 1, "fd00::/64"))
+	for range 2 {
+		assert.Equal(t, "10.0.0.0/24 fd00:0:0:1::/64", f.propose(object("x", 2), anyBlock, of(cidr.IPv6)))
+	}
+}
+
+func TestARetryCompletesTheSameBlockWherePoolsOverlap(t *testing.T) {
+	f := newFixture(t, 0, pool("a", "10.0.0.0/16", "fd00::/48"), pool("b", "10.1.0.0/16", "fd00::/48"))
+	f.propose(object("x", 1), exactly("10.1.0.0/24"), exactly("10.0.0.0/24"))
+	for range 2 {
+		assert.Equal(t, "10.1.0.0/24,fd00::/64", f.propose(object("x", 1), anyBlock))
+	}
+}

@@ -188,7 +188,7 @@ func (p *proposal) isAvailable(e *entry) bool {
 // regrant makes the spare e a result, from o's pool.
 func (p *proposal) regrant(o offer, e *entry) ipnum.Block {
 	if e == p.spares.unread {
-		p.spares.readOne() // before it changes lists
+		p.spares.readOne() // before it changes lists, or skipped spares would be read again
 	}
 	p.grant(e.block, e.slot)
 	p.ledger.prefer(o.pool, e.slot, e.block)
