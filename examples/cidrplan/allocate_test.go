@@ -120,3 +120,14 @@ func TestAllocateNeverLosesAHolder(t *testing.T) {
 		assert.Contains(t, r.stderr, says, text)
 	}
 }
+
+func TestNoPrefixOfADumpFreesAHeldBlock(t *testing.T) {
+	const (
+		first  = "apiVersion: v1\nitems:\n- kind: Node\n  metadata:\n    name: new\nkind: List\n"
+		second = "apiVersion: v1\nitems:\n- kind: Node\n  metadata:\n    name: old\n  spec:\n    podCIDR: 10.50.0.0/24\nkind: List\n"
+	)
+	for i := 1; i <= len(second); i++ {
+		r := cidrplan("allocate --pool 10.50.0.0/16 -", first+second[:i])
+		assert.NotRegexp(t, `gets +10.50.0.0/24`, r.stdout, second[:i])
+	}
+}

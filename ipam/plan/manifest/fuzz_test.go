@@ -21,8 +21,9 @@ func FuzzRead(f *testing.F) {
 		}
 	}
 	f.Add([]byte("a: &a [*a]"), []byte(`[{"op": "add", "path": "/cluster/proxy/mode", "value": "ipvs"}]{"bip": "10.0.0.1\/24"}`))
+	f.Add([]byte(poolPatch), []byte("resources: [a, .]\npatches: [{path: a}, {target: {name: edge}, patch: '[{op: add, path: /spec/addresses/0, value: 10.0.0.0/8}]'}]"))
 	f.Fuzz(func(t *testing.T, a, b []byte) {
-		first, second := manifest.File{Name: "a", Data: bytes.Clone(a)}, manifest.File{Name: "b", Data: b}
+		first, second := manifest.File{Name: "a", Data: bytes.Clone(a)}, manifest.File{Name: "kustomization.yaml", Data: b, Discovered: true}
 		c, err := manifest.Read(first, second)
 		require.True(t, bytes.Equal(a, first.Data), "the input is left alone")
 		require.True(t, err == nil || errors.Is(err, manifest.ErrSyntax) || errors.Is(err, manifest.ErrLimit) || errors.Is(err, manifest.ErrUnrecognized))

@@ -109,7 +109,7 @@ func suggestion(err *cidr.ParseError, s Syntax) string {
 	return "write a CIDR: an address, a slash and a prefix length"
 }
 
-// spellingFault names what s refuses in text, which stands for parsed.
+// spellingFault names what s refuses in text, from which parsed was read.
 func spellingFault(text, tidy string, parsed cidr.Range, s Syntax) string {
 	if text == tidy {
 		return ""

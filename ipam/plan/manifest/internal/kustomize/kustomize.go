@@ -78,7 +78,7 @@ func Build(files []File) *Overlays {
 	return o
 }
 
-// Variants returns what stands in place of doc, patched variants first. That is
+// Variants returns what to read instead of doc, patched variants first. That is
 // nothing if doc is a patch that was applied, and doc itself if none applies to it.
 func (o *Overlays) Variants(doc tree.Node) []Variant {
 	variants := o.variants[locate(doc)]

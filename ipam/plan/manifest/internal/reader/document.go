@@ -47,7 +47,7 @@ func (c *Context) object(doc tree.Node, k GroupKind) bool {
 	return k.Kind != "" && (c.offer(func(r Reader) bool { return r.Object != nil && r.Object(doc, k) }) || c.misspelledKind(doc, k))
 }
 
-// misspelledKind reports an unknown kind that stands for a known one.
+// misspelledKind reports an unknown kind that is a misspelling of a known one.
 func (c *Context) misspelledKind(doc tree.Node, k GroupKind) bool {
 	if !doc.Get("apiVersion").Exists() {
 		return false

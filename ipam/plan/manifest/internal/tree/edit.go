@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// WithText returns a string that stands in n's place, such as a part of it.
+// WithText returns a string with n's location, such as a part of it.
 func (n Node) WithText(text string) Node {
 	v := &value{shape: scalar, text: text, isText: true}
 	if n.origin != nil {
@@ -15,14 +15,14 @@ func (n Node) WithText(text string) Node {
 	return n
 }
 
-// WithItems returns a list that stands in n's place. Each item keeps its own.
+// WithItems returns a list with n's location. Each item keeps its own.
 func (n Node) WithItems(items []Node) Node {
 	items = slices.DeleteFunc(append([]Node{}, items...), func(item Node) bool { return !item.Exists() })
 	n.value = &value{shape: list, joined: items}
 	return n
 }
 
-// WithEntries returns a mapping that stands in n's place. Each value keeps its own.
+// WithEntries returns a mapping with n's location. Each value keeps its own.
 func (n Node) WithEntries(entries map[string]Node) Node {
 	n.value = &value{shape: mapping}
 	for _, key := range slices.Sorted(maps.Keys(entries)) {

@@ -27,16 +27,20 @@ import (
 func (o *origin) decodeList(doc piece) ([]*value, *Fault) {
 	head, items, tail, ok := cutItems(doc)
 	if !ok {
-		return o.decodeYAML(doc)
+		values, err := o.decodeYAML(doc)
+		if len(values) == 1 && len(values[0].members) == 1 && lacksKind(values[0]) {
+			return nil, truncated(values[0].line)
+		}
+		return values, err
 	}
 	first, second := o.decodeOne(head), o.decodeOne(tail)
 	hasTail := len(tail.text) > 0
 	switch {
 	case first.shape != mapping:
 		return o.decodeYAML(doc)
-	case !hasTail && len(first.members) == 2 && first.members[0].key == "apiVersion":
+	case !hasTail && lacksKind(first):
 		_, end := doc.cut(len(bytes.TrimRight(doc.text, "\r\n")))
-		return nil, truncated(end.line) // kubectl prints "kind: List" after the items.
+		return nil, truncated(end.line)
 	case hasTail && (len(second.members) == 0 || second.members[0].merged || tail.text[0] == '{'),
 		!hasWord(bytes.TrimLeft(items.text, " "), "-"):
 		return o.decodeYAML(doc)
@@ -44,6 +48,15 @@ func (o *origin) decodeList(doc piece) ([]*value, *Fault) {
 	first.members[len(first.members)-1].value = &value{shape: list, line: items.line, items: o.lazyItems(doc, items)}
 	first.members = append(first.members, second.members...)
 	return []*value{first}, nil
+}
+
+// lacksKind reports whether v is only the start of a List: kubectl prints
+// "kind: List" after the items.
+func lacksKind(v *value) bool {
+	has := func(key string) bool {
+		return slices.ContainsFunc(v.members, func(m member) bool { return m.key == key })
+	}
+	return has("apiVersion") && !has("kind")
 }
 
 // decodeOne returns the only value in p, or else null.
