@@ -36,14 +36,15 @@ func (r cloudController) container(c reader.Container) bool {
 	}
 	w, controllers := bootstrapWorkload(c), c.Flags[statement.FlagControllers]
 	// The cloud-node controller removes the taint. Azure has another workload run it.
-	w.AwaitsCloud = runs(controllers, hasStar(controllers), "cloud-node", "cloud-node-controller") && !tolerates(c, statement.TaintUninitialized)
+	initializes := runs(controllers, hasStar(controllers), "cloud-node", "cloud-node-controller")
+	w.AwaitsCloud = initializes && !tolerates(c, statement.TaintUninitialized)
 	w.AssignsPodCIDRs = r.nodeIPAM(c.Flags, c.Is(talosCloud))
 	switch {
 	case c.IsPatch():
 	case w.AssignsPodCIDRs,
-		c.Flags.IsOn(statement.FlagAllocate) && !w.HostNetwork: // It makes the pod network's routes, so it cannot be on it.
+		c.Flags.IsOn(statement.FlagAllocate) && runs(controllers, hasStar(controllers), "route", "node-route-controller") && !w.HostNetwork: // It makes the pod network's routes, so it cannot be on it.
 		r.AddBootstrap(w)
-	default:
+	case initializes:
 		r.AddCloudController(w)
 	}
 	return true

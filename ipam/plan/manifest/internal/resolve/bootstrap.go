@@ -10,7 +10,7 @@ import (
 
 // cloudControllers resolves those that the CNI need not wait for. Stock CNIs
 // tolerate every taint and start first, and stock cloud controllers rely on that.
-// Without kube-proxy, though, Cilium needs the node's address from the controller.
+// The CNI waits only for a node's address, if the kubelet is not given one.
 func (r resolver) cloudControllers(proxyDisabled bool) {
 	for _, w := range r.CloudControllers {
 		var fixes []string
@@ -20,8 +20,11 @@ func (r resolver) cloudControllers(proxyDisabled bool) {
 		if !w.ToleratesNotReady {
 			fixes = append(fixes, "tolerate "+statement.TaintNotReady+":NoSchedule")
 		}
+		if proxyDisabled && !w.DirectAPI {
+			fixes = append(fixes, "set KUBERNETES_SERVICE_HOST and KUBERNETES_SERVICE_PORT, since no kube-proxy serves the API's Service")
+		}
 		switch {
-		case !w.DirectAPI && (w.AwaitsCloud || proxyDisabled), len(fixes) == 0 && !w.AwaitsCloud:
+		case !w.DirectAPI && w.AwaitsCloud, len(fixes) == 0 && !w.AwaitsCloud:
 			r.Cluster.Bootstrap = append(r.Cluster.Bootstrap, w)
 			continue
 		case w.AwaitsCloud: // With a kubeconfig, it may be serving another cluster.
