@@ -28,6 +28,7 @@ func TestKubespray(t *testing.T) {
 		{"an inventory overrides a role", roleDefaults + "kube_pods_subnet: 10.30.0.0/16\nkube_proxy_mode: nftables\nipv6_stack: '{{ dual }}'\n" +
 			flannel + "kube_pods_subnet: 10.32.0.0/16\nkube_proxy_nodeport_addresses: '{{ a }}'", "pod=10.32.0.0/16 " + services, "proxy:{mode:nftables}", ""},
 		{"two inventories", "-- a/group_vars/all.yml --\nkube_pods_subnet: 10.30.0.0/16\n" + flannel + "kube_pods_subnet: 10.32.0.0/16", "pod=10.32.0.0/16 " + services, ipvs, "contradiction?"},
+		{"hosts may differ", flannel + "kubelet_max_pods: 50\n-- inventory/host_vars/a.yml --\nkubelet_max_pods: 60", defaults, "podsPerNode:60," + ipvs, ""},
 		{"a template", flannel + "kube_pods_subnet: '{{ pods }}'", services, ipvs, "unresolved-value?"},
 		{"load balancers", groupVars + "metallb_config: {address_pools: {a: {ip_range: [192.0.2.16/28]}}}\nkube_vip_address: 192.0.2.9\nkube_vip_lb_enable: true\n" +
 			"cilium_loadbalancer_ip_pools: [{name: b, cidrs: [192.0.2.32/28], ranges: [{start: 192.0.2.50, stop: 192.0.2.52}, {start: 192.0.2.60}]}]",

@@ -1,6 +1,9 @@
 package manifest_test
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestK0s(t *testing.T) {
 	const defaults, dual = "pod=10.244.0.0/16,default " + defaultServices, "dualStack: {enabled: true, IPv6podCIDR: 'fd00::/108', IPv6serviceCIDR: 'fd01::/108'}"
@@ -13,6 +16,7 @@ func TestK0s(t *testing.T) {
 	const ipv4First, ipv6First = "pod=10.244.0.0/16,default pod=fd00::/108 " + defaultServices + " service=fd01::/108", "pod=fd00::/108 pod=10.244.0.0/16,default service=fd01::/108 " + defaultServices
 	checkReadings(t, []reading{
 		{"defaults", config(""), defaults, "", ""},
+		{"k0sctl takes its kind in lower case", strings.Replace(config(""), "ClusterConfig", "clusterconfig", 1), defaults, "", ""},
 		{"hosts", k0sctl("a", "k0s: {version: v1.34.1+k0s.0}, hosts: [{role: controller, ssh: {address: 203.0.113.1}, privateAddress: 192.0.2.1}, "+
 			"{role: worker, openSSH: {address: 192.0.2.2}}, {role: single, ssh: {address: 127.0.0.1}}, {role: worker, ssh: {address: w.example.test}}]"),
 			defaults + " node=192.0.2.1/32 node=192.0.2.2/32", "version:1.34,expectedNodes:3", ""},

@@ -83,7 +83,11 @@ func (r *ansible) vars(vars tree.Node, rank statement.Rank, sure bool) (understo
 	for _, name := range knownVariables {
 		// What a role computes, it computes from the other variables.
 		if value := vars.Get(name); value.Exists() && (rank != statement.Default || !isTemplate(value)) {
-			r.variables.Put(statement.Setting(name), statement.Value{At: value, Rank: rank, Text: strings.Join(value.Texts(), ",")})
+			v := statement.Value{At: value, Rank: rank}
+			if strings.Contains(value.Text(), "/") || slices.Contains(distinctVariables, name) { // Others may differ by host or group.
+				v.Text = strings.Join(value.Texts(), ",")
+			}
+			r.variables.Put(statement.Setting(name), v)
 			understood = true
 		}
 	}

@@ -27,7 +27,7 @@ func newK0s(c *reader.Context) reader.Reader {
 	r := &k0s{Context: c}
 	return reader.Reader{
 		Kinds: []reader.Kind{
-			reader.On(func(doc tree.Node) { r.specs = append(r.specs, doc.Get("spec")) }, "ClusterConfig Cluster", "k0s.k0sproject.io"),
+			reader.On(func(doc tree.Node) { r.specs = append(r.specs, doc.Get("spec")) }, "ClusterConfig clusterconfig Cluster", "k0s.k0sproject.io"),
 			reader.On(r.cluster, "Cluster cluster", "k0sctl.k0sproject.io"),
 		},
 		Finish: r.finish,

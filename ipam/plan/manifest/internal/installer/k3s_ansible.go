@@ -76,9 +76,7 @@ func (r *ansible) k3sConfig() field.Flags {
 		"kube-apiserver-arg": "rke2_kube_apiserver_args", "kube-controller-manager-arg": "rke2_kube_controller_manager_arg",
 		"kube-proxy-arg": "rke2_kube_proxy_arg", "kubelet-arg": "rke2_kubelet_arg",
 	} {
-		if value := r.variables.Get(statement.Setting(name)); value.Rank != statement.Default { // The role's defaults are RKE2's.
-			config[key] = value.At
-		}
+		config[key] = r.get(name).Or(config[key])
 	}
 	for option := range r.get("rke2_server_options").Items() {
 		add := func(doc tree.Node) { maps.Insert(config, doc.Entries()) }
