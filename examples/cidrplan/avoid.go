@@ -77,6 +77,9 @@ func addressesOf(c plan.Cluster) []cidr.Range {
 func rangesOfNodes(nodes []plan.Node) (blocks, addresses []cidr.Range) {
 	for _, n := range nodes {
 		blocks = append(blocks, n.PodCIDRs.Ranges()...)
+		for _, block := range n.CNIBlocks {
+			blocks = append(blocks, cidr.RangeOfPrefix(block))
+		}
 		for _, a := range n.Addresses {
 			addresses = append(addresses, cidr.RangeFrom(a, a))
 		}

@@ -101,6 +101,9 @@ func TestTheSuggestedFlagsSplitARepository(t *testing.T) {
 			"talos/east/net.yaml": talos("10.60.0.0/16"), "talos/west/net.yaml": talos("10.62.0.0/16"),
 			"apps/east/pool.yaml": poolAt("a", "10.60.4.0/28"), "apps/west/pool.yaml": poolAt("b", "10.60.5.0/28"),
 		},
+		"main:overlap-pod-loadbalancer": {
+			"main/talconfig.yaml": "talosVersion: v1.11.0\nnodes: []", "main/pool.yaml": poolAt("a", "10.244.4.0/28"), "nas/k3s.yaml": cleanConfig,
+		},
 		"b:overlap-pod-loadbalancer": {
 			"a.yaml": "cluster-cidr: 10.1.0.0/16", "b.yaml": "cluster-cidr: 10.2.0.0/16", "c.yaml": "cluster-cidr: 10.3.0.0/16",
 			"shared.yaml": poolAt("a", "10.2.4.0/28"),

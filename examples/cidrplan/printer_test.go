@@ -108,3 +108,8 @@ func TestBarsMeetExactlyWhereRangesDo(t *testing.T) {
 		}
 	})
 }
+
+func TestShowListsTheCNIsBlocks(t *testing.T) {
+	const node = "apiVersion: cilium.io/v2\nkind: CiliumNode\nmetadata: {name: a}\nspec: {ipam: {podCIDRs: [10.0.7.0/24]}}\n"
+	assert.Regexp(t, `CNI BLOCKS\n +a +unknown +10.0.7.0/24\n`, cidrplan("show -", node).stdout)
+}

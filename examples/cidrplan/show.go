@@ -151,13 +151,13 @@ func printNodes(p *printer, nodes []plan.Node) {
 	if len(nodes) == 0 {
 		return
 	}
-	rows := [][]span{header("NAME", "POD CIDRS", "ADDRESSES", "OS")}
+	rows := [][]span{header("NAME", "POD CIDRS", "CNI BLOCKS", "ADDRESSES", "OS")}
 	for _, n := range nodes[:min(len(nodes), mostListed)] {
 		blocks := cmp.Or(n.PodCIDRs.String(), "none")
 		if n.Unreadable {
-			blocks = "unreadable"
+			blocks = "unknown"
 		}
-		rows = append(rows, cells(n.Name, blocks, commaList(n.Addresses), string(n.OS)))
+		rows = append(rows, cells(n.Name, blocks, commaList(n.CNIBlocks), commaList(n.Addresses), string(n.OS)))
 	}
 	p.heading("Nodes")
 	p.table(rows)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path"
@@ -16,23 +17,28 @@ import (
 func suggestSplit(findings []plan.Finding, files []string) {
 	split, extra := clusterPaths{}, map[int]string{} // the path to leave out, by finding
 	for i, f := range findings {
-		if suggestsClusters(f) {
+		if suggestsClusters(f) || len(f.Sources) > 1 && advisesSplit(f) {
 			if a, b, ok := partingPaths(f.Sources[0].File, f.Sources[1].File); ok {
 				split.addParted(a, b)
 				extra[i] = a
 			}
 		}
 	}
-	// With no contradiction to go by, only the layout can show several clusters.
-	if len(split) == 0 && hasErrors(findings) {
+	if hasErrors(findings) { // Clusters that agree on every setting show only in the layout.
+		parents := map[string]bool{}
+		for _, p := range extra {
+			parents[path.Dir(p)] = true
+		}
 		for _, folder := range parallelFolders(files) {
-			split.addPath(path.Base(folder), folder)
-			extra[0] = folder
+			if len(parents) == 0 || parents[path.Dir(folder)] {
+				split.addPath(path.Base(folder), folder)
+				extra[0] = cmp.Or(extra[0], folder)
+			}
 		}
 	}
 	flags := split.withNamesakes(files).flags()
 	for i, p := range extra {
-		if !strings.HasSuffix(findings[i].Fix, "separately") {
+		if !advisesSplit(findings[i]) {
 			findings[i].Fix += "; if the files belong to different clusters, check each cluster's files separately"
 		}
 		findings[i].Fix += fmt.Sprintf(": add %s; or leave one out with --exclude %s", flags, shellQuote(asGlob(p)))
@@ -63,6 +69,9 @@ func parallelFolders(files []string) []string {
 	}
 	return slices.Sorted(maps.Keys(shared))
 }
+
+// advisesSplit reports whether f's fix already ends by saying to check clusters separately.
+func advisesSplit(f plan.Finding) bool { return strings.HasSuffix(f.Fix, "separately") }
 
 // suggestsClusters leaves out one tool's overriding another's value, which is
 // common within a cluster.

@@ -10,11 +10,12 @@
 //	}
 //	findings, gaps := plan.Check(cluster), plan.Unchecked(cluster)
 //
-// It knows kubeadm, k3s, RKE2, Talos, kind and Cluster API; Nodes, ServiceCIDRs
-// and ClusterCIDRs; the control plane's and kube-proxy's flags and configs;
-// MetalLB and kube-vip; Calico, Cilium and Flannel; and Docker's daemon.json.
-// A format is recognized by its content. The repository's docs/formats.md lists each
-// field that is read, and the limits on input.
+// It knows kubeadm, k3s, RKE2, Talos, k0s, kind, Cluster API, kOps, OpenShift,
+// eksctl and Ansible inventories such as Kubespray's; Nodes, ServiceCIDRs and
+// ClusterCIDRs; the control plane's and kube-proxy's flags and configs; MetalLB
+// and kube-vip; Calico, Cilium and Flannel; and Docker's daemon.json. A format is
+// recognized by its content. The repository's docs/formats.md lists each field
+// that is read, and the limits on input.
 //
 // These files hold keys and tokens. No error or finding quotes more of them
 // than names and the offending value.

@@ -32,6 +32,9 @@ func (r resolver) ranges(role plan.Role) statement.Value {
 		switch {
 		case level == component.None:
 		case level == component.Default && (pooled || lead.Exists()):
+			if role == plan.RolePod && lead.Differs(t.Value) && kept[0].standing.Row.Pods == t.standing.Row.Pods { // Two installers suggest two clusters.
+				r.Contradiction(plan.SeverityWarning, subject, lead, t.Value)
+			}
 			continue
 		case peer >= 0:
 			r.Contradiction(plan.SeverityError, subject, kept[peer].Value, t.Value)
