@@ -12,8 +12,8 @@ import (
 	"example.com/cidrplan/overlap"
 )
 
-// nodeObject is the component of the networks that stand for a Node's own blocks
-// and addresses while overlaps are sought.
+// nodeObject is the component of the networks that represent a Node's own blocks
+// and addresses in the overlap check.
 const nodeObject Component = "\x00node"
 
 // An area is a range with a role, however many components state it.

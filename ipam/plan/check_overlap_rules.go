@@ -8,7 +8,7 @@ import (
 	"example.com/cidrplan/internal/phrase"
 )
 
-// A verdict says what comes of an overlap. The zero verdict means nothing does.
+// A verdict is the effect of an overlap. The zero verdict means that it is harmless.
 type verdict struct {
 	severity Severity
 	outcome  string
@@ -59,7 +59,7 @@ func newOverlapRules(k *checker) *overlapRules {
 	return o
 }
 
-// verdict returns what comes of two overlapping areas whose classes must not overlap.
+// verdict returns the effect of an overlap between areas whose classes must be disjoint.
 func (o *overlapRules) verdict(a, b *area) verdict {
 	switch {
 	case b.class == tentativeRange:
@@ -130,7 +130,7 @@ func (o *overlapRules) leftOf(pods cidr.Range) string {
 	return text
 }
 
-// overlapFix returns the remedy for an overlap, and the area that it changes: the
+// overlapFix returns the fix for an overlap, and the area that it changes: the
 // one that is easier to move.
 func (k *checker) overlapFix(a, b *area) (string, *area) {
 	move := func(x *area) string {

@@ -44,7 +44,7 @@ func overlapCases() []checkCase {
 		{"pool in pods", cluster(pod16, hosts("192.0.2.0/24"), pool("10.32.0.10-10.32.0.20")), "error overlap-pod-loadbalancer", "such as 192.0.2.16/28"},
 		{"VIP in pods", cluster(pod16, hosts("192.0.2.0/24"), hosts("192.0.2.2"), vip("10.32.0.200")), "error overlap-pod-vip", "such as 192.0.2.3;"},
 		{"reserved in pods", cluster(pod16, reserved("10.0.0.0/9")), "error overlap-pod-reserved", ""},
-		{"Docker's bridge in pods", cluster(pods("172.17.0.0/16"), reserved("172.17.0.0/16", plan.Docker)), "error overlap-pod-reserved", "daemon.json"},
+		{"Docker's bridge in pods", cluster(pods("172.17.0.0/16"), reserved("172.17.0.0/16", plan.Docker)), "error overlap-pod-reserved", "give Docker another range in daemon.json"},
 		{"Docker may use pods", cluster(pods("172.20.0.0/16"), reserved("172.20.0.0/14", plan.Docker, tentative)), "warning overlap-pod-reserved", ""},
 
 		{"advertised in services", cluster(svc, hosts("10.96.0.5", advertised)), "error overlap-service-node", "advertise address|such as 10.192.0.0/12"},

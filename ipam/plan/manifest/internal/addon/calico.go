@@ -98,7 +98,7 @@ func (r *calico) config(_ string, data tree.Node) bool {
 	return true
 }
 
-// calicoDefault returns the pool that is created for want of a value at n.
+// calicoDefault returns the pool that is created if n is unset.
 func calicoDefault(n tree.Node, f cidr.Family, fallback string) statement.DefaultPool {
 	pool := statement.DefaultPool{Network: calicoSyntax.Network(n, cidr.Range{}), Family: f}
 	if defaults := calicoSyntax.Defaults(n, fallback); f == cidr.IPv4 {

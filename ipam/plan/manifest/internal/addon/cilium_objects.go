@@ -27,7 +27,7 @@ func (r *cilium) podPools() {
 	}
 }
 
-// podPool reads a pool from the parts of its spec, of which later ones override.
+// podPool reads a pool from the parts of its spec. Later parts override earlier ones.
 func (r *cilium) podPool(name tree.Node, parts ...tree.Node) {
 	var networks []plan.Network
 	for _, f := range field.Families {
