@@ -1,6 +1,8 @@
 package assign
 
 import (
+	"slices"
+
 	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/ipam"
 )
@@ -24,7 +26,12 @@ func (t *Tracker) Holders(r cidr.Range) (blocks []Block) {
 	defer func() { sortBlocks(blocks) }() // after unlocking
 	t.lock()
 	defer t.mu.Unlock()
-	for _, a := range t.ledger.allocator.Holders(r) {
+	found, count := t.ledger.allocator.Holders(r), 0
+	for _, a := range found {
+		count += t.ledger.slots.at(slotOfKey(a.Owner)).len()
+	}
+	blocks = slices.Grow(blocks, count)
+	for _, a := range found {
 		for e := range t.ledger.slots.at(slotOfKey(a.Owner)).all {
 			blocks = append(blocks, t.describe(e))
 		}
@@ -38,6 +45,7 @@ func (t *Tracker) All() (blocks []Block) {
 	defer func() { sortBlocks(blocks) }() // after unlocking
 	t.lock()
 	defer t.mu.Unlock()
+	blocks = slices.Grow(blocks, t.ledger.entryCount)
 	for found := range t.records.All {
 		blocks = t.appendAll(blocks, found.Entry)
 	}

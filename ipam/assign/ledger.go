@@ -15,8 +15,9 @@ import (
 //	key 0: 10.0.0.0/24  ->  slot 0  ->  node-a, held
 //	key 1: 10.9.0.7/32  ->  slot 1  ->  dns-tcp, held; dns-udp, pending
 type ledger struct {
-	allocator ipam.Allocator
-	slots     slotTable
+	allocator  ipam.Allocator
+	slots      slotTable
+	entryCount int
 	// nestedHolders caches firstNestedHolders, until a nested slot changes.
 	nestedHolders map[slotID][2]*entry
 }
@@ -101,6 +102,7 @@ func (l *ledger) allocate(req ipam.Request) (got ipam.Allocation, ids [2]slotID,
 // link enters e in its slot, and last in its owner's list for its state.
 func (l *ledger) link(e *entry) {
 	e.record.Value.entries[e.state].push(e)
+	l.entryCount++
 	l.slots.add(e)
 	l.invalidate(e.slot)
 }
@@ -108,6 +110,7 @@ func (l *ledger) link(e *entry) {
 // unlink undoes link, so that e can be changed or dropped.
 func (l *ledger) unlink(e *entry) {
 	e.record.Value.entries[e.state].remove(e)
+	l.entryCount--
 	l.slots.remove(e)
 	l.invalidate(e.slot)
 }

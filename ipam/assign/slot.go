@@ -9,6 +9,8 @@ type slot struct {
 // A crowd has the entries of a block that two or more owners have taken.
 type crowd struct{ held, unheld roster }
 
+func (c *crowd) len() int { return c.held.len() + c.unheld.len() }
+
 func (c *crowd) rosterFor(e *entry) *roster {
 	if e.state == held {
 		return &c.held
@@ -17,6 +19,14 @@ func (c *crowd) rosterFor(e *entry) *roster {
 }
 
 func (s slot) isEmpty() bool { return s.sole == nil && s.crowd == nil }
+
+// len returns the number of entries in a slot that is not empty.
+func (s slot) len() int {
+	if s.crowd == nil {
+		return 1
+	}
+	return s.crowd.len()
+}
 
 // entryOf returns the entry of owner, or nil.
 func (s slot) entryOf(owner *record) *entry {

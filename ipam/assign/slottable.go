@@ -73,7 +73,7 @@ func (t *slotTable) remove(e *entry) {
 	t.soles[e.slot] = nil
 	if c := t.crowds[e.slot]; c != nil {
 		c.rosterFor(e).remove(e)
-		if c.held.len()+c.unheld.len() == 0 {
+		if c.len() == 0 {
 			delete(t.crowds, e.slot)
 		}
 	}
