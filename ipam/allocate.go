@@ -1,7 +1,5 @@
 package ipam
 
-import "example.com/cidrplan/internal/ipnum"
-
 // Allocate gives req.Owner a block of each family from the first eligible pool
 // that has room in all of them.
 //
@@ -20,7 +18,7 @@ func (a *Allocator) Allocate(req Request) (held Allocation, err error) {
 	defer a.mu.Unlock()
 	h, at := a.holders.Find(req.Owner)
 	if h.Entry == nil {
-		p, cidrs, err := a.choose(&req)
+		p, cidrs, err := a.pools.choose(&req)
 		if err != nil {
 			return Allocation{}, err
 		}
@@ -40,7 +38,7 @@ func (a *Allocator) Peek(req Request) (next Allocation, err error) {
 	defer a.mu.Unlock()
 	h, _ := a.holders.Find(req.Owner)
 	if h.Entry == nil {
-		p, cidrs, err := a.choose(&req)
+		p, cidrs, err := a.pools.choose(&req)
 		if err != nil {
 			return Allocation{}, err
 		}
@@ -48,16 +46,4 @@ func (a *Allocator) Peek(req Request) (next Allocation, err error) {
 	}
 	a.pools.describe(h.Entry, &next)
 	return next, nil
-}
-
-// choose returns the pool and the blocks for an owner that holds nothing.
-func (a *Allocator) choose(req *Request) (*pool, ipnum.Pair, *Error) {
-	if err := req.validate(); err != nil {
-		return nil, ipnum.Pair{}, err
-	}
-	p, cidrs := a.pools.offer(req)
-	if p == nil {
-		return nil, ipnum.Pair{}, a.pools.errNoOffer(req)
-	}
-	return p, cidrs, nil
 }

@@ -155,7 +155,11 @@ func (a *Allocator) hold(h holderRef, cidrs ipnum.Pair, pool poolID) {
 func (a *Allocator) unhold(h holderRef) {
 	for b := range h.Value.cidrs.All {
 		a.occupied[b.Family.Index()].Remove(b.Base, uint(b.Order), occupancy.Holder(h.ID))
-		a.pools.clearFull(b)
+		for _, segments := range a.pools.segments[b.Family.Index()] {
+			if segments.HasFull() {
+				segments.ClearFull(b.Interval())
+			}
+		}
 		if h.Value.pool != noPool {
 			a.pools.pools[h.Value.pool].owners[b.Family.Index()]--
 		}

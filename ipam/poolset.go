@@ -6,6 +6,7 @@ import (
 	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/internal/ipnum"
 	"example.com/cidrplan/internal/occupancy"
+	"example.com/cidrplan/internal/rangelist"
 	"example.com/cidrplan/overlap"
 )
 
@@ -15,6 +16,7 @@ type poolSet struct {
 	pools    []pool
 	byName   map[string]poolID
 	groups   []poolGroup
+	segments [2][]*rangelist.List     // of every group, by family index
 	reserved *overlap.Index[struct{}] // nil if config.Reserved is empty
 }
 
@@ -32,6 +34,13 @@ func newPoolSet(cfg Config) (poolSet, error) {
 		return poolSet{}, err
 	}
 	s.groups = groupPools(s.pools)
+	for _, g := range s.groups {
+		for i, list := range g.segments {
+			if list != nil {
+				s.segments[i] = append(s.segments[i], list)
+			}
+		}
+	}
 	if len(cfg.Reserved) > 0 {
 		entries := make([]overlap.Entry[struct{}], len(cfg.Reserved))
 		for i, r := range cfg.Reserved {
@@ -72,36 +81,32 @@ func (s *poolSet) named(name string) *pool {
 	return nil
 }
 
-// offer returns the first eligible pool that has room for req and the blocks that
-// it would grant, or nil.
-func (s *poolSet) offer(req *Request) (*pool, ipnum.Pair) {
-	if len(req.Pools) > 0 {
-		return s.offerNamed(req)
+// choose returns the first eligible pool that has room for req, and the blocks
+// that it would grant.
+func (s *poolSet) choose(req *Request) (*pool, ipnum.Pair, *Error) {
+	if err := req.validate(); err != nil {
+		return nil, ipnum.Pair{}, err
 	}
-	// The first pool usually has room, and then no index is needed.
-	var p *pool
-	if len(s.pools) > 0 && s.pools[0].eligible(req) {
-		p = &s.pools[0]
-	} else {
-		p = s.nextWithRoom(req, 0)
-	}
-	for ; p != nil; p = s.nextWithRoom(req, p.id+1) {
-		if cidrs := p.offer(req); !cidrs.IsZero() {
-			return p, cidrs
-		}
-	}
-	return nil, ipnum.Pair{}
-}
-
-func (s *poolSet) offerNamed(req *Request) (*pool, ipnum.Pair) {
 	for _, name := range req.Pools {
 		if p := s.named(name); p.eligible(req) {
 			if cidrs := p.offer(req); !cidrs.IsZero() {
-				return p, cidrs
+				return p, cidrs, nil
 			}
 		}
 	}
-	return nil, ipnum.Pair{}
+	if len(req.Pools) == 0 && len(s.pools) > 0 {
+		// The first pool usually has room, and then no index is needed.
+		p := &s.pools[0]
+		if !p.eligible(req) {
+			p = s.nextWithRoom(req, 1)
+		}
+		for ; p != nil; p = s.nextWithRoom(req, p.id+1) {
+			if cidrs := p.offer(req); !cidrs.IsZero() {
+				return p, cidrs, nil
+			}
+		}
+	}
+	return nil, ipnum.Pair{}, s.errNoOffer(req)
 }
 
 // nextWithRoom returns the first eligible pool, from this ID on, that may have
@@ -134,15 +139,6 @@ func (s *poolSet) firstEligible(req *Request, pick func(*poolGroup) *pool) (firs
 		}
 	}
 	return first
-}
-
-// clearFull makes searches look again at the segments that overlap a freed block.
-func (s *poolSet) clearFull(freed ipnum.Block) {
-	for i := range s.groups {
-		if segments := s.groups[i].segments[freed.Family.Index()]; segments != nil && segments.HasFull() {
-			segments.ClearFull(freed.Interval())
-		}
-	}
 }
 
 // allReserved returns every reserved range, the IPv4-mapped one included.

@@ -35,17 +35,22 @@ func (fp *familyPool) nextSlow(req *Request) candidate {
 	if fp.strategy != NextFit || !fp.last.valid {
 		return s.first(0, len(fp.segments), anywhere())
 	}
-	// Try what is left of the current range, then the later ranges, then wrap around.
+	// Try what follows the last block, then the later segments, then wrap around.
 	end := fp.last.base.Last(uint(fp.last.order))
-	current, later := fp.segmentsOfRange(fp.last.inRange), fp.segmentsOfRange(fp.last.inRange+1)
+	current, later := int(fp.last.segment), int(fp.last.segment)+1
+	if current < 0 {
+		current, later = fp.segmentsOfRange(fp.last.inRange), fp.segmentsOfRange(fp.last.inRange+1)
+	}
 	if rest := anywhere(); end != rest.To {
 		rest.From = end.Next()
 		if c := s.first(current, later, rest); c.valid {
 			return c
 		}
 	}
-	if c := s.first(later, len(fp.segments), anywhere()); c.valid {
-		return c
+	if later < len(fp.segments) {
+		if c := s.first(later, len(fp.segments), anywhere()); c.valid {
+			return c
+		}
 	}
 	return s.first(0, later, anywhere())
 }
@@ -99,21 +104,35 @@ func (s *search) first(from, to int, bounds ipnum.Interval) (best candidate) {
 	return best
 }
 
-// firstInBounds is first without Request.Within. It marks the segments that it
-// finds full, so that later searches skip them until a block in them is released.
+// firstInBounds is first without Request.Within.
 func (s *search) firstInBounds(from, to int, bounds ipnum.Interval) candidate {
+	if to-from == 1 { // the usual case needs no index
+		return s.inSegment(from, bounds)
+	}
 	q := rangelist.Overlapping(bounds, s.query.Order)
 	q.HasRoom = func(addrs ipnum.Interval) bool { return s.hasRoom(addrs, bounds, s.query.Order) }
 	for i := s.segmentIndex.Next(from, to, &q); i < to; i = s.segmentIndex.Next(i+1, to, &q) {
-		addrs := s.segments[i].Interval
-		if base, ok := s.find(addrs.Intersect(bounds)); ok {
-			return candidate{base, int32(i), s.query.Order, true}
+		if c := s.inSegment(i, bounds); c.valid {
+			return c
 		}
-		// No larger block is free either, even if single addresses were
-		// skipped: every aligned pair has an address that is not.
-		if bounds.Covers(addrs) {
-			s.segmentIndex.MarkFull(i, s.query.Order)
-		}
+	}
+	return candidate{}
+}
+
+// inSegment returns the first block in bounds in segment i. It marks a segment
+// that it finds full, so that later searches skip it until a release there.
+func (s *search) inSegment(i int, bounds ipnum.Interval) candidate {
+	addrs := s.segments[i].Interval
+	if !addrs.Overlaps(bounds) {
+		return candidate{}
+	}
+	if base, ok := s.find(addrs.Intersect(bounds)); ok {
+		return candidate{base, int32(i), s.query.Order, true}
+	}
+	// No larger block is free either, even if single addresses were skipped:
+	// every aligned pair has an address that is not.
+	if bounds.Covers(addrs) {
+		s.segmentIndex.MarkFull(i, s.query.Order)
 	}
 	return candidate{}
 }
