@@ -100,6 +100,9 @@ func (r *fixReport) add(c plan.Cluster, cfg proxymode.Config, os proxymode.OS, p
 		}
 		r.Findings = append(r.Findings, f)
 	}
+	if os == proxymode.Windows && env.NetworkName != c.Windows.NetworkName { // Only the CNI's config can correct that.
+		r.Findings = append(r.Findings, slices.DeleteFunc(plan.Check(c), func(f plan.Finding) bool { return f.Code != proxymode.CodeWindowsNetworkName })...)
+	}
 }
 
 func asObject(cfg proxymode.Config) jsonObject {

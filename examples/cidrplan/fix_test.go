@@ -37,3 +37,10 @@ func TestFixUsesTheOtherFiles(t *testing.T) {
 		assert.Equal(t, "testdata/windows/kube-proxy-windows.yaml", patches[1].Source.File)
 	}
 }
+
+func TestFixLeavesTheNetworkNameThatRKE2Gives(t *testing.T) {
+	r := cidrplan("fix -", "cni: calico\n---\n{name: calico, type: calico, windows_use_single_network: true}")
+	assert.Equal(t, exitProblems, r.code)
+	assert.JSONEq(t, "{}", r.stdout)
+	assert.Contains(t, r.stderr, `rename the CNI's network to "Calico"`)
+}

@@ -38,6 +38,8 @@ func Check(c Cluster) []Finding {
 	k.checkProxies()
 	k.checkNodeCIDRDetection()
 	k.checkExternalIPs()
+	k.checkWindowsNetwork()
+	k.checkWindowsFamily()
 	k.checkBootstrap()
 	return k.result()
 }

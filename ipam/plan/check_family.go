@@ -2,16 +2,13 @@ package plan
 
 import (
 	"fmt"
-	"slices"
 
 	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/internal/phrase"
-	"example.com/cidrplan/proxymode"
 )
 
 func (k *checker) checkFamilies() {
 	k.checkNodeIPFamilies()
-	k.checkWindowsFamily()
 	if len(k.services) == 0 {
 		return
 	}
@@ -102,15 +99,6 @@ func (k *checker) checkNodeIPFamilies() {
 				Fix: fmt.Sprintf("add each node's %s address to its node-ip", f),
 			})
 		}
-	}
-}
-
-// checkWindowsFamily reports an IPv6 pod range that the installer refuses on Windows nodes.
-func (k *checker) checkWindowsFamily() {
-	pods := filter(ofFamily(sorted(k.withRole(RolePod)), cidr.IPv6), func(n Network) bool { return n.row().Validates.NoIPv6OnWindows })
-	if len(pods) > 0 && (k.Windows.NetworkName != "" || slices.ContainsFunc(k.Nodes, func(n Node) bool { return n.OS == proxymode.Windows })) {
-		k.reportNetwork(proxymode.CodeWindowsDualStack, pods[0], "is IPv6, so "+pods[0].row().Title+" will not start on Windows nodes",
-			"use only IPv4 ranges, or only Linux nodes")
 	}
 }
 

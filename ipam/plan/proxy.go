@@ -2,13 +2,11 @@ package plan
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"example.com/cidrplan/cidr"
-	"example.com/cidrplan/ipam/plan/internal/component"
 	"example.com/cidrplan/proxymode"
 )
 
@@ -39,6 +37,9 @@ func (r *resolved) environment(n Node) proxymode.Environment {
 	}
 	if env.OS == proxymode.Windows {
 		env.NetworkName, env.Overlay = r.Windows.NetworkName, r.Windows.Overlay
+		if r.installerNamesNetwork() {
+			env.NetworkName = "" // It is the CNI's name that has to follow, not kube-proxy's.
+		}
 		return env
 	}
 	for _, vip := range sorted(filter(r.valid, func(n Network) bool { return n.VirtualServer })) {
@@ -191,12 +192,6 @@ func (k *checker) reportProblem(p proxy, problem proxymode.Problem, nodes nodeGr
 		}
 	case proxymode.CodeWindowsNetworkName:
 		f.Sources = []Source{at, k.source("windows.networkName")}
-		installer := component.Of(k.CNI.Manager)
-		if name := installer.WindowsNetworks[string(k.CNI.Name)]; name != "" && name != k.Windows.NetworkName {
-			slices.Reverse(f.Sources)
-			f.Fix = fmt.Sprintf("rename the CNI's network to %q, the name that %s gives kube-proxy; "+
-				"%[2]s rewrites its own CNI config at each start, so upgrade it if it wrote this name", name, installer.Title)
-		}
 	default:
 		f.Sources = []Source{at}
 	}

@@ -58,6 +58,8 @@ func TestRKE2OnWindows(t *testing.T) {
 		{"another installer", kubeadm("networking: {podSubnet: 10.32.0.0/16}") + calico("calico", ""), "", ""},
 		{"IPv6", "cni: calico\ncluster-cidr: 10.32.0.0/16,fd00::/56\nservice-cidr: 10.40.0.0/16,fd01::/112\n" + calico("Calico", ""), "windows-dual-stack", "rke2 will not start"},
 	})
+	c := read(t, "cni: calico\n"+calico("calico", ""))
+	assert.Equal(t, "Calico", proxymode.Fix(*c.Windows.Proxy, c.Environment(plan.Node{OS: proxymode.Windows})).Winkernel.NetworkName, "kube-proxy is not what to change")
 	assert.Zero(t, read(t, "cni: calico").Windows, "no file is about Windows")
 }
 
