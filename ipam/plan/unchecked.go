@@ -39,6 +39,8 @@ func Unchecked(c Cluster) []Gap {
 			Fix:     "add the CNI's pools: its pool objects, or the config that lists them",
 			Sources: filter([]Source{c.source("cni")}, func(s Source) bool { return s != Source{} }),
 		})
+	case c.CNI.IPAM == IPAMExternal && slices.ContainsFunc(r.withRole(RoleNode), func(n Network) bool { return !isAddress(n.Range) }):
+		// Pods are on the nodes' subnets, which were checked.
 	case len(pods) == 0:
 		gaps = append(gaps, Gap{
 			Check:  "pod-range",

@@ -3,6 +3,10 @@ package manifest_test
 import (
 	"strings"
 	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"example.com/cidrplan/ipam/plan"
 )
 
 func TestK0s(t *testing.T) {
@@ -119,5 +123,13 @@ func TestEksctl(t *testing.T) {
 		{"a /25", services("10.40.0.0/25"), "service-size", "EKS refuses less than a /24"},
 		{"IPv6", config("kubernetesNetworkConfig: {ipFamily: ipv6, serviceIPv4CIDR: 10.40.0.0/16}"), "flag-conflict", ""},
 	})
+	gaps := func(files string) (checks []string) {
+		for _, gap := range plan.Unchecked(read(t, files)) {
+			checks = append(checks, gap.Check)
+		}
+		return checks
+	}
+	assert.NotContains(t, gaps(config("")), "pod-range", "pods are on the VPC")
+	assert.Contains(t, gaps(config("vpc: {id: x}")), "pod-range", "which is unknown")
 	checkCNIs(t, map[string]string{config(""): "vpc external eksctl", config("addonsConfig: {disableDefaultAddons: true}"): "custom"})
 }

@@ -62,6 +62,7 @@ func TestK3s(t *testing.T) {
 			k3sDefaults + " node=192.0.2.3/32,advertised",
 			"ipv4Bits:22,podsPerNode:500,proxy:{mode:ipvs,ipvs:{excludeCIDRs:[10.0.0.1/32,10.0.0.2/32,10.0.0.3/32],strictARP:true}}", ""},
 		{"its own default mode", "kube-proxy-arg: [detect-local-mode=NodeCIDR]", "", "proxy:{mode:iptables,detectLocalMode:NodeCIDR}", ""},
+		{"its port", "cluster-init: true\nhttps-listen-port: 443", k3sDefaults, "apiPort:443", ""},
 		{"no proxy", "disable-kube-proxy: true", k3sDefaults, "proxyDisabled:true", ""},
 		{"RKE2's Calico takes the pod range", "cni: [multus, calico]\ncluster-cidr: 10.32.0.0/16",
 			"pod=10.32.0.0/16 pod=10.32.0.0/16,default service=10.43.0.0/16,default", "", ""},

@@ -12,10 +12,10 @@ import (
 // to ask the readers.
 const (
 	podKeys = `podCIDR podCIDRs podSubnet podSubnets clusterPodNets clusterNetwork nonMasqueradeCIDR
-		cluster-cidr cluster_cidr kube_pods_subnet ipPools CALICO_IPV4POOL_CIDR CALICO_IPV6POOL_CIDR
+		cluster-cidr cluster_cidr rke2_cluster_cidr kube_pods_subnet ipPools CALICO_IPV4POOL_CIDR CALICO_IPV6POOL_CIDR
 		clusterPoolIPv4PodCIDRList clusterPoolIPv6PodCIDRList cluster-pool-ipv4-cidr cluster-pool-ipv6-cidr`
 	serviceKeys = `serviceCIDR serviceSubnet serviceSubnets clusterSvcNets serviceNetwork serviceClusterIPRange
-		serviceIPv4CIDR service-cidr service_cidr service-cluster-ip-range kube_service_addresses`
+		serviceIPv4CIDR service-cidr service_cidr rke2_service_cidr service-cluster-ip-range kube_service_addresses`
 	otherKeys = `clusterCIDR proxy-mode excludeCIDRs kubeProxyReplacement net-conf.json address-pools
 		metal_lb_ip_range vip_address cidr-global range-global default-address-pools bip`
 )

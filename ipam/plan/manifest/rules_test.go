@@ -135,11 +135,12 @@ func TestOSOfAWorkload(t *testing.T) {
 func TestTalosProxyMode(t *testing.T) {
 	const args = "extraArgs: {detect-local-mode: NodeCIDR}"
 	for files, want := range map[string]proxymode.Mode{
-		"cluster: {proxy: {image: 'k:v1.30.5', " + args + "}}":                                                 proxymode.IPTables,
-		"cluster: {proxy: {image: 'k:v1.31.0', " + args + "}, apiServer: {image: 'k:v1.30.0'}}":                proxymode.NFTables,
-		"cluster: {proxy: {" + args + "}}\n---\n{talosVersion: v1.8.0, nodes: [], kubernetesVersion: v1.30.0}": proxymode.IPTables,
-		talosDocument("KubeProxyConfig", "mode: iptables, config: {mode: ipvs}"):                               proxymode.IPVS,
-		talosDocument("KubeProxyConfig", "mode: iptables, extraArgs: {proxy-mode: ipvs}"):                      proxymode.IPTables,
+		"cluster: {proxy: {image: 'k:v1.30.5', " + args + "}}":                                                            proxymode.IPTables,
+		"cluster: {proxy: {image: 'k:v1.31.0', " + args + "}, apiServer: {image: 'k:v1.30.0'}}":                           proxymode.NFTables,
+		"cluster: {proxy: {" + args + "}}\n---\n{talosVersion: v1.8.0, nodes: [], kubernetesVersion: v1.30.0}":            proxymode.IPTables,
+		"cluster: {proxy: {" + args + "}}\n" + object("v1", "Node", "a", "status: {nodeInfo: {kubeletVersion: v1.30.1}}"): proxymode.IPTables,
+		talosDocument("KubeProxyConfig", "mode: iptables, config: {mode: ipvs}"):                                          proxymode.IPVS,
+		talosDocument("KubeProxyConfig", "mode: iptables, extraArgs: {proxy-mode: ipvs}"):                                 proxymode.IPTables,
 	} {
 		c := read(t, files)
 		assert.Equal(t, want, c.Proxy.Mode, files)
@@ -149,6 +150,7 @@ func TestTalosProxyMode(t *testing.T) {
 
 func TestTalosMaskFlags(t *testing.T) {
 	const generic = "cluster: {network: {podSubnets: [10.32.0.0/16]}, controllerManager: {extraArgs: {node-cidr-mask-size: 25}}}\n"
+	network := func(pods string) string { return talosDocument("KubeNetworkConfig", "podSubnets: ["+pods+"]") }
 	manager := func(args string) string { return talosDocument("KubeControllerManagerConfig", "extraArgs: {"+args+"}") }
 	checkOutcomes(t, []outcome{
 		{"1.13 passes none", generic + "machine: {install: {image: 'installer:v1.13.4'}}", "", ""},
@@ -157,6 +159,10 @@ func TestTalosMaskFlags(t *testing.T) {
 		{"as its documents show", manager("node-cidr-mask-size: 25"), "flag-conflict", "use --node-cidr-mask-size-ipv4 instead"},
 		{"for IPv6", "cluster: {network: {podSubnets: ['fd00::/56']}}\n" + manager("node-cidr-mask-size: 72"), "flag-conflict", "use --node-cidr-mask-size-ipv6 instead"},
 		{"the family's flag replaces its own", "cluster: {network: {podSubnets: [10.32.0.0/25]}}\n" + manager("node-cidr-mask-size-ipv4: 26"), "", ""},
+		{"it validates its own mask, not the flag", network("10.0.0.0/8") + manager("node-cidr-mask-size-ipv4: 25"), "", ""},
+		{"so the flag does not help", network("10.32.0.0/25") + manager("node-cidr-mask-size-ipv4: 26"), "node-mask", "no whole /24 block: talos refuses"},
+		{"and the other family stays", talosDocument("KubeNetworkConfig", "podSubnets: [10.0.0.0/8, 'fd00::/56'], serviceSubnets: [172.20.0.0/16, 'fd01::/112']") +
+			manager("node-cidr-mask-size-ipv4: 25"), "", ""},
 		{"no allocation", manager("node-cidr-mask-size: 25, allocate-node-cidrs: false"), "", ""},
 	})
 }

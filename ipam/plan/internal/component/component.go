@@ -104,6 +104,7 @@ type Validation struct {
 	MaxMaskGap         int  // between the prefix lengths of the pod range and the node mask
 	MaskIfAllocating   bool // the mask is checked only if kube-controller-manager allocates
 	IgnoresGenericMask bool // --node-cidr-mask-size is not taken for the mask
+	IgnoresMaskFlags   bool // nor is any other flag: it has a setting of its own
 
 	NoPodsIn []string // the roles of its own ranges that its pod range may not overlap
 

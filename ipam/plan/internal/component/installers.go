@@ -66,7 +66,7 @@ var installers = []Row{
 	{
 		Name: "talos-network", Title: "talos", Tool: "talos", Upstream: "siderolabs/talos pkg/machinery/config/types/k8s/network.go",
 		Pods: Installer, Services: Installer, NodeMask: NodeMask,
-		Validates:   Validation{MinHostBits: 4, MaxServiceHostBits: 20, MaxMaskGap: 16, SameFamilies: true},
+		Validates:   Validation{MinHostBits: 4, MaxServiceHostBits: 20, MaxMaskGap: 16, IgnoresMaskFlags: true, SameFamilies: true},
 		Reconfigure: byTalosDocuments,
 	},
 	{

@@ -123,7 +123,9 @@ func (r *k3s) rancherCluster(doc tree.Node, k reader.GroupKind) bool {
 	if r.SameCluster(plan.RKE2, doc.Get("metadata", "name")) {
 		r.version(spec.Get("kubernetesVersion"))
 		r.keep(spec.Get("rkeConfig", "machineGlobalConfig"))
-		r.Values(spec.Get("rkeConfig", "chartValues", "rke2-cilium"), reader.Chart{Name: "rke2-cilium"})
+		for name, values := range spec.Get("rkeConfig", "chartValues").Entries() {
+			r.Values(values, reader.Chart{Name: name})
+		}
 	}
 	return true
 }
@@ -168,6 +170,7 @@ func (r *k3s) config(config field.Flags, doc tree.Node, rank statement.Rank, isS
 // addresses gives the installer's name only to those that its rules are about.
 func (r *k3s) addresses(config field.Flags, distro plan.Component) {
 	r.DNS(config["cluster-dns"])
+	r.APIPort(config["https-listen-port"])
 	r.NodeIP(config["node-ip"], distro)
 	r.AddAddresses(config["advertise-address"], plan.Network{Role: plan.RoleNode, Component: distro, Advertised: true})
 	// For want of another address, a server advertises its first external one.

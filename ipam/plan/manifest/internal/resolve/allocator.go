@@ -75,11 +75,12 @@ func (r resolver) nodeMasks(masks maskFlags, pods []plan.Network, defaults compo
 		if own := r.Get(statement.InstallerMask(f)); !mask.Exists() && own.Rank != statement.Default && !field.HasFamily(pods, f) {
 			mask = own // It applies once the family is added.
 		}
-		if mask.Rank == statement.Default && r.familyOfMask(generic.At, pods) == f {
+		isGeneric := mask.Rank == statement.Default && r.familyOfMask(generic.At, pods) == f
+		if isGeneric {
 			mask = generic
-			r.passGenericMask(f, r.PrefixLength(mask.At, f))
 		}
 		bits := cmp.Or(r.PrefixLength(mask.At, f), defaults.Of(f))
+		r.splitMask(pods, f, bits, isGeneric)
 		if bits == 0 || mask.Rank == statement.Default && bits == component.NodeMask.Of(f) {
 			continue
 		}
@@ -137,17 +138,25 @@ func (r resolver) checkMaskFlags(masks maskFlags, pods []plan.Network, program s
 	}
 }
 
-// passGenericMask handles an installer that validates its range against the
-// default mask while --node-cidr-mask-size sets a longer one. If only the default
-// is within its limit, each of the two programs gets the range with its own mask.
-func (r resolver) passGenericMask(f cidr.Family, bits int) {
+// splitMask handles an installer that validates its range against one mask while a
+// flag gives the allocator another, bits. If that changes the result, each of the
+// two programs gets the range with its own mask.
+func (r resolver) splitMask(pods []plan.Network, f cidr.Family, bits int, isGeneric bool) {
+	own := cmp.Or(r.PrefixLength(r.Get(statement.InstallerMask(f)).Known(), f), component.NodeMask.Of(f))
 	for i, n := range r.Cluster.Networks {
-		prefix, _ := n.Range.Prefix()
 		rules := row(n).Validates
-		if n.Role == plan.RolePod && n.Range.Family() == f && rules.IgnoresGenericMask && bits-prefix.Bits() > rules.MaxMaskGap {
-			r.Cluster.Networks[i].Bits = component.NodeMask.Of(f)
-			n.Component = plan.KubeControllerManager
-			r.Add(n)
+		prefix, _ := n.Range.Prefix()
+		fits := func(mask int) bool { return mask >= prefix.Bits() && mask-prefix.Bits() <= rules.MaxMaskGap }
+		split := rules.IgnoresMaskFlags && fits(own) != fits(bits) || rules.IgnoresGenericMask && isGeneric && bits-prefix.Bits() > rules.MaxMaskGap
+		if bits == 0 || n.Role != plan.RolePod || n.Range.Family() != f || !split {
+			continue
+		}
+		r.Cluster.Networks[i].Bits = own
+		if len(pods) > 0 && row(pods[0]).Pods != component.Flag { // Otherwise the flag's range is there already.
+			for _, pod := range pods {
+				pod.Component = plan.KubeControllerManager
+				r.Add(pod)
+			}
 		}
 	}
 }

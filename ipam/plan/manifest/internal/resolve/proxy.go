@@ -2,6 +2,7 @@ package resolve
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"example.com/cidrplan/cidr"
@@ -36,8 +37,11 @@ func (r resolver) proxy() (disabled bool) {
 func (r resolver) defaultProxyMode() {
 	installer := r.proxyField(proxymode.Linux, statement.PathInstaller)
 	row, version := component.Of(installer.Text), r.GetLoosely(statement.ProxyField(proxymode.Linux, statement.PathVersion)).Text
-	mode := row.ProxyMode
-	if v := field.ParseVersion(cmp.Or(version, r.GetLoosely(statement.ClusterVersion).Text)); !v.IsZero() && v.Compare(row.ProxyModeSince) < 0 {
+	mode, v := row.ProxyMode, field.ParseVersion(cmp.Or(version, r.GetLoosely(statement.ClusterVersion).Text))
+	if v.IsZero() && len(r.Cluster.Nodes) > 0 {
+		v = slices.MaxFunc(r.Cluster.Nodes, func(a, b plan.Node) int { return a.Kubelet.Compare(b.Kubelet) }).Kubelet
+	}
+	if !v.IsZero() && v.Compare(row.ProxyModeSince) < 0 {
 		mode = proxymode.IPTables
 	}
 	r.Writer.Set(statement.ProxyField(proxymode.Linux, statement.PathMode), installer.At.WithText(string(mode)), statement.Default)
