@@ -67,7 +67,7 @@ func EachFlag(words []tree.Node, visit func(name string, value tree.Node)) (oper
 	return operands
 }
 
-// isShellOption tells "-c", "-exc" and "--", after which a program is named.
+// isShellOption reports whether word is like "-c", "-exc" or "--", after which a program is named.
 func isShellOption(word string) bool {
 	return word == "--" || len(word) <= len("-euxc") && strings.Trim(word, "-ceuxl") == ""
 }

@@ -44,7 +44,7 @@ func bundleCNI(r *reader.Context, at tree.Node, installer plan.Component, name s
 const noCNI = "none"
 
 // rangesByFamily states the pod or service ranges of an installer that has a field
-// for each family, in the given order. An empty field stands for its default.
+// for each family, in the given order. An empty field means the default.
 func rangesByFamily(r *reader.Context, s field.Syntax, fields map[cidr.Family]tree.Node, order ...cidr.Family) []plan.Network {
 	defaults := component.Of(s.Component).DefaultPods
 	if s.Role == plan.RoleService {

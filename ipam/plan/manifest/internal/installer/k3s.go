@@ -20,7 +20,7 @@ type k3s struct {
 	*reader.Context
 	last        tree.Node      // the config that was read last
 	configs     []tree.Node    // and their drop-ins
-	distro      plan.Component // as the first file that tells has it
+	distro      plan.Component // from the first file that shows it
 	server, cni tree.Node      // a server's config, and the setting that names a CNI
 }
 
@@ -31,7 +31,7 @@ func newK3s(c *reader.Context) reader.Reader {
 	}
 }
 
-// The keys by which a config.yaml of k3s or RKE2 is told.
+// The keys that identify a config.yaml of k3s or RKE2.
 const (
 	k3sServerKeys = "cluster-cidr service-cidr cluster-dns cluster-init cluster-domain tls-san advertise-address " +
 		"write-kubeconfig-mode flannel-backend flannel-ipv6-masq disable-kube-proxy disable-network-policy " +
@@ -173,7 +173,7 @@ func (r *k3s) addresses(config field.Flags, distro plan.Component) {
 	r.APIPort(config["https-listen-port"])
 	r.NodeIP(config["node-ip"], distro)
 	r.AddAddresses(config["advertise-address"], plan.Network{Role: plan.RoleNode, Component: distro, Advertised: true})
-	// For want of another address, a server advertises its first external one.
+	// Unless it is given another address, a server advertises its first external one.
 	advertises := isK3sServer(config) && !config.HasAny("advertise-address vpn-auth vpn-auth-file") &&
 		!k3sArgs(config["kube-apiserver-arg"]).HasAny("advertise-address")
 	for i, a := range r.Addresses(config["node-external-ip"]) {
@@ -181,7 +181,7 @@ func (r *k3s) addresses(config field.Flags, distro plan.Component) {
 	}
 }
 
-// k3sOrRKE2 tells the two by what only one of them accepts, or returns "".
+// k3sOrRKE2 identifies the distribution by a setting that only one of them accepts, or returns "".
 func k3sOrRKE2(config field.Flags) plan.Component {
 	switch disabled := strings.Join(config["disable"].Texts(), ","); {
 	case config.HasAny("cni profile ingress-controller enable-servicelb"), strings.Contains(disabled, "rke2-"),

@@ -11,7 +11,7 @@ import (
 )
 
 // finish reads each config with its drop-ins. Drop-ins that are not beside
-// their config.yaml apply to the only config, or else stand as a patch.
+// their config.yaml apply to the only config, or else count as a patch.
 func (r *k3s) finish() {
 	var bases []tree.Node
 	for _, doc := range r.configs {

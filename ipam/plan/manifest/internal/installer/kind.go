@@ -45,14 +45,14 @@ func (r kind) cluster(doc tree.Node) {
 		r.SetVersion(statement.ClusterVersion, field.ImageTag(node.Get("image")), statement.Config)
 		r.patches(node)
 	}
-	// Another CNI may well do without the nodes' blocks.
+	// Another CNI may not use the nodes' blocks.
 	if !networking.Get("disableDefaultCNI").IsTrue() {
 		r.ExpectNodes(count, doc.Get("nodes"))
 		bundleCNI(r.Context, networking.Or(doc), plan.Kind, "")
 	}
 }
 
-// subnets reads a range that has to suit ipFamily, which also picks its default.
+// subnets reads a range that has to match ipFamily, which also picks its default.
 func (r kind) subnets(n, family tree.Node, role plan.Role) {
 	syntax := field.Syntax{Component: plan.Kind, Role: role, Rules: field.Commas | field.OnePerFamily | field.NoZeros}
 	networks := r.SetRanges(n, statement.Config, syntax)
@@ -68,7 +68,7 @@ func (r kind) subnets(n, family tree.Node, role plan.Role) {
 		r.DefaultRanges(n, syntax, field.Families...)
 	default:
 		if r.Usable(family) {
-			r.Invalid(family, "kind knows no such family", "write ipv4, ipv6 or dual")
+			r.Invalid(family, "not an IP family that kind accepts", "write ipv4, ipv6 or dual")
 		}
 	}
 	if field.HasFamily(networks, wrong) {

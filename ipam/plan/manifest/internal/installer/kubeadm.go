@@ -75,7 +75,7 @@ func (r kubeadm) kubeadmCluster(doc tree.Node, installer plan.Component, rank st
 	return r.SetRanges(doc.Get("networking", "podSubnet"), rank, kubeadmSyntax(installer, plan.RolePod))
 }
 
-// checkNetworking warns of ranges that miss their place in kubeadm's or kind's config.
+// checkNetworking warns about misplaced or misspelled ranges in kubeadm's or kind's config.
 func (r kubeadm) checkNetworking(doc tree.Node) {
 	keys := []string{"podSubnet", "serviceSubnet"}
 	r.CheckKeys(doc, "networking")
@@ -125,7 +125,7 @@ func (r kubeadm) checkExtraArgs(doc, args tree.Node) {
 	}
 }
 
-// checkKubeadmMask reports where kubeadm's validator reads the flags otherwise
+// checkKubeadmMask reports where kubeadm's validator reads the flags differently
 // than kube-controller-manager does, and so refuses a plan that would work.
 func (r kubeadm) checkKubeadmMask(doc tree.Node, pods []plan.Network) {
 	f := field.ExtraArgs(doc.Get("controllerManager", "extraArgs"))
@@ -146,7 +146,7 @@ func (r kubeadm) checkKubeadmMask(doc tree.Node, pods []plan.Network) {
 			r.Refused(own, "kubeadm takes 0 for a length, not for the default", "remove the flag")
 		case mask >= prefix.Bits() && mask-prefix.Bits() <= component.Of(plan.Kubeadm).Validates.MaxMaskGap:
 		case f[statement.FlagAllocate].IsFalse():
-			r.Refused(f[statement.FlagAllocate], `kubeadm knows only the spelling "false", `+misfit, `write "false"`)
+			r.Refused(f[statement.FlagAllocate], `kubeadm recognizes only the spelling "false", `+misfit, `write "false"`)
 		case f[statement.FlagMask].Exists() && !own.Exists() && apiVersion(doc) >= "v1beta3":
 			r.Refused(f[statement.FlagMask], "kubeadm's validation ignores this flag, "+misfit, "use "+statement.MaskFlag(family)+" instead")
 		}

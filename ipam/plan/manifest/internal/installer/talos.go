@@ -112,7 +112,7 @@ func (r *talos) resource(doc tree.Node) bool {
 	return true
 }
 
-// kept returns n, unless it is a patch's order to delete the field.
+// kept returns n, unless it is a patch directive that deletes the field.
 func kept(n tree.Node) tree.Node {
 	for item := range n.Items() {
 		if item.Get("$patch").Exists() {

@@ -11,7 +11,7 @@ import (
 	"example.com/cidrplan/ipam/plan/manifest/internal/tree"
 )
 
-// talosKinds are the documents that stand beside a machine config.
+// talosKinds are the documents that accompany a machine config.
 const talosKinds = "KubeNetworkConfig KubeProxyConfig KubeClusterConfig KubeAPIServerConfig KubeControllerManagerConfig " +
 	"KubeletConfig KubeNodeConfig KubeFlannelCNIConfig KubeInlineManifestConfig Layer2VIPConfig HCloudVIPConfig DHCPv4Config DHCPv6Config " +
 	"LinkConfig BondConfig BridgeConfig VLANConfig DummyLinkConfig WireguardConfig"

@@ -33,7 +33,7 @@ func ControllerManagerFlags(r *reader.Context, f field.Flags, rank statement.Ran
 	r.SetRanges(f[statement.FlagServiceRange], rank, services)
 	r.SetBool(statement.ManagerFlag(statement.FlagAllocate), f[statement.FlagAllocate], rank)
 	for _, name := range []string{statement.FlagMask, statement.FlagMaskIPv4, statement.FlagMaskIPv6} {
-		if f[name].Text() != "0" { // It stands for the default.
+		if f[name].Text() != "0" { // Zero means the default.
 			r.Set(statement.ManagerFlag(name), f[name], rank)
 		}
 	}

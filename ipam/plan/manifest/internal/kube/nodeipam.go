@@ -54,7 +54,7 @@ func (r nodeIPAM) pools(doc tree.Node) bool {
 }
 
 // sizedByFamily gives each network its family's block length, or else the
-// customary one: the controller does not share the cluster's.
+// usual default: the controller does not share the cluster's.
 func (r nodeIPAM) sizedByFamily(networks []plan.Network, ipv4, ipv6 tree.Node) []plan.Network {
 	bits := map[cidr.Family]int{cidr.IPv4: r.PrefixLength(ipv4, cidr.IPv4), cidr.IPv6: r.PrefixLength(ipv6, cidr.IPv6)}
 	for i, n := range networks {

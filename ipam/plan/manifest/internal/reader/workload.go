@@ -20,15 +20,15 @@ type Container struct {
 	Names       []string // those, and what its image and its own name suggest
 }
 
-// Is reports whether c goes by one of the names.
+// Is reports whether c has one of the names.
 func (c Container) Is(names ...string) bool {
 	return slices.ContainsFunc(names, func(name string) bool { return slices.Contains(c.Names, name) })
 }
 
-// IsPatch reports whether c has no image, and so says nothing by what it lacks.
+// IsPatch reports whether c has no image, so that its missing fields mean nothing.
 func (c Container) IsPatch() bool { return !c.Get("image").Exists() }
 
-// maxContainers bounds how often one pod's spec is gone through.
+// maxContainers limits how many times one pod's spec is scanned.
 const maxContainers = 64
 
 // workload reads a Pod, or an object with a pod template.

@@ -93,7 +93,7 @@ func (r resolver) nodeMasks(masks maskFlags, pods []plan.Network, defaults compo
 	}
 }
 
-// familyOfMask says which family the flag without one is about: the pod range's
+// familyOfMask says which family the flag without one applies to: the pod range's
 // if there is just one, and else the one that its value suits.
 func (r resolver) familyOfMask(mask tree.Node, pods []plan.Network) cidr.Family {
 	bits, ok := r.Number(mask)

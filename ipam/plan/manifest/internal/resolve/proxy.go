@@ -72,7 +72,7 @@ func (r resolver) proxyField(os proxymode.OS, path string) statement.Value {
 	return r.Get(statement.ProxyField(os, path))
 }
 
-// proxyConfig returns the config for one OS, and whether any file speaks of it.
+// proxyConfig returns the config for one OS, and whether any file sets it.
 // Its values stay as written, for proxymode to check.
 func (r resolver) proxyConfig(os proxymode.OS, root string) (config proxymode.Config, known bool) {
 	options := statement.ProxyOptions()

@@ -22,7 +22,7 @@ type toolRanges struct {
 // Overridden ones are added too, since each component brings its own rules.
 func (r resolver) ranges(role plan.Role) statement.Value {
 	subject := statement.Setting("the " + string(role) + " range")
-	// A tolerant allocator's pools stand by themselves, and displace any default.
+	// A tolerant allocator's pools are separate objects, and displace any default.
 	pooled := role == plan.RolePod && r.has(func(n plan.Network) bool { return n.Role == role && row(n).Pods == component.Object })
 	var lead statement.Value
 	var kept []toolRanges
