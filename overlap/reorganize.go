@@ -31,7 +31,7 @@ func (p *treePart[V]) reorganize() {
 	if p.blocks != nil && p.blocksAreFew() {
 		p.dropBlocks()
 	}
-	sample := p.root.appendSample(nil)
+	sample := p.root.appendSample(make(blockmap.Sample, 0, p.rootLen/(fanout/2)))
 	if p.blocks != nil {
 		p.addPages(sample)
 	} else if order, _, ok := sample.Orders(); ok {
