@@ -5,11 +5,13 @@
 //
 //   - [example.com/cidrplan/ipam] is the allocator: many pools, dual-stack,
 //     mixed sizes, and holders outside every pool.
+//   - [example.com/cidrplan/ipam/assign] is the allocator for a controller: it
+//     follows stored objects as they grow, move, share addresses and are deleted.
 //
 // What collides with what?
 //
 //   - [example.com/cidrplan/cidr] parses and divides prefixes, ranges and
-//     dual-stack pairs. The other packages speak in its types.
+//     dual-stack pairs. The other packages use its types.
 //   - [example.com/cidrplan/overlap] finds overlaps among any number of ranges.
 //   - [example.com/cidrplan/ipam/plan] checks, designs and migrates a whole
 //     cluster's address plan.
@@ -19,12 +21,12 @@
 // Will kube-proxy work like this?
 //
 //   - [example.com/cidrplan/proxymode] knows its modes by version and OS, and
-//     checks and mends its configuration.
+//     checks and fixes its configuration.
 //
-// The packages are pure. They use no network, files, environment, clock, logging
-// or goroutines, and equal input gives equal output in the same order. Only
-// functions named Must… panic. Errors work with [errors.Is] and [errors.As],
-// and name the value, the cause and the remedy.
+// The packages are pure. They use no network, files, environment, logging or
+// goroutines, and no clock unless the caller passes one in. Equal input gives equal
+// output in the same order. Only functions named Must… panic. Errors work with
+// [errors.Is] and [errors.As], and name the value, the cause and the remedy.
 //
 // The examples folder has two programs built on them: the cidrplan command, and
 // a node IPAM controller.

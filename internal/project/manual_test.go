@@ -67,3 +67,12 @@ func TestFirstCommandPrintsWhatTheManualShows(t *testing.T) {
 	require.Contains(t, string(output), "gets")
 	assert.Contains(t, read(t, "docs/command.md"), string(output))
 }
+
+func TestCheckPrintsWhatTheReadmeShows(t *testing.T) {
+	command := exec.Command("go", "run", "../..", "check", "--strict", ".")
+	command.Dir = "../../examples/cidrplan/testdata/stale-proxy"
+	output, err := command.Output()
+	require.Error(t, err, "it finds an error")
+	require.NotEmpty(t, output)
+	assert.Contains(t, read(t, "README.md"), "$ cidrplan check --strict .\n"+string(output)+"```")
+}
