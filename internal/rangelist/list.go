@@ -10,8 +10,9 @@
 //	level 0   20-39  0-9   25-29 …         50-59    52-53 …
 //	          full   room  full            full     full
 //
-// A search takes O(log² n) time. It may take longer if it asks for both
-// addresses and room, and many ranges have each but not both.
+// A search takes O(log² n) time, or O(log n) for one block among disjoint ranges.
+// It may take longer if it asks for both addresses and room, and many ranges
+// have one but not the other.
 package rangelist
 
 import (
@@ -31,10 +32,11 @@ const (
 
 // List is a fixed sequence of ranges, divided into consecutive sections.
 type List struct {
-	levels    [][]node // the ranges first; the last level has at most fanout nodes
-	starts    []int    // the position of each section, and then of the end
-	sectionOf []int32  // by position
-	marked    int      // the number of ranges that are marked full
+	levels    [][]node  // the ranges first; the last level has at most fanout nodes
+	starts    []int     // the position of each section, and then of the end
+	sectionOf []int32   // by position
+	disjoint  byAddress // nil if ranges overlap, or are few
+	marked    int       // the number of ranges that are marked full
 }
 
 // A node summarizes one range, or up to fanout nodes of the level below.
@@ -57,6 +59,9 @@ func New(sections [][]ipnum.Interval) *List {
 			l.sectionOf = append(l.sectionOf, int32(i))
 		}
 		l.starts = append(l.starts, len(l.sectionOf))
+	}
+	if len(ranges) > fanout {
+		l.disjoint = sortIfDisjoint(ranges)
 	}
 	level := make([]node, len(ranges))
 	for i := range level {
@@ -163,7 +168,15 @@ func (n *node) hasAddrs(q *Query) bool {
 
 // next returns the first position in [from, to) that q selects, or to.
 func (l *List) next(from, to int, q *Query) int {
-	for level, i := l.highest(0, from); i<<(level*logFanout) < to; {
+	end := to
+	if l.disjoint != nil {
+		from, end = l.disjoint.narrow(from, to, q)
+	}
+	level, i := 0, from
+	if end-from > 1 {
+		level, i = l.highest(0, from)
+	}
+	for i<<(level*logFanout) < end {
 		switch {
 		case !l.levels[level][i].matches(q):
 			level, i = l.highest(level, i+1)

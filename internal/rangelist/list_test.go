@@ -38,6 +38,9 @@ func TestListAgainstScan(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		least := rapid.SampledFrom([]int{1, 4, 30}).Draw(t, "least")
 		sections := rapid.SliceOfN(rapid.SliceOfN(intervals, 0, 20), least, 40).Draw(t, "sections")
+		if rapid.Bool().Draw(t, "disjoint") {
+			makeDisjoint(t, sections)
+		}
 		m := &machine{list: New(sections), model: make([][]modelRange, len(sections))}
 		for i, section := range sections {
 			for _, r := range section {
@@ -48,6 +51,21 @@ func TestListAgainstScan(t *testing.T) {
 		t.Repeat(rapid.StateMachineActions(m))
 	})
 	require.GreaterOrEqual(t, deepest, 3)
+}
+
+// makeDisjoint gives each range a place of its own, in random order.
+func makeDisjoint(t *rapid.T, sections [][]ipnum.Interval) {
+	starts := make([]uint64, len(slices.Concat(sections...)))
+	for i := range starts {
+		starts[i] = 3 * uint64(i)
+	}
+	starts = rapid.Permutation(starts).Draw(t, "starts")
+	for _, section := range sections {
+		for i := range section {
+			from, to := starts[0], starts[0]+starts[0]%2+1
+			section[i], starts = ipnum.Interval{From: ipnum.From64(from).Lsh(60), To: ipnum.From64(to).Lsh(60)}, starts[1:]
+		}
+	}
 }
 
 // MarkFull marks a run of sections, so that whole nodes become full.
