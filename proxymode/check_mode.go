@@ -125,14 +125,21 @@ func (k *checker) otherModes() string {
 	for _, m := range allModes {
 		s := Lookup(m, k.os, k.env.Version)
 		_, tooOld := k.kernelFloor(m)
-		if slices.Contains([]Stage{Alpha, Beta, Stable}, s.Stage) && !s.NeedsGate && !tooOld && m != Userspace {
+		// In ipvs mode, these two bring checks that no other mode has.
+		needsCare := m == IPVS && len(k.env.VirtualServers)+len(k.cfg.IPVS.ExcludeCIDRs) > 0
+		gated := s.NeedsGate || s.Gate != "" && !k.enabled(s.Gate)
+		if slices.Contains([]Stage{Alpha, Beta, Stable}, s.Stage) && !gated && !tooOld && !needsCare && m != Userspace {
 			names = append(names, string(m))
 		}
 	}
 	if len(names) == 0 {
 		return "leave mode unset"
 	}
-	return "set mode to " + strings.Join(names, " or ")
+	advice := "set mode to " + strings.Join(names, " or ")
+	if k.os == Windows && k.cfg.Winkernel.NetworkName == "" {
+		advice += ", and winkernel.networkName to the name of the CNI's network"
+	}
+	return advice
 }
 
 // kernelFloor returns the oldest kernel for m, and whether the node's is known

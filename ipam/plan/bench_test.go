@@ -49,6 +49,7 @@ func BenchmarkCheck(b *testing.B) {
 		}},
 		{"foreign", func(c *plan.Cluster) { c.Networks[0] = pods("11.0.0.0/8") }},
 		{"nodes-in-services", func(c *plan.Cluster) { c.Networks[2] = services("100.64.0.0/12") }},
+		{"full", func(c *plan.Cluster) { c.Allocator, c.ExpectedNodes = plan.Tolerant, 70000 }},
 		{"equal-pools", func(c *plan.Cluster) {
 			for _, n := range c.Nodes {
 				c.Networks = append(c.Networks, pool("192.0.2.0/25", n.Name))

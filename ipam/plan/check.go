@@ -61,6 +61,7 @@ type checker struct {
 	blocks    *overlap.Index[*Node] // every node's podCIDRs
 	cniBlocks *overlap.Index[*Node] // every node's blocks of the CNI's pools
 	space     *freeSpace            // for suggestions
+	skipped   []cidr.Range          // by the allocator; nil until skippedBy needs it
 	refused   map[Source]bool       // places at which the reader found an error; only report uses it
 	counts    map[findingKind]int
 	findings  []Finding
@@ -111,6 +112,12 @@ func (k *checker) report(f Finding) {
 	known := filter(f.Sources, func(s Source) bool { return s != Source{} })
 	f.Sources = distinct(known, func(s Source) Source { return s })
 	k.findings = append(k.findings, f)
+}
+
+// isShown reports whether one more finding of that kind would be given in full. If
+// not, a fix that takes a search can be skipped.
+func (k *checker) isShown(code string, severity Severity) bool {
+	return k.counts[findingKind{code, severity}] < maxOfKind
 }
 
 // reportNetwork adds an error about n. The problem continues its description.

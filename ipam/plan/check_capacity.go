@@ -6,6 +6,7 @@ import (
 	"math/big"
 	"slices"
 
+	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/internal/phrase"
 )
 
@@ -31,21 +32,38 @@ func (k *checker) checkCapacity() {
 	}
 }
 
-// checkFreeBlocks checks that the allocator has a block for each node that lacks one.
-func (k *checker) checkFreeBlocks(pools []Network) {
-	waiting := k.nodeCount() - len(k.Nodes)
-	for i := range k.Nodes {
-		if k.Nodes[i].isWaiting() {
+// waitingNodes counts the nodes, expected ones too, that have no podCIDRs.
+func (c Cluster) waitingNodes() int {
+	waiting := c.nodeCount() - len(c.Nodes)
+	for i := range c.Nodes {
+		if c.Nodes[i].isWaiting() {
 			waiting++
 		}
 	}
+	return waiting
+}
+
+// skippedBy returns the addresses in which whatever cuts n gives out no block.
+func (k *checker) skippedBy(n Network) []cidr.Range {
+	switch {
+	case n.isCNIPool():
+		return nil
+	case k.skipped != nil:
+	case k.Allocator != ControllerManager:
+		k.skipped = slices.Clip(k.reserved())
+	default:
+		k.skipped = rangesOf(filter(k.withRole(RoleService), k.allocatorSkips))
+	}
+	return k.skipped
+}
+
+// checkFreeBlocks checks that the allocator has a block for each node that lacks one.
+func (k *checker) checkFreeBlocks(pools []Network) {
+	waiting := k.waitingNodes()
 	if waiting == 0 {
 		return
 	}
-	skipped := rangesOf(filter(k.withRole(RoleService), k.allocatorSkips))
-	if k.Allocator != ControllerManager {
-		skipped = k.reserved()
-	}
+	skipped := k.skippedBy(pools[0])
 	if countBlocks(pools, skipped).blocks.Sign() == 0 {
 		return // the fault is an overlap, and a wider range would not fix it
 	}
@@ -82,25 +100,14 @@ func (k *checker) checkCNIPools(pools []Network) {
 
 // reportShortage reports that pools are too small, and how large they have to be.
 func (k *checker) reportShortage(pools []Network, severity Severity, problem string) {
-	first, nodeBits := pools[0], bitsFor(uint64(k.nodeCount()))
-	f, have := first.Range.Family(), prefixBits(first.Range)
-	podBits := bitsFor(uint64(max(k.PodsPerNode, 1)) + uint64(keptInBlock(f)))
-	block := first.Bits
-	if k.sharesBlocks(first) {
-		block = min(block, f.BitLen()-podBits)
-	}
-	want := max(min(block-nodeBits, have-1), 0)
-	fix := fmt.Sprintf("use a /%d%s", want, k.space.suchAsSized(RolePod, f, want))
-	if mask := have + nodeBits; mask > first.Bits && f.BitLen()-mask >= max(podBits, minHostBits) {
-		fix += fmt.Sprintf(", or a node mask of /%d", mask)
-	}
+	first := pools[0]
 	subject := describe(first)
 	if len(pools) > 1 {
 		subject += ", with " + phrase.Count(len(pools)-1, "other") + ","
 	}
 	k.report(Finding{
-		Code: CodePodCapacity, Severity: severity, Range: first.Range, Message: subject + " " + problem, Fix: fix,
-		Sources: append(sourcesOf(pools), k.maskSource(f), k.source("expectedNodes")),
+		Code: CodePodCapacity, Severity: severity, Range: first.Range, Message: subject + " " + problem, Fix: k.resizeFix(first, true),
+		Sources: append(sourcesOf(pools), k.maskSource(first.Range.Family()), k.source("expectedNodes")),
 	})
 }
 
@@ -111,13 +118,15 @@ func (k *checker) checkPodsPerBlock(n Network) {
 		return
 	}
 	size := blockSize(f, n.Bits)
-	fix := fmt.Sprintf("lower maxPods to %d", room)
-	if mask := f.BitLen() - bitsFor(uint64(k.PodsPerNode)+uint64(keptInBlock(f))); mask > 0 {
-		fix = fmt.Sprintf("use a node mask of /%d, or %s", mask, fix)
+	// Pods on the host network count toward maxPods, so a small excess may never show.
+	severity, fix := errorIf(k.PodsPerNode > clampInt(size)), fmt.Sprintf("lower maxPods to %d", room)
+	if k.isShown(CodePodCapacity, severity) {
+		if mask := k.maskFix(n, true); mask != "" {
+			fix = mask + "; or " + fix
+		}
 	}
 	k.report(Finding{
-		// Pods on the host network count toward maxPods, so a small excess may never show.
-		Code: CodePodCapacity, Severity: errorIf(k.PodsPerNode > clampInt(size)), Range: n.Range, Fix: fix,
+		Code: CodePodCapacity, Severity: severity, Range: n.Range, Fix: fix,
 		Message: fmt.Sprintf("%s has /%d blocks of %d addresses, %d of them for pods, but a node may run %d: the rest will not start",
 			describe(n), n.Bits, size, room, k.PodsPerNode),
 		Sources: []Source{k.source("podsPerNode"), k.maskSource(f), n.Source},

@@ -32,10 +32,11 @@ func (k *checker) reportPoolOverlap(outer, inner Network, shared cidr.Range) {
 	if outer.OnDemand && outer.Name != inner.Name {
 		outcome = "each pool hands out these addresses, so two pods can get the same one"
 	}
+	left := wholeBlocks(cidr.Subtract([]cidr.Range{outer.Range}, []cidr.Range{inner.Range}), k.withBits([]Network{outer})[0].Bits)
 	k.report(Finding{
 		Code: "overlap-pod-pod", Severity: errorIf(outer.isActive() && inner.isActive()), Range: shared,
 		Message: fmt.Sprintf("%s overlaps %s: %s", describe(outer), describe(inner), outcome),
-		Fix:     "keep the pool that is in use, and take its addresses out of the other" + without(outer.Range, inner.Range),
+		Fix:     "keep the pool that is in use, and take its addresses out of the other" + leaving(outer.Range, left),
 		Sources: []Source{outer.Source, inner.Source},
 	})
 }

@@ -45,7 +45,7 @@ func cniCases() []checkCase {
 	mirror := a
 	mirror.PodCIDRs = cidr.MustParseDualStack("10.32.0.0/24")
 	return []checkCase{
-		{"nested pools", cluster(calico("10.32.0.0/16", "a"), calico("10.32.0.0/15", "b")), "error overlap-pod-pod", "Calico refuses|is 10.33.0.0/16"},
+		{"nested pools", cluster(calico("10.32.0.0/16", "a"), calico("10.32.0.0/15", "b")), "error overlap-pod-pod", "Calico refuses|leaves 10.33.0.0/16"},
 		{"equal pools", cluster(calico("10.32.0.0/16"), calico("10.32.0.0/16", "a"), calico("10.32.0.0/16", "b")), "error overlap-pod-pod", `"a"|"b"`},
 		{"one pool, stated three times", cluster(calico("10.32.0.0/16", "a"), calico("10.32.0.0/16", "a"), calico("10.32.0.0/16")), "", ""},
 		{"a disabled pool overlaps", cluster(calico("10.32.0.0/16", "a", draining), calico("10.32.0.0/15", "b")), "warning overlap-pod-pod", ""},

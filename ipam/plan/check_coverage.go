@@ -63,7 +63,7 @@ func (k *checker) checkFamilyAssigned(network Network, only bool) {
 	switch pods := filter(k.pods, Network.isActive); {
 	case len(pods) > 0 && len(ofFamily(pods, family)) == 0:
 		cause, f.Sources = "in "+phrase.List(pods, describe), append(f.Sources, sourcesOf(pods)...)
-		f.Fix = fmt.Sprintf("turn %s off in %s, or add %s to the pod range and re-create each node", family, cni.Title, network.Range)
+		f.Fix = fmt.Sprintf("turn %s off in %s, or make the cluster dual-stack%s", family, cni.Title, k.byMigration(network.Range))
 	case len(lacking) > 0:
 		cause = "on " + lacking.withBlocks()
 		f.Fix = fmt.Sprintf("turn %s off in %s until each such node is drained, deleted and registered again", family, cni.Title)

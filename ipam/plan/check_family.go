@@ -54,15 +54,18 @@ func (k *checker) compareFamilies(pods []Network, ordered bool) bool {
 	switch {
 	case len(podFamilies) == 1 && len(serviceFamilies) == 1 && podFamilies[0] != serviceFamilies[0]:
 		broken, outcome = true, "they share no family, so no Service can reach a pod"
-		fix = k.addFamily(RoleService, podFamilies[0], "use") + ", or " + k.addFamily(RolePod, serviceFamilies[0], "use")
+		fix = k.podFamilyFix("use", pods[0], serviceFamilies[0])
+		if len(k.pods) == 0 || len(ofFamily(k.pods, podFamilies[0])) > 0 { // or else the allocator's range would differ
+			fix = k.serviceFamilyFix("use", podFamilies[0]) + "; or " + fix
+		}
 	case len(podFamilies) > len(serviceFamilies):
 		lacking := otherFamily(serviceFamilies[0])
 		refused, outcome = rules.SameFamilies, fmt.Sprintf("no Service can have an %s address", lacking)
-		fix = k.addFamily(RoleService, lacking, "add")
+		fix = k.serviceFamilyFix("add", lacking) + inFront(ordered && lacking == podFamilies[0])
 	case len(podFamilies) < len(serviceFamilies):
 		lacking := otherFamily(podFamilies[0])
 		refused, outcome = rules.SameFamilies, fmt.Sprintf("%s Services will have no endpoints", lacking)
-		fix = k.addFamily(RolePod, lacking, "add")
+		fix = k.podFamilyFix("add", pods[0], lacking) + inFront(ordered && lacking == serviceFamilies[0])
 	case ordered && podFamilies[0] != serviceFamilies[0]:
 		refused, outcome = rules.SamePrimary, "pods and Services will differ in their primary family"
 		fix = fmt.Sprintf("put the %s range first in both", serviceFamilies[0])
@@ -102,9 +105,17 @@ func (k *checker) checkNodeIPFamilies() {
 	}
 }
 
-// addFamily returns the advice to use or add a range of family f.
-func (k *checker) addFamily(role Role, f cidr.Family, verb string) string {
-	return fmt.Sprintf("%s an %s %s range%s", verb, f, role, k.space.suchAsSized(role, f, usualBits(role, f)))
+// inFront returns the words for a range that must be the primary one.
+func inFront(primary bool) string {
+	if primary {
+		return ", and put it first"
+	}
+	return ""
+}
+
+// serviceFamilyFix returns the advice to use or add a service range of family f.
+func (k *checker) serviceFamilyFix(verb string, f cidr.Family) string {
+	return fmt.Sprintf("%s an %s service range%s", verb, f, k.space.suchAsSized(RoleService, f, usualBits(RoleService, f)))
 }
 
 // usualBits returns the length that installers give a pod or service range.
@@ -147,8 +158,11 @@ func (k *checker) checkRangeList(networks []Network, program Component, remedy s
 	outer := outermost(networks)
 	for _, n := range outer {
 		if _, ok := n.Range.Prefix(); !ok {
-			k.reportNetwork(CodeRefusedValue, n, fmt.Sprintf("is not a CIDR, so %s will not start", program),
-				"use a CIDR"+k.space.suchAs(n))
+			fix := "use a CIDR"
+			if k.isShown(CodeRefusedValue, SeverityError) {
+				fix = k.moveFix(n, fix)
+			}
+			k.reportNetwork(CodeRefusedValue, n, fmt.Sprintf("is not a CIDR, so %s will not start", program), fix)
 		}
 	}
 	for _, f := range bothFamilies {

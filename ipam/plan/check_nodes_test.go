@@ -48,7 +48,7 @@ func nodeCases() []checkCase {
 			"error pod-range-mismatch", `as on node "a"`},
 		{"dual-stack Flannel, single-stack node", plan.Cluster{Networks: nets(p4, p6, flannel("10.32.0.0/16"), flannel("2001:db8::/56")), Nodes: inside},
 			"error pod-range-mismatch, warning node-missing-family", `none on node "a"|turn IPv6 off in Flannel until`},
-		{"dual-stack Flannel, single-stack range", cluster(p4, flannel("10.32.0.0/16"), flannel("2001:db8::/56")), "error pod-range-mismatch", "or add 2001:db8::/56 to"},
+		{"dual-stack Flannel, single-stack range", cluster(p4, flannel("10.32.0.0/16"), flannel("2001:db8::/56")), "error pod-range-mismatch", "migrate --to 10.32.0.0/16,2001:db8::/56"},
 		{"single-stack Flannel, dual-stack node", plan.Cluster{Networks: nets(p4, p6, flannel("10.32.0.0/16")), Nodes: dual}, "", ""},
 		{"only 0.0.0.0/0 covers range and blocks", plan.Cluster{Allocator: plan.Tolerant, Networks: nets(pods("172.20.0.0/16"), flannel("10.32.0.0/16")), Nodes: inside},
 			"error pod-range-mismatch, info node-foreign", "Network to 172.20.0.0/16, and re-create"},

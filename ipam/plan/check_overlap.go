@@ -265,13 +265,17 @@ func (k *checker) reportOverlap(key overlapKey, others []*area) {
 		a, b = b, a
 	}
 	shared, _ := a.Range.Intersect(b.Range)
-	fix, toChange := k.overlapFix(a, b)
+	code := fmt.Sprintf("overlap-%s-%s", a.Role, b.Role)
+	fix, toChange := "", a
+	if k.isShown(code, key.verdict.severity) {
+		fix, toChange = k.overlapFix(a, b, others)
+	}
 	sources := []Source{toChange.Source, key.wide.Source}
 	for _, o := range phrase.Named(others) {
 		sources = append(sources, o.Source)
 	}
 	k.report(Finding{
-		Code: fmt.Sprintf("overlap-%s-%s", a.Role, b.Role), Severity: key.verdict.severity,
+		Code: code, Severity: key.verdict.severity,
 		Message: fmt.Sprintf("%s overlaps %s: %s", describe(key.wide.Network),
 			phrase.List(others, func(o *area) string { return describe(o.Network) }), key.verdict.outcome),
 		Fix: fix, Range: shared, Sources: sources,

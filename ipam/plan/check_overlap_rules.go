@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"example.com/cidrplan/cidr"
-	"example.com/cidrplan/internal/phrase"
 )
 
 // A verdict is the effect of an overlap. The zero verdict means that it is harmless.
@@ -65,7 +64,12 @@ func (o *overlapRules) verdict(a, b *area) verdict {
 	case b.class == tentativeRange:
 		return verdict{SeverityWarning, "if that comes into use on a node, the node loses its route to these addresses"}
 	case a.Role == RolePod:
-		return o.podVerdict(a, b)
+		v := o.podVerdict(a, b)
+		if b.Role == RoleService && a.class <= cniPool && a.Range.Covers(b.Range) && o.detectsByClusterCIDR() {
+			v.outcome += "; kube-proxy also treats those Service addresses as pods' and stops masquerading, " +
+				"which can cut workers off from the API server's Service"
+		}
+		return v
 	case a.Role == RoleService:
 		return verdict{SeverityError, "a Service can be given an address that is already in use, and will take its traffic"}
 	case a.class == strictPool && b.class == strictPool && a.Component == b.Component:
@@ -106,6 +110,11 @@ func (o *overlapRules) podVerdict(pods, other *area) verdict {
 	return verdict{SeverityError, "pods can be given addresses that are in use, and traffic will be misrouted"}
 }
 
+// detectsByClusterCIDR reports whether kube-proxy runs, and tells pod traffic by the pod range.
+func (c Cluster) detectsByClusterCIDR() bool {
+	return !c.ProxyDisabled && (c.Proxy == nil || c.Proxy.DetectLocalMode == "" || c.Proxy.DetectLocalMode == detectByClusterCIDR)
+}
+
 // inUse reports whether r touches a node's block from which pods get addresses.
 func (o *overlapRules) inUse(r cidr.Range) bool {
 	return o.cniBlocks.Overlaps(r) || o.blocks.Overlaps(r) && (o.usesPodCIDRs || !o.assigned.Overlaps(r))
@@ -131,34 +140,32 @@ func (o *overlapRules) leftOf(pods cidr.Range) string {
 }
 
 // overlapFix returns the fix for an overlap, and the area that it changes: the
-// one that is easier to move.
-func (k *checker) overlapFix(a, b *area) (string, *area) {
+// one that is easier to move. others are all the areas that the wider one meets.
+func (k *checker) overlapFix(a, b *area, others []*area) (string, *area) {
 	move := func(x *area) string {
-		return fmt.Sprintf("move the %s to free addresses%s", noun(x.Network), k.space.suchAs(x.Network))
+		return k.moveFix(x.Network, fmt.Sprintf("move the %s to free addresses", noun(x.Network)))
 	}
 	switch {
 	case a.class == strayBlock:
 		return "re-create each such node, so that it gets another block, or move the " + noun(b.Network), a
+	case a.class == unusedRange && k.Allocator == ControllerManager && k.isLive(a.Network) && !a.restates() && !k.usesPodCIDRs:
+		return stopAllocating + ", and then set it to the range that pods use", a
 	case a.class == unusedRange:
-		return "set it to the range that pods use, or " + move(a), a
+		return "set it to the range that pods use", a
 	case b.row().BridgeConfig != "":
-		return fmt.Sprintf("give %s another range in %s%s", b.row().Title, b.row().BridgeConfig, k.space.suchAs(b.Network)), b
+		return k.moveFix(b.Network, fmt.Sprintf("give %s another range in %s", b.row().Title, b.row().BridgeConfig)), b
 	case a.Role == RoleNode:
-		return "take the nodes' addresses out of the pool" + without(b.Range, a.Range), b
+		return k.withoutFix("take the nodes' addresses out of the pool", b.Network, k.space.machines()), b
 	case a.Role == RoleLoadBalancer:
-		return "take the shared addresses out of one of them" + without(a.Range, b.Range), a
+		shared := []cidr.Range{b.Range}
+		for _, o := range others {
+			if o != a {
+				shared = append(shared, o.Range)
+			}
+		}
+		return k.withoutFix("take the shared addresses out of the pool", a.Network, newAddressSet(shared)), a
 	case b.Role == RoleLoadBalancer, b.Role == RoleVIP:
-		return fmt.Sprintf("move the %s to free addresses that clients can reach%s; or %s", noun(b.Network), k.space.suchAs(b.Network), move(a)), b
+		return k.moveFix(b.Network, fmt.Sprintf("move the %s to free addresses that clients can reach", noun(b.Network))) + "; or " + move(a), b
 	}
 	return move(a), a
-}
-
-// without spells out what is left of a pool when r is taken from it.
-func without(pool, r cidr.Range) string {
-	left := cidr.Subtract([]cidr.Range{pool}, []cidr.Range{r})
-	if len(left) == 0 {
-		return ""
-	}
-	shared, _ := pool.Intersect(r)
-	return fmt.Sprintf(": %s without %s is %s", pool, rangeText(shared), phrase.List(left, cidr.Range.String))
 }

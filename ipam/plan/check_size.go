@@ -3,7 +3,6 @@ package plan
 import (
 	"cmp"
 	"fmt"
-	"net/netip"
 	"slices"
 
 	"example.com/cidrplan/cidr"
@@ -30,82 +29,86 @@ func (k *checker) blockLimits(n Network) (string, component.BlockLimits) {
 
 // checkMasks reports the first rule that each pod range breaks.
 func (k *checker) checkMasks() {
-	reported := make(map[cidr.Range]bool)
-	apply := func(n Network, check func(Network) (problem, fix string)) {
-		if reported[n.Range] || n.Draining {
+	type setting struct { // a CNI's pool has its own block size
+		cidr.Range
+		isCNIPool bool
+	}
+	reported := make(map[setting]bool)
+	apply := func(n Network, check func(Network) string) {
+		key := setting{n.Range, n.isCNIPool()}
+		if reported[key] || n.Draining {
 			return
 		}
-		if problem, fix := check(n); problem != "" {
-			reported[n.Range] = true
+		if problem := check(n); problem != "" {
+			reported[key] = true
 			var mask Source
 			if !n.isCNIPool() {
 				mask = k.maskSource(n.Range.Family())
+			}
+			var fix string
+			if k.isShown(CodeNodeMask, SeverityError) {
+				fix = k.resizeFix(n, false)
 			}
 			k.reportNetwork(CodeNodeMask, n, problem, fix, mask)
 		}
 	}
 	for _, n := range sorted(slices.Concat(k.pods, filter(k.cniPools, Network.isCNIPool))) {
-		apply(n, func(n Network) (string, string) {
-			who, limits := k.blockLimits(n)
-			return k.maskProblem(n, who, limits)
-		})
+		apply(n, k.blockProblem)
 	}
 	for _, n := range k.withBits(sorted(k.withRole(RolePod))) {
 		apply(n, k.validationProblem)
 	}
 	for _, n := range sorted(k.livePods()) {
-		if !k.sharesBlocks(n) {
-			apply(n, emptyBlocks)
-		}
+		apply(n, k.emptyBlocks)
 	}
 }
 
-// maskProblem returns how the pod range n and its block length break the limits, and the fix.
-func (k *checker) maskProblem(n Network, who string, limits component.BlockLimits) (problem, fix string) {
+// sizeProblem returns the first rule that the pod range n would break if it took effect.
+func (k *checker) sizeProblem(n Network) string {
+	if k.Allocator == CNI && !n.isCNIPool() {
+		return k.validationProblem(n)
+	}
+	return cmp.Or(k.blockProblem(n), k.validationProblem(n), k.emptyBlocks(n))
+}
+
+func (k *checker) blockProblem(n Network) string {
+	who, limits := k.blockLimits(n)
+	return maskProblem(n, who, limits)
+}
+
+// maskProblem returns how the pod range n and its block length break the limits.
+func maskProblem(n Network, who string, limits component.BlockLimits) string {
 	f, length := n.Range.Family(), prefixBits(n.Range)
 	shortest, longest := f.BitLen()-cmp.Or(limits.MaxHostBits, f.BitLen()-1), f.BitLen()-limits.MinHostBits
 	switch gap := limits.MaxGap.Of(f); {
 	case n.Bits < shortest || n.Bits > longest:
-		return fmt.Sprintf("cannot be cut into /%d blocks: %s takes /%d to /%d", n.Bits, who, shortest, longest),
-			fmt.Sprintf("use a node mask within those limits, such as /%d", min(max(defaultBits(f), shortest, length), longest))
+		return fmt.Sprintf("cannot be cut into /%d blocks: %s takes /%d to /%d", n.Bits, who, shortest, longest)
 	case !holdsBlock(n):
-		wider := max(n.Bits-8, byFamily(f, 12, 32))
-		return fmt.Sprintf("is a /%d, and holds no whole /%d block: %s refuses that, and no node gets one", length, n.Bits, who),
-			fmt.Sprintf("use a node mask of /%d or longer, or a wider range%s", length, k.space.suchAsSized(RolePod, f, min(wider, n.Bits)))
+		return fmt.Sprintf("is a /%d, and holds no whole /%d block: %s refuses that, and no node gets one", length, n.Bits, who)
 	case gap > 0 && n.Bits-length > gap:
-		return fmt.Sprintf("is %d bits shorter than its /%d blocks: %s refuses more than %d", n.Bits-length, n.Bits, who, gap),
-			fmt.Sprintf("narrow the range to %s, or use a node mask of /%d or shorter", narrowed(n.Range, n.Bits-gap), length+gap)
+		return fmt.Sprintf("is %d bits shorter than its /%d blocks: %s refuses more than %d", n.Bits-length, n.Bits, who, gap)
 	}
-	return "", ""
-}
-
-// narrowed returns the first prefix of that length in the prefix that covers r.
-func narrowed(r cidr.Range, length int) netip.Prefix {
-	cover, _ := cidr.Supernet(r)
-	return netip.PrefixFrom(cover.Addr(), length)
+	return ""
 }
 
 // validationProblem is like maskProblem, for the rules that an installer adds.
-func (k *checker) validationProblem(n Network) (problem, fix string) {
+func (k *checker) validationProblem(n Network) string {
 	f, rules := n.Range.Family(), n.row().Validates
 	switch {
 	case hostBits(n.Range) < rules.MinHostBits:
-		return fmt.Sprintf("has only %d addresses: %s refuses less than a /%d", n.Range.Size(), rules.By, f.BitLen()-rules.MinHostBits),
-			"use a wider range" + k.space.suchAsSized(RolePod, f, usualBits(RolePod, f))
+		return fmt.Sprintf("has only %d addresses: %s refuses less than a /%d", n.Range.Size(), rules.By, f.BitLen()-rules.MinHostBits)
 	case rules.MaxMaskGap == 0, rules.MaskIfAllocating && k.Allocator != ControllerManager:
-		return "", ""
+		return ""
 	}
-	return k.maskProblem(n, rules.By, component.BlockLimits{MaxGap: component.PerFamily[int]{IPv4: rules.MaxMaskGap, IPv6: rules.MaxMaskGap}})
+	return maskProblem(n, rules.By, component.BlockLimits{MaxGap: component.PerFamily[int]{IPv4: rules.MaxMaskGap, IPv6: rules.MaxMaskGap}})
 }
 
 // emptyBlocks reports blocks that a component accepts, but in which no pod fits.
-func emptyBlocks(n Network) (problem, fix string) {
-	f := n.Range.Family()
-	if f.BitLen()-n.Bits >= minBlockHostBits {
-		return "", ""
+func (k *checker) emptyBlocks(n Network) string {
+	if k.sharesBlocks(n) || n.Range.Family().BitLen()-n.Bits >= minBlockHostBits {
+		return ""
 	}
-	return fmt.Sprintf("is cut into /%d blocks, which leave no address for a pod", n.Bits),
-		fmt.Sprintf("use a shorter node mask, such as /%d", max(defaultBits(f), prefixBits(n.Range)))
+	return fmt.Sprintf("is cut into /%d blocks, which leave no address for a pod", n.Bits)
 }
 
 func (k *checker) checkServiceSizes() {
@@ -145,7 +148,7 @@ func (k *checker) serviceSizeProblem(n Network, rules component.Validation) (pro
 	}
 	if most := rules.MaxServiceHostBits; most > 0 && size > most {
 		return fmt.Sprintf("is too large: %s refuses more than a /%d", rules.By, f.BitLen()-most),
-			"narrow it to " + narrowed(n.Range, f.BitLen()-most).String()
+			"narrow it to " + prefixAround(n.Range.From(), f.BitLen()-most).String()
 	}
 	return "", ""
 }

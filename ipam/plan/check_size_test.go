@@ -43,7 +43,7 @@ func TestSizes(t *testing.T) { runCases(t, sizeCases()) }
 
 func sizeCases() []checkCase {
 	return []checkCase{
-		{"range smaller than a block", cluster(pods("10.32.0.0/25")), "error node-mask", "is a /25|/24 block|such as 10.192.0.0/16"},
+		{"range smaller than a block", cluster(pods("10.32.0.0/25")), "error node-mask", "is a /25|/24 block|widen the range to 10.32.0.0/16"},
 		{"range of one block", cluster(pods("10.32.0.0/24")), "", ""},
 		{"IPv6 gap", plan.Cluster{IPv6Bits: 96, Networks: nets(pods("2001:db8:0:1::/64"))}, "error node-mask", "32 bits|more than 16|2001:db8:0:1::/80"},
 		{"IPv6 gap under a tolerant allocator", plan.Cluster{IPv6Bits: 96, Allocator: plan.Tolerant, Networks: nets(pods("2001:db8:0:1::/64"))}, "", ""},
@@ -67,7 +67,7 @@ func sizeCases() []checkCase {
 		{"DNS is set", plan.Cluster{Networks: nets(services("10.40.7.192/29", plan.K3s)), DNS: addrs("10.40.7.194")}, "", ""},
 		{"a /64 of services, version unknown", cluster(services("2001:db8:0:1::/64")), "", ""},
 
-		{"too few blocks", plan.Cluster{ExpectedNodes: 3, Networks: nets(pods("10.32.0.0/23"))}, "error pod-capacity", "room for 2|use a /22|node mask of /25"},
+		{"too few blocks", plan.Cluster{ExpectedNodes: 3, Networks: nets(pods("10.32.0.0/23"))}, "error pod-capacity", "room for 2|widen the range to 10.32.0.0/22|node mask of /25"},
 		{"an overlap takes all blocks", plan.Cluster{ExpectedNodes: 3, Networks: nets(pods("10.100.0.0/16"), services("10.96.0.0/12"))}, "error overlap-pod-service", ""},
 		{"an overlap takes some", plan.Cluster{ExpectedNodes: 4, Networks: nets(pods("10.32.0.0/22"), services("10.32.1.128/25"))}, "error pod-capacity, warning overlap-pod-service", "room for 3"},
 		{"just enough blocks", plan.Cluster{ExpectedNodes: 2, Networks: nets(pods("10.32.0.0/23"))}, "", ""},
@@ -78,7 +78,7 @@ func sizeCases() []checkCase {
 		{"blocks that the CNI ignores", plan.Cluster{ExpectedNodes: 3, Networks: nets(pods("10.32.0.0/23"), pods("10.32.0.0/23", plan.Calico))}, "warning pod-capacity", "ignores"},
 		{"Cilium runs out", plan.Cluster{ExpectedNodes: 3, Networks: nets(pods("10.32.0.0/23", plan.Cilium))}, "error pod-capacity", ""},
 		{"Calico borrows", plan.Cluster{ExpectedNodes: 5, Networks: nets(pods("10.32.0.0/24", plan.Calico))}, "warning pod-capacity", "borrow"},
-		{"Calico runs out", plan.Cluster{ExpectedNodes: 3, PodsPerNode: 110, Networks: nets(pods("10.32.0.0/24", plan.Calico))}, "error pod-capacity", "256 addresses|use a /23"},
+		{"Calico runs out", plan.Cluster{ExpectedNodes: 3, PodsPerNode: 110, Networks: nets(pods("10.32.0.0/24", plan.Calico))}, "error pod-capacity", "256 addresses|widen the range to 10.32.0.0/23"},
 		{"Calico's block is no limit", plan.Cluster{ExpectedNodes: 3, PodsPerNode: 110, Networks: nets(pods("10.32.0.0/16", plan.Calico))}, "", ""},
 		{"too many pods", plan.Cluster{IPv4Bits: 26, PodsPerNode: 110, Networks: nets(pods("10.32.0.0/16"))}, "error pod-capacity", "64 addresses|node mask of /25"},
 		{"barely too many pods", plan.Cluster{PodsPerNode: 254, Networks: nets(pods("10.32.0.0/16"))}, "warning pod-capacity", "lower maxPods to 253"},

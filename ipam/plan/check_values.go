@@ -109,8 +109,8 @@ func (k *checker) checkSpecialRanges() {
 			}
 			reported[key] = true
 			fix := "use an address that other machines can reach"
-			if n.Role != RoleNode {
-				fix = "use private or global addresses" + k.space.suchAs(n)
+			if n.Role != RoleNode && k.isShown(CodeSpecialRange, severity) {
+				fix = k.moveFix(n, "use private or global addresses")
 			}
 			k.report(Finding{
 				Code: CodeSpecialRange, Severity: severity, Range: n.Range, Sources: []Source{n.Source}, Fix: fix,

@@ -25,8 +25,11 @@ func (m *migrator) checkTarget() []Finding {
 	for _, r := range m.addedService() {
 		after.Networks = append(after.Networks, Network{Role: RoleService, Name: m.services[0].Name, Component: m.services[0].Component, Range: r})
 	}
+	// With no Nodes, the fixes are those for a range that is not in use yet.
 	for _, n := range m.Nodes {
-		after.Nodes = append(after.Nodes, Node{Name: n.Name, Addresses: n.Addresses, Source: n.Source})
+		for _, a := range n.Addresses {
+			after.Networks = append(after.Networks, Network{Role: RoleNode, Name: n.Name, Range: rangeOfAddr(a), Source: n.Source})
+		}
 	}
 	target := newAddressSet(rangesOf(m.target))
 	return filter(Check(after), func(f Finding) bool {

@@ -67,7 +67,7 @@ func (m *migrator) changeInstaller(change installerChange, why ...string) {
 	if change.services != nil {
 		services = m.setServices(change.services)
 	}
-	how := append(why, m.settings.Apply)
+	how := slices.Concat(why, []string{m.settings.Apply})
 	if changes(m.state, services...) {
 		how = append(how, m.settings.ApplyServices)
 	}

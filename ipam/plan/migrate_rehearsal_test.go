@@ -44,32 +44,38 @@ const (
 	oldIPv4, oldIPv6 = "10.32.0.0/16", "fd00:32::/56"
 )
 
+var (
+	allInstallers = []plan.Component{plan.Kubeadm, "", plan.K3s, plan.RKE2, plan.Talos, plan.TalosNetwork}
+	allCNIs       = []string{otherCNI, flannel, canal, builtIn, ciliumNodes, calico, clusterPool, multiPool}
+	allChanges    = []string{moveNear, moveFar, widenRange, narrowRange, smallerBlocks, largerBlocks, addFamily, dropFamily}
+)
+
 // A scenario is a healthy cluster and a change to it.
 type scenario struct {
-	installer        plan.Component
-	cni, change      string
-	dualStack        bool
-	allocator        plan.Component // of a tolerant allocator's pools, if there is one
-	proxy            string         // "read", "unread" or "disabled"
-	dumped           bool           // the control plane's flags and the ServiceCIDR are read too
-	nativeRouting    bool
-	nodes, servers   int
-	blocksBetween    int // the free blocks after each node's
-	kubernetesMinor  int
-	onlyNodesOnPools bool // kube-controller-manager does not allocate beside the CNI's pools
+	installer       plan.Component
+	cni, change     string
+	dualStack       bool
+	allocator       plan.Component // of a tolerant allocator's pools, if there is one
+	proxy           string         // "read", "unread" or "disabled"
+	dumped          bool           // the control plane's flags and the ServiceCIDR are read too
+	nativeRouting   bool
+	nodes, servers  int
+	blocksBetween   int // the free blocks after each node's
+	kubernetesMinor int
+	noPodCIDRs      bool // kube-controller-manager does not allocate beside the CNI's pools
 }
 
 func drawScenario(t *rapid.T) scenario {
 	s := scenario{
-		installer: rapid.SampledFrom([]plan.Component{plan.Kubeadm, "", plan.K3s, plan.RKE2, plan.Talos, plan.TalosNetwork}).Draw(t, "installer"),
-		cni:       rapid.SampledFrom([]string{otherCNI, flannel, canal, builtIn, ciliumNodes, calico, clusterPool, multiPool}).Draw(t, "CNI"),
-		change:    rapid.SampledFrom([]string{moveNear, moveFar, widenRange, narrowRange, smallerBlocks, largerBlocks, addFamily, dropFamily}).Draw(t, "change"),
+		installer: rapid.SampledFrom(allInstallers).Draw(t, "installer"),
+		cni:       rapid.SampledFrom(allCNIs).Draw(t, "CNI"),
+		change:    rapid.SampledFrom(allChanges).Draw(t, "change"),
 		dualStack: rapid.Bool().Draw(t, "dual-stack"), dumped: rapid.Bool().Draw(t, "dumped"),
 		proxy:     rapid.SampledFrom([]string{"read", "unread", "disabled"}).Draw(t, "kube-proxy"),
 		allocator: rapid.SampledFrom([]plan.Component{"", "", "", plan.NodeIPAM}).Draw(t, "allocator"),
 		nodes:     rapid.IntRange(1, 4).Draw(t, "nodes"), servers: rapid.IntRange(1, 3).Draw(t, "servers"),
 		blocksBetween: rapid.SampledFrom([]int{0, 60}).Draw(t, "gaps"), kubernetesMinor: rapid.IntRange(31, 34).Draw(t, "version"),
-		nativeRouting: rapid.Bool().Draw(t, "native routing"), onlyNodesOnPools: rapid.Bool().Draw(t, "no podCIDRs"),
+		nativeRouting: rapid.Bool().Draw(t, "native routing"), noPodCIDRs: rapid.Bool().Draw(t, "no podCIDRs"),
 	}
 	return s.normalized()
 }
@@ -176,7 +182,7 @@ func (s scenario) cluster() plan.Cluster {
 			}
 		})
 	}
-	if s.hasPools() && s.onlyNodesOnPools {
+	if s.hasPools() && s.noPodCIDRs {
 		c.Allocator = plan.CNI
 	}
 	for i := range s.nodes {
@@ -397,6 +403,19 @@ func (s scenario) rehearse(t *rapid.T) {
 	}
 	// Users plan again as they go, and follow the new plan.
 	s.follow(t, rapid.SampledFrom(states).Draw(t, "halfway"))
+}
+
+func TestWhichMigrationsFit(t *testing.T) {
+	for _, installer := range allInstallers {
+		for _, cni := range allCNIs {
+			for _, change := range allChanges {
+				s := scenario{installer: installer, cni: cni, change: change, proxy: "read", nodes: 1, kubernetesMinor: 34}.normalized()
+				m, err := plan.Migrate(s.cluster(), s.target())
+				require.NoError(t, err)
+				assert.Equal(t, s.fits(), m.Fits, "%+v: %v", s, m.Findings)
+			}
+		}
+	}
 }
 
 func TestSourcesAreOnlyQuoted(t *testing.T) {

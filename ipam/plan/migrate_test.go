@@ -19,10 +19,10 @@ func target(podRanges string) plan.Target {
 	return plan.Target{Pods: cidr.MustParseDualStack(podRanges)}
 }
 
-// live returns a cluster of two nodes in 10.16.0.0/22, with more networks.
-func live(more ...plan.Network) plan.Cluster {
+// live returns a cluster of two nodes in 10.16.0.0/22.
+func live() plan.Cluster {
 	return plan.Cluster{
-		Networks: append(nets(pods("10.16.0.0/22", plan.Kubeadm), services("10.96.0.0/12", plan.Kubeadm)), more...),
+		Networks: nets(pods("10.16.0.0/22", plan.Kubeadm), services("10.96.0.0/12", plan.Kubeadm)),
 		Nodes:    nodes(node("a", "10.16.1.0/24", "192.0.2.1"), node("b", "10.16.0.0/24", "192.0.2.2")),
 		Proxy:    &proxyConfig{ClusterCIDR: "10.16.0.0/22"},
 	}

@@ -119,17 +119,20 @@ func (k *checker) checkProxy(p proxy) {
 		return
 	}
 	env := k.environment(Node{OS: p.os})
-	for _, problem := range p.problems(env) {
+	problems := p.problems(env)
+	// These lists are as long as the cluster is large, and are the same on every node.
+	env.PodRanges, env.VirtualServers = nil, env.VirtualServers[:min(len(env.VirtualServers), 1)]
+	fixes := k.checkProxyOnNodes(p, env)
+	for _, problem := range problems {
+		problem.Fix = cmp.Or(fixes[problem], problem.Fix)
 		k.reportProblem(p, problem, nil)
 	}
-	env.PodRanges, env.VirtualServers = nil, nil // checked above, and as long as the cluster is large
-	k.checkProxyOnNodes(p, env)
 }
 
 // checkNodeCIDRDetection reports a kube-proxy that tells local pods by podCIDRs
 // that the pods do not use. See waitForPodCIDR in kubernetes/kubernetes cmd/kube-proxy/app.
 func (k *checker) checkNodeCIDRDetection() {
-	if k.ProxyDisabled || k.Proxy == nil || k.Proxy.DetectLocalMode != detectByNodeCIDR {
+	if k.ProxyDisabled || k.Proxy == nil || !strings.EqualFold(k.Proxy.DetectLocalMode, detectByNodeCIDR) {
 		return
 	}
 	f := Finding{
@@ -147,8 +150,9 @@ func (k *checker) checkNodeCIDRDetection() {
 	k.report(f)
 }
 
-// checkProxyOnNodes reports the problems caused by a node's kernel or kubelet.
-func (k *checker) checkProxyOnNodes(p proxy, env proxymode.Environment) {
+// checkProxyOnNodes reports the problems caused by a node's kernel or kubelet. It
+// returns a narrower fix for each other problem whose fix does not suit some node.
+func (k *checker) checkProxyOnNodes(p proxy, env proxymode.Environment) map[proxymode.Problem]string {
 	type platform struct {
 		kernel  string
 		kubelet proxymode.Version
@@ -165,12 +169,15 @@ func (k *checker) checkProxyOnNodes(p proxy, env proxymode.Environment) {
 		}
 	}
 	everywhere := p.problems(env)
-	affected := make(map[proxymode.Problem]nodeGroup)
+	affected, fixes := make(map[proxymode.Problem]nodeGroup), make(map[proxymode.Problem]string)
 	for key, nodes := range platforms {
 		env.Kernel, env.Kubelet = key.kernel, key.kubelet
 		for _, problem := range p.problems(env) {
-			if !slices.Contains(everywhere, problem) {
+			i := slices.IndexFunc(everywhere, func(e proxymode.Problem) bool { return e.Message == problem.Message })
+			if i < 0 {
 				affected[problem] = append(affected[problem], nodes...)
+			} else if common := everywhere[i]; len(problem.Fix) < len(cmp.Or(fixes[common], common.Fix)) {
+				fixes[common] = problem.Fix
 			}
 		}
 	}
@@ -179,6 +186,7 @@ func (k *checker) checkProxyOnNodes(p proxy, env proxymode.Environment) {
 	}) {
 		k.reportProblem(p, problem, affected[problem])
 	}
+	return fixes
 }
 
 func (k *checker) reportProblem(p proxy, problem proxymode.Problem, nodes nodeGroup) {

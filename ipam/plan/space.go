@@ -48,7 +48,7 @@ type spaceRequest struct {
 
 func (s *freeSpace) load() {
 	s.suggested = make(map[spaceRequest]cidr.Range)
-	s.taken = append(s.heldBlocks(), s.nodeAddresses()...)
+	s.taken = slices.Concat(s.heldBlocks(), s.heldCNIBlocks(), s.nodeAddresses())
 	for _, n := range s.valid {
 		if n.Role == RoleNode && !isAddress(n.Range) {
 			s.subnets = append(s.subnets, n.Range)
@@ -116,10 +116,15 @@ func (s *freeSpace) near(r cidr.Range, length int) cidr.Range {
 // widen returns the CIDR of that length around r. It returns the zero Range unless
 // that is private, as r may be the only public space that its user owns.
 func widen(r cidr.Range, length int) cidr.Range {
-	if wider := cidr.RangeOfPrefix(netip.PrefixFrom(r.From(), length).Masked()); wider.Covers(r) && isPrivate(wider) {
+	if wider := prefixAround(r.From(), length); wider.Covers(r) && isPrivate(wider) {
 		return wider
 	}
 	return cidr.Range{}
+}
+
+// prefixAround returns the CIDR of that length that contains a, or the zero Range.
+func prefixAround(a netip.Addr, length int) cidr.Range {
+	return cidr.RangeOfPrefix(netip.PrefixFrom(a, length).Masked())
 }
 
 func isPrivate(r cidr.Range) bool {
@@ -152,6 +157,12 @@ func suchAs(r cidr.Range) string {
 		return ", such as " + rangeText(r)
 	}
 	return ""
+}
+
+// machines returns the addresses of nodes, and the VIPs.
+func (s *freeSpace) machines() addressSet {
+	stated := filter(s.valid, func(n Network) bool { return n.Role == RoleVIP || n.Role == RoleNode && isAddress(n.Range) })
+	return newAddressSet(append(rangesOf(stated), s.nodeAddresses()...))
 }
 
 // nodeAddresses returns the valid addresses of all nodes.
