@@ -90,6 +90,11 @@ func TestComponentRules(t *testing.T) {
 	}
 }
 
+func TestAPIServerLimitsTheServiceRangeBefore134(t *testing.T) {
+	c := plan.Cluster{Version: v1(33), Networks: nets(services("10.96.0.0/11", plan.KubeAPIServer))}
+	assert.Equal(t, []string{"error service-size"}, summary(plan.Check(c)))
+}
+
 func TestDefaultBlockSizes(t *testing.T) {
 	for c, want := range map[plan.Component]string{plan.Calico: "1024 262144", plan.Cilium: "256 65536"} {
 		rows := cluster(pods("10.32.0.0/16", c), pods("fd00::/104", c)).Capacity()

@@ -62,6 +62,8 @@ func TestK3s(t *testing.T) {
 			k3sDefaults + " node=192.0.2.3/32,advertised",
 			"ipv4Bits:22,podsPerNode:500,proxy:{mode:ipvs,ipvs:{excludeCIDRs:[10.0.0.1/32,10.0.0.2/32,10.0.0.3/32],strictARP:true}}", ""},
 		{"its own default mode", "kube-proxy-arg: [detect-local-mode=NodeCIDR]", "", "proxy:{mode:iptables,detectLocalMode:NodeCIDR}", ""},
+		{"RKE2 has the same", "cni: canal\nnode-ip: 2001:db8::3\nkube-proxy-arg: [ipvs-strict-arp]",
+			"pod=fd00:42::/56,default service=fd00:43::/112,default node=2001:db8::3/128", "proxy:{mode:iptables,ipvs:{strictARP:true}}", ""},
 		{"its port", "cluster-init: true\nhttps-listen-port: 443", k3sDefaults, "apiPort:443", ""},
 		{"no proxy", "disable-kube-proxy: true", k3sDefaults, "proxyDisabled:true", ""},
 		{"RKE2's Calico takes the pod range", "cni: [multus, calico]\ncluster-cidr: 10.32.0.0/16",
@@ -140,6 +142,7 @@ func TestKind(t *testing.T) {
 		{"one range under dual", kind("networking: {ipFamily: dual, podSubnet: 10.32.0.0/16, disableDefaultCNI: true}, nodes: [{}]"),
 			"pod=10.32.0.0/16 service=10.96.0.0/16,default service=fd00:10:96::/112,default", "", ""},
 		{"two ranges need dual", kind("networking: {podSubnet: '10.32.0.0/16,fd00::/56'}"), "pod=10.32.0.0/16 pod=fd00::/56 service=10.96.0.0/16,default", "", "flag-conflict"},
+		{"its own default mode", kind(`kubeadmConfigPatches: ["{kind: KubeProxyConfiguration, detectLocalMode: NodeCIDR}"]`), defaults, "proxy:{mode:iptables,detectLocalMode:NodeCIDR}", ""},
 		{"no such family", kind("networking: {ipFamily: both}"), "", "", "invalid-value"},
 		{"patches", kind(`networking: {serviceSubnet: 10.41.0.0/16, kubeProxyMode: nftables}, kubeadmConfigPatches: [` +
 			`"{kind: ClusterConfiguration, networking: {serviceSubnet: 10.40.0.0/16}}", "{kind: KubeProxyConfiguration, mode: ipvs}"], ` +

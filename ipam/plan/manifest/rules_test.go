@@ -285,3 +285,41 @@ func checkCNIs(t *testing.T, want map[string]string) {
 		assert.Equal(t, want, strings.TrimSpace(fmt.Sprintf("%s %s %s", cni.Name, cni.IPAM, cni.Manager)), files)
 	}
 }
+
+// Each of these installers hands its pod range, and any flags, to kubeadm.
+func TestInstallersBuiltOnKubeadm(t *testing.T) {
+	const calico = "---\n{apiVersion: operator.tigera.io/v1, kind: Installation, spec: {}}\n"
+	longMask := "---\n" + component("kube-controller-manager", "--allocate-node-cidrs", "--node-cidr-mask-size=25")
+	for name, config := range map[string]string{
+		"kubeadm":     kubeadm("networking: {podSubnet: 10.0.0.0/8, serviceSubnet: 172.20.0.0/16}"),
+		"kind":        object("kind.x-k8s.io/v1alpha4", "Cluster", "a", "networking: {podSubnet: 10.0.0.0/8, serviceSubnet: 172.20.0.0/16}"),
+		"cluster-api": object("cluster.x-k8s.io/v1beta2", "Cluster", "a", "spec: {clusterNetwork: {pods: {cidrBlocks: [10.0.0.0/8]}}}"),
+		"kubespray":   "{kube_pods_subnet: 10.0.0.0/8, kube_service_addresses: 172.20.0.0/16, kube_network_plugin: cni}\n",
+	} {
+		assert.Empty(t, errorsOf(read(t, config+longMask)), "%s: kubeadm does not see this flag", name)
+		assert.Contains(t, networks(read(t, config+calico)), "pod=10.0.0.0/8,default", "%s: Calico finds the range", name)
+	}
+	checkOutcomes(t, []outcome{{
+		"Calico's operator keeps to kind's range", object("kind.x-k8s.io/v1alpha4", "Cluster", "a", "") +
+			object("operator.tigera.io/v1", "Installation", "default", "spec: {calicoNetwork: {ipPools: [{cidr: 10.32.0.0/16}]}}"), "pod-range-mismatch", "",
+	}})
+}
+
+// Each installer's range displaces another program's default.
+func TestInstallersTakePrecedence(t *testing.T) {
+	apiServer := "\n" + component("kube-apiserver", "--v=2")
+	for _, config := range []string{
+		object("cluster.x-k8s.io/v1beta2", "Cluster", "a", "spec: {controlPlaneRef: {kind: Other}, clusterNetwork: {services: {cidrBlocks: [10.40.0.0/16]}}}"),
+		"{apiVersion: v1, baseDomain: example.test, networking: {serviceNetwork: [10.40.0.0/16]}}",
+		object("eksctl.io/v1alpha5", "ClusterConfig", "a", "kubernetesNetworkConfig: {serviceIPv4CIDR: 10.40.0.0/16}"),
+	} {
+		assert.NotContains(t, networks(read(t, config+apiServer)), "service=10.0.0.0/24", config)
+	}
+	const k3s = "cluster-init: true\n"
+	for _, config := range []string{
+		object("cluster.x-k8s.io/v1beta2", "Cluster", "a", "spec: {controlPlaneRef: {kind: Other}, clusterNetwork: {pods: {cidrBlocks: [10.32.0.0/16]}}}"),
+		pod("image: talos-cloud-controller-manager, args: [--allocate-node-cidrs, --controllers=nodeipam, --cluster-cidr=10.32.0.0/16]"),
+	} {
+		assert.Equal(t, "pod=10.32.0.0/16 service=10.43.0.0/16,default", networks(read(t, k3s+config)), config)
+	}
+}

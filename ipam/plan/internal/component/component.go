@@ -38,7 +38,7 @@ type Row struct {
 	OnePoolKind  bool              // its pod and load-balancer pools are one kind of object, and none may overlap
 	PodKeys      PerFamily[string] // the settings that hold its pod ranges
 
-	SharesPodRange bool   // a CNI's default pool can follow its pod range
+	SharesPodRange bool   // a CNI's default pool can follow its pod range; BoundsPools implies it
 	FollowsPods    bool   // its default pool is such a pod range, or that of an installer that bundles it
 	SparePods      string // where its default pool moves if a host has an address in it
 	BoundsPools    bool   // pools that an operator creates must lie in its pod range

@@ -24,14 +24,14 @@ var installers = []Row{
 	{
 		Name: "kubeadm", Upstream: "kubernetes/kubernetes cmd/kubeadm/app/apis/kubeadm/validation/validation.go",
 		Pods: Installer, Services: Installer, DefaultServices: kubeadmServices,
-		Validates: kubeadmRules, SharesPodRange: true, BoundsPools: true,
+		Validates: kubeadmRules, BoundsPools: true,
 		Reconfigure: &byKubeadm,
 	},
 	{
 		Name: "kind", Upstream: "kubernetes-sigs/kind pkg/apis/config/v1alpha4/default.go",
 		Pods: Installer, DefaultPods: PerFamily[string]{"10.244.0.0/16", "fd00:10:244::/56"},
 		Services: Installer, DefaultServices: PerFamily[string]{"10.96.0.0/16", "fd00:10:96::/112"},
-		Validates: kubeadmRules, SharesPodRange: true, BoundsPools: true, DefaultCNI: "kindnet", ProxyMode: proxymode.IPTables,
+		Validates: kubeadmRules, BoundsPools: true, DefaultCNI: "kindnet", ProxyMode: proxymode.IPTables,
 	},
 	{
 		Name: "cluster-api", Upstream: "kubernetes-sigs/cluster-api bootstrap/kubeadm/reconcilers/kubeadmconfig/kubeadmconfig_controller.go",
