@@ -185,6 +185,9 @@ func (s *poolSet) describe(h *holder, out *Allocation) {
 
 // appendDescribed appends what h holds to list.
 func (s *poolSet) appendDescribed(list []Allocation, h *holder) []Allocation {
+	if len(list) == cap(list) {
+		list = slices.Grow(list, len(list)) // append alone grows a long list by only a quarter
+	}
 	list = append(list, Allocation{})
 	s.describe(h, &list[len(list)-1])
 	return list
