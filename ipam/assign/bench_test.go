@@ -2,6 +2,7 @@ package assign_test
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"net/netip"
 	"testing"
 
@@ -12,11 +13,13 @@ import (
 	"example.com/cidrplan/ipam/assign"
 )
 
+var podPool = ipam.Pool{Name: "pods", Ranges: ranges("10.0.0.0/8")}
+
 // eachSize runs a benchmark on a Tracker in which every object holds one /24.
 func eachSize(b *testing.B, run func(b *testing.B, f *fixture, objects []assign.Object)) {
 	for _, n := range []int{5_000, 50_000} {
 		b.Run(fmt.Sprint(n), func(b *testing.B) {
-			f, objects := newFixture(b, 0, ipam.Pool{Name: "pods", Ranges: ranges("10.0.0.0/8")}), make([]assign.Object, n)
+			f, objects := newFixture(b, 0, podPool), make([]assign.Object, n)
 			for i := range objects {
 				block := netip.PrefixFrom(netip.AddrFrom4([4]byte{10, byte(i >> 8), byte(i), 0}), 24)
 				objects[i] = assign.Object{Owner: fmt.Sprintf("%036d", i), Version: 1, Blocks: []netip.Prefix{block}}
@@ -80,4 +83,29 @@ func BenchmarkSync(b *testing.B) {
 			require.NoError(b, err)
 		}
 	})
+}
+
+// eachNewTracker is like eachSize, but times load on a new Tracker, per object.
+func eachNewTracker(b *testing.B, load func(f *fixture, objects []assign.Object)) {
+	eachSize(b, func(b *testing.B, _ *fixture, objects []assign.Object) {
+		rand.New(rand.NewPCG(1, 1)).Shuffle(len(objects), func(i, j int) { // a list is in no order of address
+			objects[i].Blocks[0], objects[j].Blocks[0] = objects[j].Blocks[0], objects[i].Blocks[0]
+		})
+		for b.Loop() {
+			load(newFixture(b, 0, podPool), objects)
+		}
+		b.ReportMetric(float64(b.Elapsed())/float64(b.N*len(objects)), "ns/object")
+	})
+}
+
+func BenchmarkFill(b *testing.B) {
+	eachNewTracker(b, func(f *fixture, objects []assign.Object) {
+		for _, o := range objects {
+			must(f.Propose(assign.Object{Owner: o.Owner}, anyBlock))
+		}
+	})
+}
+
+func BenchmarkFirstSync(b *testing.B) {
+	eachNewTracker(b, func(f *fixture, objects []assign.Object) { f.sync(objects...) })
 }
