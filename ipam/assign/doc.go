@@ -47,13 +47,13 @@
 //			addrs[cidr.FamilyOf(p.Addr())] = p
 //		}
 //
-//		// Ask for what the user requested, and for any family that is still missing.
+//		// Ask only for what will be written, or it would stay pending.
 //		var wants []assign.Want
-//		if !svc.requested.IsZero() {
-//			wants = append(wants, assign.Want{CIDRs: svc.requested})
-//		}
 //		for _, f := range svc.families {
-//			if _, requested := svc.requested.Get(f); !requested && !addrs[f].IsValid() {
+//			if p, ok := svc.requested.Get(f); ok {
+//				exact, _ := cidr.NewDualStack(p) // p is valid
+//				wants = append(wants, assign.Want{CIDRs: exact})
+//			} else if !addrs[f].IsValid() {
 //				wants = append(wants, assign.Want{Request: ipam.Request{Families: []cidr.Family{f}}})
 //			}
 //		}
@@ -89,6 +89,8 @@
 // ports allow sharing is for the caller to check. To move an object out of a
 // draining or removed pool, look for blocks whose Status in [Tracker.Blocks] is
 // not [ipam.Active], propose new ones, and leave the old ones out of the write.
+// A Block.Conflict is repaired the same way, but both holders show it: move only
+// one of them.
 //
 // # Rules for the caller
 //

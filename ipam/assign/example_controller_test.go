@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"net/netip"
 	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
 
 	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/ipam"
@@ -36,13 +39,13 @@ func (c *controller) reconcile(svc service) error {
 		addrs[cidr.FamilyOf(p.Addr())] = p
 	}
 
-	// Ask for what the user requested, and for any family that is still missing.
+	// Ask only for what will be written, or it would stay pending.
 	var wants []assign.Want
-	if !svc.requested.IsZero() {
-		wants = append(wants, assign.Want{CIDRs: svc.requested})
-	}
 	for _, f := range svc.families {
-		if _, requested := svc.requested.Get(f); !requested && !addrs[f].IsValid() {
+		if p, ok := svc.requested.Get(f); ok {
+			exact, _ := cidr.NewDualStack(p) // p is valid
+			wants = append(wants, assign.Want{CIDRs: exact})
+		} else if !addrs[f].IsValid() {
 			wants = append(wants, assign.Want{Request: ipam.Request{Families: []cidr.Family{f}}})
 		}
 	}
@@ -71,6 +74,21 @@ func (c *controller) reconcile(svc service) error {
 		return errors.New("not the leader")
 	}
 	return errors.Join(refused, c.write(svc, next))
+}
+
+// The address would be pending at every version, and so cause one write after another.
+func TestTheControllerIgnoresARequestedAddressOfAnotherFamily(t *testing.T) {
+	f, writes := newFixture(t, 0, pool("a", "10.0.0.0/16", "fd00::/48")), 0
+	svc := service{uid: "web", families: []cidr.Family{cidr.IPv4}, requested: cidr.MustParseDualStack("10.0.7.0/24,fd00::/64")}
+	c := controller{f.Tracker, func() bool { return true }, func(_ service, addrs []netip.Prefix) error {
+		svc.addrs, svc.version, writes = addrs, svc.version+1, writes+1
+		return nil
+	}}
+	for range 3 {
+		require.NoError(t, c.reconcile(svc))
+	}
+	require.Equal(t, 1, writes)
+	f.requireAll("web 10.0.7.0/24")
 }
 
 // This runs the reconcile function of the package comment.

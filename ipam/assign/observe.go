@@ -9,8 +9,9 @@ import "example.com/cidrplan/internal/ipnum"
 //
 // The blocks are a fact, so they are never refused. They may be outside every
 // pool, reserved, or another owner's too; [Tracker.Blocks] reports that. Invalid
-// and repeated prefixes are skipped, and host bits are cleared. Observe fails,
-// with [ipam.ErrInvalid], only if o.Owner is empty.
+// and repeated prefixes are skipped, host bits are cleared, and an IPv4-mapped
+// prefix counts as IPv4. Observe fails, with [ipam.ErrInvalid], only if o.Owner
+// is empty.
 func (t *Tracker) Observe(o Object) error {
 	if o.Owner == "" {
 		return errNoOwner()
