@@ -39,7 +39,7 @@ func Example_preflight() {
 	for _, f := range plan.Check(c) { // worst first; stop on plan.SeverityError
 		fmt.Println(f.Severity, f.Code, "-", f.Fix)
 	}
-	for _, gap := range plan.Unchecked(c) { // what Check lacked the input for
+	for _, gap := range plan.Unchecked(c) { // a range or the version is unknown
 		fmt.Println("not checked:", gap.Reason)
 	}
 	// Output: error overlap-pod-service - move the pod range to free addresses, such as 10.192.0.0/16

@@ -6,9 +6,10 @@
 //
 // The package does no I/O and stores nothing. The objects are the record of who
 // holds what, and a [Tracker], which is safe for concurrent use, is an index of
-// them. It follows one rule: a block stays taken while the newest version seen
-// of an object holds it (it is held), or while a write proposed for that version
-// could still land (it is pending); and then for ReuseDelay (it is cooling).
+// them. A block is taken, and kept from other objects, in three states. It is held
+// while the newest known version of an object contains it, pending while a write
+// proposed for that version could still succeed, and cooling for
+// [Options.ReuseDelay] after either ends.
 //
 // # Writing a controller
 //
@@ -36,9 +37,9 @@
 // annotation: a write that changes nothing keeps the resourceVersion.
 //
 // There is no call to commit or to release. A write takes effect when its new
-// version is observed, and a failed write needs no cleanup. This reconciles a
-// load balancer that wants one address per IP family. On an error, it is run
-// again later on a new read.
+// version is observed, and a failed write needs no cleanup. The function below
+// reconciles a load balancer that wants one address per IP family. If it returns
+// an error, read the object again and retry later.
 //
 //	func (c *controller) reconcile(svc service) error {
 //		o := assign.Object{Owner: svc.uid, Version: svc.version, Blocks: svc.addrs, ShareKey: svc.shareKey}
@@ -84,12 +85,19 @@
 //		return errors.Join(refused, c.write(svc, next))
 //	}
 //
-// To share an address, objects have the same ShareKey and ask for it with
-// Want.CIDRs; a Want without CIDRs always gets a block of its own. Whether their
-// ports allow sharing is for the caller to check. To move an object out of a
-// draining or removed pool, look for blocks whose Status in [Tracker.Blocks] is
-// not [ipam.Active], propose new ones, and leave the old ones out of the write.
-// A Block.Conflict is repaired the same way, but both holders show it: move only
+// Make svc.requested with [cidr.DualStackOfAddrs]. One Want is served from one
+// pool, so addresses in different pools need a Want each.
+//
+// To share an address, give the objects the same ShareKey and ask for the address
+// with Want.CIDRs; a Want without CIDRs always gets a block of its own. The caller
+// must check that their ports allow sharing.
+//
+// Draining a pool moves nothing: after Reconfigure, reconcile every object. To
+// move one out of a draining or removed pool, look for blocks whose Status in
+// [Tracker.Blocks] is not [ipam.Active], propose new ones, and leave an old one
+// out of the write once it has a replacement. An object that requests the address
+// it holds keeps it, but no new object can share an address in a draining pool.
+// A Block.Conflict is repaired by a move too, but both holders show it: move only
 // one of them.
 //
 // # Rules for the caller

@@ -16,8 +16,8 @@ import (
 // Propose returns nil and [ErrNotSynced] until a [Tracker.Sync] has succeeded,
 // nil and [ErrStale] if a newer version is known or o was forgotten, and nil and
 // [ipam.ErrInvalid] if o.Owner is empty. Otherwise, a Want that cannot be served
-// gets the zero Allocation while the others stand, and the error joins the
-// [*ipam.Error] of each such Want.
+// gets the zero Allocation while the others are still granted, and the error joins
+// the [*ipam.Error] of each such Want.
 //
 // Calls for one version are alternatives, since only one write can succeed, so
 // pass all Wants at once. Wants with CIDRs are served first, then the rest, each
@@ -27,14 +27,14 @@ import (
 // for what o already has. It first takes o's own pending blocks, then its cooling
 // ones, oldest first, if an eligible pool could give them and no other owner has
 // taken a part; for two families it may take one and add the other. So a retry
-// takes nothing new. Pending blocks that are skipped stay taken, and each
-// distinct Want takes time to skip them.
+// gets the same blocks. Pending blocks that do not match the Want stay taken, and
+// each distinct Want has to scan past them.
 //
-// A Want with CIDRs is checked as by [ipam.Allocator.Claim], except that o's own
-// blocks are not in the way, nor are equal blocks that others have taken under
-// o.ShareKey. A cooling block keeps the key that it had. As with Claim, asking
-// for what o already holds succeeds, even if it is draining, foreign or in
-// conflict; [Tracker.Blocks] reports those.
+// A Want with CIDRs is checked as by [ipam.Allocator.Claim], except that it does
+// not conflict with o's own blocks, or with equal blocks that others have taken
+// under o.ShareKey. A cooling block keeps the share key that it had. As with
+// Claim, asking for what o already holds succeeds, even if it is draining, foreign
+// or in conflict; [Tracker.Blocks] reports those.
 func (t *Tracker) Propose(o Object, wants ...Want) ([]ipam.Allocation, error) {
 	if o.Owner == "" {
 		return nil, errNoOwner()

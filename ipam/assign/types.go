@@ -24,7 +24,8 @@ type Object struct {
 	// size and family. A single address is a /32 or a /128.
 	Blocks []netip.Prefix
 	// ShareKey lets objects with the same non-empty key hold equal blocks. It
-	// must come from the object too, so that it changes only with Version.
+	// must come from the object too, so that it changes only with Version. Keys are
+	// global: include the namespace if sharing must not cross namespaces.
 	ShareKey string
 }
 
@@ -61,10 +62,11 @@ type Block struct {
 // Options configures a [Tracker]. With the zero value, a block is free as soon
 // as it is given up.
 type Options struct {
-	// ReuseDelay is how long a block cools once it is given up, so that routes,
-	// ARP caches and DNS records can expire. Pending blocks cool too, since their
-	// write may have landed unseen. Cooling is not stored: a standby cools what
-	// it saw being given up, and a new Tracker cools nothing.
+	// ReuseDelay is how long a block is kept from other owners once it is given up, so
+	// that routes, ARP caches and DNS records can expire. It applies to pending blocks
+	// too, since their write may have succeeded without being observed. Cooling is not
+	// stored: a standby replica delays only the blocks that it saw being given up, and
+	// a new Tracker starts with no cooling blocks.
 	ReuseDelay time.Duration
 	// Now is the clock, usually time.Now. It is required with ReuseDelay, and
 	// must not call the Tracker.

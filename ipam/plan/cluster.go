@@ -27,7 +27,7 @@ type Cluster struct {
 	CNI       Plugin    `json:"cni,omitzero"`
 
 	Nodes []Node `json:"nodes,omitempty"`
-	// ExpectedNodes is how many nodes there will be, those in Nodes included.
+	// ExpectedNodes is the total number of nodes planned, including those in Nodes.
 	ExpectedNodes int `json:"expectedNodes,omitempty"`
 	// PodsPerNode is the kubelet's maxPods.
 	PodsPerNode int `json:"podsPerNode,omitempty"`
@@ -41,9 +41,9 @@ type Cluster struct {
 	// overlaps, list it in Networks too, with RoleVIP.
 	Endpoint string `json:"endpoint,omitempty"`
 
-	// Proxy is kube-proxy's configuration on Linux nodes. If it is nil, that is
-	// unknown or kube-proxy does not run, and it is not checked. One that is written
-	// for Windows stands in for a nil Windows.Proxy, unless all Nodes run Linux.
+	// Proxy is kube-proxy's configuration on Linux nodes. If it is nil, kube-proxy is
+	// not checked. A configuration written for Windows is used in place of a nil
+	// Windows.Proxy, unless all Nodes run Linux.
 	Proxy *proxymode.Config `json:"proxy,omitempty"`
 	// ProxyVersion is kube-proxy's version on Linux nodes. If it is zero, Proxy is
 	// checked against Version, and version skew is not checked.
@@ -84,13 +84,14 @@ type Allocator string
 
 // The allocators.
 const (
-	// ControllerManager is kube-controller-manager. It takes one range a family,
-	// and exits at start-up if a node's block lies outside.
+	// ControllerManager is kube-controller-manager. It takes one range per IP family,
+	// and exits at startup if a node's block lies outside it.
 	ControllerManager Allocator = ""
-	// Tolerant is a controller that leaves such nodes alone, as package ipam does.
+	// Tolerant is a controller that keeps running when a node's block is outside its
+	// ranges, and lets the node keep it, as package ipam does.
 	Tolerant Allocator = "tolerant"
-	// Cloud is a controller with --cidr-allocator-type=CloudAllocator. It is tolerant,
-	// and may take a node's IPv6 block from the subnet that the node is on.
+	// Cloud is a controller with --cidr-allocator-type=CloudAllocator. It behaves like
+	// Tolerant, and may take a node's IPv6 block from the subnet that the node is on.
 	Cloud Allocator = "cloud"
 	// CNI means that podCIDRs are ignored: the CNI manages the pod ranges itself.
 	CNI Allocator = "cni"
@@ -140,12 +141,13 @@ type ExternalIP struct {
 
 // A Workload is a controller that must run before the CNI can, such as a cloud
 // controller or a node IPAM controller. The zero Workload is an ordinary pod,
-// which cannot.
+// which cannot start without the CNI.
 type Workload struct {
 	Name        string `json:"name"`
 	HostNetwork bool   `json:"hostNetwork,omitempty"`
-	// ToleratesNotReady is about the taint node.kubernetes.io/not-ready:NoSchedule.
-	// Set it for a static pod too, which no taint stops.
+	// ToleratesNotReady says that it tolerates the taint
+	// node.kubernetes.io/not-ready:NoSchedule. Set it for a static pod too, which no
+	// taint stops.
 	ToleratesNotReady bool `json:"toleratesNotReady,omitempty"`
 	// AwaitsCloud says that it is the cloud controller, and yet does not tolerate
 	// node.cloudprovider.kubernetes.io/uninitialized, the taint that it removes.

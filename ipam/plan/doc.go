@@ -17,4 +17,29 @@
 //
 // No function changes its arguments, so all are safe for concurrent use. Equal
 // input gives equal output.
+//
+// # Writing a preflight
+//
+// Put each input where Check looks for it:
+//
+//	pod and service CIDRs   Networks, with RolePod or RoleService and the installer as Component
+//	the CNI's own range     another RolePod network, with Calico, Cilium or Flannel as Component
+//	node addresses          Nodes[i].Addresses, or Networks with RoleNode
+//	the number of nodes     ExpectedNodes
+//	the control plane VIP   Networks, with RoleVIP; set VirtualServer if IPVS balances it
+//	a load-balancer range   Networks, with RoleLoadBalancer; set Layer2 if it is announced by ARP
+//	kube-proxy's mode       Proxy.Mode, exactly as typed; nftables also needs Nodes[i].Kernel
+//	the Kubernetes version  Version, from proxymode.ParseVersion
+//	unparsable text         Findings, with CodeInvalidValue and SeverityError
+//
+// Parse CIDRs with [cidr.ParseDualStack], and addresses and "from-to" ranges with
+// [cidr.ParseRanges]. Their errors are written to be shown to the user.
+//
+// Check assumes no default ranges; only package manifest fills those in. In
+// particular, CNI.Name does not imply the CNI's range or block size. For Calico
+// or Cilium with its own pools, list the pool even if it equals the installer's
+// pod range, or pods are assumed to get addresses from their node's podCIDRs.
+//
+// Stop if a finding has [SeverityError], or if [Unchecked] reports "pod-range" or
+// "service-range". Show the other findings and gaps, and continue.
 package plan

@@ -7,7 +7,7 @@ import (
 	"example.com/cidrplan/internal/phrase"
 )
 
-// A Finding is one thing wrong with a [Cluster], or many of one kind.
+// A Finding is one problem in a [Cluster], or a group of problems of one kind.
 type Finding struct {
 	// Code is one of the Code constants here or in proxymode, "overlap-" and two
 	// roles, or a code from [Cluster.Findings]. Codes are stable; wording is not.
@@ -64,7 +64,7 @@ const (
 // A Severity says how much a [Finding] matters.
 type Severity string
 
-// The severities, worst first.
+// The severities, worst first. They are strings, so compare them with == only.
 const (
 	SeverityError   Severity = "error"   // something will fail
 	SeverityWarning Severity = "warning" // something may fail, now or later

@@ -12,11 +12,13 @@ type Network struct {
 	Role  Role       `json:"role"`
 	Name  string     `json:"name,omitempty"` // of the pool or object, if it has one
 	Range cidr.Range `json:"range,omitzero"`
-	// Written is Range as its source spells it, if that is not canonical. It is
-	// never set for a field that is meant to have host bits, such as Docker's bip.
+	// Written is Range as its source spells it, if that is not canonical, as after
+	// [cidr.ParsePrefixLenient]. Check then reports [CodeNonCanonical]. It is never
+	// set for a field that is meant to have host bits, such as Docker's bip.
 	Written string `json:"written,omitempty"`
 
-	// Component is the one that is configured with the range, and whose rules apply to it.
+	// Component is the program or object that is configured with the range. Its rules,
+	// such as kubeadm's size limits, apply to the range.
 	Component Component `json:"component,omitempty"`
 	// Default says that no one wrote the range: it is the component's default.
 	Default bool `json:"default,omitempty"`
@@ -32,9 +34,9 @@ type Network struct {
 	// Advertised marks the node address that an API server advertises.
 	Advertised bool `json:"advertised,omitempty"`
 	// VirtualServer marks a VIP that is balanced with IPVS, as by kube-vip's
-	// lb_enable.
+	// lb_enable. Only such a VIP is checked against kube-proxy's ipvs.excludeCIDRs.
 	VirtualServer bool `json:"virtualServer,omitempty"`
-	// Tentative marks a reserved range that its owner only may come to use, such
+	// Tentative marks a reserved range that is not in use yet but may be later, such
 	// as one of Docker's default-address-pools.
 	Tentative bool `json:"tentative,omitempty"`
 
@@ -74,7 +76,7 @@ const (
 	// Kubernetes itself. The flags of the first two override what an installer says.
 	KubeAPIServer         Component = "kube-apiserver"
 	KubeControllerManager Component = "kube-controller-manager"
-	KubeProxy             Component = "kube-proxy" // only restates the pod range
+	KubeProxy             Component = "kube-proxy" // holds only a copy of the pod range
 	ServiceCIDR           Component = "servicecidr"
 
 	// Installers.

@@ -3,9 +3,11 @@ package plan
 import "example.com/cidrplan/cidr"
 
 // A Plugin describes a cluster's CNI plugin, apart from its ranges, which are
-// in [Cluster.Networks]. Whatever is zero is unknown.
+// in [Cluster.Networks]. Zero fields are unknown.
 type Plugin struct {
-	// Name is [Flannel], [Canal], [Calico], [Cilium] or the name of another plugin.
+	// Name is [Flannel], [Canal], [Calico], [Cilium] or the name of another plugin, in
+	// lower case. It implies neither IPAM nor a range: add the plugin's range to
+	// Networks, with [RolePod] and the plugin as its Component.
 	Name Component `json:"name,omitempty"`
 	IPAM IPAM      `json:"ipam,omitempty"`
 	// Manager deploys the plugin and owns its settings: an installer that bundles

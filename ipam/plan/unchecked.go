@@ -26,8 +26,11 @@ func (g Gap) String() string {
 }
 
 // Unchecked returns what [Check] could not check in c, in the order listed for
-// [Gap], or nil. Check skips a rule whose inputs are unset, so report these
-// beside its findings, and do not call a cluster sound if a range is unknown.
+// [Gap], or nil. Report these beside Check's findings, and do not report success
+// if a range is unknown.
+//
+// Only those four gaps are reported. Other unset inputs, such as Nodes,
+// ExpectedNodes, Proxy or a node's Kernel, skip their checks without a Gap.
 func Unchecked(c Cluster) []Gap {
 	r := resolve(c)
 	var gaps []Gap
