@@ -16,8 +16,8 @@ import (
 //
 // Claim fails with [ErrInvalid] for a bad request, or if cidrs is empty or not
 // of the families in req.Families. It fails with [ErrConflict] if the owner
-// holds something else, or if a part is reserved or held by others, of which
-// [Error.Holder] is the first by name. Otherwise it fails with [ErrNoPool]
+// holds something else, or if a part is reserved or held by others; [Error.Holder]
+// is then the first of them by name. Otherwise it fails with [ErrNoPool]
 // unless req.Within and a single eligible pool both cover cidrs.
 func (a *Allocator) Claim(req Request, cidrs cidr.DualStack) (held Allocation, err error) {
 	if err := req.validate(); err != nil {

@@ -12,7 +12,8 @@ type Config struct {
 	// Pools are tried in this order. They may overlap.
 	Pools []Pool `json:"pools"`
 	// Reserved is never handed out: service ranges, VIPs, node addresses.
-	// Neither is ::ffff:0:0/96, which most programs would read as IPv4.
+	// The range ::ffff:0:0/96 is never handed out either, since most programs would
+	// read it as IPv4.
 	Reserved []cidr.Range `json:"reserved,omitempty"`
 }
 

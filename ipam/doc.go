@@ -26,8 +26,8 @@
 // fd00::/8 in /128s is an ordinary pool. A call about one owner or one block uses
 // indexes, and does not scan the holders, pools or ranges. Its cost does grow with
 // the number of distinct block sizes among the pools, and with the number of
-// full SkipEnds ranges that overlap each other. Memory that released holders
-// used is kept for later ones.
+// full SkipEnds ranges that overlap each other. The memory of released holders is
+// kept and reused.
 //
 // An [Allocator] is safe for concurrent use. The other types are plain values.
 //

@@ -29,7 +29,7 @@ var (
 type Error struct {
 	Pool   string      // the pool at fault; on exhaustion, the first one tried
 	Field  string      // the field at fault, as JSON names it: "ipv4Bits", "owner"
-	Holder string      // the owner whose blocks are in the way
+	Holder string      // the owner of the conflicting blocks
 	Family cidr.Family // the family at fault; on exhaustion, the one that Pool ran out of
 
 	errorCause

@@ -8,7 +8,7 @@ import (
 // CheckUpgrade returns what breaks or silently changes if c is kept while the
 // cluster moves from env.Version to the release to, fatal problems first. An API
 // server or kubelet older than to is assumed to be upgraded too. Problems that [Check]
-// reports already are left out, unless they turn fatal. If to is zero, the
+// reports already are left out, unless they become fatal. If to is zero, the
 // result is nil.
 func CheckUpgrade(c Config, env Environment, to Version) []Problem {
 	if to.IsZero() {

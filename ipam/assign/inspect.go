@@ -9,7 +9,7 @@ import (
 
 // Blocks returns the held, pending and cooling blocks of owner, in the order of
 // [cidr.Range.Compare]. Its cost does not grow with the number of other owners,
-// except for a block that has theirs inside it.
+// unless one of its blocks contains blocks of theirs.
 func (t *Tracker) Blocks(owner string) []Block {
 	t.lock()
 	defer t.mu.Unlock()

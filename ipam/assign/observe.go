@@ -7,11 +7,11 @@ import "example.com/cidrplan/internal/ipnum"
 // the last one seen is ignored. A newer one replaces the object's blocks and
 // share key, and ends its pending blocks.
 //
-// The blocks are a fact, so they are never refused. They may be outside every
-// pool, reserved, or another owner's too; [Tracker.Blocks] reports that. Invalid
-// and repeated prefixes are skipped, host bits are cleared, and an IPv4-mapped
-// prefix counts as IPv4. Observe fails, with [ipam.ErrInvalid], only if o.Owner
-// is empty.
+// The blocks are already in use, so they are never refused. They may be outside
+// every pool, reserved, or another owner's too; [Tracker.Blocks] reports that.
+// Invalid and repeated prefixes are skipped, host bits are cleared, and an
+// IPv4-mapped prefix counts as IPv4. Observe fails, with [ipam.ErrInvalid], only
+// if o.Owner is empty.
 func (t *Tracker) Observe(o Object) error {
 	if o.Owner == "" {
 		return errNoOwner()

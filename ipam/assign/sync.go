@@ -5,15 +5,15 @@ import (
 	"slices"
 )
 
-// Sync reconciles the Tracker with a full list of objects, which makes up for
-// missed events. It observes each listed object and forgets the others, and it
+// Sync reconciles the Tracker with a full list of objects, to recover from missed
+// events. It observes each listed object and forgets the others, and it
 // returns the blocks of those that it forgot, as they were.
 //
 // The function list must read the store when it is called, not a cache or an
 // earlier snapshot, and must return every object, with or without blocks. The
-// Tracker stays usable while it runs, and calls made in that time win over the
-// list: an owner that is forgotten stays so, and one that gets a new version is
-// not forgotten. Syncs run one at a time, so list must not call Sync.
+// Tracker stays usable while it runs, and calls made in that time take precedence
+// over the list: an owner that is forgotten stays so, and one that gets a new
+// version is not forgotten. Syncs run one at a time, so list must not call Sync.
 //
 // If list fails, Sync returns an error that wraps its error. If list is nil or
 // returns an empty owner, Sync fails with [ipam.ErrInvalid]. Nothing changes then.

@@ -44,8 +44,9 @@ type Want struct {
 type Block struct {
 	Owner  string
 	Prefix netip.Prefix
-	// Pool is the pool of this block alone, or "" if the block is foreign. If
-	// pools overlap, it is any that covers the block.
+	// Pool names the pool that covers this block, regardless of the owner's other
+	// blocks, or is "" if the block is foreign. If pools overlap, it is any that
+	// covers the block.
 	Pool   string
 	Status ipam.Status
 	// Pending means that the block was proposed for the newest version of the

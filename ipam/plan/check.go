@@ -13,9 +13,9 @@ import (
 // problems that [proxymode.Check] finds, and c.Findings.
 //
 // Findings of one kind are grouped: a message names a few members and counts the
-// rest, and beyond ten findings of one code and severity a last one counts those
-// left out. The time taken is O(n log n) in nodes and networks, however many of
-// them overlap. Their order does not change the findings, except as it sets the
+// rest, and after ten findings of one code and severity, one more counts the
+// omitted ones. The time taken is O(n log n) in nodes and networks, however many
+// of them overlap. Their order does not change the findings, except as it sets the
 // primary family and the order in which a CNI's pools are used.
 func Check(c Cluster) []Finding {
 	k := newChecker(c)

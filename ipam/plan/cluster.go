@@ -11,12 +11,12 @@ import (
 // JSON. Every field is optional, and the zero Cluster is valid and has no
 // findings.
 type Cluster struct {
-	// Version is the API server's.
+	// Version is the API server's version.
 	Version proxymode.Version `json:"version,omitzero"`
 
 	// Networks may state one range several times, once for each component that
-	// is configured with it. Their order matters only among the pod or service ranges of
-	// one component: the first is of the primary family, and pools are used in turn.
+	// is configured with it. Their order matters only among one component's pod or
+	// service ranges: the first is of the primary family, and pools are used in turn.
 	Networks []Network `json:"networks,omitempty"`
 
 	// IPv4Bits and IPv6Bits are the prefix lengths of a node's block, its "node
@@ -149,11 +149,12 @@ type Workload struct {
 	// node.kubernetes.io/not-ready:NoSchedule. Set it for a static pod too, which no
 	// taint stops.
 	ToleratesNotReady bool `json:"toleratesNotReady,omitempty"`
-	// AwaitsCloud says that it is the cloud controller, and yet does not tolerate
+	// AwaitsCloud says that it is the cloud controller, but does not tolerate
 	// node.cloudprovider.kubernetes.io/uninitialized, the taint that it removes.
 	AwaitsCloud bool `json:"awaitsCloud,omitempty"`
-	// DirectAPI says that it has an address for the API server other than that of
-	// the Service "kubernetes", as from KUBERNETES_SERVICE_HOST or a kubeconfig.
+	// DirectAPI says that the workload has an address for the API server other than
+	// that of the Service "kubernetes", as from KUBERNETES_SERVICE_HOST or a
+	// kubeconfig.
 	DirectAPI bool `json:"directAPI,omitempty"`
 	// AssignsPodCIDRs says that nodes get their blocks from it.
 	AssignsPodCIDRs bool   `json:"assignsPodCIDRs,omitempty"`

@@ -97,7 +97,7 @@ func ExampleCheck_staleProxy() {
 	// before you upgrade: mode "userspace" is removed from 1.26 on and this is 1.28, so kube-proxy will not start
 }
 
-// In a mixed cluster, each kube-proxy is judged against the nodes of its own OS.
+// In a mixed cluster, each kube-proxy is checked against the nodes of its own OS.
 func ExampleCheck_windows() {
 	c := plan.Cluster{
 		Version: proxymode.Version{Major: 1, Minor: 34},

@@ -17,8 +17,8 @@
 // recognized by its content. The repository's docs/formats.md lists each field
 // that is read, and the limits on input.
 //
-// These files hold keys and tokens. No error or finding quotes more of them
-// than names and the offending value.
+// These files hold keys and tokens. Errors and findings quote only names and the
+// offending value.
 //
 // Nothing here keeps state, so concurrent calls are safe.
 package manifest

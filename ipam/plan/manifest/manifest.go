@@ -21,9 +21,9 @@ type File struct {
 	Data []byte
 
 	// Discovered marks a file that was found by searching a folder, and so may be
-	// unrelated. If it cannot be decoded, it is skipped unless it holds a known kind
-	// or key. If it does and is a template, [plan.Unchecked] reports it. Only
-	// otherwise is it an error.
+	// unrelated. If it cannot be decoded and has no known kind or key, it is skipped.
+	// If it has one and is a template, [plan.Unchecked] reports it. Otherwise it is an
+	// error.
 	Discovered bool
 }
 
@@ -59,8 +59,10 @@ func (e *Error) Unwrap() error { return e.Err }
 // result names the files that were understood. Nodes are sorted by name. The
 // patches that a kustomization.yaml among the files lists are applied first.
 //
-// A bad value, and a contradiction between files, is not an error: it is put in
-// the cluster's Findings, which [plan.Check] reports with its own.
+// Bad values and contradictions between files are not errors: they are put in the
+// cluster's Findings, which [plan.Check] reports with its own. If no file sets a
+// range, a tool's full config, unlike a patch, supplies its default. The caller
+// may fill in what the files lack, such as ExpectedNodes, before checking.
 //
 // If files cannot be decoded, the error joins an [*Error] for each, and the
 // cluster holds what was read from the rest. Otherwise, if no file was understood, the
