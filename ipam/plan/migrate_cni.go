@@ -30,17 +30,21 @@ func (m *migrator) applyCNI() string {
 }
 
 // cover returns one range for each of the target's families, for a setting that
-// must cover all of pods at once. It refuses the migration if that takes in
-// addresses that do not belong to pods, beyond those that the setting has already.
+// must cover all of pods at once: the one that it has, if that is enough. It refuses
+// the migration if a wider one takes in addresses that do not belong to pods.
 func (m *migrator) cover(setting string, pods, has []cidr.Range) []cidr.Range {
 	others := filter(m.valid, func(n Network) bool { return n.Role != RolePod && n.Role != RoleService && !n.Tentative })
 	outsiders := newAddressSet(cidr.Subtract(append(rangesOf(others), m.nodeAddresses()...), has))
 	var covers []cidr.Range
 	for _, t := range m.target {
 		r := supernet(t.Range.Family(), pods, []cidr.Range{t.Range})
+		if i := slices.IndexFunc(has, func(h cidr.Range) bool { return h.Covers(r) }); i >= 0 {
+			covers = append(covers, has[i])
+			continue
+		}
 		const needs = "during the move, %s must cover old and new pods, and the smallest range that does, %s, %s"
 		switch covers = append(covers, r); {
-		case r == t.Range || newAddressSet(has).covers(r):
+		case r == t.Range:
 		case !isSafeCover(r):
 			m.refuse(needs, setting, r, "takes in public addresses")
 		case outsiders.Overlaps(r):
@@ -203,7 +207,7 @@ func (m *migrator) widenNativeRouting(pods []cidr.Range) (narrow func()) {
 	var targets []cidr.Range
 	for i, t := range m.target {
 		f := t.Range.Family()
-		if covers[i] != t.Range && (covers[i] == supernet(f, pods) || covers[i] == supernet(f, pods, m.installerRanges())) {
+		if covers[i] != t.Range && (covers[i] == supernet(f, pods) || covers[i] == supernet(f, pods, m.installerRanges(), rangesOf(m.current()))) {
 			targets = append(targets, t.Range)
 		}
 	}

@@ -15,14 +15,18 @@ import (
 // podCIDRs. Whatever filters by the pod range is widened, the allocator gets the
 // target, nodes are re-created, and the rest is narrowed again.
 func (m *migrator) movePodCIDRs() {
-	pods := m.inTargetFamilies(slices.Concat(rangesOf(m.target), rangesOf(m.current()), rangesOf(m.statements()), m.heldBlocks()))
+	pods := m.podsDuringMove()
 	direct := m.Allocator == ControllerManager && m.controllerManagerCopes()
 	m.prepareFamilies()
 	m.widenProxy(pods, direct)
 	narrowRouting := m.widenNativeRouting(pods)
 	m.widenCNI(pods)
 	if direct {
-		m.changeInstaller(installerChange{pods: rangesOf(m.target), services: m.keptServices(), others: m.serveTarget(m.stopped)})
+		change := installerChange{pods: rangesOf(m.target), services: m.keptServices(), others: m.serveTarget(m.stopped)}
+		if m.addsFamilyAtOnce() {
+			change.services = m.grownServices()
+		}
+		m.changeInstaller(change)
 	} else {
 		m.stopControllerManager(pods)
 		m.startPools()
@@ -40,6 +44,18 @@ func (m *migrator) movePodCIDRs() {
 	} else {
 		m.finishHandover()
 	}
+	if m.bundlesNetwork() {
+		m.restartForFamily()
+	}
+}
+
+// podsDuringMove returns the ranges in which pods are, or can be before the move is over.
+func (m *migrator) podsDuringMove() []cidr.Range {
+	old := m.current()
+	if len(m.Nodes) > 0 { // their blocks show what is left of the ranges that serve no new node
+		old = filter(old, func(n Network) bool { return n.isActive() && !m.stopped })
+	}
+	return m.inTargetFamilies(slices.Concat(rangesOf(m.target), rangesOf(old), m.heldBlocks()))
 }
 
 // controllerManagerCopes reports whether kube-controller-manager can serve the
@@ -47,8 +63,8 @@ func (m *migrator) movePodCIDRs() {
 // node is deleted, it frees every block of its own size that the node's touched,
 // even if another node holds a part.
 func (m *migrator) controllerManagerCopes() bool {
-	if len(m.addedFamilies()) > 0 && (m.bundlesNetwork() || component.Of(m.installer).Validates.SameFamilies) {
-		return false // a new family in the installer's range would take effect before the nodes have it
+	if m.addsFamilyAtOnce() && (len(m.moving) > 0 || len(m.Nodes) == 0) {
+		return false
 	}
 	if len(m.Nodes) == 0 { // they may hold any block
 		return len(m.current()) > 0 && m.fitsFlag(m.current())
@@ -63,6 +79,12 @@ func (m *migrator) controllerManagerCopes() bool {
 		}
 	}
 	return !shareAddresses(m.heldBlocks())
+}
+
+// addsFamilyAtOnce reports whether a family is added that, in the installer's pod
+// range, must reach the CNI or Services too. The nodes must then have it first.
+func (m *migrator) addsFamilyAtOnce() bool {
+	return len(m.addedFamilies()) > 0 && (m.bundlesNetwork() || component.Of(m.installer).Validates.SameFamilies)
 }
 
 // fitsFlag reports whether each range lies in the target's range at the same
@@ -187,9 +209,6 @@ func (m *migrator) finishHandover() {
 		change.others = m.masksToValidate()
 	}
 	m.changeInstaller(change)
-	if m.bundlesNetwork() {
-		m.restartForFamily()
-	}
 }
 
 func (m *migrator) stopNodeIPAM() {

@@ -25,6 +25,9 @@ func (m *migrator) movePools() {
 	temporary := m.temporaryPools(old)
 	pods := slices.Concat(rangesOf(m.target), rangesOf(pools), rangesOf(temporary))
 
+	if i := slices.IndexFunc(pools, func(n Network) bool { return n.Default }); i >= 0 {
+		m.warn("no pool is in the input, so the steps assume "+describe(pools[i]), "add the CNI's pools as the running cluster has them", pools[i].Source)
+	}
 	m.prepareFamilies()
 	m.widenProxy(pods, false)
 	narrowRouting := m.widenNativeRouting(pods)

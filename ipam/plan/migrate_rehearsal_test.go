@@ -3,6 +3,7 @@ package plan_test
 import (
 	"fmt"
 	"net/netip"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -402,7 +403,20 @@ func (s scenario) rehearse(t *rapid.T) {
 		require.ElementsMatch(t, to.Pods.Strings(), states[len(states)-1].CNI.NativeRouting.Strings())
 	}
 	// Users plan again as they go, and follow the new plan.
-	s.follow(t, rapid.SampledFrom(states).Draw(t, "halfway"))
+	i := rapid.IntRange(0, len(states)-1).Draw(t, "halfway")
+	again := s.follow(t, states[i])
+	if s.allocator == "" { // otherwise the new plan also offers to stop nodeipam
+		require.LessOrEqual(t, countChanges(states[i], again), countChanges(states[i], states[i:]), "no step is taken twice")
+	}
+}
+
+func countChanges(c plan.Cluster, states []plan.Cluster) (n int) {
+	for _, after := range states {
+		if !reflect.DeepEqual(c, after) {
+			c, n = after, n+1
+		}
+	}
+	return n
 }
 
 func TestWhichMigrationsFit(t *testing.T) {

@@ -271,6 +271,7 @@ func TestMigrateWarns(t *testing.T) {
 		{servers(plan.RKE2, 2), "a member that the cluster cannot spare"},
 		{servers(plan.RKE2, 3), ""},
 		{stock(plan.Kubeadm, calico), ""},
+		{cluster(pods("192.168.0.0/16", plan.Calico, byDefault)), "no pool is in the input"},
 		{stock(plan.Kubeadm, clusterPool), "guide covers only adding a range"},
 		{with(servers(plan.Kubeadm, 3), func(c *plan.Cluster) { c.Allocator = plan.CNI }), "nothing in the input assigns podCIDRs"},
 	} {
