@@ -76,6 +76,8 @@ func TestK3sPlaybooks(t *testing.T) {
 		{"RKE2's role", roleDefaults + "rke2_service_cidr: [10.43.0.0/16]\n" + groupVars + "rke2_version: v1.33.1+rke2r1\nrke2_cluster_cidr: [10.32.0.0/16]\nrke2_cni: [calico]\n" +
 			"rke2_server_options: ['service-cidr: 10.40.0.0/16', 'node-ip: {{ ip }}', {cluster-dns: 10.40.0.10}]\nrke2_loadbalancer_ip_range: {range-global: 192.0.2.16-192.0.2.31}",
 			"pod=10.32.0.0/16 pod=10.32.0.0/16,default service=10.40.0.0/16 loadbalancer=192.0.2.16/28", "version:1.33,dns:[10.40.0.10]", ""},
+		{"a name that may mean any network", groupVars + "cluster_cidr: 192.0.2.0/24", "", "", ""},
+		{"but not beside the other", groupVars + "cluster_cidr: 10.32.0.0/16\nservice_cidr: 10.40.0.0/16", "pod=10.32.0.0/16 service=10.40.0.0/16", "", ""},
 		{"another playbook", groupVars + "cluster_pod_subnet: 10.32.0.0/16\nservice_cidr: 10.40.0.0/16", "pod=10.32.0.0/16 service=10.40.0.0/16", "", ""},
 	})
 	checkCNIs(t, map[string]string{"cluster_rke2_config: {tls-san: [a]}": "canal podCIDRs rke2", conditional + "cilium_iface: eth0": "cilium pools"})

@@ -25,7 +25,6 @@ func newAnsible(c *reader.Context) reader.Reader {
 	return reader.Reader{Keys: r.document, Finish: func() {
 		r.kubespray()
 		r.k3sPlaybook()
-		r.otherPlaybook()
 	}}
 }
 
@@ -124,12 +123,17 @@ func (r *ansible) pool(name string, addresses tree.Node, by plan.Component) {
 // The names that other playbooks give to the two ranges.
 const (
 	otherPodVariables     = " cluster_pod_subnet k8s_pod_network pod_network_cidr pod_cidr pod_subnet"
-	otherServiceVariables = " cluster_service_subnet k8s_service_network service_subnet"
+	otherServiceVariables = " cluster_service_subnet k8s_service_network"
 )
 
 // otherPlaybook states ranges with no rules of their own, which any installer's config overrides.
 func (r *ansible) otherPlaybook() {
+	pods, services := r.literal(strings.Fields(otherPodVariables)...), r.literal(strings.Fields(otherServiceVariables)...)
+	// Either of these alone may be about any network, such as that of the hosts.
+	if a, b := r.literal("cluster_cidr"), r.literal("service_cidr"); (a.Exists() || pods.Exists()) && b.Exists() {
+		pods, services = pods.Or(a), services.Or(b)
+	}
 	s := field.Syntax{Component: "ansible"}
-	r.SetRanges(r.literal(strings.Fields(otherPodVariables)...), statement.Config, s.As(plan.RolePod))
-	r.SetRanges(r.literal(strings.Fields(otherServiceVariables)...), statement.Config, s.As(plan.RoleService))
+	r.SetRanges(pods, statement.Config, s.As(plan.RolePod))
+	r.SetRanges(services, statement.Config, s.As(plan.RoleService))
 }

@@ -18,8 +18,8 @@ import (
 // k3s reads the config.yaml of k3s and RKE2.
 type k3s struct {
 	*reader.Context
-	last        tree.Node      // the config that was read last
 	configs     []tree.Node    // and their drop-ins
+	last        tree.Node      // the config that was read last
 	distro      plan.Component // from the first file that shows it
 	server, cni tree.Node      // a server's config, and the setting that names a CNI
 }

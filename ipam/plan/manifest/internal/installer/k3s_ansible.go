@@ -60,9 +60,7 @@ func (r *ansible) k3sPlaybook() {
 		r.k3s.config(r.k3sConfig(), at, statement.Config, true)
 		r.Endpoint(r.literal("apiserver_endpoint", "api_endpoint", "k3s_registration_address", "rke2_api_ip"), cmp.Or(r.k3s.distro, plan.K3s))
 	} else {
-		s := field.Syntax{Component: "ansible"}
-		r.SetRanges(r.literal("cluster_cidr"), statement.Config, s.As(plan.RolePod))
-		r.SetRanges(r.literal("service_cidr"), statement.Config, s.As(plan.RoleService))
+		r.otherPlaybook()
 	}
 	r.k3s.finish()
 	r.k3sAddons()
@@ -71,13 +69,11 @@ func (r *ansible) k3sPlaybook() {
 // k3sConfig returns the config.yaml that a server's variables amount to.
 func (r *ansible) k3sConfig() field.Flags {
 	config := serverArgs(r.get("extra_server_args"))
-	for key, name := range map[string]string{
-		"cluster-cidr": "rke2_cluster_cidr", "service-cidr": "rke2_service_cidr", "cni": "rke2_cni", "disable-kube-proxy": "disable_kube_proxy",
-		"kube-apiserver-arg": "rke2_kube_apiserver_args", "kube-controller-manager-arg": "rke2_kube_controller_manager_arg",
-		"kube-proxy-arg": "rke2_kube_proxy_arg", "kubelet-arg": "rke2_kubelet_arg",
-	} {
-		config[key] = r.get(name).Or(config[key])
+	for _, key := range []string{"cluster-cidr", "service-cidr", "cni", "kube-controller-manager-arg", "kube-proxy-arg", "kubelet-arg"} {
+		config[key] = r.get("rke2_" + strings.ReplaceAll(key, "-", "_")).Or(config[key])
 	}
+	config["kube-apiserver-arg"] = r.get("rke2_kube_apiserver_args").Or(config["kube-apiserver-arg"])
+	config["disable-kube-proxy"] = r.get("disable_kube_proxy").Or(config["disable-kube-proxy"])
 	for option := range r.get("rke2_server_options").Items() {
 		add := func(doc tree.Node) { maps.Insert(config, doc.Entries()) }
 		if add(option); !isTemplate(option) {
