@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"example.com/cidrplan/internal/phrase"
+	"example.com/cidrplan/ipam/plan/internal/component"
 )
 
 // A Gap is an input that [Check] lacked, so that some checks were skipped.
@@ -34,12 +35,13 @@ func (g Gap) String() string {
 func Unchecked(c Cluster) []Gap {
 	r := resolve(c)
 	var gaps []Gap
+	mayUsePools := c.CNI.IPAM == IPAMPools || c.CNI.IPAM == "" && component.Of(c.CNI.Name).PodUse == component.OwnPool
 	switch pods := filter(r.livePods(), Network.isActive); {
-	case c.CNI.IPAM == IPAMPools && !slices.ContainsFunc(pods, Network.isCNIPool):
+	case mayUsePools && !slices.ContainsFunc(pods, Network.isCNIPool):
 		gaps = append(gaps, Gap{
 			Check:   "pod-range",
 			Reason:  "pods get their addresses from the CNI's own pools, but none was found, so those were not checked",
-			Fix:     "add the CNI's pools: its pool objects, or the config that lists them",
+			Fix:     "add the CNI's pool objects, or the config that lists its pools or sets another IPAM mode",
 			Sources: filter([]Source{c.source("cni")}, func(s Source) bool { return s != Source{} }),
 		})
 	case c.CNI.IPAM == IPAMExternal && slices.ContainsFunc(r.withRole(RoleNode), func(n Network) bool { return !isAddress(n.Range) }):

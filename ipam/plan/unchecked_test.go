@@ -60,3 +60,18 @@ func TestUncheckedGathersPlaceholders(t *testing.T) {
 		assert.Equal(t, []plan.Source{a, b}, gaps[0].Sources)
 	}
 }
+
+func TestUncheckedKnowsWhichCNIsHavePools(t *testing.T) {
+	for cni, want := range map[plan.Plugin]int{
+		{Name: plan.Cilium}:                          1,
+		{Name: plan.Calico}:                          1,
+		{Name: "antrea", IPAM: plan.IPAMPools}:       1,
+		{Name: plan.Cilium, IPAM: plan.IPAMPodCIDRs}: 0,
+		{Name: plan.Flannel}:                         0,
+	} {
+		c := plan.Cluster{Version: v1(34), CNI: cni, Networks: nets(pods("10.32.0.0/16"), services("10.40.0.0/16"))}
+		assert.Len(t, plan.Unchecked(c), want, cni)
+		c.Networks = append(c.Networks, pods("10.32.0.0/16", plan.Cilium))
+		assert.Empty(t, plan.Unchecked(c), cni)
+	}
+}
