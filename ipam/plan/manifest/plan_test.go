@@ -2,6 +2,8 @@ package manifest_test
 
 import (
 	"encoding/json"
+	"os"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -45,5 +47,15 @@ func TestSavedPlanIsCheckedLikeItsFiles(t *testing.T) {
 			beside := read(t, text+"\n-- saved.json --\n"+string(data))
 			assert.ElementsMatch(t, strings.Fields(codes(plan.Check(c))), strings.Fields(codes(plan.Check(beside))), path)
 		}
+	}
+}
+
+// The stored fixture sets every field of a Cluster.
+func TestSavedPlanLosesNoField(t *testing.T) {
+	data, err := os.ReadFile("../testdata/cluster.json")
+	require.NoError(t, err)
+	c := reflect.ValueOf(read(t, string(data)))
+	for i := range c.NumField() {
+		assert.False(t, c.Field(i).IsZero(), c.Type().Field(i).Name)
 	}
 }

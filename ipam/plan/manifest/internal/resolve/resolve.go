@@ -5,9 +5,7 @@ package resolve
 
 import (
 	"cmp"
-	"reflect"
 	"slices"
-	"strings"
 
 	"example.com/cidrplan/ipam/plan"
 	"example.com/cidrplan/ipam/plan/internal/component"
@@ -39,18 +37,6 @@ func Cluster(s *statement.Set) plan.Cluster {
 	})
 	slices.SortStableFunc(c.Nodes, func(a, b plan.Node) int { return cmp.Compare(a.Name, b.Name) })
 	return c
-}
-
-// saved fills in each setting that only a saved plan has.
-func (r resolver) saved() {
-	to, from := reflect.ValueOf(&r.Cluster).Elem(), reflect.ValueOf(r.Saved)
-	for i := range to.NumField() {
-		if to.Field(i).IsZero() && !from.Field(i).IsZero() {
-			to.Field(i).Set(from.Field(i))
-			key, _, _ := strings.Cut(to.Type().Field(i).Tag.Get("json"), ",")
-			r.Locate(key, r.SavedAt.Get(key))
-		}
-	}
 }
 
 func row(n plan.Network) *component.Row { return component.Of(n.Component) }

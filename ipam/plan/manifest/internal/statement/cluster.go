@@ -133,7 +133,6 @@ func nodeValue(n plan.Node) Value {
 // Fallback records a whole plan, for its settings. Of several, the first counts.
 func (r *Recorder) Fallback(c plan.Cluster, at tree.Node) {
 	if !r.set.SavedAt.Exists() {
-		c.Networks, c.Nodes, c.Sources, c.Files, c.Findings = nil, nil, nil, nil, nil
 		r.set.Saved, r.set.SavedAt = c, at
 	}
 }

@@ -1,0 +1,38 @@
+package resolve
+
+// saved fills in each setting that only a saved plan has.
+func (r resolver) saved() {
+	c, saved := &r.Cluster, r.Saved
+	fill(r, "version", &c.Version, saved.Version)
+	fill(r, "ipv4Bits", &c.IPv4Bits, saved.IPv4Bits)
+	fill(r, "ipv6Bits", &c.IPv6Bits, saved.IPv6Bits)
+	fill(r, "allocator", &c.Allocator, saved.Allocator)
+	fill(r, "cni", &c.CNI, saved.CNI)
+	fill(r, "expectedNodes", &c.ExpectedNodes, saved.ExpectedNodes)
+	fill(r, "podsPerNode", &c.PodsPerNode, saved.PodsPerNode)
+	fill(r, "apiPort", &c.APIPort, saved.APIPort)
+	fill(r, "endpoint", &c.Endpoint, saved.Endpoint)
+	fill(r, "proxy", &c.Proxy, saved.Proxy)
+	fill(r, "proxyVersion", &c.ProxyVersion, saved.ProxyVersion)
+	fill(r, "proxyDisabled", &c.ProxyDisabled, saved.ProxyDisabled)
+	fill(r, "layer2", &c.Layer2, saved.Layer2)
+	fill(r, "windows", &c.Windows, saved.Windows)
+	fillList(r, "dns", &c.DNS, saved.DNS)
+	fillList(r, "externalIPs", &c.ExternalIPs, saved.ExternalIPs)
+	fillList(r, "bootstrap", &c.Bootstrap, saved.Bootstrap)
+}
+
+func fill[T comparable](r resolver, key string, field *T, saved T) {
+	var zero T
+	if *field == zero && saved != zero {
+		*field = saved
+		r.Locate(key, r.SavedAt.Get(key))
+	}
+}
+
+func fillList[T any](r resolver, key string, field *[]T, saved []T) {
+	if len(*field) == 0 && len(saved) > 0 {
+		*field = saved
+		r.Locate(key, r.SavedAt.Get(key))
+	}
+}
