@@ -128,6 +128,9 @@ func (m *migrator) stopControllerManager(pods []cidr.Range) {
 	if m.Allocator == ControllerManager {
 		change.others = []edit{m.setAllocation(false)}
 		why = append(why, "kube-controller-manager cannot serve the new blocks beside the old ones.")
+		if m.Version.IsZero() {
+			why = append(why, fmt.Sprintf("First check that the cluster runs Kubernetes %s or later, which nodeipam needs.", serviceCIDRSince))
+		}
 	}
 	m.changeInstaller(change, why...)
 }
@@ -154,6 +157,9 @@ func (m *migrator) startPools() {
 	text := fmt.Sprintf("make the allocator%s give new nodes %s, and none of the old ranges", at(sourcesOf(filter(m.pods, m.isPool))...), blocks)
 	how := component.Of(m.poolOwner()).SetPools
 	switch {
+	case m.Allocator == ControllerManager && !atLeast(m.Version, serviceCIDRSince):
+		m.refuse("kube-controller-manager cannot serve the new blocks beside the old ones, and nodeipam can stand in for it "+
+			"only after an upgrade from Kubernetes %s to %s or later", m.Version, serviceCIDRSince)
 	case m.Allocator == ControllerManager:
 		text = "when no kube-controller-manager assigns blocks any more, start nodeipam, to give new nodes " + blocks
 		how = component.StartNodeIPAM
@@ -162,14 +168,21 @@ func (m *migrator) startPools() {
 	}
 	how = strings.ReplaceAll(how, "HOSTBITS", strconv.Itoa(m.target[0].Range.Family().BitLen()-m.target[0].Bits))
 	m.add([]edit{{text, func(c *Cluster) bool {
-		r := resolve(*c)
-		active := filter(r.pods, Network.isActive)
-		if r.Allocator == Tolerant && slices.EqualFunc(active, m.target, func(a, t Network) bool { return a.Range == t.Range && a.Bits == t.Bits }) {
+		if m.servesTarget(resolve(*c)) {
 			return false
 		}
 		c.Allocator, c.Networks = Tolerant, append(filter(c.Networks, func(n Network) bool { return !m.isPool(n) }), pools...)
 		return true
 	}}}, how).usesConfig = !component.Of(m.poolOwner()).OneBlockSize
+}
+
+// servesTarget reports whether a tolerant allocator gives out the target's blocks,
+// and no others. An earlier step's edit of the installer's range does not show that.
+func (m *migrator) servesTarget(r *resolved) bool {
+	isTarget := func(n, t Network) bool {
+		return n.Range == t.Range && n.Bits == t.Bits && (m.isPool(n) || slices.Equal(r.pods, m.pods))
+	}
+	return r.Allocator == Tolerant && slices.EqualFunc(filter(r.pods, Network.isActive), m.target, isTarget)
 }
 
 // handsBack reports whether nodeipam only stands in for kube-controller-manager,

@@ -1,6 +1,7 @@
 package plan_test
 
 import (
+	"cmp"
 	"fmt"
 	"net/netip"
 	"regexp"
@@ -128,8 +129,8 @@ func TestMigrateSteps(t *testing.T) {
 		{"and the ServiceCIDR is not read", dualStack(plan.Kubeadm, 33, false), target(oldIPv4), []string{
 			"SingleStack", "EnableIPv6", "serviceSubnet", start, "ServiceCIDR named kubernetes", "n0", stop, `"true"`,
 		}},
-		{"and there is no ServiceCIDR yet", dualStack(plan.Kubeadm, 32, false), target(oldIPv4), []string{
-			"SingleStack", "EnableIPv6", "serviceSubnet", start, "n0", stop, `"true"`,
+		{"and there is no ServiceCIDR yet", with(dualStack(plan.Kubeadm, 32, false), func(c *plan.Cluster) { c.Allocator = plan.Tolerant }), target(oldIPv4), []string{
+			"SingleStack", "EnableIPv6", "serviceSubnet", "Reconfigure in package ipam", "n0", "draining pools",
 		}},
 		{"Calico", stock(plan.Kubeadm, calico), moved, []string{
 			`detectLocalMode to "InterfaceNamePrefix" … interfaceNamePrefix to "cali"`,
@@ -166,8 +167,8 @@ func TestMigrateSteps(t *testing.T) {
 		{"Cilium's multi-pool", stock(plan.Kubeadm, multiPool, withoutProxy), moved, []string{
 			"spec.ipv4.cidrs to [10.33.0.0/16] … edit ciliumpodippool default", "delete ciliumnode", "podSubnet",
 		}},
-		{"an old kube-proxy", stock(plan.Kubeadm, ciliumNodes, func(c *plan.Cluster) { c.Version = v1(17) }), moved, []string{
-			`clusterCIDR to "10.32.0.0/15"`, `"false"`, start, worker, server, `clusterCIDR to "10.33.0.0/16"`, stop, "podSubnet",
+		{"an old kube-proxy", stock(plan.Kubeadm, ciliumNodes, func(c *plan.Cluster) { c.Version, c.ProxyVersion = proxymode.Version{}, v1(17) }), moved, []string{
+			`clusterCIDR to "10.32.0.0/15"`, `"false" … Kubernetes 1.33 or later`, start, worker, server, `clusterCIDR to "10.33.0.0/16"`, stop, "podSubnet",
 		}},
 		{"an allocator that needs kube-proxy", stock(plan.Kubeadm, canal, adding(pods(oldIPv4, plan.NodeIPAM)), func(c *plan.Cluster) {
 			c.Bootstrap = []plan.Workload{{HostNetwork: true, ToleratesNotReady: true, AssignsPodCIDRs: true}}
@@ -233,6 +234,7 @@ func TestMigrateRefuses(t *testing.T) {
 		{stock(plan.Talos, builtIn, func(c *plan.Cluster) {
 			c.Bootstrap = []plan.Workload{{HostNetwork: true, ToleratesNotReady: true, AssignsPodCIDRs: true}}
 		}), moved, "a cloud controller assigns", "own guide"},
+		{stock(plan.Kubeadm, flannel, func(c *plan.Cluster) { c.Version = v1(32) }), moved, "from Kubernetes 1.32 to 1.33", "such as 10.32.0.0/15;"},
 		{stock(plan.Kind, otherCNI), moved, "running kind cluster", "installer's own guide"},
 		{stock(plan.Kubeadm, flannel, adding(pods(oldIPv4, plan.ClusterAPI))), moved, "running cluster-api cluster", "installer's own guide"},
 		{stock(plan.Kubeadm, otherCNI, plugin(plan.Plugin{Name: plan.Cilium, IPAM: plan.IPAMExternal})), moved, "no procedure is known for this CNI", "CNI's own guide"},
@@ -304,16 +306,25 @@ func TestMigrateMovesTheControlPlaneEarlyOnlyForRoom(t *testing.T) {
 
 // BenchmarkMigrate moves a cluster that has a pool for each node.
 func BenchmarkMigrate(b *testing.B) {
-	for _, by := range []plan.Component{plan.NodeIPAM, plan.Calico, plan.Cilium} {
-		for _, n := range []int{1000, 10000} {
-			c := plan.Cluster{Networks: nets(services("192.168.0.0/16", plan.Kubeadm))}
+	for _, bench := range []struct {
+		name string
+		by   plan.Component
+		all  string // the range of every pool, if they share one
+	}{
+		{"nodeipam", plan.NodeIPAM, ""},
+		{"overlapping", plan.ClusterCIDR, "10.0.0.0/9"},
+		{"calico", plan.Calico, ""},
+		{"cilium", plan.Cilium, ""},
+	} {
+		for _, n := range []int{500, 5000} {
+			c := cluster(services("192.168.0.0/16", plan.Kubeadm))
 			for i := range n {
 				block, err := cidr.Subnet(netip.MustParsePrefix("10.0.0.0/9"), 24, uint64(2*i))
 				require.NoError(b, err)
-				c.Networks = append(c.Networks, pods(block.String(), by, fmt.Sprint("pool-", i)))
+				c.Networks = append(c.Networks, pods(cmp.Or(bench.all, block.String()), bench.by, fmt.Sprint("pool-", i)))
 				c.Nodes = append(c.Nodes, node(fmt.Sprint("node-", i), block.String()))
 			}
-			b.Run(fmt.Sprintf("%s/%d", by, n), func(b *testing.B) {
+			b.Run(fmt.Sprintf("%s/%d", bench.name, n), func(b *testing.B) {
 				for b.Loop() {
 					m, err := plan.Migrate(c, target("10.128.0.0/9"))
 					require.NoError(b, err)
