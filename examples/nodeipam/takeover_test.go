@@ -193,22 +193,31 @@ func (r *takeoverRun) delaySomeWrites(p *proxy) fault {
 	}
 }
 
-// startChurn deletes and creates nodes until stop is called.
+// startChurn deletes and creates nodes until stop is called. It does so
+// in bursts, which two leaders would handle in different orders.
 func (r *takeoverRun) startChurn(random *rand.Rand) (stop func()) {
 	done := make(chan struct{})
 	var churning sync.WaitGroup
 	churning.Go(func() {
 		for !closed(done) {
-			name := fmt.Sprint("node-", random.IntN(churnNodes))
 			r.churning.Lock()
-			assert.NoError(r.t, client.IgnoreNotFound(r.nodes.Delete(r.t.Context(), name, metav1.DeleteOptions{})))
-			if random.IntN(4) > 0 {
-				_, err := r.nodes.Create(r.t.Context(), newNode(name), metav1.CreateOptions{})
-				assert.NoError(r.t, err)
+			var burst sync.WaitGroup
+			for _, i := range random.Perm(churnNodes)[:1+random.IntN(12)] {
+				recreate := random.IntN(4) > 0
+				burst.Go(func() { r.replaceNode(fmt.Sprint("node-", i), recreate) })
 			}
+			burst.Wait()
 			r.churning.Unlock()
-			time.Sleep(100 * time.Millisecond)
+			time.Sleep(400 * time.Millisecond)
 		}
 	})
 	return func() { close(done); churning.Wait() }
+}
+
+func (r *takeoverRun) replaceNode(name string, recreate bool) {
+	assert.NoError(r.t, client.IgnoreNotFound(r.nodes.Delete(r.t.Context(), name, metav1.DeleteOptions{})))
+	if recreate {
+		_, err := r.nodes.Create(r.t.Context(), newNode(name), metav1.CreateOptions{})
+		assert.NoError(r.t, err)
+	}
 }
