@@ -94,6 +94,26 @@ func TestNotReadyDuringTheTakeover(t *testing.T) {
 	f.requireNoLeak(r)
 }
 
+func TestTouchThatChangesNothingIsNoFence(t *testing.T) {
+	f := newFixture(t)
+	f.create("a")
+	proxy := f.newProxy()
+	proxy.inject(func(c call) (*http.Response, error) { // as an admission webhook might
+		if c.node == "a" {
+			c.body = []byte("{}")
+			c.ContentLength = int64(len(c.body))
+		}
+		return proxy.send(c)
+	})
+	r := f.launch(&rest.Config{Host: proxy.url}, lowestPool(t, "10.1.0.0/24"))
+	r.awaitLog("the write changed nothing")
+	require.False(t, r.isLeader())
+
+	proxy.fault.Store(nil)
+	f.requireCIDRs("a", "10.1.0.0/24")
+	f.requireNoLeak(r)
+}
+
 func TestNodeDeletedDuringTheTakeover(t *testing.T) {
 	f := newFixture(t)
 	f.create("leaving", "10.1.0.0/24")

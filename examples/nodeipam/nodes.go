@@ -93,6 +93,9 @@ func (c *controller) patch(ctx context.Context, node *corev1.Node, fence *string
 	if err != nil {
 		return err
 	}
-	_, err = c.nodes.Patch(ctx, node.Name, types.MergePatchType, data, metav1.PatchOptions{})
+	written, err := c.nodes.Patch(ctx, node.Name, types.MergePatchType, data, metav1.PatchOptions{})
+	if err == nil && written.ResourceVersion == node.ResourceVersion { // which fences nothing
+		return errors.New("the write changed nothing; check that no admission webhook or policy undoes it")
+	}
 	return err
 }

@@ -29,8 +29,8 @@ import (
 const (
 	churnNodes          = 32
 	churnRanges         = `10.1.0.0/19, "fd00:1::/59"` // one block for each node, so that each is reused soon
-	takeoversPerCluster = 125
-	maxClusters         = 4
+	takeoversPerCluster = 100
+	maxClusters         = 5
 )
 
 // TestTakeovers replaces the leader repeatedly, while nodes come and go and some writes
@@ -130,7 +130,7 @@ func (r *takeoverRun) running() []*candidate {
 		p := r.newProxy()
 		p.inject(r.delaySomeWrites(p))
 		r.replicas = append(r.replicas, &candidate{r.launch(&rest.Config{Host: p.url}, r.pools,
-			"--leader-elect-lease-duration=4s", "--leader-elect-renew-deadline=2s"), p})
+			"--leader-elect-lease-duration=7s", "--leader-elect-renew-deadline=5s"), p})
 	}
 	return r.replicas
 }
@@ -183,7 +183,7 @@ func (r *takeoverRun) delaySomeWrites(p *proxy) fault {
 		c.Request = c.Clone(context.Background())
 		r.delayed.Add(1)
 		r.lateWrites.Go(func() {
-			time.Sleep(rand.N(6 * time.Second))
+			time.Sleep(rand.N(10 * time.Second))
 			if p.deliver(c) == http.StatusOK {
 				r.landedLate.Add(1)
 			}
@@ -208,7 +208,7 @@ func (r *takeoverRun) startChurn(random *rand.Rand) (stop func()) {
 			}
 			burst.Wait()
 			r.churning.Unlock()
-			time.Sleep(400 * time.Millisecond)
+			time.Sleep(700 * time.Millisecond)
 		}
 	})
 	return func() { close(done); churning.Wait() }

@@ -207,6 +207,33 @@ func TestSuccessorWaitsForAPartitionedLeader(t *testing.T) {
 	})
 }
 
+func TestNewReplicaDoesNotBelieveAShortenedDuration(t *testing.T) {
+	short := coordinationv1.LeaseSpec{HolderIdentity: new("someone"), LeaseDurationSeconds: new(int32(1))}
+	for name, tamper := range map[string]func(*cluster){
+		"edited":   func(c *cluster) { c.edit(func(l *coordinationv1.Lease) { l.Spec = short }) },
+		"replaced": func(c *cluster) { c.replace(short) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			runCluster(t, func(t *testing.T, c *cluster) {
+				c.startLeader().setPartitioned(true)
+				tamper(c)
+				require.Equal(t, leaseDuration, c.timeUntil(c.start().Held))
+			})
+		})
+	}
+}
+
+func TestReleaseFromABackupIsNotBelieved(t *testing.T) {
+	runCluster(t, func(t *testing.T, c *cluster) {
+		c.startLeader().stop()
+		backup := c.get()
+		leader, standby := c.startLeader(), c.start()
+		leader.setPartitioned(true)
+		c.restore(backup)
+		require.GreaterOrEqual(t, c.timeUntil(standby.Held), leaseDuration)
+	})
+}
+
 func TestWaitingLeaderDoesNotRelease(t *testing.T) {
 	runCluster(t, func(t *testing.T, c *cluster) {
 		c.startLeader().setPartitioned(true)

@@ -15,6 +15,9 @@ import (
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
 )
 
+// durationAnnotation repeats the lease duration of the last Lock that held the Lease.
+const durationAnnotation = "election.example.com/lease-duration"
+
 // This file has the methods that the elector calls, one at a time.
 var _ resourcelock.Interface = (*Lock)(nil)
 
@@ -54,10 +57,8 @@ func (l *Lock) Create(ctx context.Context, record resourcelock.LeaderElectionRec
 	}
 	ctx, cancel := l.requestContext(ctx)
 	defer cancel()
-	lease, err := l.leases.Create(ctx, &coordinationv1.Lease{
-		ObjectMeta: metav1.ObjectMeta{Namespace: l.config.Namespace, Name: l.config.Name},
-		Spec:       l.specOf(record),
-	}, metav1.CreateOptions{})
+	lease := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: l.config.Namespace, Name: l.config.Name}}
+	lease, err := l.leases.Create(ctx, l.withRecord(lease, record), metav1.CreateOptions{})
 	if err != nil {
 		return err
 	}
@@ -73,8 +74,7 @@ func (l *Lock) Update(ctx context.Context, record resourcelock.LeaderElectionRec
 	}
 	ctx, cancel := l.requestContext(ctx)
 	defer cancel()
-	lease.Spec = l.specOf(record)
-	lease, err = l.leases.Update(ctx, lease, metav1.UpdateOptions{})
+	lease, err = l.leases.Update(ctx, l.withRecord(lease, record), metav1.UpdateOptions{})
 	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
 		// The Lease has changed or is gone. The elector's next Get tells how, but may be slow.
 		l.mu.Lock()
@@ -112,7 +112,7 @@ func (l *Lock) beginUpdate(releasing bool) (*coordinationv1.Lease, error) {
 	return l.last.DeepCopy(), nil
 }
 
-var errReleased = fmt.Errorf("%w: the Lease was released", ErrLost)
+var errReleased = fmt.Errorf("%w: this replica is stopping, or could not renew the Lease", ErrLost)
 
 // renewed records a successful write of this replica's record.
 func (l *Lock) renewed(lease *coordinationv1.Lease, record resourcelock.LeaderElectionRecord) error {
@@ -137,15 +137,15 @@ func (l *Lock) renewed(lease *coordinationv1.Lease, record resourcelock.LeaderEl
 func (l *Lock) observe(lease *coordinationv1.Lease) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	sameObject := l.last != nil && l.last.UID == lease.UID
+	continues := l.last != nil && l.last.UID == lease.UID && !isOlder(lease, l.last)
 	switch {
 	case l.termStarted():
 		if reason := l.lossReason(lease); reason != "" {
 			return l.lose(reason)
 		}
-	case sameObject && equality.Semantic.DeepEqual(l.last.Spec, lease.Spec):
+	case continues && equality.Semantic.DeepEqual(l.last.Spec, lease.Spec):
 		// The Lease is running out.
-	case isReleased(lease) && (sameObject || l.last == nil):
+	case isReleased(lease) && (continues || l.last == nil):
 		l.notBefore = time.Time{}
 	default:
 		l.waitOut(lease)
@@ -157,7 +157,6 @@ func (l *Lock) observe(lease *coordinationv1.Lease) error {
 // lossReason returns "" if lease still stands for this replica's term.
 func (l *Lock) lossReason(lease *coordinationv1.Lease) string {
 	record := recordOf(lease)
-	order, err := resourceversion.CompareResourceVersion(lease.ResourceVersion, l.last.ResourceVersion)
 	switch {
 	case lease.UID != l.last.UID:
 		return "was deleted"
@@ -165,33 +164,49 @@ func (l *Lock) lossReason(lease *coordinationv1.Lease) string {
 		return fmt.Sprintf("has the holder %q", record.HolderIdentity)
 	case record.LeaderTransitions != recordOf(l.last).LeaderTransitions:
 		return "has had another holder"
-	case err == nil && order < 0:
+	case isOlder(lease, l.last):
 		return "was restored from a backup"
 	}
 	return ""
 }
 
 // waitOut assumes that a leader renewed just before the Lease changed from l.last to lease.
-// The change may have been an edit or a deletion, so the old duration counts as well as the new.
+// The change may have been an edit or a deletion, so the old Lease counts as well as the new.
 func (l *Lock) waitOut(lease *coordinationv1.Lease) {
-	wait := durationOf(lease)
+	wait := l.writeWindow(lease)
 	if l.last != nil {
-		wait = max(wait, durationOf(l.last))
-	}
-	if recordOf(lease).HolderIdentity == "" {
-		wait = max(wait, l.config.LeaseDuration)
+		wait = max(wait, l.writeWindow(l.last))
 	}
 	if until := time.Now().Add(wait); until.After(l.notBefore) {
 		l.notBefore = until
 	}
 }
 
-func (l *Lock) specOf(record resourcelock.LeaderElectionRecord) coordinationv1.LeaseSpec {
+// writeWindow bounds how long the last holder of lease may write after a renewal. The spec may
+// have been edited, so a duration shorter than this replica's is believed only from the annotation.
+func (l *Lock) writeWindow(lease *coordinationv1.Lease) time.Duration {
+	window, err := time.ParseDuration(lease.Annotations[durationAnnotation])
+	if err != nil {
+		window = l.config.LeaseDuration
+	}
+	return max(window, durationOf(lease))
+}
+
+// withRecord stores record in lease.
+func (l *Lock) withRecord(lease *coordinationv1.Lease, record resourcelock.LeaderElectionRecord) *coordinationv1.Lease {
 	if record.HolderIdentity == l.identity {
 		// Other replicas must wait as long as Held assumes, whatever the elector was told.
-		record.LeaseDurationSeconds = int(l.config.LeaseDuration / time.Second)
+		duration := l.config.LeaseDuration.Truncate(time.Second)
+		record.LeaseDurationSeconds = int(duration.Seconds())
+		metav1.SetMetaDataAnnotation(&lease.ObjectMeta, durationAnnotation, duration.String())
 	}
-	return resourcelock.LeaderElectionRecordToLeaseSpec(&record)
+	lease.Spec = resourcelock.LeaderElectionRecordToLeaseSpec(&record)
+	return lease
+}
+
+func isOlder(a, b *coordinationv1.Lease) bool {
+	order, err := resourceversion.CompareResourceVersion(a.ResourceVersion, b.ResourceVersion)
+	return err == nil && order < 0
 }
 
 // isReleased recognizes what the elector writes when it stops: no holder, and a duration of one
