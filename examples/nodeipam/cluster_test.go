@@ -148,17 +148,21 @@ func manifestObjects(t testing.TB) []*unstructured.Unstructured {
 	for _, name := range manifestFiles(t) {
 		data, err := os.ReadFile(name)
 		require.NoError(t, err)
-		for decoder := utilyaml.NewYAMLToJSONDecoder(bytes.NewReader(data)); ; {
-			var object unstructured.Unstructured
-			err := decoder.Decode(&object)
-			if errors.Is(err, io.EOF) {
-				break
-			}
-			require.NoError(t, err, name)
-			objects = append(objects, &object)
-		}
+		objects = append(objects, decodeObjects(t, data)...)
 	}
 	return objects
+}
+
+func decodeObjects(t testing.TB, manifest []byte) (objects []*unstructured.Unstructured) {
+	for decoder := utilyaml.NewYAMLToJSONDecoder(bytes.NewReader(manifest)); ; {
+		var object unstructured.Unstructured
+		err := decoder.Decode(&object)
+		if errors.Is(err, io.EOF) {
+			return objects
+		}
+		require.NoError(t, err, "%s", manifest)
+		objects = append(objects, &object)
+	}
 }
 
 func writeKubeconfig(t testing.TB, config *rest.Config) string {

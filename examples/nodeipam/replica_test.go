@@ -59,11 +59,15 @@ func startController(t testing.TB, args ...string) *process {
 	return startProcess(t, self, args...)
 }
 
-// startControllerManager runs kube-controller-manager's node IPAM alone, serving no port.
+// startControllerManager runs only kube-controller-manager's node IPAM.
 func (f *fixture) startControllerManager(args ...string) *process {
+	return f.startControllerManagerWith(append(args, "--controllers=node-ipam-controller", "--allocate-node-cidrs")...)
+}
+
+// startControllerManagerWith runs kube-controller-manager, listening on no port.
+func (f *fixture) startControllerManagerWith(args ...string) *process {
 	return startProcess(f.t, filepath.Join(os.Getenv("KUBEBUILDER_ASSETS"), "kube-controller-manager"), append(args,
-		"--kubeconfig="+writeKubeconfig(f.t, f.env.Config), "--controllers=node-ipam-controller",
-		"--allocate-node-cidrs", "--bind-address=127.0.0.1", "--secure-port=0")...)
+		"--kubeconfig="+writeKubeconfig(f.t, f.env.Config), "--bind-address=127.0.0.1", "--secure-port=0")...)
 }
 
 func (p *process) log() string {

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Runs the tests of every package in this module on a real kube-apiserver and etcd, and fails if any is skipped.
-# Arguments go to `go test`. Unless KUBEBUILDER_ASSETS names a directory with etcd, kube-apiserver
-# and kube-controller-manager, they are fetched from conda-forge, once, into the user's cache.
+# Arguments go to `go test`. Unless KUBEBUILDER_ASSETS names a directory with etcd, kube-apiserver,
+# kube-controller-manager and kubeadm, they are fetched from conda-forge, once, into the user's cache.
 set -euo pipefail
 
 kubernetes=1.34.3
@@ -12,7 +12,7 @@ if [[ -z ${KUBEBUILDER_ASSETS:-} ]]; then
 	if [[ ! -e $prefix/.complete ]]; then
 		if ! command -v micromamba >/dev/null; then
 			echo "test.sh: micromamba is needed to fetch the Kubernetes binaries. Install it, or set" >&2
-			echo "KUBEBUILDER_ASSETS to a directory with etcd, kube-apiserver and kube-controller-manager." >&2
+			echo "KUBEBUILDER_ASSETS to a directory with etcd, kube-apiserver, kube-controller-manager and kubeadm." >&2
 			exit 1
 		fi
 		rm -rf "$prefix" # what an interrupted fetch left
@@ -22,7 +22,7 @@ if [[ -z ${KUBEBUILDER_ASSETS:-} ]]; then
 	fi
 	KUBEBUILDER_ASSETS=$prefix/bin
 fi
-for binary in etcd kube-apiserver kube-controller-manager; do
+for binary in etcd kube-apiserver kube-controller-manager kubeadm; do
 	if [[ ! -x $KUBEBUILDER_ASSETS/$binary ]]; then
 		echo "test.sh: $KUBEBUILDER_ASSETS has no $binary. Unset KUBEBUILDER_ASSETS to have it fetched." >&2
 		exit 1
@@ -34,7 +34,7 @@ export KUBEBUILDER_ASSETS
 cd "$(dirname "$0")"
 log=$(mktemp)
 trap 'rm -f "$log"' EXIT
-go test -count=1 -timeout=1h -parallel=4 -v ./... "$@" | tee "$log"
+go test -count=1 -timeout=1h -parallel=8 -v ./... "$@" | tee "$log"
 if grep -e '--- SKIP' "$log" >&2; then
 	echo "test.sh: tests were skipped" >&2
 	exit 1
