@@ -97,6 +97,7 @@ func (o *allocateOptions) run(c *console, paths []string) (exitCode, error) {
 		return exitProblems, fmt.Errorf("over %s of nodes share addresses, too many to list; \"cidrplan check\" groups them", count(mostConflicts, "pair"))
 	}
 	cfg := o.config()
+	cfg.Reserved = slices.Concat(cfg.Reserved, heldByCNI(in.cluster.Nodes))
 	report, err := allocate(cfg, in)
 	if err != nil {
 		return exitBadInput, err
@@ -107,6 +108,16 @@ func (o *allocateOptions) run(c *console, paths []string) (exitCode, error) {
 		report.print(c.out, cfg, in)
 	}
 	return outcome(len(report.Unallocated) > 0 || len(report.Conflicts) > 0 || hasErrors(report.Findings), err)
+}
+
+// heldByCNI returns the addresses that a CNI has given to nodes outside any podCIDRs.
+func heldByCNI(nodes []plan.Node) []cidr.Range {
+	var podCIDRs []cidr.Range
+	for _, n := range nodes {
+		podCIDRs = append(podCIDRs, n.PodCIDRs.Ranges()...)
+	}
+	blocks, _ := rangesOfNodes(nodes)
+	return cidr.Subtract(blocks, podCIDRs)
 }
 
 // checkNodeList lets an empty list pass, but not a config given in its place.

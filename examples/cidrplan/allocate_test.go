@@ -131,3 +131,22 @@ func TestNoPrefixOfADumpFreesAHeldBlock(t *testing.T) {
 		assert.NotRegexp(t, `gets +10.50.0.0/24`, r.stdout, second[:i])
 	}
 }
+
+func TestANodeCutShortFreesNoBlock(t *testing.T) {
+	const node = "apiVersion: v1\nkind: Node\nmetadata:\n  creationTimestamp: 2025-01-01T00:00:00Z\n  name: old\n  resourceVersion: '7'\nspec:\n"
+	text := nodeList("new") + "---\n"
+	for line := range strings.Lines(node) {
+		text += line
+		assert.Equal(t, exitBadInput, cidrplan("allocate --pool 10.50.0.0/16 -", text).code, text)
+	}
+	assert.Regexp(t, `new +gets +10.50.1.0/24`, cidrplan("allocate --pool 10.50.0.0/16 -", text+"  podCIDR: 10.50.0.0/24\n").stdout)
+}
+
+func TestAllocateKeepsClearOfACNIsBlocks(t *testing.T) {
+	const cilium = "---\n{apiVersion: cilium.io/v2, kind: CiliumNode, metadata: {name: old}, spec: {ipam: {podCIDRs: [10.50.0.0/24]}}}"
+	for _, old := range []string{"old", "old=10.50.0.0/24"} {
+		r := cidrplan("allocate --pool 10.50.0.0/16 -", nodeList("new", old)+cilium)
+		assert.Equal(t, exitOK, r.code)
+		assert.Regexp(t, `new +gets +10.50.1.0/24`, r.stdout)
+	}
+}

@@ -28,7 +28,7 @@ func (o *origin) decodeList(doc piece) ([]*value, *Fault) {
 	head, items, tail, ok := cutItems(doc)
 	if !ok {
 		values, err := o.decodeYAML(doc)
-		if len(values) == 1 && len(values[0].members) == 1 && lacksKind(values[0]) {
+		if len(values) == 1 && (len(values[0].members) == 1 && lacksKind(values[0]) || lacksSpec(Node{value: values[0], origin: o})) {
 			return nil, truncated(values[0].line)
 		}
 		return values, err
@@ -57,6 +57,12 @@ func lacksKind(v *value) bool {
 		return slices.ContainsFunc(v.members, func(m member) bool { return m.key == key })
 	}
 	return has("apiVersion") && !has("kind")
+}
+
+// lacksSpec reports whether n is only the start of a Node from an API server,
+// which always prints a spec after the metadata.
+func lacksSpec(n Node) bool {
+	return n.Get("kind").Text() == "Node" && n.Get("metadata").HasAny("creationTimestamp", "resourceVersion") && !n.HasAny("spec", "status")
 }
 
 // decodeOne returns the only value in p, or else null.
