@@ -15,11 +15,11 @@ import (
 // may be of many clusters, and a Cluster keeps one value of each setting, so each
 // file is read alone as well as with the others.
 func (c *console) rangesInUse(paths []string) ([]cidr.Range, error) {
-	entries, err := c.list(paths, nil)
+	w, err := c.list(paths, nil)
 	if err != nil {
 		return nil, err
 	}
-	files, in, err := c.loadAll(entries)
+	files, in, err := c.loadAll(w.entries)
 	if err != nil {
 		return nil, err
 	}

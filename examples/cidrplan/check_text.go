@@ -41,7 +41,9 @@ func printRanges(p *printer, c plan.Cluster) {
 			parts = append(parts, label+" "+fewOf(stringsOf(distinct(ranges))))
 		}
 	}
-	add("pods", c.Environment(plan.Node{}).PodRanges)
+	if len(rangesOf(c, plan.RolePod)) > 0 { // The nodes' blocks alone are no range.
+		add("pods", c.Environment(plan.Node{}).PodRanges)
+	}
 	add("Services", rangesOf(c, plan.RoleService))
 	if len(parts) > 0 {
 		p.line(textf("Ranges: %s", strings.Join(parts, "; ")).in(dim))

@@ -10,11 +10,12 @@ import (
 // Values of plan.Gap.Check.
 const (
 	gapVersion    = "version"
-	gapUnreadable = "unreadable" // the command's own
+	gapUnreadable = "unreadable"     // the command's own
+	gapBase       = "kustomize-base" // likewise
 )
 
-// gapsOf returns plan.Unchecked with the flags that close each gap, and a gap
-// for the paths that could not be opened.
+// gapsOf returns plan.Unchecked with the flags that close each gap, and gaps
+// for the paths that were not read.
 func gapsOf(in input) []plan.Gap {
 	c := in.cluster
 	gaps := plan.Unchecked(c)
@@ -35,6 +36,17 @@ func gapsOf(in input) []plan.Gap {
 		}
 		for _, e := range in.unopened {
 			g.Sources = append(g.Sources, e.source)
+		}
+		gaps = append(gaps, g)
+	}
+	if len(in.bases) > 0 {
+		g := plan.Gap{
+			Check:  gapBase,
+			Reason: "a kustomization includes " + fewOf(in.bases) + ", which was not read",
+			Fix:    "add it to the command line, or leave it out with --exclude",
+		}
+		for _, base := range in.bases {
+			g.Sources = append(g.Sources, plan.Source{File: base})
 		}
 		gaps = append(gaps, g)
 	}

@@ -32,6 +32,9 @@ func (g glob) matches(root, name string) bool {
 	if err != nil { // It is absolute, and its folders are not ours to match.
 		below = filepath.Base(name)
 	}
+	if g[0] == "" && g[1:].matchesStart(segments(below)) { // A leading slash stands for root, as in .gitignore.
+		return true
+	}
 	return g.matchesStart(segments(below)) || g[0] != "**" && g.matchesStart(segments(name))
 }
 

@@ -16,6 +16,7 @@ type input struct {
 	skipped    []string    // files in which nothing was recognized
 	unopened   []fileError // what a folder holds that could not be opened
 	failures   []fileError // the other files that could not be read; cluster holds the rest
+	bases      []string    // what a kustomization includes from outside the paths
 	onlyFolder bool        // no file was named on the command line
 }
 
@@ -84,12 +85,13 @@ func (in *input) parse(files []manifest.File) {
 // readAny reads as much as it can, which may be nothing. It is for commands that
 // only report, and so can skip a folder's unrelated files.
 func (l *loader) readAny(paths []string, omit func(string) bool) (input, error) {
-	entries, err := l.list(paths, omit)
+	w, err := l.list(paths, omit)
 	if err != nil {
 		return input{}, err
 	}
-	files, in, err := l.loadAll(entries)
+	files, in, err := l.loadAll(w.entries)
 	in.parse(files)
+	in.bases = w.unreadBases(files)
 	return in, err
 }
 
@@ -105,14 +107,14 @@ func (l *loader) read(paths []string) (input, error) {
 // readWhole is for commands that hand out addresses. It fails on any file that
 // cannot be read, since a node in that file would look like free space.
 func (l *loader) readWhole(paths []string) (input, error) {
-	entries, err := l.list(paths, nil)
+	w, err := l.list(paths, nil)
 	if err != nil {
 		return input{}, err
 	}
-	for i, e := range entries {
-		entries[i].discovered = e.discovered && isTemplateName(e.name) // No dump is a template.
+	for i, e := range w.entries {
+		w.entries[i].discovered = e.discovered && isTemplateName(e.name) // No dump is a template.
 	}
-	files, in, err := l.loadAll(entries)
+	files, in, err := l.loadAll(w.entries)
 	if err != nil {
 		return input{}, err
 	}

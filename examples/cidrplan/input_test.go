@@ -100,6 +100,7 @@ func TestExclude(t *testing.T) {
 		"old":                "a.yaml apps/x/old-c.yaml",
 		"old/":               "a.yaml apps/x/old-c.yaml",
 		"./old":              "a.yaml apps/old/b.yaml apps/x/old-c.yaml",
+		"/old":               "a.yaml apps/old/b.yaml apps/x/old-c.yaml",
 		"old*":               "a.yaml",
 		"apps/*/b.yaml":      "a.yaml apps/x/old-c.yaml old/d.yaml",
 		"apps/**":            "a.yaml old/d.yaml",
@@ -160,4 +161,27 @@ func TestSummariesStayShort(t *testing.T) {
 	assert.Contains(t, r.stderr, "cidrplan: and 280 more errors\n")
 	assert.Len(t, decode[checkJSON](t, cidrplan("check --json .", "")).ReadErrors, 300)
 	assert.Contains(t, cidrplan("show pools", "").stdout, "and 200 more ranges")
+}
+
+func TestABaseOutsideThePathsIsNamed(t *testing.T) {
+	inFolder(t, map[string]string{
+		"k8s/prod/k3s.yaml": cleanConfig, "k8s/prod/kustomization.yaml": "resources: [../base, 'https://example.test/a.yaml']",
+		"k8s/base/pool.yaml": poolAt("p", "192.0.2.0/28"),
+	})
+	r := cidrplan("check --strict k8s/prod", "")
+	assert.Equal(t, exitProblems, r.code)
+	assert.Contains(t, r.stdout, "includes k8s/base, which was not read")
+	assert.NotContains(t, r.stdout, "No problems")
+	for _, args := range []string{".", "k8s/prod k8s/base", "k8s/prod --exclude base", "k8s --exclude ./base", "--cluster prod=k8s/prod ."} {
+		assert.Equal(t, exitOK, cidrplan("check --strict "+args, "").code, args)
+	}
+}
+
+func TestAnsibleVariablesNeedNoExtension(t *testing.T) {
+	inFolder(t, map[string]string{"group_vars/all": "kube_pods_subnet: 10.32.0.0/16", "all": "kube_pods_subnet: 10.33.0.0/16"})
+	assert.Equal(t, []string{"group_vars/all"}, decode[checkJSON](t, cidrplan("check --json .", "")).Files)
+}
+
+func TestBlocksAloneAreNotShownAsARange(t *testing.T) {
+	assert.NotContains(t, cidrplan("check -", nodeList("a=10.50.0.0/24")).stdout, "Ranges:")
 }

@@ -42,10 +42,10 @@ func (l *loader) declareFlags(flags *flag.FlagSet) {
 	})
 }
 
-// list returns the files that paths name, except those at or below a canonical
-// path that omit, if not nil, accepts. It fails if a path does not exist, or is a
-// folder with no config file.
-func (l *loader) list(paths []string, omit func(string) bool) ([]entry, error) {
+// list returns a walker with the files that paths name, except those at or below a
+// canonical path that omit, if not nil, accepts. It fails if a path does not exist,
+// or is a folder with no config file.
+func (l *loader) list(paths []string, omit func(string) bool) (*walker, error) {
 	if len(paths) == 0 {
 		return nil, errors.New(`no input; name a file or a folder, or "-" for standard input`)
 	}
@@ -64,7 +64,7 @@ func (l *loader) list(paths []string, omit func(string) bool) ([]entry, error) {
 	if len(w.entries) == 0 {
 		return nil, errors.New("no input is left; --exclude matches every file")
 	}
-	return w.entries, nil
+	return &w, nil
 }
 
 // isBare reports whether folder has no config file at all, read or left out.

@@ -30,6 +30,11 @@ func isConfigName(name string) bool {
 	return slices.Contains(configExtensions, extension(name)) || name == "Kustomization"
 }
 
+// isAnsibleVars accepts "group_vars/all" and "group_vars/all/main", which need no extension.
+func isAnsibleVars(name string) bool {
+	return extension(name) == "" && slices.ContainsFunc(segments(filepath.Dir(name)), func(dir string) bool { return dir == "group_vars" || dir == "host_vars" })
+}
+
 // An entry is a file to read, or a path that could not be looked into.
 type entry struct {
 	name       string
@@ -125,7 +130,7 @@ func (w *walker) folder(root, dir string) (links []string) {
 }
 
 func (w *walker) file(name string, mode fs.FileMode) {
-	if !isConfigName(filepath.Base(name)) || !w.visit(name) {
+	if !isConfigName(filepath.Base(name)) && !isAnsibleVars(name) || !w.visit(name) {
 		return
 	}
 	e := entry{name: name, discovered: true}

@@ -13,11 +13,15 @@ import (
 const (
 	podKeys = `podCIDR podCIDRs podSubnet podSubnets clusterPodNets clusterNetwork nonMasqueradeCIDR
 		cluster-cidr cluster_cidr rke2_cluster_cidr kube_pods_subnet ipPools CALICO_IPV4POOL_CIDR CALICO_IPV6POOL_CIDR
-		clusterPoolIPv4PodCIDRList clusterPoolIPv6PodCIDRList cluster-pool-ipv4-cidr cluster-pool-ipv6-cidr`
+		clusterPoolIPv4PodCIDRList clusterPoolIPv6PodCIDRList cluster-pool-ipv4-cidr cluster-pool-ipv6-cidr
+		podCidr podCidrv6 IPv6podCIDR kube_pods_subnet_ipv6 calico_pool_cidr`
 	serviceKeys = `serviceCIDR serviceSubnet serviceSubnets clusterSvcNets serviceNetwork serviceClusterIPRange
-		serviceIPv4CIDR service-cidr service_cidr rke2_service_cidr service-cluster-ip-range kube_service_addresses`
+		serviceIPv4CIDR service-cidr service_cidr rke2_service_cidr service-cluster-ip-range kube_service_addresses
+		IPv6serviceCIDR kube_service_addresses_ipv6`
 	otherKeys = `clusterCIDR proxy-mode excludeCIDRs kubeProxyReplacement net-conf.json address-pools
-		metal_lb_ip_range vip_address cidr-global range-global default-address-pools bip`
+		metal_lb_ip_range vip_address cidr-global range-global default-address-pools bip
+		ipv4NativeRoutingCIDR ipv6NativeRoutingCIDR k8sServiceHost cniVersion machineNetwork
+		extra_server_args metallb_config metallb_ip_range kube_vip_address kube_vip_lb_ip_range`
 )
 
 var (

@@ -58,6 +58,18 @@ func (r *reading) compareOverlays(first kustomize.Variant, others []kustomize.Va
 	}
 }
 
+// reportUnapplied warns of each patch in doc that is about the network and whose
+// result is unknown, as when its base is remote.
+func (r *reading) reportUnapplied(doc tree.Node) {
+	for _, entry := range r.overlays.Unapplied(doc) {
+		kind := entry.Get("target").Or(entry.Get("select")).Get("kind").Text()
+		if r.KnowsKind(kind) || r.mentionsKnown([]byte(entry.Get("patch").Or(entry).Text())) {
+			r.Report(plan.SeverityWarning, field.CodeUnresolvedValue, "not checked: "+field.Label(entry)+" changes network settings, and could not be applied",
+				`render it with "kustomize build" or "flux build kustomization", and check the output`, field.Source(entry))
+		}
+	}
+}
+
 // meaning returns what doc alone says of a cluster, in a form that can be compared.
 func meaning(doc tree.Node) string {
 	r := newReading()

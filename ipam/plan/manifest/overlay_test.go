@@ -1,6 +1,7 @@
 package manifest_test
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -118,4 +119,34 @@ func TestOverlaysThatDiffer(t *testing.T) {
 func TestAPatchOfARemoteBaseIsReadAlone(t *testing.T) {
 	c := read(t, "-- kustomization.yaml --\nresources: ['https://example.test/a.yaml']\npatches: [{path: p.yaml}]\n-- p.yaml --\n"+poolPatch)
 	assert.Equal(t, "loadbalancer=198.51.100.0/28", networks(c))
+}
+
+func TestAPatchFindsARenamedOrListedBase(t *testing.T) {
+	const (
+		pool    = "{apiVersion: metallb.io/v1beta1, kind: IPAddressPool, metadata: {name: %s}, spec: {addresses: [192.0.2.0/28]}}"
+		overlay = "\n-- dev/kustomization.yaml --\nresources: [../base]\npatches: [{path: p.yaml}]\n-- dev/p.yaml --\n" + poolPatch
+	)
+	for options, base := range map[string]string{
+		"":                             "kind: List\nitems:\n- " + fmt.Sprintf(pool, "edge") + "\n- {kind: Secret}",
+		"namePrefix: e\nnameSuffix: e": fmt.Sprintf(pool, "dg"),
+		"namePrefix: x-":               fmt.Sprintf(pool, "edge"),
+	} {
+		c := read(t, "-- base/pool.yaml --\n"+base+"\n-- base/kustomization.yaml --\nresources: [pool.yaml]\n"+options+overlay)
+		assert.Equal(t, "loadbalancer=198.51.100.0/28", networks(c), options)
+		assert.Empty(t, c.Findings, options)
+	}
+}
+
+func TestAPatchThatCannotBeAppliedIsNamed(t *testing.T) {
+	const flux = "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nspec:\n  "
+	for kustomization, want := range map[string]string{
+		"patches: [{target: {kind: IPAddressPool}, patch: '[{op: remove, path: /spec/addresses/0}]'}]": "unresolved-value?",
+		"patchesStrategicMerge:\n- |\n  " + poolPatch:                                                  "unresolved-value?",
+		"resources: [../base]\nreplacements: [{targets: [{select: {kind: IPAddressPool}}]}]":           "unresolved-value?",
+		flux + "patches: [{target: {kind: HelmRelease}, patch: 'spec: {values: {podCidr: x}}'}]":       "unresolved-value?",
+		flux + "patches: [{target: {kind: HelmRelease}, patch: 'spec: {interval: 1h}'}]":               "",
+		"patches: [{target: {kind: Cluster}, patch: '[{op: remove, path: /spec/backup}]'}]":            "",
+	} {
+		assert.Equal(t, want, codes(read(t, basePool+"-- dev/kustomization.yaml --\n"+kustomization).Findings), kustomization)
+	}
 }

@@ -47,9 +47,12 @@ func (r *reading) readFile(f File) {
 	}
 	var repeat *tree.Fault // It may be why a document was not understood.
 	fault := tree.Walk(f.Name, f.Data, func(doc tree.Node) {
-		if !r.readVariants(r.overlays.Variants(doc)) && repeat == nil {
-			repeat = doc.Repeats().First
+		for object := range r.overlays.Objects(doc) {
+			if !r.readVariants(r.overlays.Variants(object)) && repeat == nil {
+				repeat = doc.Repeats().First
+			}
 		}
+		r.reportUnapplied(doc)
 	})
 	switch {
 	case fault != nil && (!f.Discovered || r.understood[f.Name] || r.mentionsKnown(tree.Text(f.Data))):

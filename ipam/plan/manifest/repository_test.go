@@ -160,3 +160,19 @@ func TestValuesThatNeedNoFillingIn(t *testing.T) {
 	}
 	assert.Contains(t, networks(read(t, apiServer("$(NET).7", "fieldRef"))), "node=192.0.2.7/32")
 }
+
+func TestK3sKeysUnderAnyVariable(t *testing.T) {
+	for _, vars := range []string{
+		"k3s: {cluster-cidr: 10.32.0.0/16}", "k3s: {server: {config: {cluster-cidr: 10.32.0.0/16}}}",
+		"rke2_server_options: ['cluster-cidr: 10.32.0.0/16']",
+	} {
+		assert.Contains(t, networks(read(t, groupVars+vars)), "pod=10.32.0.0/16", vars)
+	}
+}
+
+func TestABrokenFileOfEachToolIsAnError(t *testing.T) {
+	for _, key := range []string{"podCidr", "ipv4NativeRoutingCIDR", "cniVersion", "kube_pods_subnet_ipv6", "metallb_config"} {
+		_, err := manifest.Read(manifest.File{Name: "a.yaml", Data: []byte(key + ": [\n"), Discovered: true})
+		require.ErrorIs(t, err, manifest.ErrSyntax, key)
+	}
+}

@@ -24,7 +24,8 @@ const k3sVariables = ` k3s_version k3s_release_version extra_server_args api_end
 func (r *ansible) keepK3sConfig(name string, value tree.Node, rank statement.Rank) (kept bool) {
 	keep := func(doc tree.Node) {
 		named := strings.Contains(name, "k3s") || strings.Contains(name, "rke2") || strings.HasSuffix(name, "_config_yaml")
-		if strings.Contains(name, "_") && (doc.HasAny("cluster-cidr", "service-cidr") || named && isK3sConfig(doc)) {
+		underscored, hasRange := strings.Contains(name, "_"), doc.HasAny("cluster-cidr", "service-cidr")
+		if hasRange && (named || underscored) || named && underscored && isK3sConfig(doc) {
 			r.configs, kept = append(r.configs, statement.Value{At: doc, Rank: rank, Text: name}), true
 		}
 	}
@@ -32,6 +33,13 @@ func (r *ansible) keepK3sConfig(name string, value tree.Node, rank statement.Ran
 		r.Embedded(value, keep)
 	}
 	keep(value)
+	if !kept && (strings.Contains(name, "k3s") || strings.Contains(name, "rke2")) {
+		for key, inner := range value.Entries() { // As in k3s: {server: {cluster-cidr: ...}}.
+			if inner.IsMap() && (inner.HasAny("cluster-cidr", "service-cidr") || !isK3sConfig(inner)) {
+				kept = r.keepK3sConfig(name+"_"+key, inner, rank) || kept
+			}
+		}
+	}
 	return kept
 }
 
@@ -48,7 +56,7 @@ func (r *ansible) k3sPlaybook() {
 			r.k3s.distro = plan.RKE2
 		}
 	}
-	version, rke2 := r.get("k3s_version", "k3s_release_version"), r.get("rke2_version", "rke2_install_version", "rke2_cluster_cidr", "rke2_cni")
+	version, rke2 := r.get("k3s_version", "k3s_release_version"), r.get("rke2_version", "rke2_install_version", "rke2_cluster_cidr", "rke2_cni", "rke2_server_options")
 	if !r.get("api_endpoint", "apiserver_endpoint", "cluster_cidr").Exists() && len(r.configs) == 0 {
 		version = tree.Node{} // Alone, it does not show that k3s is installed.
 	}

@@ -1,11 +1,12 @@
 // Package kustomize applies the patches that kustomization files list, so that a
 // patch overrides its base instead of contradicting it. Of a kustomization it
-// reads resources, bases, components and the three lists of patches. Fields and
-// their order are those of api/types/kustomization.go and api/internal/target in
-// kubernetes-sigs/kustomize.
+// reads resources, bases, components, name prefixes and suffixes, and the three
+// lists of patches. Fields and their order are those of api/types/kustomization.go
+// and api/internal/target in kubernetes-sigs/kustomize.
 package kustomize
 
 import (
+	"iter"
 	"maps"
 	"path"
 	"slices"
@@ -21,15 +22,22 @@ type Variant struct {
 	Base    tree.Node   // as it is written
 	Patches []tree.Node // that were applied, in order
 	Overlay string      // the kustomization's file
+
+	names []string // every name that it has had, the latest last; a patch may use any
+}
+
+func unpatched(doc tree.Node) Variant {
+	return Variant{Doc: doc, Base: doc, names: []string{doc.Get("metadata", "name").Text()}}
 }
 
 // A location identifies a document.
 type location struct {
-	file string
-	line int
+	file  string
+	line  int
+	field string
 }
 
-func locate(doc tree.Node) location { return location{doc.File, doc.Line} }
+func locate(doc tree.Node) location { return location{doc.File, doc.Line, doc.Field} }
 
 // Overlays holds the result of building every overlay in a set of files.
 type Overlays struct {
@@ -38,6 +46,8 @@ type Overlays struct {
 	documents      map[string][]tree.Node // by clean path, once parsed
 	built          map[string][]Variant   // by folder
 	applied        map[location]bool      // the patches that matched a document
+	used           map[location]bool      // the entries of a kustomization that list those
+	patchedFiles   map[string]bool
 	variants       map[location][]Variant
 }
 
@@ -53,11 +63,12 @@ func Build(files []File) *Overlays {
 	o := &Overlays{
 		files: map[string]File{}, kustomizations: map[string]tree.Node{}, documents: map[string][]tree.Node{},
 		built: map[string][]Variant{}, applied: map[location]bool{}, variants: map[location][]Variant{},
+		used: map[location]bool{}, patchedFiles: map[string]bool{},
 	}
 	for _, f := range files {
 		name := path.Clean(strings.ReplaceAll(f.Name, `\`, "/"))
 		o.files[name] = f
-		if slices.Contains([]string{"kustomization.yaml", "kustomization.yml", "Kustomization"}, path.Base(name)) {
+		if isKustomization(name) {
 			for _, doc := range o.parse(name) {
 				o.kustomizations[path.Dir(name)] = doc
 			}
@@ -78,6 +89,43 @@ func Build(files []File) *Overlays {
 	return o
 }
 
+func isKustomization(file string) bool {
+	return slices.Contains([]string{"kustomization.yaml", "kustomization.yml", "Kustomization"}, file[strings.LastIndexAny(file, `/\`)+1:])
+}
+
+// Objects yields doc or, if it is a List in a file that is patched, its items.
+func (o *Overlays) Objects(doc tree.Node) iter.Seq[tree.Node] {
+	if o.patchedFiles[doc.File] {
+		return objects(doc)
+	}
+	return slices.Values([]tree.Node{doc})
+}
+
+func objects(doc tree.Node) iter.Seq[tree.Node] {
+	if doc.Get("kind").Text() == "List" {
+		return doc.Get("items").Items()
+	}
+	return slices.Values([]tree.Node{doc})
+}
+
+// Unapplied returns the patches and replacements in doc that had no effect here,
+// if doc is a kustomization or Flux's object of that name.
+func (o *Overlays) Unapplied(doc tree.Node) []tree.Node {
+	var entries []tree.Node
+	if doc.Get("kind").Text() == "Kustomization" || isKustomization(doc.File) {
+		k := doc.Get("spec").Or(doc)
+		entries = slices.Collect(patchEntries(k))
+		for replacement := range k.Get("replacements").Items() {
+			entries = slices.AppendSeq(entries, replacement.Get("targets").Items())
+		}
+	}
+	return slices.DeleteFunc(entries, func(entry tree.Node) bool { return o.used[locate(entry)] })
+}
+
+func patchEntries(k tree.Node) iter.Seq[tree.Node] {
+	return tree.Join(k.Get("patchesStrategicMerge"), k.Get("patches"), k.Get("patchesJson6902")).Items()
+}
+
 // Variants returns what to read instead of doc, patched variants first. That is
 // nothing if doc is a patch that was applied, and doc itself if none applies to it.
 func (o *Overlays) Variants(doc tree.Node) []Variant {
@@ -94,6 +142,7 @@ func (o *Overlays) Variants(doc tree.Node) []Variant {
 func (o *Overlays) record(dir string, built []Variant) {
 	for _, v := range built {
 		v.Overlay = o.kustomizations[dir].File
+		o.patchedFiles[v.Base.File] = o.patchedFiles[v.Base.File] || len(v.Patches) > 0
 		o.variants[locate(v.Base)] = append(o.variants[locate(v.Base)], v)
 	}
 }
@@ -160,18 +209,25 @@ func (o *Overlays) apply(dir string, docs []Variant, done map[string]bool) []Var
 	for _, p := range paths(dir, k.Get("resources"), k.Get("bases")) {
 		docs = append(docs, o.build(p)...)
 		for _, doc := range o.parse(p) {
-			docs = append(docs, Variant{Doc: doc, Base: doc})
+			for object := range objects(doc) {
+				docs = append(docs, unpatched(object))
+			}
 		}
 	}
 	docs = withoutRepeats(docs)
 	for _, p := range paths(dir, k.Get("components")) {
 		docs = o.apply(p, docs, done)
 	}
-	for entry := range tree.Join(k.Get("patchesStrategicMerge"), k.Get("patches"), k.Get("patchesJson6902")).Items() {
+	for entry := range patchEntries(k) {
 		for _, patch := range o.patchesOf(dir, entry) {
 			if applyPatch(docs, patch, entry.Get("target")) {
-				o.applied[locate(patch)] = patch.File != k.File
+				o.applied[locate(patch)], o.used[locate(entry)] = patch.File != k.File, true
 			}
+		}
+	}
+	if prefix, suffix := k.Get("namePrefix").Text(), k.Get("nameSuffix").Text(); prefix+suffix != "" {
+		for i, v := range docs {
+			docs[i].names = append(slices.Clip(v.names), prefix+v.names[len(v.names)-1]+suffix)
 		}
 	}
 	return docs

@@ -14,36 +14,42 @@ import (
 // target, the one that has the patch's kind and name. It reports whether any matched.
 func applyPatch(docs []Variant, patch, target tree.Node) (matched bool) {
 	selects := selector(patch, target)
-	for i, v := range docs {
-		if !v.Doc.Exists() || !selects(v.Doc) {
+	for i := range docs {
+		v := &docs[i]
+		if !selects(v) {
 			continue
 		}
 		if patch.IsList() {
 			v.Doc = applyOperations(v.Doc, patch)
+			if name := v.Doc.Get("metadata", "name").Text(); !slices.Contains(v.names, name) {
+				v.names = append(slices.Clip(v.names), name)
+			}
 		} else { // The patch's own name may be a dummy.
 			name := v.Doc.Get("metadata", "name")
 			if v.Doc = merge(v.Doc, patch, ""); v.Doc.Exists() {
 				v.Doc = edit(v.Doc, []string{"metadata", "name"}, "replace", name)
 			}
 		}
-		v.Patches = append(slices.Clip(v.Patches), patch)
-		docs[i], matched = v, true
+		v.Patches, matched = append(slices.Clip(v.Patches), patch), true
 	}
 	return matched
 }
 
 // selector ignores namespaces, since a kustomization can change them.
-func selector(patch, target tree.Node) func(doc tree.Node) bool {
+func selector(patch, target tree.Node) func(v *Variant) bool {
 	if !target.Exists() {
 		kind, name := patch.Get("kind").Text(), patch.Get("metadata", "name").Text()
-		return func(doc tree.Node) bool {
-			return name != "" && doc.Get("metadata", "name").Text() == name && doc.Get("kind").Text() == kind
+		return func(v *Variant) bool {
+			return name != "" && slices.Contains(v.names, name) && v.Doc.Exists() && v.Doc.Get("kind").Text() == kind
 		}
 	}
 	kind, name := matcher(target.Get("kind").Text()), matcher(target.Get("name").Text())
-	return func(doc tree.Node) bool {
-		metadata := doc.Get("metadata")
-		return kind(doc.Get("kind").Text()) && name(metadata.Get("name").Text()) &&
+	return func(v *Variant) bool {
+		if !slices.ContainsFunc(v.names, name) {
+			return false
+		}
+		metadata := v.Doc.Get("metadata")
+		return v.Doc.Exists() && kind(v.Doc.Get("kind").Text()) &&
 			hasLabels(metadata.Get("labels"), target.Get("labelSelector").Text()) &&
 			hasLabels(metadata.Get("annotations"), target.Get("annotationSelector").Text())
 	}

@@ -104,6 +104,15 @@ func (c *Context) KnowsAny(groups, kinds map[string]bool) bool {
 	return false
 }
 
+// KnowsKind is like KnowsAny, for a kind whose group is not given. Many tools have a Cluster.
+func (c *Context) KnowsKind(kind string) bool {
+	groups := map[string]bool{}
+	for k := range c.kinds {
+		groups[k.Group] = true
+	}
+	return kind != "Cluster" && c.KnowsAny(groups, map[string]bool{kind: true})
+}
+
 // Finish tells the readers that all documents have been read.
 func (c *Context) Finish() {
 	for _, r := range c.readers {
