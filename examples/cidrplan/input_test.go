@@ -185,3 +185,22 @@ func TestAnsibleVariablesNeedNoExtension(t *testing.T) {
 func TestBlocksAloneAreNotShownAsARange(t *testing.T) {
 	assert.NotContains(t, cidrplan("check -", nodeList("a=10.50.0.0/24")).stdout, "Ranges:")
 }
+
+func TestASwallowedLineIsNeverPrinted(t *testing.T) {
+	const (
+		stray = "\"a\n      token: hunter2\""
+		proxy = "kind: KubeProxyConfiguration\napiVersion: kubeproxy.config.k8s.io/v1alpha1\n"
+	)
+	for _, text := range []string{
+		proxy + "mode: " + stray, proxy + "clusterCIDR: " + stray, proxy + "nodePortAddresses: [" + stray + "]",
+		proxy + "mode: ipvs\nipvs: {excludeCIDRs: [" + stray + "]}", "cluster-cidr: 10.42.0.0/16\ncni: " + stray,
+		cleanConfig + "---\n" + poolAt("a token: hunter2", "10.42.0.0/28"),
+		cleanConfig + "---\nkind: Node\nspec: {podCIDR: 10.9.0.0/24}\nmetadata:\n  name: " + stray,
+	} {
+		for _, line := range []string{"check -", "show -", "show --json -", "fix -"} {
+			r := cidrplan(line, text)
+			assert.NotContains(t, r.stdout+r.stderr, "hunter2", line)
+		}
+		assert.Contains(t, cidrplan("show --json -", text).stdout, "a token:...", text)
+	}
+}

@@ -70,6 +70,14 @@ func Quote(value string) string {
 	return strconv.Quote(shown)
 }
 
+// BeforeKey cuts value after the first thing in it that looks like a key, as [Quote] does.
+func BeforeKey(value string) string {
+	if before, _, found := strings.Cut(value, ": "); found {
+		return before + ":..."
+	}
+	return value
+}
+
 // Printable returns s, quoted if a terminal would not show it as it is.
 func Printable(s string) string {
 	if strings.ContainsFunc(s, func(r rune) bool { return r == '\uFFFD' || !strconv.IsPrint(r) }) {

@@ -85,6 +85,7 @@ func (r *reading) finish() plan.Cluster {
 	cluster := resolve.Cluster(r.statements)
 	// A default does not stand in for a range that a template sets.
 	cluster.Networks = slices.DeleteFunc(cluster.Networks, func(n plan.Network) bool { return n.Default && r.unread[n.Role] })
+	dropSwallowedLines(&cluster)
 	cluster.Files = slices.Sorted(maps.Keys(r.understood))
 	for _, file := range cluster.Files { // Only now has every key been read.
 		if i := slices.IndexFunc(r.repeats[file], func(doc *tree.Repeats) bool { return doc.First != nil }); i >= 0 {
