@@ -2,10 +2,12 @@ package manifest
 
 import (
 	"bytes"
+	"path"
 	"regexp"
 	"strings"
 
 	"example.com/cidrplan/ipam/plan"
+	"example.com/cidrplan/ipam/plan/manifest/internal/tree"
 )
 
 // The keys and flags that mark a file as one for Read, when it is too malformed
@@ -35,6 +37,15 @@ func keyPattern(keys ...string) *regexp.Regexp {
 	return regexp.MustCompile(`(?m)(^|[^\w.-]|--)(` + names + `)\b\+?["']?[ \t\r]*(:|=|$)`)
 }
 
+// documentStart matches text that begins, after any comments, as a YAML or JSON object.
+var documentStart = regexp.MustCompile(`^(\s*(#|//).*\n)*\s*(\{|---|["']?[\w.-]+["']?:)`)
+
+// isOtherSyntax reports whether f is a .conf file that was never meant to be YAML or
+// JSON, such as a systemd drop-in with a tool's flags.
+func isOtherSyntax(f File) bool {
+	return strings.EqualFold(path.Ext(f.Name), ".conf") && !documentStart.Match(tree.Text(f.Data))
+}
+
 // mentionsKnown reports whether text, which need not be well formed, holds a kind
 // or a key that is particular to a cluster's network. Kinds that any application
 // has, such as Deployment and Service, do not count.
@@ -42,7 +53,7 @@ func (r *reading) mentionsKnown(text []byte) bool {
 	groups, kinds := map[string]bool{"": true}, map[string]bool{}
 	for line := range bytes.Lines(text) {
 		line, _, _ = bytes.Cut(bytes.TrimSpace(line), []byte(" #"))
-		if bytes.HasPrefix(line, []byte("#")) {
+		if bytes.HasPrefix(line, []byte("#")) || bytes.HasPrefix(line, []byte("//")) {
 			continue
 		}
 		if knownKey.Match(line) {

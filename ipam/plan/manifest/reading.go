@@ -55,7 +55,7 @@ func (r *reading) readFile(f File) {
 		r.reportUnapplied(doc)
 	})
 	switch {
-	case fault != nil && (!f.Discovered || r.understood[f.Name] || r.mentionsKnown(tree.Text(f.Data))):
+	case fault != nil && (!f.Discovered || r.understood[f.Name] || !isOtherSyntax(f) && r.mentionsKnown(tree.Text(f.Data))):
 		if e, ok := templateEngine(f, fault); ok {
 			fault.Reason = "a template, which is not valid YAML or JSON as it stands; " + e.howToRender
 		}

@@ -47,6 +47,8 @@ func TestDiscoveredFiles(t *testing.T) {
 	for _, c := range []struct{ name, text, want string }{
 		{"nginx.conf", "server {\n  listen: 80: x;\n} # podSubnet: here", "skipped"},
 		{"app.service.conf", "[Unit]\nAfter=x\n", "skipped"},
+		{"k3s.conf", "# a: b\n[Service]\nExecStart=k3s server --cluster-cidr=10.32.0.0/16\n", "skipped"},
+		{"renovate.json", "{\n// kind: Node\n\"a\": 1}", "skipped"},
 		{"tsconfig.json", "{\"a\": 1, // b\n\"c\": {]}", "skipped"},
 		{"deep.json", strings.Repeat("[", 1000) + strings.Repeat("]", 1000), "skipped"},
 		{"db.yaml", "apiVersion: postgresql.cnpg.io/v1\nkind: Cluster\nspec: [\n", "skipped"},
@@ -174,5 +176,31 @@ func TestABrokenFileOfEachToolIsAnError(t *testing.T) {
 	for _, key := range []string{"podCidr", "ipv4NativeRoutingCIDR", "cniVersion", "kube_pods_subnet_ipv6", "metallb_config"} {
 		_, err := manifest.Read(manifest.File{Name: "a.yaml", Data: []byte(key + ": [\n"), Discovered: true})
 		require.ErrorIs(t, err, manifest.ErrSyntax, key)
+	}
+}
+
+func TestABrokenConfFileOfOursIsAnError(t *testing.T) {
+	for _, text := range []string{"# a\n\nclusterCIDR: [", `{"cniVersion": "1.0.0",`} {
+		_, err := manifest.Read(manifest.File{Name: "a.conf", Data: []byte(text), Discovered: true})
+		require.ErrorIs(t, err, manifest.ErrSyntax, text)
+	}
+}
+
+func TestAHostedControlPlaneIsAnotherClusters(t *testing.T) {
+	apiServer := func(namespace, services string, hostNetwork bool) string {
+		return fmt.Sprintf("---\n{kind: Pod, metadata: {namespace: %s}, spec: {hostNetwork: %t, containers: "+
+			"[{name: kube-apiserver, args: [--service-cluster-ip-range=%s]}]}}\n", namespace, hostNetwork, services)
+	}
+	const node = "---\n{kind: Node, metadata: {name: a}}\n"
+	tenant := apiServer("tenant", "10.32.0.0/16", false)
+	for text, want := range map[string]string{
+		tenant:        "service=10.32.0.0/16",
+		tenant + node: "",
+		tenant + apiServer("kube-system", "10.33.0.0/16", true):            "service=10.33.0.0/16",
+		node + apiServer("openshift-kube-apiserver", "10.33.0.0/16", true): "service=10.33.0.0/16",
+	} {
+		c := read(t, text)
+		assert.Equal(t, want, networks(c), text)
+		assert.Empty(t, c.Findings, text)
 	}
 }

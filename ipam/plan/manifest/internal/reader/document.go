@@ -42,6 +42,9 @@ func (c *Context) wrappers() []Kind {
 
 func (c *Context) object(doc tree.Node, k GroupKind) bool {
 	if read := c.kinds[k]; read != nil {
+		if k.Kind == "Node" || doc.Get("metadata", "namespace").Text() == "kube-system" {
+			c.dumps[doc.File] = true
+		}
 		return read(doc)
 	}
 	return k.Kind != "" && (c.offer(func(r Reader) bool { return r.Object != nil && r.Object(doc, k) }) || c.misspelledKind(doc, k))

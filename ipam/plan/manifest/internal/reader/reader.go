@@ -68,12 +68,15 @@ type Context struct {
 	*statement.Recorder
 	readers []Reader
 	kinds   map[GroupKind]func(tree.Node) bool
+
+	hosted []Container     // control planes that may be another cluster's
+	dumps  map[string]bool // the files that hold a Node, or anything in kube-system
 }
 
 // NewContext returns a Context with the readers that the functions make. Where
 // two could read an input, the first does.
 func NewContext(to *statement.Recorder, readers ...func(*Context) Reader) *Context {
-	c := &Context{Recorder: to, kinds: map[GroupKind]func(tree.Node) bool{}}
+	c := &Context{Recorder: to, kinds: map[GroupKind]func(tree.Node) bool{}, dumps: map[string]bool{}}
 	kinds := c.wrappers()
 	for _, newReader := range readers {
 		r := newReader(c)
@@ -115,6 +118,11 @@ func (c *Context) KnowsKind(kind string) bool {
 
 // Finish tells the readers that all documents have been read.
 func (c *Context) Finish() {
+	for _, container := range c.hosted {
+		if !c.dumps[container.File] {
+			c.container(container)
+		}
+	}
 	for _, r := range c.readers {
 		if r.Finish != nil {
 			r.Finish()

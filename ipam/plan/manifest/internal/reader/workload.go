@@ -37,12 +37,30 @@ func (c *Context) workload(doc tree.Node) bool {
 	understood, count := false, 0
 	for n := range pod.Get("containers").Items() {
 		container := newContainer(doc, pod, n)
-		understood = c.offer(func(r Reader) bool { return r.Container != nil && r.Container(container) }) || understood
+		if container.isHostedControlPlane() {
+			c.hosted, understood = append(c.hosted, container), true
+		} else {
+			understood = c.container(container) || understood
+		}
 		if count++; count == maxContainers {
 			break
 		}
 	}
 	return understood
+}
+
+func (c *Context) container(container Container) bool {
+	return c.offer(func(r Reader) bool { return r.Container != nil && r.Container(container) })
+}
+
+// isHostedControlPlane reports whether c is a control plane that runs as an ordinary
+// application. It belongs to another cluster than the one that it runs in.
+func (c Container) isHostedControlPlane() bool {
+	if !c.Is("kube-apiserver", "kube-controller-manager") || c.Pod.Get("hostNetwork").IsTrue() {
+		return false
+	}
+	namespace := c.Object.Get("metadata", "namespace").Text()
+	return namespace != "" && namespace != "kube-system"
 }
 
 // OnContainer returns a hook that calls read for containers with one of the names.
