@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
@@ -66,8 +67,14 @@ func run(ctx context.Context, opts options) error {
 	if err != nil {
 		return fmt.Errorf("finding the API server (outside a pod, set --kubeconfig): %w", err)
 	}
-	if err := waitForAPI(ctx, config, opts.apiWait); err != nil {
+	hasServiceCIDRs, err := waitForAPI(ctx, config, opts.apiWait)
+	if err != nil {
 		return err
+	}
+	if !hasServiceCIDRs {
+		if err := pools.skipServiceCIDRs(); err != nil {
+			return err
+		}
 	}
 	leases, err := coordinationclient.NewForConfig(config) // with a rate limiter of its own
 	if err != nil {
@@ -125,10 +132,10 @@ func restConfig(opts options) (config *rest.Config, err error) {
 
 // waitForAPI bounds a wait that would otherwise be silent and endless: informers
 // retry forever, and before the CNI runs a wrong address often just drops packets.
-func waitForAPI(ctx context.Context, config *rest.Config, limit time.Duration) error {
+func waitForAPI(ctx context.Context, config *rest.Config, limit time.Duration) (hasServiceCIDRs bool, _ error) {
 	api, err := kubernetes.NewForConfig(config)
 	if err != nil {
-		return err
+		return false, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
@@ -137,8 +144,11 @@ func waitForAPI(ctx context.Context, config *rest.Config, limit time.Duration) e
 			return err
 		}
 		services, err := api.NetworkingV1().ServiceCIDRs().List(ctx, metav1.ListOptions{Limit: 1})
+		if hasServiceCIDRs = !apierrors.IsNotFound(err); !hasServiceCIDRs {
+			return nil
+		}
 		if err != nil {
-			return fmt.Errorf("listing ServiceCIDRs, which need Kubernetes 1.33: %w", err)
+			return fmt.Errorf("listing ServiceCIDRs: %w", err)
 		}
 		if len(services.Items) == 0 {
 			return errors.New("it has not created its ServiceCIDR yet")
@@ -146,8 +156,8 @@ func waitForAPI(ctx context.Context, config *rest.Config, limit time.Duration) e
 		return nil
 	})
 	if err == nil || errors.Is(ctx.Err(), context.Canceled) {
-		return err
+		return hasServiceCIDRs, err
 	}
-	return fmt.Errorf("gave up on the API server at %s after %s: %w; check the RBAC rules, and that "+
+	return false, fmt.Errorf("gave up on the API server at %s after %s: %w; check the RBAC rules, and that "+
 		"KUBERNETES_SERVICE_HOST or --kubeconfig names an address that works without Services", config.Host, limit, err)
 }

@@ -12,11 +12,13 @@ import (
 	"time"
 
 	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	ctrlcontroller "sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/ipam"
@@ -31,6 +33,7 @@ type pools struct {
 	fileData []byte // the last valid content
 	fileErr  atomic.Pointer[string]
 
+	noServiceCIDRs   bool // the API server is older than 1.33
 	services         []cidr.Range
 	servicesReserved atomic.Bool
 
@@ -107,6 +110,17 @@ func (p *pools) reload() (changed bool) {
 	return changed
 }
 
+// skipServiceCIDRs leaves it to the pools file to keep blocks out of the service range.
+func (p *pools) skipServiceCIDRs() error {
+	if p.file == "" {
+		return errors.New("the API server has no ServiceCIDRs, which need Kubernetes 1.33; use --pools-file, and list the service range under reserved")
+	}
+	ctrl.Log.Info("The API server has no ServiceCIDRs; only the pools file keeps blocks out of the service range", "file", p.file)
+	p.noServiceCIDRs = true
+	p.servicesReserved.Store(true)
+	return nil
+}
+
 func (p *pools) reserve(serviceCIDRs []networkingv1.ServiceCIDR) (changed bool, err error) {
 	var services []cidr.Range
 	for _, service := range serviceCIDRs {
@@ -131,17 +145,25 @@ func (p *pools) reserve(serviceCIDRs []networkingv1.ServiceCIDR) (changed bool, 
 
 // watchPools runs on a standby too, so that it has the last valid file when it takes over.
 func (c *controller) watchPools(mgr ctrl.Manager) error {
-	return ctrl.NewControllerManagedBy(mgr).Named("pools").
-		Watches(&networkingv1.ServiceCIDR{}, handler.EnqueueRequestsFromMapFunc(
-			func(context.Context, client.Object) []ctrl.Request { return []ctrl.Request{{}} })).
+	b := ctrl.NewControllerManagedBy(mgr).Named("pools").
 		WithOptions(ctrlcontroller.Options{NeedLeaderElection: new(false)}).
-		Complete(reconcile.Func(c.reconcilePools))
+		WatchesRawSource(source.Func(func(_ context.Context, queue workqueue.TypedRateLimitingInterface[ctrl.Request]) error {
+			queue.Add(ctrl.Request{})
+			return nil
+		}))
+	if !c.pools.noServiceCIDRs {
+		b = b.Watches(&networkingv1.ServiceCIDR{}, handler.EnqueueRequestsFromMapFunc(
+			func(context.Context, client.Object) []ctrl.Request { return []ctrl.Request{{}} }))
+	}
+	return b.Complete(reconcile.Func(c.reconcilePools))
 }
 
 func (c *controller) reconcilePools(ctx context.Context, _ ctrl.Request) (ctrl.Result, error) {
 	var list networkingv1.ServiceCIDRList
-	if err := c.cache.List(ctx, &list); err != nil {
-		return ctrl.Result{}, err
+	if !c.pools.noServiceCIDRs {
+		if err := c.cache.List(ctx, &list); err != nil {
+			return ctrl.Result{}, err
+		}
 	}
 	newServices, err := c.pools.reserve(list.Items)
 	if err != nil {

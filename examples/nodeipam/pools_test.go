@@ -85,6 +85,29 @@ func TestServiceCIDRsAreReserved(t *testing.T) {
 	f.requireNoLeak(r)
 }
 
+func TestServerWithoutServiceCIDRs(t *testing.T) {
+	flags := resumableWatches()
+	flags["emulated-version"] = "1.31"
+	c := startCluster(t, flags)
+	t.Cleanup(func() { require.NoError(t, c.stop()) })
+	f := newFixtureOn(t, c)
+
+	refused := f.launch(c.account, "--cluster-cidr=10.96.0.0/15")
+	require.Equal(t, 1, refused.exitCode())
+	require.Contains(t, refused.log(), "list the service range under reserved")
+
+	const reserved = "\nreserved: [10.96.0.0/16]"
+	pools := newPoolsFile(t, "pools: [{name: main, ranges: [10.96.255.0-10.97.0.255]}]"+reserved)
+	r := f.start(pools.flag())
+	f.create("a")
+	f.requireCIDRs("a", "10.97.0.0/24")
+	f.requireUnassigned(f.create("b"))
+
+	pools.write("pools: [{name: main, ranges: [10.96.255.0-10.97.1.255]}]" + reserved)
+	f.requireCIDRs("b", "10.97.1.0/24")
+	f.requireNoLeak(r)
+}
+
 func TestBadPoolsFileKeepsTheLastGoodOne(t *testing.T) {
 	const good = "pools: [{name: main, ranges: [10.1.0.0/16]}]"
 	f := newFixture(t)

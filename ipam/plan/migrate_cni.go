@@ -31,7 +31,7 @@ func (m *migrator) applyCNI() string {
 
 // cover returns one range for each of the target's families, for a setting that
 // must cover all of pods at once: the one that it has, if that is enough. It refuses
-// the migration if a wider one takes in addresses that do not belong to pods.
+// the migration if a wider one includes addresses that do not belong to pods.
 func (m *migrator) cover(setting string, pods, has []cidr.Range) []cidr.Range {
 	others := filter(m.valid, func(n Network) bool { return n.Role != RolePod && n.Role != RoleService && !n.Tentative })
 	outsiders := newAddressSet(cidr.Subtract(append(rangesOf(others), m.nodeAddresses()...), has))
@@ -46,9 +46,9 @@ func (m *migrator) cover(setting string, pods, has []cidr.Range) []cidr.Range {
 		switch covers = append(covers, r); {
 		case r == t.Range:
 		case !isSafeCover(r):
-			m.refuse(needs, setting, r, "takes in public addresses")
+			m.refuse(needs, setting, r, "includes public addresses")
 		case outsiders.Overlaps(r):
-			m.refuse(needs, setting, r, "takes in nodes or other networks, whose traffic would be treated as pod traffic")
+			m.refuse(needs, setting, r, "includes nodes or other networks, whose traffic would be treated as pod traffic")
 		}
 	}
 	return covers

@@ -9,7 +9,11 @@ import (
 	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/internal/phrase"
 	"example.com/cidrplan/ipam/plan/internal/component"
+	"example.com/cidrplan/proxymode"
 )
+
+// nodeIPAMSince is the first Kubernetes with all the APIs that examples/nodeipam needs.
+var nodeIPAMSince = proxymode.Version{Major: 1, Minor: 19}
 
 // movePodCIDRs is the procedure for every CNI that takes pods' addresses from
 // podCIDRs. Whatever filters by the pod range is widened, the allocator gets the
@@ -128,9 +132,6 @@ func (m *migrator) stopControllerManager(pods []cidr.Range) {
 	if m.Allocator == ControllerManager {
 		change.others = []edit{m.setAllocation(false)}
 		why = append(why, "kube-controller-manager cannot serve the new blocks beside the old ones.")
-		if m.Version.IsZero() {
-			why = append(why, fmt.Sprintf("First check that the cluster runs Kubernetes %s or later, which nodeipam needs.", serviceCIDRSince))
-		}
 	}
 	m.changeInstaller(change, why...)
 }
@@ -157,9 +158,9 @@ func (m *migrator) startPools() {
 	text := fmt.Sprintf("make the allocator%s give new nodes %s, and none of the old ranges", at(sourcesOf(filter(m.pods, m.isPool))...), blocks)
 	how := component.Of(m.poolOwner()).SetPools
 	switch {
-	case m.Allocator == ControllerManager && !atLeast(m.Version, serviceCIDRSince):
+	case m.Allocator == ControllerManager && !atLeast(m.Version, nodeIPAMSince):
 		m.refuse("kube-controller-manager cannot serve the new blocks beside the old ones, and nodeipam can stand in for it "+
-			"only after an upgrade from Kubernetes %s to %s or later", m.Version, serviceCIDRSince)
+			"only after an upgrade from Kubernetes %s to %s or later", m.Version, nodeIPAMSince)
 	case m.Allocator == ControllerManager:
 		text = "when no kube-controller-manager assigns blocks any more, start nodeipam, to give new nodes " + blocks
 		how = component.StartNodeIPAM

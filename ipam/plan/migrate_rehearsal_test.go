@@ -90,8 +90,6 @@ func (s scenario) normalized() scenario {
 	s.nativeRouting = s.nativeRouting && strings.Contains(s.cni, "Cilium")
 	if s.hasPools() {
 		s.allocator = ""
-	} else if s.change != widenRange && s.change != smallerBlocks {
-		s.kubernetesMinor = max(s.kubernetesMinor, 33) // for nodeipam
 	}
 	return s
 }

@@ -129,7 +129,10 @@ func TestMigrateSteps(t *testing.T) {
 		{"and the ServiceCIDR is not read", dualStack(plan.Kubeadm, 33, false), target(oldIPv4), []string{
 			"SingleStack", "EnableIPv6", "serviceSubnet", start, "ServiceCIDR named kubernetes", "n0", stop, `"true"`,
 		}},
-		{"and there is no ServiceCIDR yet", with(dualStack(plan.Kubeadm, 32, false), func(c *plan.Cluster) { c.Allocator = plan.Tolerant }), target(oldIPv4), []string{
+		{"and there is no ServiceCIDR yet", dualStack(plan.Kubeadm, 32, false), target(oldIPv4), []string{
+			"SingleStack", "EnableIPv6", "serviceSubnet", start, "n0", stop, `"true"`,
+		}},
+		{"and the allocator is tolerant", with(dualStack(plan.Kubeadm, 32, false), func(c *plan.Cluster) { c.Allocator = plan.Tolerant }), target(oldIPv4), []string{
 			"SingleStack", "EnableIPv6", "serviceSubnet", "Reconfigure in package ipam", "n0", "draining pools",
 		}},
 		{"Calico", stock(plan.Kubeadm, calico), moved, []string{
@@ -168,7 +171,7 @@ func TestMigrateSteps(t *testing.T) {
 			"spec.ipv4.cidrs to [10.33.0.0/16] … edit ciliumpodippool default", "delete ciliumnode", "podSubnet",
 		}},
 		{"an old kube-proxy", stock(plan.Kubeadm, ciliumNodes, func(c *plan.Cluster) { c.Version, c.ProxyVersion = proxymode.Version{}, v1(17) }), moved, []string{
-			`clusterCIDR to "10.32.0.0/15"`, `"false" … Kubernetes 1.33 or later`, start, worker, server, `clusterCIDR to "10.33.0.0/16"`, stop, "podSubnet",
+			`clusterCIDR to "10.32.0.0/15"`, `"false"`, start, worker, server, `clusterCIDR to "10.33.0.0/16"`, stop, "podSubnet",
 		}},
 		{"an allocator that needs kube-proxy", stock(plan.Kubeadm, canal, adding(pods(oldIPv4, plan.NodeIPAM)), func(c *plan.Cluster) {
 			c.Bootstrap = []plan.Workload{{HostNetwork: true, ToleratesNotReady: true, AssignsPodCIDRs: true}}
@@ -218,9 +221,9 @@ func TestMigrateRefuses(t *testing.T) {
 		to       plan.Target
 		why, fix string
 	}{
-		{stock(plan.Kubeadm, flannel), target("172.20.0.0/16"), "0.0.0.0/0, takes in public addresses", "such as 10.33.0.0/16;"},
-		{stock(plan.Kubeadm, flannel), target("100.64.0.0/16"), "0.0.0.0/1, takes in public addresses", "such as 10.33.0.0/16;"},
-		{stock(plan.Talos, builtIn, adding(hosts("10.40.0.0/24"))), target("10.50.0.0/16"), "10.32.0.0/11, takes in nodes", "such as 10.33.0.0/16;"},
+		{stock(plan.Kubeadm, flannel), target("172.20.0.0/16"), "0.0.0.0/0, includes public addresses", "such as 10.33.0.0/16;"},
+		{stock(plan.Kubeadm, flannel), target("100.64.0.0/16"), "0.0.0.0/1, includes public addresses", "such as 10.33.0.0/16;"},
+		{stock(plan.Talos, builtIn, adding(hosts("10.40.0.0/24"))), target("10.50.0.0/16"), "10.32.0.0/11, includes nodes", "such as 10.33.0.0/16;"},
 		{stock(plan.TalosNetwork, builtIn, func(c *plan.Cluster) { c.IPv4Bits = 26 }), target("10.200.0.0/16"), "talos refuses more than 16", "such as 10.33.0.0/16;"},
 		{stock(plan.K3s, builtIn), dual, "k3s does not support", "such as 10.32.0.0/15;"},
 		{stock(plan.K3s, builtIn, adding(services("10.33.0.0/16", plan.ServiceCIDR))), dual, "k3s does not support", "such as 10.34.0.0/15;"},
@@ -234,7 +237,7 @@ func TestMigrateRefuses(t *testing.T) {
 		{stock(plan.Talos, builtIn, func(c *plan.Cluster) {
 			c.Bootstrap = []plan.Workload{{HostNetwork: true, ToleratesNotReady: true, AssignsPodCIDRs: true}}
 		}), moved, "a cloud controller assigns", "own guide"},
-		{stock(plan.Kubeadm, flannel, func(c *plan.Cluster) { c.Version = v1(32) }), moved, "from Kubernetes 1.32 to 1.33", "such as 10.32.0.0/15;"},
+		{stock(plan.Kubeadm, flannel, func(c *plan.Cluster) { c.Version = v1(18) }), moved, "from Kubernetes 1.18 to 1.19", "such as 10.32.0.0/15;"},
 		{stock(plan.Kind, otherCNI), moved, "running kind cluster", "installer's own guide"},
 		{stock(plan.Kubeadm, flannel, adding(pods(oldIPv4, plan.ClusterAPI))), moved, "running cluster-api cluster", "installer's own guide"},
 		{stock(plan.Kubeadm, otherCNI, plugin(plan.Plugin{Name: plan.Cilium, IPAM: plan.IPAMExternal})), moved, "no procedure is known for this CNI", "CNI's own guide"},

@@ -40,7 +40,7 @@ func proxyCases() []checkCase {
 		{"mis-cased mode", mode(34, "IPVS"), "error mode-unknown", ""},
 		{"userspace on 1.25", mode(25, proxymode.Userspace), "warning mode-deprecated", ""},
 		{"userspace on 1.26", mode(26, proxymode.Userspace), "error mode-unavailable", ""},
-		{"judged at kube-proxy's own version", plan.Cluster{Version: v1(26), ProxyVersion: v1(25), Proxy: &proxyConfig{Mode: proxymode.Userspace}}, "warning mode-deprecated", ""},
+		{"checked at kube-proxy's own version", plan.Cluster{Version: v1(26), ProxyVersion: v1(25), Proxy: &proxyConfig{Mode: proxymode.Userspace}}, "warning mode-deprecated", ""},
 		{"kube-proxy is disabled", plan.Cluster{Version: v1(26), ProxyDisabled: true, Proxy: &proxyConfig{Mode: proxymode.Userspace}}, "", ""},
 		{"nftables on 1.30", mode(30, proxymode.NFTables), "error mode-gate", "NFTablesProxyMode"},
 		{"nftables on an old kernel", mode(31, proxymode.NFTables, linux, old), "error kernel-too-old", `(on node "old")`},
