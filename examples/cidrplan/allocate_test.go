@@ -142,6 +142,15 @@ func TestANodeCutShortFreesNoBlock(t *testing.T) {
 	assert.Regexp(t, `new +gets +10.50.1.0/24`, cidrplan("allocate --pool 10.50.0.0/16 -", text+"  podCIDR: 10.50.0.0/24\n").stdout)
 }
 
+func TestOnePageOfNodesFreesNoBlock(t *testing.T) {
+	const first = `{"kind": "NodeList", "metadata": {"continue": "abc"}, "items": [{"metadata": {"name": "new"}}]}`
+	const last = `{"kind": "NodeList", "metadata": {}, "items": [{"metadata": {"name": "old"}, "spec": {"podCIDR": "10.50.0.0/24"}}]}`
+	r := cidrplan("allocate --pool 10.50.0.0/16 -", first)
+	assert.Equal(t, exitBadInput, r.code)
+	assert.Contains(t, r.stderr, "last page")
+	assert.Regexp(t, `new +gets +10.50.1.0/24`, cidrplan("allocate --pool 10.50.0.0/16 -", first+last).stdout)
+}
+
 func TestAllocateKeepsClearOfACNIsBlocks(t *testing.T) {
 	const cilium = "---\n{apiVersion: cilium.io/v2, kind: CiliumNode, metadata: {name: old}, spec: {ipam: {podCIDRs: [10.50.0.0/24]}}}"
 	for _, old := range []string{"old", "old=10.50.0.0/24"} {

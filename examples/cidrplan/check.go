@@ -112,7 +112,7 @@ func (o *checkOptions) checkAll(c *console, shared []string) (checkResult, error
 		slices.SortStableFunc(findings, worstFirst)
 		suggestSplit(findings, in.cluster.Files)
 		byName[name] = in.cluster
-		r.clusters = append(r.clusters, checkedCluster{name, in, notIgnored(findings), gapsOf(in)})
+		r.clusters = append(r.clusters, checkedCluster{name, in, notIgnored(findings), append(gapsOf(in), upgradeGaps(in.cluster, o.upgradeTo)...)})
 	}
 	if o.mesh {
 		r.mesh = notIgnored(plan.CheckMesh(byName))
@@ -182,6 +182,6 @@ func (r checkResult) hasGap(except ...string) bool {
 
 // passesStrictly leaves placeholders to their warnings, which can be ignored.
 func (r checkResult) passesStrictly() bool {
-	return !r.hasGap(gapVersion, codeUnresolvedValue) &&
+	return !r.hasGap(gapVersion, gapProxy, codeUnresolvedValue) &&
 		!slices.ContainsFunc(r.findings(), func(f plan.Finding) bool { return f.Severity != plan.SeverityInfo })
 }

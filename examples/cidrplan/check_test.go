@@ -91,6 +91,13 @@ spec: {containers: [{image: "k/kube-proxy:v1.25.9", command: [kube-proxy, --prox
 	assert.Equal(t, "mode-deprecated", codesOf(t, "check - --kubernetes-version 1.26", config))
 	assert.Equal(t, "mode-unavailable mode-deprecated", codesOf(t, "check - --upgrade-to 1.26", config))
 	assert.Contains(t, cidrplan("check - --upgrade-to 1.24", config).stderr, "older than the cluster's version, 1.25")
+
+	withoutProxy, _, _ := strings.Cut(config, "---\nkind: Pod")
+	assert.Contains(t, cidrplan("check -", withoutProxy).stdout, "No problems found")
+	r := cidrplan("check - --strict --upgrade-to 1.26", withoutProxy)
+	assert.Equal(t, exitOK, r.code)
+	assert.Contains(t, r.stdout, "kube-proxy's config was not found")
+	assert.NotContains(t, r.stdout, "No problems found")
 }
 
 func TestTheSuggestedFlagsSplitARepository(t *testing.T) {

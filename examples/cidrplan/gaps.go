@@ -12,6 +12,7 @@ const (
 	gapVersion    = "version"
 	gapUnreadable = "unreadable"     // the command's own
 	gapBase       = "kustomize-base" // likewise
+	gapProxy      = "kube-proxy"     // likewise
 )
 
 // gapsOf returns plan.Unchecked with the flags that close each gap, and gaps
@@ -62,4 +63,16 @@ func doubtfulMode(cfg *proxymode.Config, os proxymode.OS, v proxymode.Version) s
 		return fmt.Sprintf(" (mode %q is %s in recent releases)", cfg.Mode, stage)
 	}
 	return ""
+}
+
+// upgradeGaps says if an upgrade was checked without what it mostly concerns.
+func upgradeGaps(c plan.Cluster, to proxymode.Version) []plan.Gap {
+	if to.IsZero() || c.ProxyDisabled || c.Proxy != nil {
+		return nil
+	}
+	return []plan.Gap{{
+		Check:  gapProxy,
+		Reason: "kube-proxy's config was not found, so its mode and fields were not checked for the upgrade",
+		Fix:    "add the output of kubectl -n kube-system get configmap,daemonset kube-proxy -o json",
+	}}
 }

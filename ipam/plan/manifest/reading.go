@@ -25,6 +25,7 @@ type reading struct {
 	repeats    map[string][]*tree.Repeats // of the documents that were understood, by file name
 	templates  map[engine][]plan.Source   // that hold known kinds or keys, and were not read
 	unread     map[plan.Role]bool         // the ranges that those templates set
+	nodePages  []tree.Node                // the continue token of each NodeList
 	errs       []error
 }
 
@@ -53,6 +54,9 @@ func (r *reading) readFile(f File) {
 			}
 		}
 		r.reportUnapplied(doc)
+		if doc.Get("kind").Text() == "NodeList" {
+			r.nodePages = append(r.nodePages, doc.Get("metadata", "continue"))
+		}
 	})
 	switch {
 	case fault != nil && (!f.Discovered || r.understood[f.Name] || !isOtherSyntax(f) && r.mentionsKnown(tree.Text(f.Data))):
@@ -82,6 +86,9 @@ func (r *reading) fail(file string, fault *tree.Fault) {
 func (r *reading) finish() plan.Cluster {
 	r.Finish()
 	r.reportTemplates()
+	if pages := r.nodePages; len(pages) > 0 && !slices.ContainsFunc(pages, tree.Node.IsEmpty) {
+		r.fail(pages[0].File, &tree.Fault{Line: pages[0].Line, Reason: "the last page of this NodeList is missing; dump all nodes with kubectl get nodes -o json"})
+	}
 	cluster := resolve.Cluster(r.statements)
 	// A default does not stand in for a range that a template sets.
 	cluster.Networks = slices.DeleteFunc(cluster.Networks, func(n plan.Network) bool { return n.Default && r.unread[n.Role] })
