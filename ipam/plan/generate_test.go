@@ -18,7 +18,7 @@ var (
 	allRoles      = []plan.Role{plan.RolePod, plan.RoleService, plan.RoleNode, plan.RoleLoadBalancer, plan.RoleVIP, plan.RoleReserved}
 	allComponents = []plan.Component{
 		"", "", "", plan.KubeAPIServer, plan.KubeControllerManager, plan.KubeProxy, plan.ServiceCIDR, plan.Kubeadm, plan.Kind,
-		plan.ClusterAPI, plan.K3s, plan.RKE2, plan.Talos, plan.TalosNetwork, plan.ClusterCIDR, plan.NodeIPAM, plan.Calico,
+		plan.ClusterAPI, plan.ClusterAPIProvider, plan.K3s, plan.RKE2, plan.Talos, plan.TalosNetwork, plan.ClusterCIDR, plan.NodeIPAM, plan.Calico,
 		plan.Cilium, plan.Flannel, plan.MetalLB, plan.KubeVIP, plan.Docker, plan.K0s, plan.Kops, plan.OpenShift, plan.Eksctl, plan.Kubespray, unknownComponent,
 	}
 	smallName = rapid.SampledFrom([]string{"", "a", "b", "kubernetes", "target", "\x1b[2J"})

@@ -92,6 +92,8 @@ const (
 	OpenShift    Component = "openshift"
 	Eksctl       Component = "eksctl"
 	Kubespray    Component = "kubespray"
+	// ClusterAPIProvider is Cluster API with a control plane other than kubeadm's.
+	ClusterAPIProvider Component = "cluster-api-provider"
 
 	// Pools of a Tolerant allocator. They take the place of an installer's range.
 	ClusterCIDR Component = "clustercidr"

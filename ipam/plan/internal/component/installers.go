@@ -2,9 +2,6 @@ package component
 
 import "example.com/cidrplan/proxymode"
 
-// ClusterAPIProvider is Cluster API with a control plane other than kubeadm's.
-const ClusterAPIProvider = "cluster-api-provider"
-
 // These also apply to the installers that hand their ranges to kubeadm.
 var (
 	kubeadmServices = PerFamily[string]{IPv4: "10.96.0.0/12"}
@@ -38,7 +35,7 @@ var installers = []Row{
 		Pods: Installer, Services: Installer, DefaultServices: kubeadmServices, Validates: kubeadmRules, SharesPodRange: true,
 	},
 	{
-		Name: ClusterAPIProvider, Title: "cluster-api", Tool: "cluster-api", Upstream: "kubernetes-sigs/cluster-api core/webhooks/admission/cluster.go",
+		Name: "cluster-api-provider", Title: "cluster-api", Tool: "cluster-api", Upstream: "kubernetes-sigs/cluster-api core/webhooks/admission/cluster.go",
 		Pods: Installer, Services: Installer,
 	},
 	{

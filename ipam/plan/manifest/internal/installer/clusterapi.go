@@ -10,7 +10,6 @@ import (
 
 	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/ipam/plan"
-	"example.com/cidrplan/ipam/plan/internal/component"
 	"example.com/cidrplan/ipam/plan/manifest/internal/field"
 	"example.com/cidrplan/ipam/plan/manifest/internal/reader"
 	"example.com/cidrplan/ipam/plan/manifest/internal/statement"
@@ -95,7 +94,7 @@ func (r *clusterAPI) cluster(doc tree.Node) {
 		s = s.With(field.OnePerFamily) // It joins them for kubeadm.
 		r.DefaultRanges(network.Get("services", "cidrBlocks"), s.As(plan.RoleService), cidr.IPv4)
 	default:
-		s.Component = component.ClusterAPIProvider
+		s.Component = plan.ClusterAPIProvider
 	}
 	r.SetRanges(network.Get("pods", "cidrBlocks"), statement.Config, s.As(plan.RolePod))
 	r.SetRanges(network.Get("services", "cidrBlocks"), statement.Config, s.As(plan.RoleService))
