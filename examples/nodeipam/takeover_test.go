@@ -204,7 +204,7 @@ func (r *takeoverRun) startChurn(random *rand.Rand) (stop func()) {
 			var burst sync.WaitGroup
 			for _, i := range random.Perm(churnNodes)[:1+random.IntN(12)] {
 				recreate := random.IntN(4) > 0
-				burst.Go(func() { r.replaceNode(fmt.Sprint("node-", i), recreate) })
+				burst.Go(func() { assert.NoError(r.t, r.replaceNode(fmt.Sprint("node-", i), recreate)) })
 			}
 			burst.Wait()
 			r.churning.Unlock()
@@ -214,10 +214,10 @@ func (r *takeoverRun) startChurn(random *rand.Rand) (stop func()) {
 	return func() { close(done); churning.Wait() }
 }
 
-func (r *takeoverRun) replaceNode(name string, recreate bool) {
-	assert.NoError(r.t, client.IgnoreNotFound(r.nodes.Delete(r.t.Context(), name, metav1.DeleteOptions{})))
-	if recreate {
-		_, err := r.nodes.Create(r.t.Context(), newNode(name), metav1.CreateOptions{})
-		assert.NoError(r.t, err)
+func (r *takeoverRun) replaceNode(name string, recreate bool) error {
+	err := client.IgnoreNotFound(r.nodes.Delete(r.t.Context(), name, metav1.DeleteOptions{}))
+	if err == nil && recreate {
+		_, err = r.nodes.Create(r.t.Context(), newNode(name), metav1.CreateOptions{})
 	}
+	return err
 }

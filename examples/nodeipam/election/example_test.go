@@ -38,7 +38,7 @@ func Example() {
 			fmt.Println("write it, conditional on the resource version that was read")
 		}
 		<-ctx.Done()
-		return nil
+		return ctx.Err()
 	}
 	if err := mgr.Add(manager.RunnableFunc(func(ctx context.Context) error { return lock.Lead(ctx, work) })); err != nil {
 		log.Fatal(err)

@@ -97,8 +97,9 @@ func (l *Lock) beginUpdate(releasing bool) (*coordinationv1.Lease, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	lost := context.Cause(l.term)
+	retryingRelease := releasing && errors.Is(lost, errReleased)
 	switch {
-	case lost != nil && !(releasing && errors.Is(lost, errReleased)): // a release may be retried
+	case lost != nil && !retryingRelease:
 		return nil, lost
 	case l.last == nil:
 		return nil, errors.New("election: Update called before Get or Create")
