@@ -2,10 +2,12 @@ package manifest_test
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"example.com/cidrplan/ipam/plan"
 )
@@ -37,4 +39,25 @@ func TestSuggestedSpellingsAreAccepted(t *testing.T) {
 		}
 	}
 	assert.Greater(t, followed, 25)
+}
+
+// Each number or name that a reader suggests for a refused setting is written in its place.
+func TestSuggestedSettingsAreAccepted(t *testing.T) {
+	suggestion := regexp.MustCompile(`^(?:set blockSize:|set size to|set networking.ipFamily to|write) (\w+)`)
+	const kind = "{apiVersion: kind.x-k8s.io/v1alpha4, kind: Cluster, networking: {ipFamily: VALUE, podSubnet: "
+	const openShift = "{apiVersion: v1, baseDomain: example.test, metadata: {name: c}, platform: {none: {}}, networking: {"
+	for format, refused := range map[string]string{
+		object("projectcalico.org/v3", "IPPool", "p", "spec: {cidr: 192.0.2.16/28, allowedUses: [LoadBalancer], blockSize: VALUE}"): "26",
+		object("projectcalico.org/v3", "IPPool", "p", "spec: {cidr: 'fd00::/124', allowedUses: [LoadBalancer], blockSize: VALUE}"):  "122",
+		`{"default-address-pools": [{"base": "10.201.0.0/16", "size": VALUE}]}`:                                                     "12",
+		kind + "'fd00:32::/56'}}":              "ipv4",
+		kind + "'10.32.0.0/16,fd00:32::/56'}}": "ipv4",
+		openShift + "clusterNetwork: [{cidr: 10.128.0.0/14, hostPrefix: 23}, {cidr: 10.132.0.0/14, hostPrefix: VALUE}]}}": "24",
+	} {
+		errs := errorsOf(read(t, strings.Replace(format, "VALUE", refused, 1)))
+		i := slices.IndexFunc(errs, func(f plan.Finding) bool { return suggestion.MatchString(f.Fix) })
+		require.GreaterOrEqual(t, i, 0, "%s gives %v", format, errs)
+		value := suggestion.FindStringSubmatch(errs[i].Fix)[1]
+		assert.Empty(t, errorsOf(read(t, strings.Replace(format, "VALUE", value, 1))), "after %s", errs[i])
+	}
 }
