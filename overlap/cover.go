@@ -65,7 +65,7 @@ func bitmapOf[P packed](l *list[P]) *blockmap.Map {
 func mark[P packed](page *blockmap.Page, l *list[P]) {
 	rest := page.Bounds()
 	for i, found := l.first(rest); found; i, found = l.next(i+1, rest) {
-		b := unpack(&l.ranges[i]).Intersection(rest)
+		b := unpack(&l.ranges[i]).Intersect(rest)
 		page.Mark(b)
 		if b.To == rest.To {
 			return

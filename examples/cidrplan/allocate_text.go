@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/internal/phrase"
 	"example.com/cidrplan/ipam"
 )
 
@@ -81,7 +82,7 @@ func (r allocateReport) printUsage(p *printer, cfg ipam.Config) {
 	rows := [][]span{header("POOL", "RANGES", "NODES", "BLOCKS", "FREE", "TAKEN")}
 	for _, u := range r.Usage {
 		pool := cfg.Pools[slices.IndexFunc(cfg.Pools, func(pool ipam.Pool) bool { return pool.Name == u.Pool })]
-		row := cells(u.Pool, commaList(ofFamily(u.Family, pool.Ranges)), number(big.NewInt(int64(u.Owners))), number(u.Capacity), number(u.Free))
+		row := cells(u.Pool, phrase.Commas(ofFamily(u.Family, pool.Ranges)), number(big.NewInt(int64(u.Owners))), number(u.Capacity), number(u.Free))
 		rows = append(rows, append(row, gauge(new(big.Int).Sub(u.Capacity, u.Free), u.Capacity)))
 	}
 	p.heading("Pools")

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/internal/phrase"
 	"example.com/cidrplan/ipam/plan"
 )
 
@@ -107,7 +108,7 @@ func printDesign(p *printer, c plan.Cluster) {
 		cells("Pods", rangesFor(c, plan.RolePod)),
 		cells("Node blocks", blockSizes(c.IPv4Bits, c.IPv6Bits)),
 		cells("Services", rangesFor(c, plan.RoleService)),
-		cells("DNS", commaList(c.DNS)),
+		cells("DNS", phrase.Commas(c.DNS)),
 	})
 	printCapacity(p, c.Capacity())
 }

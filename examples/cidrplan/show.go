@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/cidrplan/internal/phrase"
 	"example.com/cidrplan/ipam/plan"
 	"example.com/cidrplan/proxymode"
 )
@@ -79,7 +80,7 @@ func printSettings(p *printer, c plan.Cluster) {
 	if c.PodsPerNode > 0 {
 		add("Pods per node", fmt.Sprint(c.PodsPerNode))
 	}
-	add("DNS", commaList(c.DNS))
+	add("DNS", phrase.Commas(c.DNS))
 	if c.ProxyDisabled {
 		add("kube-proxy", "not run")
 	} else {
@@ -157,7 +158,7 @@ func printNodes(p *printer, nodes []plan.Node) {
 		if n.Unreadable {
 			blocks = "unknown"
 		}
-		rows = append(rows, cells(n.Name, blocks, commaList(n.CNIBlocks), commaList(n.Addresses), string(n.OS)))
+		rows = append(rows, cells(n.Name, blocks, phrase.Commas(n.CNIBlocks), phrase.Commas(n.Addresses), string(n.OS)))
 	}
 	p.heading("Nodes")
 	p.table(rows)

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/internal/phrase"
 	"example.com/cidrplan/ipam/plan"
 )
 
@@ -53,7 +54,7 @@ cluster-dns: %q
 kube-controller-manager-arg:
 %skubelet-arg:
   - max-pods=%d
-`, rangesFor(c, plan.RolePod), rangesFor(c, plan.RoleService), commaList(c.DNS), &masks, c.PodsPerNode)
+`, rangesFor(c, plan.RolePod), rangesFor(c, plan.RoleService), phrase.Commas(c.DNS), &masks, c.PodsPerNode)
 }
 
 // talosSnippet writes a design as a patch to a machine config. Talos 1.14 accepts
@@ -63,7 +64,6 @@ func talosSnippet(c plan.Cluster) string {
 	for _, m := range maskFlags(c) {
 		fmt.Fprintf(&masks, "      %s: \"%d\"\n", m.name, m.bits)
 	}
-	items := func(role plan.Role) string { return `["` + strings.Join(stringsOf(rangesOf(c, role)), `", "`) + `"]` }
 	return fmt.Sprintf(`# With talosctl 1.14 or later, generate the config with --talos-version v1.13.
 cluster:
   network:
@@ -75,7 +75,7 @@ cluster:
   kubelet:
     extraConfig:
       maxPods: %d
-`, items(plan.RolePod), items(plan.RoleService), &masks, c.PodsPerNode)
+`, flowList(rangesOf(c, plan.RolePod)), flowList(rangesOf(c, plan.RoleService)), &masks, c.PodsPerNode)
 }
 
 type maskFlag struct {
@@ -96,7 +96,7 @@ func maskFlags(c plan.Cluster) []maskFlag {
 	return flags
 }
 
-func rangesFor(c plan.Cluster, role plan.Role) string { return commaList(rangesOf(c, role)) }
+func rangesFor(c plan.Cluster, role plan.Role) string { return phrase.Commas(rangesOf(c, role)) }
 
 func rangesOf(c plan.Cluster, role plan.Role) []cidr.Range {
 	var ranges []cidr.Range

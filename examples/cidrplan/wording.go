@@ -65,9 +65,6 @@ func stringsOf[T fmt.Stringer](items []T) []string {
 	return texts
 }
 
-// commaList writes items as flags and config files take them.
-func commaList[T fmt.Stringer](items []T) string { return strings.Join(stringsOf(items), ",") }
-
 // someOf lists the first items, and counts the rest.
 func someOf(items []string) string { return firstOf(items, mostListed) }
 

@@ -19,10 +19,7 @@ type poolConfig struct {
 }
 
 func configFromFlags(opts options) poolConfig {
-	pool := ipam.Pool{Name: "default", IPv4Bits: opts.ipv4Bits, IPv6Bits: opts.ipv6Bits}
-	for _, p := range opts.clusterCIDR.Prefixes() {
-		pool.Ranges = append(pool.Ranges, cidr.RangeOfPrefix(p))
-	}
+	pool := ipam.Pool{Name: "default", Ranges: opts.clusterCIDR.Ranges(), IPv4Bits: opts.ipv4Bits, IPv6Bits: opts.ipv6Bits}
 	return poolConfig{ipam.Config{Pools: []ipam.Pool{pool}}, []labels.Selector{labels.Everything()}}
 }
 

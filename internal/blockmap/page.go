@@ -137,7 +137,7 @@ func (p *Page) Count(r ipnum.Interval, delta int32) {
 	if p.counts == nil {
 		p.counts = new([pageSlots / groupSlots]int32)
 	}
-	r = r.Intersection(p.bounds)
+	r = r.Intersect(p.bounds)
 	for group := p.Slot(r.From) / groupSlots; group <= p.Slot(r.To)/groupSlots; group++ {
 		i, bit := position(group * groupSlots)
 		slots := bit<<groupSlots - bit

@@ -123,15 +123,12 @@ func (r *resolved) routed() []Network {
 	inRange := newAddressSet(rangesOf(pods))
 	for i := range r.Nodes {
 		n := &r.Nodes[i]
-		add := func(role Role, used cidr.Range) {
-			networks = append(networks, Network{Role: role, Name: n.Name, Range: used, Component: nodeObject, Source: n.Source})
-		}
 		for _, a := range n.Addresses {
-			add(RoleNode, rangeOfAddr(a))
+			networks = append(networks, n.asNetwork(RoleNode, rangeOfAddr(a)))
 		}
 		for _, block := range n.PodCIDRs.Ranges() {
 			if r.usesPodCIDRs && !inRange.covers(block) {
-				add(RolePod, block)
+				networks = append(networks, n.asNetwork(RolePod, block))
 			}
 		}
 	}
