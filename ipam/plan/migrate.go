@@ -10,8 +10,8 @@ import (
 	"example.com/cidrplan/proxymode"
 )
 
-// A Target is the pod network that a cluster should have. Whatever is zero stays
-// as it is.
+// A Target is the pod network that a cluster should have. A zero field keeps the
+// cluster's current value.
 type Target struct {
 	// Pods is the whole new pod range. To add a family, give the old range too.
 	Pods cidr.DualStack `json:"pods,omitzero"`
@@ -22,13 +22,13 @@ type Target struct {
 	IPv6Bits int `json:"ipv6Bits,omitempty"`
 }
 
-// A Migration is the way from a cluster's pod network to a [Target].
+// A Migration is a plan for changing a cluster's pod network to a [Target].
 type Migration struct {
-	// Fits reports that the target is sound, that a safe procedure is known for the
-	// cluster's CNI and installer, and that a rehearsal of it succeeded. If it is
-	// false, Findings has an error that says why, and there are no Steps.
+	// Fits reports that the target has no errors, that a safe procedure is known for
+	// the cluster's CNI and installer, and that a simulation of it succeeded. If it
+	// is false, Findings has an error that says why, and there are no Steps.
 	Fits bool `json:"fits"`
-	// Findings are about the target and the way there, worst first.
+	// Findings are about the target and the steps, worst first.
 	Findings []Finding `json:"findings,omitempty"`
 
 	// Each node is named in one of these. Those in Stay keep their blocks. Those in
@@ -38,8 +38,8 @@ type Migration struct {
 	Recreate []string `json:"recreate,omitempty"`
 	Waiting  []string `json:"waiting,omitempty"`
 
-	// Config is the allocator's during the migration: the pool "target", then the old
-	// ranges as draining pools. Load it with [Cluster.Allocations].
+	// Config configures the allocator during the migration: the pool "target", then
+	// the old ranges as draining pools. Load it with [Cluster.Allocations].
 	Config ipam.Config `json:"config"`
 	// UsesConfig reports that a step that is not done gives Config to an allocator.
 	UsesConfig bool `json:"usesConfig,omitempty"`

@@ -123,7 +123,7 @@ func (m *migrator) checkStates() {
 	}
 }
 
-// reportShortage reports that a rehearsal on a real allocator failed.
+// reportShortage reports that a simulation on a real allocator failed.
 func (m *migrator) reportShortage(err error) {
 	m.result.Findings = append(m.result.Findings, Finding{
 		Code: CodePodCapacity, Severity: SeverityError, Range: m.target[0].Range,

@@ -20,7 +20,7 @@ var nodeIPAMSince = proxymode.Version{Major: 1, Minor: 19}
 // target, nodes are re-created, and the rest is narrowed again.
 func (m *migrator) movePodCIDRs() {
 	pods := m.podsDuringMove()
-	direct := m.Allocator == ControllerManager && m.controllerManagerCopes()
+	direct := m.Allocator == ControllerManager && m.controllerManagerCanServe()
 	m.prepareFamilies()
 	m.widenProxy(pods, direct)
 	narrowRouting := m.widenNativeRouting(pods)
@@ -62,11 +62,11 @@ func (m *migrator) podsDuringMove() []cidr.Range {
 	return m.inTargetFamilies(slices.Concat(rangesOf(m.target), rangesOf(old), m.heldBlocks()))
 }
 
-// controllerManagerCopes reports whether kube-controller-manager can serve the
+// controllerManagerCanServe reports whether kube-controller-manager can serve the
 // target beside the old blocks. It exits on a block that is outside. And when a
 // node is deleted, it frees every block of its own size that the node's touched,
 // even if another node holds a part.
-func (m *migrator) controllerManagerCopes() bool {
+func (m *migrator) controllerManagerCanServe() bool {
 	if m.addsFamilyAtOnce() && (len(m.moving) > 0 || len(m.Nodes) == 0) {
 		return false
 	}
