@@ -44,7 +44,7 @@ func (r *ansible) document(doc tree.Node) bool {
 		return r.vars(doc.Get("vars"), statement.Patch, false)
 	case in("group_vars"), in("host_vars"):
 		return r.vars(doc, statement.Patch, true)
-	case path.Base(path.Dir(cleanPath(doc.File))) == "defaults", in("roles") && (in("defaults") || in("vars")):
+	case dirs[len(dirs)-1] == "defaults", in("roles") && (in("defaults") || in("vars")):
 		return r.vars(doc, statement.Default, true)
 	}
 	return r.groups(doc, false) || r.vars(doc, statement.Patch, false)

@@ -66,8 +66,9 @@ func (r proxy) windowsContainer(c reader.Container) {
 // ProxyConfig reads all or part of a KubeProxyConfiguration, and returns the OS that it is for.
 func ProxyConfig(r *reader.Context, doc tree.Node, rank statement.Rank) proxymode.OS {
 	f := ProxyConfigAsFlags(doc)
-	ProxyFlags(r, f, ProxyOS(f), rank)
-	return ProxyOS(f)
+	os := ProxyOS(f)
+	ProxyFlags(r, f, os, rank)
+	return os
 }
 
 // ProxyConfigAsFlags returns the fields of a KubeProxyConfiguration by the names of their flags.

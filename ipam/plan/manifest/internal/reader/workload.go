@@ -66,10 +66,11 @@ func (c Container) isHostedControlPlane() bool {
 // OnContainer returns a hook that calls read for containers with one of the names.
 func OnContainer(read func(Container), names ...string) func(Container) bool {
 	return func(c Container) bool {
-		if c.Is(names...) {
-			read(c)
+		if !c.Is(names...) {
+			return false
 		}
-		return c.Is(names...)
+		read(c)
+		return true
 	}
 }
 
