@@ -15,9 +15,10 @@ import (
 	"example.com/cidrplan/ipam/plan/manifest"
 )
 
-// fullNode returns an item of a List as kubectl prints it: some 20 kB as JSON
-// and, with more images, as YAML. NAME, BLOCK and ADDRESS are to be filled in.
-func fullNode(images int) string {
+// fullNode returns an item of a List as kubectl prints it. NAME, BLOCK and
+// ADDRESS are to be filled in.
+func fullNode() string {
+	const images = 50 // the most that a kubelet reports by default
 	var b strings.Builder
 	repeat := func(n int, format string) {
 		for i := range n {
@@ -43,9 +44,9 @@ func fullNode(images int) string {
 
 // nodeDump returns a List of that many nodes, in "yaml" or "json".
 func nodeDump(format string, nodes int) []byte {
-	head, item, between, tail := "apiVersion: v1\nitems:\n", fullNode(80), "", "kind: List\n"
+	head, item, between, tail := "apiVersion: v1\nitems:\n", fullNode(), "", "kind: List\n"
 	if format == "json" {
-		head, item = `{"apiVersion": "v1", "items": [`, strings.Trim(asJSON(fullNode(44), "    ", ""), "[]")
+		head, item = `{"apiVersion": "v1", "items": [`, strings.Trim(asJSON(item, "    ", ""), "[]")
 		between, tail = ",", `], "kind": "List"}`
 	}
 	dump := bytes.NewBuffer(make([]byte, 0, nodes*(len(item)+100)))
@@ -77,7 +78,7 @@ func TestLongDumpsKeepEveryNodeAndLine(t *testing.T) {
 }
 
 // BenchmarkReadNodes reports as live-MB the most memory, beyond the input, that a
-// garbage collection found in use. The larger inputs are 1 GB each.
+// garbage collection found in use. The largest input is 1 GB.
 func BenchmarkReadNodes(b *testing.B) {
 	for _, format := range []string{"yaml", "json"} {
 		for _, nodes := range []int{5_000, 50_000} {
