@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/internal/distinct"
 	"example.com/cidrplan/ipam/plan"
 	"example.com/cidrplan/proxymode"
 )
@@ -170,7 +171,7 @@ func (r checkResult) failures() []fileError {
 	for _, c := range r.clusters {
 		all = append(all, c.failures...)
 	}
-	return distinct(all)
+	return distinct.Values(all)
 }
 
 // hasGap reports whether any cluster has a gap other than the given ones.

@@ -3,6 +3,7 @@ package main
 import (
 	"slices"
 
+	"example.com/cidrplan/internal/distinct"
 	"example.com/cidrplan/ipam/plan"
 )
 
@@ -42,7 +43,7 @@ func (r checkResult) report() checkReport {
 		all.Findings = append(all.Findings, clusterFinding{r.clusterOf(f), f})
 	}
 	slices.SortStableFunc(all.Findings, func(a, b clusterFinding) int { return worstFirst(a.Finding, b.Finding) })
-	all.Files, all.Skipped, all.ReadErrors = distinct(all.Files), distinct(all.Skipped), distinct(all.ReadErrors)
+	all.Files, all.Skipped, all.ReadErrors = list(distinct.Values(all.Files)), list(distinct.Values(all.Skipped)), list(distinct.Values(all.ReadErrors))
 	return all
 }
 

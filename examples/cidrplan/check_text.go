@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/internal/distinct"
 	"example.com/cidrplan/ipam/plan"
 )
 
@@ -38,7 +39,7 @@ func printRanges(p *printer, c plan.Cluster) {
 	var parts []string
 	add := func(label string, ranges []cidr.Range) {
 		if len(ranges) > 0 {
-			parts = append(parts, label+" "+fewOf(stringsOf(distinct(ranges))))
+			parts = append(parts, label+" "+fewOf(stringsOf(distinct.Values(ranges))))
 		}
 	}
 	if len(rangesOf(c, plan.RolePod)) > 0 { // The nodes' blocks alone are no range.

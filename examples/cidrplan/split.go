@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/cidrplan/internal/distinct"
 	"example.com/cidrplan/ipam/plan"
 )
 
@@ -124,7 +125,7 @@ func (c clusterPaths) withNamesakes(files []string) clusterPaths {
 func (c clusterPaths) flags() string {
 	var flags []string
 	for _, name := range c.names() {
-		for _, p := range distinct(c[name]) {
+		for _, p := range distinct.Values(c[name]) {
 			flags = append(flags, "--cluster "+shellQuote(name+"="+p))
 		}
 	}

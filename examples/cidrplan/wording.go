@@ -77,14 +77,3 @@ func firstOf(items []string, n int) string {
 	}
 	return fmt.Sprintf("%s and %d more", strings.Join(items[:n], ", "), len(items)-n)
 }
-
-// distinct returns the first of each set of equal items. It is never nil.
-func distinct[T comparable](items []T) []T {
-	kept, seen := []T{}, map[T]bool{}
-	for _, item := range items {
-		if !seen[item] {
-			kept, seen[item] = append(kept, item), true
-		}
-	}
-	return kept
-}

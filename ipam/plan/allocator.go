@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/internal/distinct"
 	"example.com/cidrplan/ipam"
 )
 
@@ -81,7 +82,7 @@ func splitByBits(pods []Network) []pool {
 		same := ofFamily(pods, f)
 		var grown []pool
 		for _, p := range pools {
-			for _, first := range distinct(same, func(n Network) int { return n.Bits }) {
+			for _, first := range distinct.By(same, func(n Network) int { return n.Bits }) {
 				grown = append(grown, slices.Concat(p, filter(same, func(n Network) bool { return n.Bits == first.Bits })))
 			}
 		}

@@ -109,8 +109,7 @@ func (k *checker) report(f Finding) {
 	if k.counts[kind]++; k.counts[kind] > maxOfKind {
 		return
 	}
-	known := filter(f.Sources, func(s Source) bool { return s != Source{} })
-	f.Sources = distinct(known, func(s Source) Source { return s })
+	f.Sources = knownSources(f.Sources...)
 	k.findings = append(k.findings, f)
 }
 

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/internal/distinct"
 	"example.com/cidrplan/internal/phrase"
 	"example.com/cidrplan/ipam/plan/internal/component"
 )
@@ -90,7 +91,7 @@ func (r *resolved) nextCNIBlocks(f cidr.Family) []cidr.Range {
 	}
 	held := newAddressSet(r.heldCNIBlocks())
 	var next []cidr.Range
-	for _, pool := range filter(distinct(pools, func(n Network) cidr.Range { return n.Range }), holdsBlock) {
+	for _, pool := range filter(distinct.By(pools, func(n Network) cidr.Range { return n.Range }), holdsBlock) {
 		for _, free := range wholeBlocks(held.without(pool.Range), pool.Bits) {
 			if wanted == 0 {
 				return next

@@ -103,12 +103,11 @@ const widestPrivate = 8
 func (k *checker) coverageFix(network Network) string {
 	cni, family := network.row(), network.Range.Family()
 	setting := fmt.Sprintf("set %s's %s to", cni.Title, cni.PodKeys.Of(family))
-	pods := rangesOf(ofFamily(k.pods, family))
-	held := filter(k.heldBlocks(), func(r cidr.Range) bool { return r.Family() == family })
-	if cover, err := cidr.Supernet(slices.Concat(pods, held)...); err == nil && cover.Bits() >= widestPrivate {
+	pods := rangesOf(k.pods)
+	if cover := supernet(family, pods, k.heldBlocks()); cover.IsValid() && prefixBits(cover) >= widestPrivate {
 		return fmt.Sprintf("%s %s, or to a wider range", setting, cover)
 	}
-	if cover, err := cidr.Supernet(pods...); err == nil && cover.Bits() >= widestPrivate {
+	if cover := supernet(family, pods); cover.IsValid() && prefixBits(cover) >= widestPrivate {
 		return fmt.Sprintf("no private network covers both the pod range and the nodes' blocks: %s %s, and re-create each node whose block is outside it", setting, cover)
 	}
 	return fmt.Sprintf("no private network covers all the blocks: move the pod range and every node into one, and %s that", setting)

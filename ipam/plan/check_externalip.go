@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/internal/distinct"
 	"example.com/cidrplan/internal/phrase"
 	"example.com/cidrplan/proxymode"
 )
@@ -23,7 +24,7 @@ func (k *checker) checkExternalIPs() {
 	ips := slices.SortedFunc(slices.Values(k.ExternalIPs), func(a, b ExternalIP) int {
 		return cmp.Or(a.Addr.Compare(b.Addr), cmp.Compare(a.Service, b.Service), compareSources(a.Source, b.Source))
 	})
-	for _, ip := range distinct(ips, func(ip ExternalIP) ExternalIP { return ExternalIP{Service: ip.Service, Addr: ip.Addr} }) {
+	for _, ip := range distinct.By(ips, func(ip ExternalIP) ExternalIP { return ExternalIP{Service: ip.Service, Addr: ip.Addr} }) {
 		host, ok := hosts[rangeOfAddr(ip.Addr)]
 		if !ok || !ip.Addr.IsValid() {
 			continue
@@ -48,7 +49,7 @@ type hostAddress struct {
 func (k *checker) hostAddresses() map[cidr.Range]hostAddress {
 	hosts := make(map[cidr.Range]hostAddress)
 	for _, n := range k.nodesWhere(func(*Node) bool { return true }) {
-		primary := distinct(n.Addresses, netip.Addr.Is4)
+		primary := distinct.By(n.Addresses, netip.Addr.Is4)
 		for _, a := range n.Addresses {
 			if r := rangeOfAddr(a); !hosts[r].primary {
 				hosts[r] = hostAddress{n.asNetwork(RoleNode, r), slices.Contains(primary, a)}

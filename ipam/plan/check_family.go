@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/internal/distinct"
 	"example.com/cidrplan/internal/phrase"
 )
 
@@ -129,7 +130,7 @@ func usualBits(role Role, f cidr.Family) int {
 func otherFamily(f cidr.Family) cidr.Family { return byFamily(f, cidr.IPv6, cidr.IPv4) }
 
 func firstOfEachFamily(networks []Network) []Network {
-	return distinct(networks, func(n Network) cidr.Family { return n.Range.Family() })
+	return distinct.By(networks, func(n Network) cidr.Family { return n.Range.Family() })
 }
 
 // outermost returns the networks that lie inside no other, sorted.

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/internal/distinct"
 	"example.com/cidrplan/internal/phrase"
 	"example.com/cidrplan/ipam/plan/internal/component"
 )
@@ -106,7 +107,7 @@ func (n Needs) families() []cidr.Family {
 		return []cidr.Family{cidr.IPv4}
 	}
 	var families []cidr.Family
-	for _, r := range distinct(n.Within, cidr.Range.Family) {
+	for _, r := range distinct.By(n.Within, cidr.Range.Family) {
 		families = append(families, r.Family())
 	}
 	return families
@@ -123,7 +124,7 @@ func (n Needs) place(f cidr.Family) (placed []netip.Prefix, mask int, err error)
 	tightest := width - max(bitsFor(uint64(n.PodsPerNode+keptInBlock(f))), minHostBits)
 	roomy := min(tightest, byFamily(f, width-bitsFor(2*uint64(n.PodsPerNode)), defaultBits(f)))
 
-	within := filter(n.Within, func(r cidr.Range) bool { return r.Family() == f })
+	within := rangesOfFamily(n.Within, f)
 	avoid := append(slices.Clone(n.Avoid), mappedSpace)
 	for _, s := range specialSpaces {
 		avoid = append(avoid, s.space)

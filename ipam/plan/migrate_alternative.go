@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/internal/distinct"
 )
 
 // alternative returns advice that names a target which fits, as close to the
@@ -45,7 +46,7 @@ func (m *migrator) candidates() []cidr.DualStack {
 		present = append(present, m.heldBlocks()...)
 	}
 	var choices [4][]netip.Prefix
-	for i, first := range distinct(present, cidr.Range.Family) {
+	for i, first := range distinct.By(present, cidr.Range.Family) {
 		old := supernet(first.Family(), present)
 		want := old
 		if t := ofFamily(m.target, first.Family()); len(t) > 0 {

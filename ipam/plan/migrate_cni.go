@@ -54,13 +54,6 @@ func (m *migrator) cover(setting string, pods, has []cidr.Range) []cidr.Range {
 	return covers
 }
 
-// supernet returns the smallest CIDR that covers the ranges of family f, or the
-// zero Range if there are none.
-func supernet(f cidr.Family, ranges ...[]cidr.Range) cidr.Range {
-	p, _ := cidr.Supernet(filter(slices.Concat(ranges...), func(r cidr.Range) bool { return r.Family() == f })...)
-	return cidr.RangeOfPrefix(p)
-}
-
 // isSafeCover reports whether r is private, or narrow enough to be one organization's.
 func isSafeCover(r cidr.Range) bool {
 	return prefixBits(r) >= byFamily(r.Family(), 12, 32) || isPrivate(r)

@@ -29,7 +29,7 @@ func (m *migrator) addedService() []cidr.Range {
 
 // serviceFlag returns the ranges in kube-apiserver's flag, or else in the ServiceCIDR made from it.
 func (m *migrator) serviceFlag() []Network {
-	if flag := inEffect(filter(m.withRole(RoleService), Network.isSetting)); len(flag) > 0 {
+	if flag := m.flagServices(); len(flag) > 0 {
 		return flag
 	}
 	return m.services

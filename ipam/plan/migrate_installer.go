@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/internal/distinct"
 	"example.com/cidrplan/ipam/plan/internal/component"
 )
 
@@ -35,7 +35,7 @@ func (m *migrator) setStatements(role Role, stated []Network, ranges []cidr.Rang
 		stated = []Network{{Component: m.installer}}
 	}
 	var edits []edit
-	for _, n := range distinct(stated, func(n Network) Component { return n.Component }) {
+	for _, n := range distinct.By(stated, func(n Network) Component { return n.Component }) {
 		keys := cmp.Or(n.row().Reconfigure, component.Of("").Reconfigure)
 		key := keys.PodKey
 		if role == RoleService {
@@ -119,7 +119,7 @@ func (m *migrator) setMasks() []edit {
 	}
 	for _, f := range before {
 		if !m.hasFamily(f) {
-			edits = append(edits, manual("remove %s if it is set", maskFlag(f)))
+			edits = append(edits, manual("remove %s if it is set", component.MaskFlag(f)))
 		}
 	}
 	return edits
@@ -140,10 +140,8 @@ func (m *migrator) masksToValidate() []edit {
 	return edits
 }
 
-func maskFlag(f cidr.Family) string { return "node-cidr-mask-size-" + strings.ToLower(f.String()) }
-
 func (m *migrator) setMask(f cidr.Family, bits int) edit {
-	text := m.controllerFlag(maskFlag(f), strconv.Itoa(bits))
+	text := m.controllerFlag(component.MaskFlag(f), strconv.Itoa(bits))
 	if key := m.settings.MaskKeys.Of(f); key != "" {
 		text = fmt.Sprintf("set %s to %d", key, bits)
 	}

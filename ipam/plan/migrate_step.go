@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/internal/distinct"
 	"example.com/cidrplan/internal/phrase"
 )
 
@@ -85,13 +86,13 @@ func (m *migrator) refuse(format string, args ...any) {
 func (m *migrator) warn(message, fix string, sources ...Source) {
 	m.result.Findings = append(m.result.Findings, Finding{
 		Code: CodeMigrationRisk, Severity: SeverityWarning, Message: message, Fix: fix,
-		Sources: filter(sources, func(s Source) bool { return s != Source{} }),
+		Sources: knownSources(sources...),
 	})
 }
 
 // at returns " (a.yaml:3 and b.yaml:7)" for those of the sources that name a file.
 func at(sources ...Source) string {
-	sources = distinct(filter(sources, func(s Source) bool { return s.File != "" }), Source.String)
+	sources = distinct.By(filter(sources, func(s Source) bool { return s.File != "" }), Source.String)
 	if len(sources) == 0 {
 		return ""
 	}
@@ -107,7 +108,7 @@ func statedBy(role Role, by Component) func(Network) bool {
 func setNetworks(text string, match func(Network) bool, want []Network) edit {
 	setting := func(n Network) Network { return Network{Range: n.Range, Draining: n.Draining} }
 	return edit{text, func(c *Cluster) bool {
-		have := distinct(filter(c.Networks, match), setting)
+		have := distinct.By(filter(c.Networks, match), setting)
 		if slices.EqualFunc(have, want, func(a, b Network) bool { return setting(a) == setting(b) }) {
 			return false
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/internal/distinct"
 	"example.com/cidrplan/internal/phrase"
 	"example.com/cidrplan/ipam"
 )
@@ -25,7 +26,7 @@ func (m *migrator) resolveTarget() error {
 	}
 	ranges := m.to.Pods.Ranges()
 	if len(ranges) == 0 {
-		switch ranges = rangesOf(distinct(current, func(n Network) cidr.Range { return n.Range })); {
+		switch ranges = rangesOf(distinct.By(current, func(n Network) cidr.Range { return n.Range })); {
 		case len(ranges) == 0:
 			return fmt.Errorf("%w: the target has no pod range, and the cluster has none to keep; give the new range", ErrInvalid)
 		case len(ranges) > len(familiesOf(current)), slices.ContainsFunc(current, isTemporary):

@@ -71,19 +71,19 @@ func filter[T any](s []T, keep func(T) bool) []T {
 	return kept
 }
 
-// distinct returns the first element of s for each key, in a new slice.
-func distinct[T any, K comparable](s []T, key func(T) K) []T {
-	seen := make(map[K]bool)
-	return filter(s, func(v T) bool {
-		k := key(v)
-		first := !seen[k]
-		seen[k] = true
-		return first
-	})
-}
-
 func ofFamily(networks []Network, f cidr.Family) []Network {
 	return filter(networks, func(n Network) bool { return n.Range.Family() == f })
+}
+
+func rangesOfFamily(ranges []cidr.Range, f cidr.Family) []cidr.Range {
+	return filter(ranges, func(r cidr.Range) bool { return r.Family() == f })
+}
+
+// supernet returns the smallest CIDR that covers the ranges of family f, or the
+// zero Range if there are none.
+func supernet(f cidr.Family, ranges ...[]cidr.Range) cidr.Range {
+	p, _ := cidr.Supernet(rangesOfFamily(slices.Concat(ranges...), f)...)
+	return cidr.RangeOfPrefix(p)
 }
 
 // newIndex indexes entries, whose ranges are all valid.

@@ -21,7 +21,7 @@ var privateSpace = []cidr.Range{
 
 // fitPrivate places blocks of those lengths in one of the private spaces of family f.
 func fitPrivate(f cidr.Family, avoid []cidr.Range, lengths ...int) ([]netip.Prefix, bool) {
-	spaces := filter(privateSpace, func(r cidr.Range) bool { return r.Family() == f })
+	spaces := rangesOfFamily(privateSpace, f)
 	for _, space := range spaces {
 		if placed, err := cidr.Fit([]cidr.Range{space}, avoid, lengths...); err == nil {
 			return placed, true

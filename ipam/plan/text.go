@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/internal/distinct"
 	"example.com/cidrplan/internal/phrase"
 )
 
@@ -59,6 +60,11 @@ func rangeText(r cidr.Range) string {
 		return r.From().String()
 	}
 	return r.String()
+}
+
+// knownSources returns the sources that are not zero, each once.
+func knownSources(sources ...Source) []Source {
+	return distinct.Values(filter(sources, func(s Source) bool { return s != Source{} }))
 }
 
 // sourcesOf returns the places of the networks that a message names.

@@ -42,7 +42,7 @@ func Unchecked(c Cluster) []Gap {
 			Check:   "pod-range",
 			Reason:  "pods get their addresses from the CNI's own pools, but none was found, so those were not checked",
 			Fix:     "add the CNI's pool objects, or the config that lists its pools or sets another IPAM mode",
-			Sources: filter([]Source{c.source("cni")}, func(s Source) bool { return s != Source{} }),
+			Sources: knownSources(c.source("cni")),
 		})
 	case c.CNI.IPAM == IPAMExternal && slices.ContainsFunc(r.withRole(RoleNode), func(n Network) bool { return !isAddress(n.Range) }):
 		// Pods are on the nodes' subnets, which were checked.

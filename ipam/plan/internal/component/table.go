@@ -3,7 +3,9 @@ package component
 import (
 	"cmp"
 	"slices"
+	"strings"
 
+	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/proxymode"
 )
 
@@ -54,6 +56,9 @@ var kubernetes = []Row{
 
 // NodeMask is kube-controller-manager's default prefix length for a node's block.
 var NodeMask = PerFamily[int]{24, 64}
+
+// MaskFlag returns the name of its flag for that length in family f.
+func MaskFlag(f cidr.Family) string { return "node-cidr-mask-size-" + strings.ToLower(f.String()) }
 
 func index(rows []Row) map[string]*Row {
 	table := make(map[string]*Row, len(rows))

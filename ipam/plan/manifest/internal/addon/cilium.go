@@ -7,7 +7,6 @@ import (
 
 	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/ipam/plan"
-	"example.com/cidrplan/ipam/plan/internal/component"
 	"example.com/cidrplan/ipam/plan/manifest/internal/field"
 	"example.com/cidrplan/ipam/plan/manifest/internal/reader"
 	"example.com/cidrplan/ipam/plan/manifest/internal/statement"
@@ -214,7 +213,7 @@ func (r *cilium) clusterPool() {
 		r.Add(r.Sized(refuseRepeats(r.Parser, r.Ranges(pool, s)), mask)...)
 		if at := r.defaults; !pool.Exists() && at.Exists() {
 			at.Field = strings.Replace(at.Field, "IPv4", f.String(), 1)
-			r.DefaultPool(statement.DefaultPool{Network: r.Sized(s.Defaults(at, component.Of(plan.Cilium).DefaultPods.Of(f)), mask)[0], Family: f})
+			r.DefaultPool(statement.DefaultPool{Network: r.Sized(s.ComponentDefaults(at, f), mask)[0], Family: f})
 		}
 	}
 }

@@ -6,7 +6,6 @@ import (
 
 	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/ipam/plan"
-	"example.com/cidrplan/ipam/plan/internal/component"
 	"example.com/cidrplan/ipam/plan/manifest/internal/field"
 	"example.com/cidrplan/ipam/plan/manifest/internal/reader"
 	"example.com/cidrplan/ipam/plan/manifest/internal/statement"
@@ -60,7 +59,7 @@ func (r flannel) values(values tree.Node, from reader.Chart) bool {
 	ipv4 := values.Get("podCidr")
 	var defaults []plan.Network
 	if !ipv4.Exists() && !from.Partial {
-		defaults = flannelSyntax.Defaults(ipv4, component.Of(plan.Flannel).DefaultPods.IPv4)
+		defaults = flannelSyntax.ComponentDefaults(ipv4, cidr.IPv4)
 	}
 	r.setNetworks(ipv4.WithText(ipv4.Text()), values.Get("podCidrv6"), defaults)
 	return true

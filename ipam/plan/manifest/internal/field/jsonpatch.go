@@ -8,9 +8,6 @@ import (
 	"example.com/cidrplan/ipam/plan/manifest/internal/tree"
 )
 
-// MaxPathLength is more keys than lead to any field that is read.
-const MaxPathLength = 16
-
 // MergePatches yields a merge patch for each operation of a JSON patch that
 // sets a value. Indexes are dropped, as one item is read like a list of one.
 //
@@ -21,7 +18,7 @@ func MergePatches(operations tree.Node) iter.Seq[tree.Node] {
 		for operation := range operations.Items() {
 			op, path := operation.Get("op").Text(), operation.Get("path").Text()
 			keys := strings.Split(strings.TrimPrefix(path, "/"), "/")
-			if op != "add" && op != "replace" || len(keys) > MaxPathLength {
+			if op != "add" && op != "replace" || len(keys) > tree.MaxPathLength {
 				continue
 			}
 			value := operation.Get("value")

@@ -65,3 +65,16 @@ func (s Syntax) Defaults(n tree.Node, ranges ...string) []plan.Network {
 	}
 	return networks
 }
+
+// ComponentDefaults is like Defaults, for the component's own pod or service ranges of those families.
+func (s Syntax) ComponentDefaults(n tree.Node, families ...cidr.Family) []plan.Network {
+	defaults := component.Of(s.Component).DefaultPods
+	if s.Role == plan.RoleService {
+		defaults = component.Of(s.Component).DefaultServices
+	}
+	var networks []plan.Network
+	for _, f := range families {
+		networks = append(networks, s.Defaults(n, defaults.Of(f))...)
+	}
+	return networks
+}

@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/internal/distinct"
 	"example.com/cidrplan/ipam/plan"
 	"example.com/cidrplan/ipam/plan/manifest/internal/tree"
 	"example.com/cidrplan/proxymode"
@@ -167,15 +168,5 @@ func (p *Parser) NodeAddresses(list tree.Node, key string) []netip.Addr {
 			}
 		}
 	}
-	return Distinct(all)
-}
-
-// Distinct returns the first of each address or prefix.
-func Distinct[T netip.Addr | netip.Prefix](addrs []T) []T {
-	seen := map[T]bool{}
-	return slices.DeleteFunc(addrs, func(a T) bool {
-		repeated := seen[a]
-		seen[a] = true
-		return repeated
-	})
+	return distinct.Values(all)
 }

@@ -38,7 +38,7 @@ var (
 // document reads a file of variables, a play or a YAML inventory. As in Ansible,
 // its directory says what a file of variables is for, and a role's rank lowest.
 func (r *ansible) document(doc tree.Node) bool {
-	dirs := strings.Split(path.Dir(cleanPath(doc.File)), "/")
+	dirs := strings.Split(path.Dir(tree.CleanPath(doc.File)), "/")
 	switch in := func(name string) bool { return slices.Contains(dirs, name) }; {
 	case doc.HasAny("hosts") && doc.HasAny("vars"):
 		return r.vars(doc.Get("vars"), statement.Patch, false)

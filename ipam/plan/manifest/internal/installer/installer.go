@@ -46,15 +46,11 @@ const noCNI = "none"
 // rangesByFamily states the pod or service ranges of an installer that has a field
 // for each family, in the given order. An empty field means the default.
 func rangesByFamily(r *reader.Context, s field.Syntax, fields map[cidr.Family]tree.Node, order ...cidr.Family) []plan.Network {
-	defaults := component.Of(s.Component).DefaultPods
-	if s.Role == plan.RoleService {
-		defaults = component.Of(s.Component).DefaultServices
-	}
 	var networks []plan.Network
 	at, rank := fields[order[0]], statement.Default
 	for _, f := range order {
 		if fields[f].IsEmpty() {
-			networks = append(networks, s.Defaults(fields[f], defaults.Of(f))...)
+			networks = append(networks, s.ComponentDefaults(fields[f], f)...)
 			continue
 		}
 		if len(order) > 1 {

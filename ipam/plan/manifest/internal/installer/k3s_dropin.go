@@ -21,8 +21,8 @@ func (r *k3s) finish() {
 	}
 	dropIns, strays := groupDropIns(r.configs, bases)
 	for _, base := range bases {
-		docs := slices.Concat([]tree.Node{base}, dropIns[cleanPath(base.File)])
-		delete(dropIns, cleanPath(base.File))
+		docs := slices.Concat([]tree.Node{base}, dropIns[tree.CleanPath(base.File)])
+		delete(dropIns, tree.CleanPath(base.File))
 		if len(bases) == 1 {
 			docs, strays = append(docs, strays...), nil
 		}
@@ -34,17 +34,15 @@ func (r *k3s) finish() {
 	r.runCNI()
 }
 
-func cleanPath(name string) string { return path.Clean(strings.ReplaceAll(name, `\`, "/")) }
-
 // dropInFor reports whether doc is a drop-in, and the file that it belongs to
 // if its folder says so.
 func dropInFor(doc tree.Node) (base string, ok bool) {
-	if base, ok := strings.CutSuffix(path.Dir(cleanPath(doc.File)), ".d"); ok && (path.Ext(base) == ".yaml" || path.Ext(base) == ".yml") {
+	if base, ok := strings.CutSuffix(path.Dir(tree.CleanPath(doc.File)), ".d"); ok && (path.Ext(base) == ".yaml" || path.Ext(base) == ".yml") {
 		return base, true
 	}
 	for key := range doc.Entries() {
 		if strings.HasSuffix(key, "+") {
-			return "", path.Base(cleanPath(doc.File)) != "config.yaml"
+			return "", path.Base(tree.CleanPath(doc.File)) != "config.yaml"
 		}
 	}
 	return "", false
@@ -53,7 +51,7 @@ func dropInFor(doc tree.Node) (base string, ok bool) {
 func groupDropIns(docs, bases []tree.Node) (byBase map[string][]tree.Node, strays []tree.Node) {
 	byBase = map[string][]tree.Node{}
 	for _, base := range bases {
-		byBase[cleanPath(base.File)] = nil
+		byBase[tree.CleanPath(base.File)] = nil
 	}
 	for _, doc := range docs {
 		base, isDropIn := dropInFor(doc)

@@ -134,7 +134,7 @@ func (r kubeadm) checkKubeadmMask(doc tree.Node, pods []plan.Network) {
 	}
 	for _, pod := range pods {
 		family := pod.Range.Family()
-		own := f[statement.MaskFlag(family)]
+		own := f[component.MaskFlag(family)]
 		mask, ok := r.Number(own)
 		if !ok {
 			mask = component.NodeMask.Of(family)
@@ -148,7 +148,7 @@ func (r kubeadm) checkKubeadmMask(doc tree.Node, pods []plan.Network) {
 		case f[statement.FlagAllocate].IsFalse():
 			r.Refused(f[statement.FlagAllocate], `kubeadm recognizes only the spelling "false", `+misfit, `write "false"`)
 		case f[statement.FlagMask].Exists() && !own.Exists() && apiVersion(doc) >= "v1beta3":
-			r.Refused(f[statement.FlagMask], "kubeadm's validation ignores this flag, "+misfit, "use "+statement.MaskFlag(family)+" instead")
+			r.Refused(f[statement.FlagMask], "kubeadm's validation ignores this flag, "+misfit, "use "+component.MaskFlag(family)+" instead")
 		}
 	}
 }

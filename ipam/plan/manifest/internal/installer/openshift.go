@@ -60,7 +60,7 @@ func (r openShift) clusterNetwork(list tree.Node) []plan.Network {
 	s := openShiftSyntax(plan.RolePod)
 	r.DefaultRanges(list, s, cidr.IPv4)
 	if list.IsEmpty() {
-		return s.Defaults(list, component.Of(plan.OpenShift).DefaultPods.IPv4)
+		return s.ComponentDefaults(list, cidr.IPv4)
 	}
 	var pods []plan.Network
 	want := map[cidr.Family]int{cidr.IPv6: component.Of(plan.OpenShift).DefaultBits.IPv6}

@@ -10,8 +10,8 @@ import (
 	"maps"
 	"path"
 	"slices"
-	"strings"
 
+	"example.com/cidrplan/internal/distinct"
 	"example.com/cidrplan/ipam/plan/manifest/internal/tree"
 )
 
@@ -66,7 +66,7 @@ func Build(files []File) *Overlays {
 		used: map[location]bool{}, patchedFiles: map[string]bool{},
 	}
 	for _, f := range files {
-		name := path.Clean(strings.ReplaceAll(f.Name, `\`, "/"))
+		name := tree.CleanPath(f.Name)
 		o.files[name] = f
 		if isKustomization(name) {
 			for _, doc := range o.parse(name) {
@@ -90,7 +90,7 @@ func Build(files []File) *Overlays {
 }
 
 func isKustomization(file string) bool {
-	return slices.Contains([]string{"kustomization.yaml", "kustomization.yml", "Kustomization"}, file[strings.LastIndexAny(file, `/\`)+1:])
+	return slices.Contains([]string{"kustomization.yaml", "kustomization.yml", "Kustomization"}, path.Base(tree.CleanPath(file)))
 }
 
 // Objects yields doc or, if it is a List in a file that is patched, its items.
@@ -244,10 +244,5 @@ func (o *Overlays) patchesOf(dir string, entry tree.Node) []tree.Node {
 
 // withoutRepeats keeps the first variant of each document. Kustomize rejects a second.
 func withoutRepeats(docs []Variant) []Variant {
-	seen := map[location]bool{}
-	return slices.DeleteFunc(docs, func(v Variant) bool {
-		repeated := seen[locate(v.Base)]
-		seen[locate(v.Base)] = true
-		return repeated
-	})
+	return distinct.By(docs, func(v Variant) location { return locate(v.Base) })
 }

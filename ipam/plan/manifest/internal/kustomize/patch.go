@@ -110,9 +110,6 @@ func mergeByName(base, patch tree.Node) tree.Node {
 	return base.WithItems(items)
 }
 
-// maxPathLength is more keys than lead to any field that is read.
-const maxPathLength = 32
-
 // applyOperations applies the add, replace and remove operations of a JSON patch (RFC 6902).
 func applyOperations(doc, operations tree.Node) tree.Node {
 	unescape := strings.NewReplacer("~1", "/", "~0", "~")
@@ -121,7 +118,7 @@ func applyOperations(doc, operations tree.Node) tree.Node {
 		for i, key := range keys {
 			keys[i] = unescape.Replace(key)
 		}
-		if len(keys) <= maxPathLength && slices.Contains([]string{"add", "replace", "remove"}, op) {
+		if len(keys) <= tree.MaxPathLength && slices.Contains([]string{"add", "replace", "remove"}, op) {
 			doc = edit(doc, keys, op, operation.Get("value"))
 		}
 	}

@@ -103,7 +103,7 @@ func (c *Context) Release(spec, name tree.Node) bool {
 	}
 	overrides := field.ExtraArgs(spec.Get("set").Or(spec.Get("parameters")))
 	for _, key := range slices.Sorted(maps.Keys(overrides)) {
-		if keys := strings.Split(strings.TrimSuffix(key, "[0]"), "."); len(keys) <= field.MaxPathLength {
+		if keys := strings.Split(strings.TrimSuffix(key, "[0]"), "."); len(keys) <= tree.MaxPathLength {
 			visit(withoutBraces(overrides[key]).Under(keys...))
 		}
 	}

@@ -61,7 +61,7 @@ func (r resolver) maskFlags(flag func(string) statement.Setting, pods []plan.Net
 		running = running || masks[name].Rank == statement.Running
 	}
 	for _, f := range field.Families {
-		if name := statement.MaskFlag(f); installed && !masks[name].Exists() && (len(pods) == 0 || field.HasFamily(pods, f)) {
+		if name := component.MaskFlag(f); installed && !masks[name].Exists() && (len(pods) == 0 || field.HasFamily(pods, f)) {
 			masks[name] = r.Get(statement.InstallerMask(f))
 		}
 	}
@@ -71,7 +71,7 @@ func (r resolver) maskFlags(flag func(string) statement.Setting, pods []plan.Net
 
 func (r resolver) nodeMasks(masks maskFlags, pods []plan.Network, defaults component.PerFamily[int]) {
 	for _, f := range field.Families {
-		mask, generic := masks[statement.MaskFlag(f)], masks[statement.FlagMask]
+		mask, generic := masks[component.MaskFlag(f)], masks[statement.FlagMask]
 		if own := r.Get(statement.InstallerMask(f)); !mask.Exists() && own.Rank != statement.Default && !field.HasFamily(pods, f) {
 			mask = own // It applies once the family is added.
 		}
@@ -125,7 +125,7 @@ func (r resolver) checkMaskFlags(masks maskFlags, pods []plan.Network, program s
 		r.Conflict(masks[flag].At, field.Source(masks[other].At), why, fix)
 	}
 	for _, f := range field.Families {
-		switch name := statement.MaskFlag(f); {
+		switch name := component.MaskFlag(f); {
 		case !masks[name].Exists():
 		case len(pods) > 0 && !field.HasFamily(pods, f):
 			r.Conflict(masks[name].At, pods[0].Source, fmt.Sprintf("the pod range has no %s, so %s refuses this flag, and exits", f, program),

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"example.com/cidrplan/internal/distinct"
 	"example.com/cidrplan/ipam/plan"
 	"example.com/cidrplan/ipam/plan/internal/component"
 	"example.com/cidrplan/ipam/plan/manifest/internal/field"
@@ -72,7 +73,7 @@ func (r resolver) cniNodes() {
 			continue
 		}
 		node := &r.Cluster.Nodes[i]
-		node.CNIBlocks = field.Distinct(append(node.CNIBlocks, n.CNIBlocks...))
+		node.CNIBlocks = distinct.Values(append(node.CNIBlocks, n.CNIBlocks...))
 		if len(node.Addresses) == 0 {
 			node.Addresses = n.Addresses
 		}

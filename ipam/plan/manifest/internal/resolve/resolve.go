@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"slices"
 
+	"example.com/cidrplan/internal/distinct"
 	"example.com/cidrplan/ipam/plan"
 	"example.com/cidrplan/ipam/plan/internal/component"
 	"example.com/cidrplan/ipam/plan/manifest/internal/field"
@@ -30,7 +31,7 @@ func Cluster(s *statement.Set) plan.Cluster {
 	r.saved()
 
 	c := s.Cluster
-	c.DNS, c.Findings = field.Distinct(c.DNS), s.Findings()
+	c.DNS, c.Findings = distinct.Values(c.DNS), s.Findings()
 	roles := []plan.Role{plan.RolePod, plan.RoleService, plan.RoleNode, plan.RoleLoadBalancer, plan.RoleVIP, plan.RoleReserved}
 	slices.SortStableFunc(c.Networks, func(a, b plan.Network) int {
 		return cmp.Or(slices.Index(roles, a.Role)-slices.Index(roles, b.Role), cmp.Compare(row(a).PodUse, row(b).PodUse))

@@ -4,7 +4,6 @@ import (
 	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/internal/phrase"
 	"example.com/cidrplan/ipam/plan"
-	"example.com/cidrplan/ipam/plan/internal/component"
 	"example.com/cidrplan/ipam/plan/manifest/internal/field"
 	"example.com/cidrplan/ipam/plan/manifest/internal/tree"
 )
@@ -81,13 +80,6 @@ func (r *Recorder) SetRanges(n tree.Node, rank Rank, s field.Syntax) []plan.Netw
 // DefaultRanges records that the component's defaults for the families apply
 // unless there is a value at n.
 func (r *Recorder) DefaultRanges(n tree.Node, s field.Syntax, families ...cidr.Family) {
-	defaults := component.Of(s.Component).DefaultPods
-	if s.Role == plan.RoleService {
-		defaults = component.Of(s.Component).DefaultServices
-	}
-	var networks []plan.Network
-	for _, f := range families {
-		networks = append(networks, s.Defaults(n, defaults.Of(f))...)
-	}
+	networks := s.ComponentDefaults(n, families...)
 	r.PutRanges(NewRanges(n.WithText(field.RangesText(networks)), Default, s, networks))
 }

@@ -39,9 +39,6 @@ const (
 	FlagMaskIPv6      = FlagMask + "-ipv6"
 )
 
-// MaskFlag returns the node mask flag of one family.
-func MaskFlag(f cidr.Family) string { return FlagMask + "-" + strings.ToLower(f.String()) }
-
 // ManagerFlag is the setting that one of kube-controller-manager's flags is.
 func ManagerFlag(name string) Setting { return Setting("kube-controller-manager's --" + name) }
 

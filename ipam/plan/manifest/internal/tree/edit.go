@@ -46,6 +46,10 @@ func Join(nodes ...Node) Node {
 	return nodes[0].WithItems(items)
 }
 
+// MaxPathLength is more keys than lead to any field that is read. A patch with a
+// longer path can be skipped.
+const MaxPathLength = 32
+
 // Under returns a document that holds n, alone, under the given keys. It turns
 // a JSON patch's path and value into the merge patch that has the same effect.
 func (n Node) Under(keys ...string) Node {

@@ -1,6 +1,10 @@
 package tree
 
-import "slices"
+import (
+	"path"
+	"slices"
+	"strings"
+)
 
 // IsEmpty reports whether n is missing, null, "", or a list of such.
 func (n Node) IsEmpty() bool {
@@ -35,3 +39,6 @@ func (n Node) Texts() []string {
 	}
 	return all
 }
+
+// CleanPath returns the name of a file with slashes, whichever OS it comes from.
+func CleanPath(name string) string { return path.Clean(strings.ReplaceAll(name, `\`, "/")) }
