@@ -5,8 +5,10 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"example.com/cidrplan/ipam"
+	"example.com/cidrplan/ipam/assign"
 )
 
 func TestEveryBlockThatEndsCools(t *testing.T) {
@@ -57,4 +59,21 @@ func TestCoolingFollowsAClockThatStepsBack(t *testing.T) {
 	f.observe(object("y", 1, "10.0.1.0/24"), object("y", 2))
 	f.now = start.Add(time.Minute)
 	f.requireAll("x 10.0.0.0/24 until 1h1m0s")
+}
+
+// controller-runtime recovers from a panic in Reconcile, and goes on.
+func TestAPanicInTheClockLeavesTheTrackerUsable(t *testing.T) {
+	broken := false
+	tracker, err := assign.New(config(pool("a", "10.0.0.0/16")), assign.Options{ReuseDelay: time.Minute, Now: func() time.Time {
+		if broken {
+			panic("no clock")
+		}
+		return start
+	}})
+	require.NoError(t, err)
+	broken = true
+	assert.Panics(t, func() { tracker.All() })
+	broken = false
+	require.NoError(t, tracker.Observe(object("x", 1, "10.0.0.0/24")))
+	assert.Len(t, tracker.All(), 1)
 }

@@ -11,8 +11,9 @@ import (
 // [cidr.Range.Compare]. Its cost does not grow with the number of other owners,
 // unless one of its blocks contains blocks of theirs.
 func (t *Tracker) Blocks(owner string) []Block {
-	t.lock()
+	t.mu.Lock()
 	defer t.mu.Unlock()
+	t.refresh()
 	if found, _ := t.records.Find(owner); found.Entry != nil {
 		return sortBlocks(t.appendAll(nil, found.Entry))
 	}
@@ -24,8 +25,9 @@ func (t *Tracker) Blocks(owner string) []Block {
 // returns and on what lies inside them.
 func (t *Tracker) Holders(r cidr.Range) (blocks []Block) {
 	defer func() { sortBlocks(blocks) }() // after unlocking
-	t.lock()
+	t.mu.Lock()
 	defer t.mu.Unlock()
+	t.refresh()
 	found, count := t.ledger.allocator.Holders(r), 0
 	for _, a := range found {
 		count += t.ledger.slots.at(slotOfKey(a.Owner)).len()
@@ -43,8 +45,9 @@ func (t *Tracker) Holders(r cidr.Range) (blocks []Block) {
 // [Tracker.Holders].
 func (t *Tracker) All() (blocks []Block) {
 	defer func() { sortBlocks(blocks) }() // after unlocking
-	t.lock()
+	t.mu.Lock()
 	defer t.mu.Unlock()
+	t.refresh()
 	blocks = slices.Grow(blocks, t.ledger.entryCount)
 	for found := range t.records.All {
 		blocks = t.appendAll(blocks, found.Entry)
@@ -61,8 +64,9 @@ func (t *Tracker) Usage() []ipam.Usage {
 		pool   string
 		family cidr.Family
 	}
-	t.lock()
+	t.mu.Lock()
 	defer t.mu.Unlock()
+	t.refresh()
 	rows := t.ledger.allocator.Usage()
 	rowOf := make(map[rowKey]int, len(rows))
 	for i, row := range rows {

@@ -16,8 +16,9 @@ func (t *Tracker) Observe(o Object) error {
 	if o.Owner == "" {
 		return errNoOwner()
 	}
-	t.lock()
+	t.mu.Lock()
 	defer t.mu.Unlock()
+	t.refresh()
 	t.observe(&o)
 	return nil
 }
@@ -83,8 +84,9 @@ func (t *Tracker) sweep(r *record, shareKey string) {
 // So that a late event cannot bring the object back, the versions seen so far
 // count as stale until the next [Tracker.Sync] that starts after the call.
 func (t *Tracker) Forget(owner string) (released []Block) {
-	t.lock()
+	t.mu.Lock()
 	defer t.mu.Unlock()
+	t.refresh()
 	if t.forgotten != nil {
 		t.forgotten[owner] = true
 	}

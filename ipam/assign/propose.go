@@ -39,8 +39,9 @@ func (t *Tracker) Propose(o Object, wants ...Want) ([]ipam.Allocation, error) {
 	if o.Owner == "" {
 		return nil, errNoOwner()
 	}
-	t.lock()
+	t.mu.Lock()
 	defer t.mu.Unlock()
+	t.refresh()
 	r := t.observe(&o)
 	if !t.synced {
 		return nil, errNotSynced(o.Owner)

@@ -37,8 +37,9 @@ func (t *Tracker) Sync(list func() ([]Object, error)) (released []Block, err err
 }
 
 func (t *Tracker) startSync() {
-	t.lock()
+	t.mu.Lock()
 	defer t.mu.Unlock()
+	t.refresh()
 	t.epoch++
 	t.forgotten = map[string]bool{}
 }
@@ -50,8 +51,9 @@ func (t *Tracker) endSync() {
 }
 
 func (t *Tracker) reconcile(objects []Object) (released []Block) {
-	t.lock()
+	t.mu.Lock()
 	defer t.mu.Unlock()
+	t.refresh()
 	t.expireDeleted()
 	gone := t.unlisted(objects)
 	for _, r := range gone {

@@ -48,9 +48,9 @@ func New(cfg ipam.Config, opts Options) (*Tracker, error) {
 	return t, nil
 }
 
-// lock locks t and brings it up to date with the clock.
-func (t *Tracker) lock() {
-	t.mu.Lock()
+// refresh brings t up to date with the clock. It calls the user's Now, which may
+// panic, so the unlock must be deferred first.
+func (t *Tracker) refresh() {
 	if t.pools == nil {
 		t.pools = &poolSet{empty: new(ipam.Allocator)}
 		t.records.Init(0)
@@ -71,8 +71,9 @@ func (t *Tracker) Reconfigure(cfg ipam.Config) error {
 	if err != nil {
 		return err
 	}
-	t.lock()
+	t.mu.Lock()
 	defer t.mu.Unlock()
+	t.refresh()
 	t.pools = pools
 	return t.ledger.allocator.Reconfigure(cfg)
 }
