@@ -57,28 +57,33 @@ type findingKind struct {
 // run whatever the order of the input.
 type checker struct {
 	*resolved
-	networks  []Network             // the valid ones, sorted
-	blocks    *overlap.Index[*Node] // every node's podCIDRs
-	cniBlocks *overlap.Index[*Node] // every node's blocks of the CNI's pools
-	space     *freeSpace            // for suggestions
-	skipped   []cidr.Range          // by the allocator; nil until skippedBy needs it
-	refused   map[Source]bool       // places at which the reader found an error; only report uses it
-	counts    map[findingKind]int
-	findings  []Finding
+	networks   []Network             // the valid ones, sorted
+	blocks     *overlap.Index[*Node] // every node's podCIDRs
+	cniBlocks  *overlap.Index[*Node] // every node's blocks of the CNI's pools
+	space      *freeSpace            // for suggestions
+	skipped    []cidr.Range          // by the allocator; nil until skippedBy needs it
+	refused    map[Source]bool       // places at which the reader found an error; only report uses it
+	statesPods map[Component]bool    // the components that have a pod range
+	counts     map[findingKind]int
+	findings   []Finding
 }
 
 func newChecker(c Cluster) *checker {
 	r := resolve(c)
 	r.pods, r.services = sortedInFamily(r.pods), sortedInFamily(r.services)
 	k := &checker{
-		resolved: r,
-		networks: sorted(r.valid),
-		space:    &freeSpace{resolved: r},
-		refused:  make(map[Source]bool),
-		counts:   make(map[findingKind]int),
+		resolved:   r,
+		networks:   sorted(r.valid),
+		space:      &freeSpace{resolved: r},
+		refused:    make(map[Source]bool),
+		statesPods: make(map[Component]bool),
+		counts:     make(map[findingKind]int),
 	}
 	k.blocks = indexNodes(c.Nodes, func(n *Node) []cidr.Range { return n.PodCIDRs.Ranges() })
 	k.cniBlocks = indexNodes(c.Nodes, r.cniBlocksOf)
+	for _, n := range r.withRole(RolePod) {
+		k.statesPods[n.Component] = true
+	}
 	for _, f := range c.Findings {
 		for _, s := range f.Sources {
 			if f.Severity == SeverityError && s != (Source{}) {

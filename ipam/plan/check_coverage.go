@@ -49,7 +49,7 @@ func (k *checker) checkPodCIDRsAssigned(networks []Network) {
 	if nodes := k.nodesWhere((*Node).isWaiting); len(nodes) > 0 {
 		f.Message += ", as on " + nodes.names()
 	}
-	f.Fix = "give kube-controller-manager --allocate-node-cidrs and " + podRange + ", as kubeadm's podSubnet does"
+	f.Fix = "give kube-controller-manager --allocate-node-cidrs and " + podRange + ", as kubeadm's podSubnet does, and leave node IPAM on in --controllers"
 	k.report(f)
 }
 

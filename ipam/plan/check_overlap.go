@@ -141,6 +141,8 @@ func (k *checker) allocatorSkips(n Network) bool {
 		return true
 	case n.precedence() == component.None:
 		return false
+	case n.row().ServicesIfPods && !k.statesPods[n.Component]:
+		return false
 	case len(k.pods) > 0 && k.pods[0].row().Pods == component.Flag:
 		return n.row().Services < component.Flag
 	}

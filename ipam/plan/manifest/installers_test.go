@@ -20,7 +20,7 @@ func TestKubeadm(t *testing.T) {
 			"controllerManager: {extraArgs: {node-cidr-mask-size: '26'}}", "pod=10.32.0.0/25 " + defaultServices, "ipv4Bits:26", ""},
 		{"ranges only in flags", kubeadm("apiServer: {extraArgs: [{name: service-cluster-ip-range, value: 10.40.0.0/20}]}, " +
 			"controllerManager: {extraArgs: [{name: cluster-cidr, value: 10.32.0.0/16}, {name: allocate-node-cidrs, value: 'true'}]}"),
-			"pod=10.32.0.0/16 service=10.40.0.0/20", "", ""},
+			"pod=10.32.0.0/16 service=10.40.0.0/20", "", "flag-conflict"},
 		{"a flag overrides the field", kubeadm(pods + ", controllerManager: {extraArgs: [{name: cluster-cidr, value: 10.33.0.0/16}]}"),
 			"pod=10.32.0.0/16 pod=10.33.0.0/16 " + defaultServices, "", "contradiction?"},
 		{"an address as endpoint", kubeadm(pods + ", controlPlaneEndpoint: '[2001:db8::9]:6443'"),

@@ -22,6 +22,9 @@ var installers = []Row{
 		Name: "kubeadm", Upstream: "kubernetes/kubernetes cmd/kubeadm/app/apis/kubeadm/validation/validation.go",
 		Pods: Installer, Services: Installer, DefaultServices: kubeadmServices,
 		Validates: kubeadmRules, BoundsPools: true,
+		ServicesIfPods: true, // cmd/kubeadm/app/phases/controlplane/manifests.go
+		// cmd/kubeadm/app/componentconfigs/kubeproxy.go
+		ProxyMode: proxymode.IPTables, ProxyModeSince: proxymode.Version{Major: 1, Minor: 37},
 		Reconfigure: &byKubeadm,
 	},
 	{

@@ -41,6 +41,11 @@ var kubernetes = []Row{
 		Upstream: "siderolabs/talos-cloud-controller-manager cmd/talos-cloud-controller-manager/nodeipamcontroller.go",
 		Pods:     Flag, NodeMask: PerFamily[int]{IPv6: 80},
 	},
+	{
+		Name: "azure-cloud-controller-manager", Title: "the cloud controller",
+		Upstream: "kubernetes-sigs/cloud-provider-azure cmd/cloud-controller-manager/app/core.go",
+		Pods:     Flag, RunsNodeIPAM: true, FamilyMasksOnly: true,
+	},
 	{Name: "kube-proxy", Upstream: "kubernetes/kubernetes pkg/proxy/util/localdetector.go", PodUse: MatchesTraffic},
 	{
 		Name: "servicecidr", Title: "the API server", Upstream: "kubernetes/kubernetes pkg/controlplane/controller/defaultservicecidr",

@@ -1,8 +1,6 @@
 package installer
 
 import (
-	"fmt"
-	"path"
 	"slices"
 	"strings"
 
@@ -15,6 +13,7 @@ import (
 	"example.com/cidrplan/ipam/plan/manifest/internal/reader"
 	"example.com/cidrplan/ipam/plan/manifest/internal/statement"
 	"example.com/cidrplan/ipam/plan/manifest/internal/tree"
+	"example.com/cidrplan/proxymode"
 )
 
 // kubeadm reads kubeadm's config, which kind and Cluster API also take in part.
@@ -59,6 +58,21 @@ func (r kubeadm) clusterConfig(doc tree.Node) {
 	r.checkExtraArgs(doc, doc.Get("apiServer", "extraArgs"))
 	r.checkExtraArgs(doc, doc.Get("controllerManager", "extraArgs"))
 	r.checkKubeadmMask(doc, pods)
+	r.checkServiceFlag(doc)
+	r.ownSettings(doc)
+}
+
+// ownSettings states what kubeadm passes, or leaves out, by itself.
+func (r kubeadm) ownSettings(doc tree.Node) {
+	flag := field.ExtraArgs(doc.Get("controllerManager", "extraArgs"))[statement.FlagClusterCIDR]
+	if flag.Exists() && doc.Get("networking", "podSubnet").IsEmpty() { // Only podSubnet turns node IPAM on.
+		r.SetTo(statement.ManagerFlag(statement.FlagAllocate), false, flag, statement.Default)
+	}
+	// In a ConfigMap it stands beside kube-proxy's config as that really is.
+	version := doc.Get("kubernetesVersion")
+	if doc.Field == "" && field.ParseVersion(version.Text()).Compare(component.Of(plan.Kubeadm).ProxyModeSince) >= 0 {
+		kube.ProxyInstaller(r.Context, proxymode.Linux, version, plan.Kubeadm)
+	}
 }
 
 // kubeadmCluster reads a ClusterConfiguration, or a part of one, and returns its pod ranges.
@@ -68,7 +82,12 @@ func (r kubeadm) kubeadmCluster(doc tree.Node, installer plan.Component, rank st
 	r.SetVersion(statement.ClusterVersion, doc.Get("kubernetesVersion"), rank)
 	r.Endpoint(doc.Get("controlPlaneEndpoint"), installer)
 	kube.APIServerFlags(r.Context, field.ExtraArgs(doc.Get("apiServer", "extraArgs")), rank)
-	kube.ControllerManagerFlags(r.Context, field.ExtraArgs(doc.Get("controllerManager", "extraArgs")), rank)
+	manager := field.ExtraArgs(doc.Get("controllerManager", "extraArgs"))
+	if controllers := manager[statement.FlagControllers]; controllers.Exists() { // It replaces kubeadm's, "*" and all.
+		r.SetTo(statement.NodeIPAMRuns, kube.RunsNodeIPAM(controllers), controllers, rank)
+		delete(manager, statement.FlagControllers)
+	}
+	kube.ControllerManagerFlags(r.Context, manager, rank)
 	if disabled := doc.Get("proxy", "disabled"); disabled.IsTrue() {
 		r.SetBool(statement.ProxyDisabled, disabled, rank)
 	}
@@ -96,59 +115,6 @@ func (r kubeadm) kubeadmNode(doc tree.Node, installer plan.Component) {
 	for phase := range doc.Get("skipPhases").Items() {
 		if slices.Contains([]string{"addon", "addon/all", "addon/kube-proxy"}, phase.Text()) {
 			r.SetTo(statement.ProxyDisabled, true, phase, statement.Config)
-		}
-	}
-}
-
-func apiVersion(doc tree.Node) string { return path.Base(doc.Get("apiVersion").Text()) }
-
-// checkExtraArgs reports flags about addresses that are in a shape which this
-// version of kubeadm's API refuses.
-func (r kubeadm) checkExtraArgs(doc, args tree.Node) {
-	f, relevant := field.ExtraArgs(args), false
-	for _, name := range []string{
-		statement.FlagAllocate, statement.FlagClusterCIDR, statement.FlagServiceRange, statement.FlagMask, statement.FlagMaskIPv4, statement.FlagMaskIPv6,
-		"advertise-address", "node-ip", "cluster-dns", "max-pods",
-	} {
-		value := f[name]
-		relevant = relevant || value.Exists()
-		if value.IsScalar() && !value.IsString() {
-			r.Refused(value, "kubeadm takes only strings as the values of flags", "put it in quotes: "+phrase.Quote(value.Text()))
-		}
-	}
-	switch version := apiVersion(doc); {
-	case !relevant:
-	case version == "v1beta4" && args.IsMap():
-		r.Refused(args, "kubeadm's v1beta4 takes a list here, not a mapping", `write each flag as an item: {name: FLAG, value: "VALUE"}`)
-	case (version == "v1beta2" || version == "v1beta3") && args.IsList():
-		r.Refused(args, "kubeadm's "+version+" takes a mapping here, not a list", `write each flag as FLAG: "VALUE", or move to v1beta4`)
-	}
-}
-
-// checkKubeadmMask reports where kubeadm's validator reads the flags differently
-// than kube-controller-manager does, and so refuses a plan that would work.
-func (r kubeadm) checkKubeadmMask(doc tree.Node, pods []plan.Network) {
-	f := field.ExtraArgs(doc.Get("controllerManager", "extraArgs"))
-	if f[statement.FlagAllocate].Text() == "false" {
-		return
-	}
-	for _, pod := range pods {
-		family := pod.Range.Family()
-		own := f[component.MaskFlag(family)]
-		mask, ok := r.Number(own)
-		if !ok {
-			mask = component.NodeMask.Of(family)
-		}
-		prefix, _ := pod.Range.Prefix()
-		misfit := fmt.Sprintf("so it checks %s against a node mask of /%d, and refuses it", prefix, mask)
-		switch {
-		case mask == 0:
-			r.Refused(own, "kubeadm takes 0 for a length, not for the default", "remove the flag")
-		case mask >= prefix.Bits() && mask-prefix.Bits() <= component.Of(plan.Kubeadm).Validates.MaxMaskGap:
-		case f[statement.FlagAllocate].IsFalse():
-			r.Refused(f[statement.FlagAllocate], `kubeadm recognizes only the spelling "false", `+misfit, `write "false"`)
-		case f[statement.FlagMask].Exists() && !own.Exists() && apiVersion(doc) >= "v1beta3":
-			r.Refused(f[statement.FlagMask], "kubeadm's validation ignores this flag, "+misfit, "use "+component.MaskFlag(family)+" instead")
 		}
 	}
 }

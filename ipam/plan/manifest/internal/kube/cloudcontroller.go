@@ -38,11 +38,10 @@ func (r cloudController) container(c reader.Container) bool {
 	// The cloud-node controller removes the taint. Azure has another workload run it.
 	initializes := runs(controllers, hasStar(controllers), "cloud-node", "cloud-node-controller")
 	w.AwaitsCloud = initializes && !tolerates(c, statement.TaintUninitialized)
-	w.AssignsPodCIDRs = r.nodeIPAM(c.Flags, c.Is(talosCloud))
+	w.AssignsPodCIDRs = r.nodeIPAM(c.Flags, providerOf(c))
 	switch {
 	case c.IsPatch():
-	case w.AssignsPodCIDRs,
-		c.Flags.IsOn(statement.FlagAllocate) && runs(controllers, hasStar(controllers), "route", "node-route-controller") && !w.HostNetwork: // It makes the pod network's routes, so it cannot be on it.
+	case w.AssignsPodCIDRs, makesRoutes(c.Flags) && !w.HostNetwork: // It makes the pod network's routes, so it cannot be on it.
 		r.AddBootstrap(w)
 	case initializes:
 		r.AddCloudController(w)
@@ -50,7 +49,27 @@ func (r cloudController) container(c reader.Container) bool {
 	return true
 }
 
-const talosCloud = "talos-cloud-controller-manager"
+func makesRoutes(f field.Flags) bool {
+	controllers := f[statement.FlagControllers]
+	return f.IsOn(statement.FlagAllocate) && !f["configure-cloud-routes"].IsFalse() &&
+		runs(controllers, hasStar(controllers), "route", "node-route-controller")
+}
+
+// The cloud controllers that have a row of their own in the component table.
+const (
+	talosCloud plan.Component = "talos-cloud-controller-manager"
+	azureCloud plan.Component = "azure-cloud-controller-manager"
+)
+
+func providerOf(c reader.Container) plan.Component {
+	switch {
+	case c.Is(string(talosCloud)):
+		return talosCloud
+	case c.Flags["cloud-provider"].Text() == "azure":
+		return azureCloud
+	}
+	return component.CloudController
+}
 
 // values reads the chart of Talos' cloud controller, if it turns node IPAM on.
 func (r cloudController) values(values tree.Node, _ reader.Chart) bool {
@@ -60,24 +79,24 @@ func (r cloudController) values(values tree.Node, _ reader.Chart) bool {
 	}
 	f, _ := field.CommandLine(values.Get("extraArgs"))
 	f.Set("", statement.FlagControllers, controllers.WithText(strings.Join(controllers.Texts(), ",")))
-	return r.nodeIPAM(f, true)
+	return r.nodeIPAM(f, talosCloud)
 }
 
 // nodeIPAM reads the flags of a cloud controller's node IPAM, and reports whether
-// that runs. Most have none, and Talos' runs only if --controllers names it.
-func (r cloudController) nodeIPAM(f field.Flags, isTalos bool) bool {
-	controllers, allocator := f[statement.FlagControllers], f[statement.FlagAllocatorType]
-	if !f.IsOn(statement.FlagAllocate) || !runs(controllers, !isTalos && allocator.Exists() && hasStar(controllers), nodeIPAMNames...) {
+// that runs. Most have none, so it takes a flag or the table to show one.
+func (r cloudController) nodeIPAM(f field.Flags, provider plan.Component) bool {
+	row, controllers := component.Of(provider), f[statement.FlagControllers]
+	byDefault := row.RunsNodeIPAM || provider == component.CloudController && f[statement.FlagAllocatorType].Exists()
+	if !f.IsOn(statement.FlagAllocate) || !runs(controllers, byDefault && hasStar(controllers), nodeIPAMNames...) {
 		return false
 	}
-	s := field.Syntax{Component: component.CloudController, Role: plan.RolePod, Rules: field.Commas | field.Trimmed | field.OnePerFamily}
-	if isTalos {
-		s.Component = talosCloud
-	}
+	s := field.Syntax{Component: provider, Role: plan.RolePod, Rules: field.Commas | field.Trimmed | field.OnePerFamily}
 	r.SetRanges(f[statement.FlagClusterCIDR], statement.Running, s)
-	r.Set(statement.CloudIPAM, f[statement.FlagAllocate].WithText(string(s.Component)), statement.Default)
+	r.Set(statement.CloudIPAM, f[statement.FlagAllocate].WithText(string(provider)), statement.Default)
 	for _, name := range []string{statement.FlagAllocatorType, statement.FlagMask, statement.FlagMaskIPv4, statement.FlagMaskIPv6} {
-		r.Set(statement.CloudFlag(name), f[name], statement.Patch) // A release's values are layered.
+		if f[name].Text() != "0" && (name != statement.FlagMask || !row.FamilyMasksOnly) {
+			r.Set(statement.CloudFlag(name), f[name], statement.Patch) // A release's values are layered.
+		}
 	}
 	return true
 }

@@ -45,6 +45,11 @@ func ControllerManagerFlags(r *reader.Context, f field.Flags, rank statement.Ran
 	}
 }
 
+// RunsNodeIPAM reports whether the whole value of --controllers leaves node IPAM on.
+func RunsNodeIPAM(controllers tree.Node) bool {
+	return runs(controllers, hasStar(controllers), nodeIPAMNames...)
+}
+
 // nodeIPAMNames are the names of the node IPAM controller in --controllers.
 var nodeIPAMNames = []string{"node-ipam-controller", "nodeipam", "node-ipam"}
 

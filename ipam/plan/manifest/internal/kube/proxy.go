@@ -47,16 +47,28 @@ func (r proxy) container(c reader.Container) {
 	r.SetTo(statement.ProxyField(os, statement.PathWorkload), true, c.Node, statement.Running)
 	r.SetVersion(statement.ProxyField(os, statement.PathVersion), field.ImageTag(c.Get("image")), statement.Running)
 	// A config file makes it ignore these flags, and a script has flags of its own.
-	if !c.Flags["config"].Exists() && (len(c.Flags) > 0 || slices.Contains(c.Programs, "kube-proxy")) {
+	if !c.Flags["config"].Exists() && !runsScript(c) {
 		ProxyFlags(r.Context, c.Flags, os, statement.Running)
 		r.configIsKnown(os, c.Node)
 	}
 }
 
+// runsScript reports whether c's command line is not kube-proxy's own. PowerShell's
+// options, such as -File, look like flags.
+func runsScript(c reader.Container) bool {
+	if slices.Contains(c.Programs, "kube-proxy") {
+		return false
+	}
+	if !c.IsPowerShell() {
+		return len(c.Flags) == 0
+	}
+	return !slices.ContainsFunc(statement.ProxyOptions(), func(o statement.ProxyOption) bool { return c.Flags[o.Flag].Exists() })
+}
+
 func (r proxy) windowsContainer(c reader.Container) {
 	network := c.Env["KUBE_NETWORK"]
 	r.Set(statement.ProxyField(proxymode.Windows, statement.PathNetworkName), network, statement.Default)
-	if len(c.Flags) == 0 && !slices.Contains(c.Programs, "kube-proxy") && network.Exists() {
+	if runsScript(c) && network.Exists() {
 		// A script starts it, and finds the source VIP: that is given, but unknown.
 		r.configIsKnown(proxymode.Windows, c.Node)
 		r.Put(statement.ProxyField(proxymode.Windows, statement.PathSourceVIP), statement.Value{At: c.Node})

@@ -28,6 +28,11 @@ func (c Container) Is(names ...string) bool {
 // IsPatch reports whether c has no image, so that its missing fields mean nothing.
 func (c Container) IsPatch() bool { return !c.Get("image").Exists() }
 
+// IsPowerShell reports whether c's command is either edition of PowerShell.
+func (c Container) IsPowerShell() bool {
+	return len(c.Programs) > 0 && (strings.EqualFold(c.Programs[0], "powershell") || c.Programs[0] == "pwsh")
+}
+
 // maxContainers limits how many times one pod's spec is scanned.
 const maxContainers = 64
 

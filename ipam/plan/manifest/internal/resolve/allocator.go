@@ -42,10 +42,12 @@ func (r resolver) allocator(pods statement.Value) {
 			"give it a pod range (--cluster-cidr, or kubeadm's podSubnet), or turn allocation off", field.Source(allocate.At))
 	}
 	r.Cluster.Allocator = cmp.Or(r.Cluster.Allocator, allocator)
+	program := component.Of(plan.KubeControllerManager)
 	if byCloud {
-		r.checkMaskFlags(masks, pods.Networks, component.Of(cloud.Text).Title)
-	} else if !off {
-		r.checkMaskFlags(masks, pods.Networks, string(plan.KubeControllerManager))
+		program = component.Of(cloud.Text)
+	}
+	if !off && !program.FamilyMasksOnly {
+		r.checkMaskFlags(masks, pods.Networks, program.Title)
 	}
 }
 

@@ -92,3 +92,14 @@ func (r resolver) checkNodeFamily(services []plan.Network) {
 		}
 	}
 }
+
+// advertiseAddress lets kube-apiserver's flag override an installer's setting,
+// which stays an address of a node.
+func (r resolver) advertiseAddress() {
+	isFlag := func(n plan.Network) bool { return n.Advertised && n.Component == plan.KubeAPIServer }
+	if r.has(isFlag) {
+		for i, n := range r.Cluster.Networks {
+			r.Cluster.Networks[i].Advertised = isFlag(n)
+		}
+	}
+}

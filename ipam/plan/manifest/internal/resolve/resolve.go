@@ -22,6 +22,7 @@ func Cluster(s *statement.Set) plan.Cluster {
 	r := resolver{s}
 	pods := r.ranges(plan.RolePod)
 	r.checkNodeFamily(r.ranges(plan.RoleService).Networks)
+	r.advertiseAddress()
 	r.allocator(pods)
 	r.cni(pods)
 	r.cloudControllers(r.proxy())
