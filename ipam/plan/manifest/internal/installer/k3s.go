@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/ipam/plan"
 	"example.com/cidrplan/ipam/plan/manifest/internal/field"
 	"example.com/cidrplan/ipam/plan/manifest/internal/kube"
@@ -34,15 +33,17 @@ func newK3s(c *reader.Context) reader.Reader {
 // The keys that identify a config.yaml of k3s or RKE2.
 const (
 	k3sServerKeys = "cluster-cidr service-cidr cluster-dns cluster-init cluster-domain tls-san advertise-address " +
-		"write-kubeconfig-mode flannel-backend flannel-ipv6-masq disable-kube-proxy disable-network-policy " +
-		"disable-cloud-controller kube-apiserver-arg kube-controller-manager-arg kube-scheduler-arg " +
+		"flannel-backend flannel-ipv6-masq disable-kube-proxy disable-network-policy " +
+		"disable-cloud-controller kube-apiserver-arg kube-controller-manager-arg kube-controller-arg kube-scheduler-arg " +
 		"datastore-endpoint secrets-encryption etcd-expose-metrics etcd-snapshot-schedule-cron agent-token"
 	k3sAgentKeys = "node-ip node-external-ip node-label node-taint kubelet-arg kube-proxy-arg flannel-iface"
 )
 
 func isK3sServer(config field.Flags) bool {
 	firstCNI, _, _ := strings.Cut(config["cni"].Text(), ",")
-	return config.HasAny(k3sServerKeys) || cniName(firstCNI) != "" ||
+	// Agents' configs often have this key too, where it has no effect.
+	writesKubeconfig := config.HasAny("write-kubeconfig-mode") && !config.HasAny("server")
+	return config.HasAny(k3sServerKeys) || writesKubeconfig || cniName(firstCNI) != "" ||
 		slices.ContainsFunc(config["disable"].Texts(), func(name string) bool {
 			return name == "traefik" || name == "servicelb" || strings.HasPrefix(name, "rke2-")
 		})
@@ -60,7 +61,7 @@ func k3sKeys(doc tree.Node) field.Flags {
 func isK3sConfig(doc tree.Node) bool {
 	config := k3sKeys(doc)
 	joins := strings.HasPrefix(config["server"].Text(), "https://") && config.HasAny("token token-file")
-	return joins || isK3sServer(config) || config.HasAny(k3sAgentKeys)
+	return joins || isK3sServer(config) || config.HasAny(k3sAgentKeys+" write-kubeconfig-mode")
 }
 
 // keep keeps a config.yaml until its drop-ins are known.
@@ -102,42 +103,29 @@ func (r *k3s) version(n tree.Node) {
 func (r *k3s) config(config field.Flags, doc tree.Node, rank statement.Rank, isServer bool) {
 	distro := cmp.Or(k3sOrRKE2(config), r.distro, plan.K3s)
 	s := field.Syntax{Component: distro, Rules: field.Commas | field.OnePerFamily | field.NoZeros}
-	r.SetRanges(config["cluster-cidr"], rank, s.As(plan.RolePod))
-	r.SetRanges(config["service-cidr"], rank, s.As(plan.RoleService))
+	stated := slices.Concat(
+		r.SetRanges(config["cluster-cidr"], rank, s.As(plan.RolePod)),
+		r.SetRanges(config["service-cidr"], rank, s.As(plan.RoleService)))
 	if rank == statement.Config && (isServer || isK3sServer(config)) {
 		r.server = r.server.Or(doc)
-		family := cidr.IPv4
-		if nodeIPs := r.Addresses(config["node-ip"]); len(nodeIPs) > 0 && nodeIPs[0].Is6() {
-			family = cidr.IPv6
-		}
+		family := r.defaultFamily(config, stated)
 		r.DefaultRanges(doc.Get("cluster-cidr"), s.As(plan.RolePod), family)
 		r.DefaultRanges(doc.Get("service-cidr"), s.As(plan.RoleService), family)
 	}
 	r.addresses(config, distro)
 	kube.APIServerFlags(r.Context, k3sArgs(config["kube-apiserver-arg"]), rank)
+	if distro == plan.K3s { // RKE2 does not take this older name.
+		kube.ControllerManagerFlags(r.Context, k3sArgs(config["kube-controller-arg"]), rank)
+	}
 	kube.ControllerManagerFlags(r.Context, k3sArgs(config["kube-controller-manager-arg"]), rank)
 	kube.KubeletFlags(r.Context, k3sArgs(config["kubelet-arg"]), "")
 
 	proxy := k3sArgs(config["kube-proxy-arg"])
-	kube.ProxyFlags(r.Context, proxy, kube.ProxyOS(proxy), rank)
+	kube.ProxyFlags(r.Context, proxy, kube.ProxyOS(proxy), max(rank, statement.PerNode))
 	r.SetBool(statement.ProxyDisabled, config["disable-kube-proxy"], rank)
 	kube.ProxyInstaller(r.Context, proxymode.Linux, doc, distro)
 	r.cniSetting(config)
 	r.last = doc
-}
-
-// addresses gives the installer's name only to those that its rules are about.
-func (r *k3s) addresses(config field.Flags, distro plan.Component) {
-	r.DNS(config["cluster-dns"])
-	r.APIPort(config["https-listen-port"])
-	r.NodeIP(config["node-ip"], distro)
-	r.AddAddresses(config["advertise-address"], plan.Network{Role: plan.RoleNode, Component: distro, Advertised: true})
-	// Unless it is given another address, a server advertises its first external one.
-	advertises := isK3sServer(config) && !config.HasAny("advertise-address vpn-auth vpn-auth-file") &&
-		!k3sArgs(config["kube-apiserver-arg"]).HasAny("advertise-address")
-	for i, a := range r.Addresses(config["node-external-ip"]) {
-		r.AddAddresses(a.At.WithText(a.String()), plan.Network{Role: plan.RoleNode, Advertised: advertises && i == 0})
-	}
 }
 
 // k3sOrRKE2 identifies the distribution by a setting that only one of them accepts, or returns "".

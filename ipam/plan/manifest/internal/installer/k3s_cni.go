@@ -29,7 +29,11 @@ func (r *k3s) cniSetting(config field.Flags) {
 	for item := range config["cni"].Items() {
 		for _, written := range field.SplitList(item.Text()) {
 			name := cniName(written)
-			if name != "" && name != written && !field.IsPlaceholder(written) {
+			switch {
+			case name == written, field.IsPlaceholder(item.Text()):
+			case name == "":
+				r.Refused(item, "rke2 has no such CNI, and exits", "write canal, calico, cilium or flannel, or none to deploy your own")
+			default:
 				r.Misspelling(plan.SeverityError, item.WithText(written), name)
 			}
 			names, r.cni = append(names, name), item.WithText(cmp.Or(name, item.Text()))

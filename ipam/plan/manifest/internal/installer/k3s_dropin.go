@@ -20,16 +20,21 @@ func (r *k3s) finish() {
 		}
 	}
 	dropIns, strays := groupDropIns(r.configs, bases)
+	var merged []field.Flags
 	for _, base := range bases {
 		docs := slices.Concat([]tree.Node{base}, dropIns[tree.CleanPath(base.File)])
 		delete(dropIns, tree.CleanPath(base.File))
 		if len(bases) == 1 {
 			docs, strays = append(docs, strays...), nil
 		}
-		r.config(mergeK3s(docs), base, statement.Config, false)
+		config := mergeK3s(docs)
+		r.config(config, base, statement.Config, false)
+		merged = append(merged, config)
 	}
 	if len(strays) > 0 {
 		r.config(mergeK3s(strays), strays[0], statement.Patch, false)
+	} else { // Otherwise they may hold what a server lacks.
+		r.checkJoiningServers(merged)
 	}
 	r.runCNI()
 }

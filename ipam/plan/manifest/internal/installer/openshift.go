@@ -2,6 +2,7 @@ package installer
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -41,11 +42,9 @@ func (r openShift) config(doc tree.Node) bool {
 			}
 		}
 	}
-	r.plugin(networking)
-	for _, platform := range doc.Get("platform").Entries() {
-		api, ingress := platform.Get("apiVIPs").Or(platform.Get("apiVIP")), platform.Get("ingressVIPs").Or(platform.Get("ingressVIP"))
-		r.AddAddresses(api, plan.Network{Role: plan.RoleVIP, Component: plan.OpenShift})
-		r.AddAddresses(ingress, plan.Network{Role: plan.RoleLoadBalancer, Name: "ingress", Component: plan.OpenShift})
+	r.plugin(networking, machines)
+	for name, platform := range doc.Get("platform").Entries() {
+		r.vips(name, platform, machines)
 	}
 	var replicas []tree.Node
 	for pool := range tree.Join(doc.Get("controlPlane"), doc.Get("compute")).Items() {
@@ -53,6 +52,30 @@ func (r openShift) config(doc tree.Node) bool {
 	}
 	r.ExpectNodes(sumReplicas(replicas), doc.Get("compute"))
 	return true
+}
+
+// vips reads a platform's VIPs, by the rules of validateAPIAndIngressVIPs in
+// openshift/installer pkg/types/validation/installconfig.go.
+func (r openShift) vips(name string, platform tree.Node, machines []plan.Network) {
+	api, ingress := platform.Get("apiVIPs").Or(platform.Get("apiVIP")), platform.Get("ingressVIPs").Or(platform.Get("ingressVIP"))
+	r.AddAddresses(api, plan.Network{Role: plan.RoleVIP, Component: plan.OpenShift})
+	apiVIPs, isUsers := r.Addresses(api), platform.Get("loadBalancer", "type").Text() == "UserManaged"
+	for _, vip := range r.Addresses(ingress) {
+		if i := slices.IndexFunc(apiVIPs, func(a field.Address) bool { return a.Addr == vip.Addr }); i < 0 {
+			r.AddAddresses(vip.At.WithText(vip.String()), plan.Network{Role: plan.RoleLoadBalancer, Name: "ingress", Component: plan.OpenShift})
+		} else if !isUsers {
+			r.Conflict(vip.At, field.Source(apiVIPs[i].At), "OpenShift refuses an ingress VIP that is the API's too", "give it an address of its own")
+		}
+	}
+	if isUsers || len(machines) == 0 || !slices.Contains([]string{"baremetal", "openstack", "ovirt"}, name) {
+		return
+	}
+	for _, vip := range slices.Concat(apiVIPs, r.Addresses(ingress)) {
+		if !slices.ContainsFunc(machines, func(n plan.Network) bool { return n.Range.Contains(vip.Addr) }) {
+			r.Conflict(vip.At, machines[0].Source, "OpenShift refuses a VIP outside machineNetwork, which is "+field.RangesText(machines),
+				"set machineNetwork to the subnet of the nodes, and use a free address in it")
+		}
+	}
 }
 
 // clusterNetwork reads the pod ranges, each of which has a block size.
@@ -92,7 +115,7 @@ func (r openShift) machineNetwork(networking tree.Node) []plan.Network {
 
 // plugin states the CNI. The default, OVN-Kubernetes, replaces kube-proxy and keeps
 // two subnets for itself.
-func (r openShift) plugin(networking tree.Node) {
+func (r openShift) plugin(networking tree.Node, machines []plan.Network) {
 	r.SetAllocator(plan.CNI)
 	at := networking.Get("networkType")
 	if !at.IsEmpty() && !strings.EqualFold(at.Text(), "OVNKubernetes") {
@@ -102,9 +125,18 @@ func (r openShift) plugin(networking tree.Node) {
 	r.RunsCNI(at, statement.Default, plan.Plugin{Name: "ovn-kubernetes", IPAM: plan.IPAMPools, Manager: plan.OpenShift})
 	r.SetTo(statement.ProxyDisabled, true, at, statement.Default)
 	s, internal := openShiftSyntax(plan.RoleReserved), component.Of(plan.OpenShift).DefaultReserved
+	var subnets []plan.Network
 	if join := networking.Get("ovnKubernetesConfig", "ipv4", "internalJoinSubnet"); join.Exists() {
-		r.Add(r.Ranges(join, s)...)
-		internal = internal[1:]
+		subnets, internal = r.Ranges(join, s), internal[1:]
 	}
-	r.Add(s.Defaults(at, internal...)...)
+	for _, subnet := range append(subnets, s.Defaults(at, internal...)...) {
+		r.Add(subnet)
+		for _, n := range machines {
+			if n.Range.Overlaps(subnet.Range) {
+				r.Report(plan.SeverityError, "overlap-node-reserved",
+					"machineNetwork "+n.Range.String()+" overlaps OVN-Kubernetes' own subnet "+subnet.Range.String()+": OpenShift refuses that",
+					"move the nodes or, if that is the join subnet, set ovnKubernetesConfig.ipv4.internalJoinSubnet to a free range", n.Source, subnet.Source)
+			}
+		}
+	}
 }

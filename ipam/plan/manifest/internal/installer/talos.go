@@ -21,6 +21,8 @@ type talos struct {
 	base  tree.Node // that, or talhelper's config
 	nodes []*talosNode
 	own   statement.Settings // those that only Talos merges
+
+	machines, documents []statement.Value // configs and patches, by their rank
 }
 
 func newTalos(c *reader.Context) reader.Reader {
@@ -41,6 +43,7 @@ func (r *talos) finish() {
 		bundleCNI(r.Context, r.base, plan.Talos, "")
 	}
 	r.nodeFamilies()
+	r.checkReplacedSections()
 }
 
 func talosSyntax(role plan.Role) field.Syntax {
@@ -73,6 +76,7 @@ func (r *talos) machine(doc tree.Node) bool {
 		rank, r.whole, r.base = statement.Config, doc, doc
 		r.defaults(network.Get("podSubnets"), network.Get("serviceSubnets"), cidr.IPv4)
 	}
+	r.machines = append(r.machines, statement.Value{At: doc, Rank: rank})
 	if role := machine.Get("type"); role.Exists() {
 		r.startNode(doc, role.Text() != "worker")
 	}

@@ -22,6 +22,7 @@ func (r *talos) document(doc tree.Node) {
 	if r.whole.Exists() && r.whole.File == doc.File {
 		rank = statement.Config
 	}
+	r.documents = append(r.documents, statement.Value{At: doc, Rank: rank})
 	kind := doc.Get("kind")
 	if strings.HasPrefix(kind.Text(), "Kube") {
 		r.passesMasks(kind)
@@ -72,7 +73,5 @@ func (r *talos) network(doc tree.Node, rank statement.Rank) {
 	if rank == statement.Config { // Such a config has Flannel only as a document.
 		r.own.Set(talosCNI, doc.Get("kind").WithText(noCNI), statement.Default)
 	}
-	if legacy := r.whole.Get("cluster", "network"); rank == statement.Config && legacy.Exists() {
-		r.Conflict(legacy, field.Source(doc.Get("kind")), "Talos refuses this section beside a KubeNetworkConfig document", "remove cluster.network")
-	}
+
 }

@@ -56,6 +56,9 @@ func (r *talos) validSubnets(list tree.Node) {
 
 func (r *talos) interfaces(list tree.Node) {
 	for link := range list.Items() {
+		if link.Get("ignore").IsTrue() {
+			continue
+		}
 		if link.Get("dhcp").IsTrue() {
 			r.nodeAt(link).dynamic = true
 		}

@@ -49,6 +49,9 @@ func (s Settings) mergeRank(setting Setting, values []Value, rank Rank, severity
 		case best.Text == "":
 			best = v
 		case rank == Default || !best.Differs(v):
+		case rank == PerNode:
+			s.Report(plan.SeverityWarning, field.CodeContradiction, fmt.Sprintf("%s is %s, but %s, and only the first was checked", setting, best, v),
+				"if the nodes are meant to differ, check each one's config with the servers'", field.Source(v.At), field.Source(best.At))
 		case rank == Patch:
 			s.Override(setting, v, best)
 			best = v

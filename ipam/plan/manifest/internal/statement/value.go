@@ -24,6 +24,7 @@ type Rank uint8
 const (
 	Default Rank = iota // no one wrote it
 	Config              // a config says it
+	PerNode             // one node's config says it, and another's may differ
 	Patch               // a patch says it, which is meant to override a config
 	Running             // it is what the component itself is started with
 )
