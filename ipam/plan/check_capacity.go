@@ -91,7 +91,7 @@ func (k *checker) checkCNIPools(pools []Network) {
 	case clampInt(total.blocks) < nodes && pools[0].isCNIPool():
 		outcome, borrows := neverReady, pools[0].row().SharesBlocks
 		if borrows {
-			outcome = "must borrow addresses from other nodes"
+			outcome = "must borrow addresses from other nodes, and get none if strictAffinity is on"
 		}
 		k.reportShortage(pools, errorIf(!borrows), fmt.Sprintf("has room for %s of /%d, with %s: the rest %s",
 			phrase.Count(clampInt(total.blocks), "block"), pools[0].Bits, phrase.Count(nodes, "node"), outcome))

@@ -81,7 +81,7 @@ func (k *checker) classify(n Network, live map[cidr.Range]bool) class {
 		return nodeAddress
 	case n.Role == RoleNode:
 		return nodeSubnet
-	case n.Role == RoleLoadBalancer && (n.Draining || n.row().PoolsMayOverlap):
+	case n.Role == RoleLoadBalancer && (n.Draining && !n.row().DisabledPoolsCollide || n.row().PoolsMayOverlap):
 		return loosePool
 	case n.Role == RoleLoadBalancer:
 		return strictPool

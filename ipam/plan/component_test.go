@@ -76,6 +76,11 @@ func TestComponentRules(t *testing.T) {
 		{"its pools may overlap", "warning overlap-loadbalancer-loadbalancer", "kube-vip", func(c by) plan.Cluster {
 			return cluster(pool("192.0.2.0/28", c, "a"), pool("192.0.2.0/29", c, "b"))
 		}},
+		{"a disabled pool collides", "error overlap-loadbalancer-loadbalancer", "cilium", func(c by) plan.Cluster {
+			disabled := pool("192.0.2.0/29", c, "b")
+			disabled.Draining = true
+			return cluster(pool("192.0.2.0/28", c, "a"), disabled)
+		}},
 		{"a bridge on each host", "warning overlap-vip-reserved", "docker", func(c by) plan.Cluster {
 			return cluster(vip("172.17.0.9"), reserved("172.17.0.0/16", c))
 		}},

@@ -114,7 +114,14 @@ func (k *checker) maskFix(n Network, accepted bool) string {
 	case accepted && k.isLive(n):
 		return fmt.Sprintf("re-create the nodes with /%d blocks, as `cidrplan migrate --%s-bits %[1]d` plans", mask, strings.ToLower(f.String()))
 	}
-	return fmt.Sprintf("use a node mask of /%d", mask)
+	advice := fmt.Sprintf("use a node mask of /%d", mask)
+	const fewNodes = 16
+	if n.Bits = mask; k.nodeCount() == 0 { // Nothing shows whether that is enough.
+		if nodes := clampInt(countBlocks([]Network{n}, k.skippedBy(n)).blocks); nodes < fewNodes {
+			advice += ", which leaves room for " + phrase.Count(nodes, "node")
+		}
+	}
+	return advice
 }
 
 // rangeFix prefers to resize n in place, since no node then has to move.
@@ -139,7 +146,7 @@ func (k *checker) rangeFix(n Network, accepted bool) string {
 		if length > have {
 			verb = "narrow"
 		}
-		return fmt.Sprintf("%s the range to %s%s", verb, inPlace, k.alsoInCNI(inPlace))
+		return fmt.Sprintf("%s the range to %s%s", verb, inPlace, k.alsoChange(n, inPlace))
 	}
 	return k.elsewhere(n, length, fmt.Sprintf("use a /%d", length))
 }
@@ -176,7 +183,7 @@ func (k *checker) elsewhere(n Network, length int, advice string) string {
 	switch {
 	case !k.isLive(n):
 		r := k.space.find(RolePod, n.Range.Family(), length)
-		return advice + suchAs(r) + k.alsoInCNI(r)
+		return advice + suchAs(r) + k.alsoChange(n, r)
 	case !k.usesPodCIDRs && !n.isCNIPool():
 		return stopAllocating
 	}
@@ -200,11 +207,23 @@ func (k *checker) byMigration(r cidr.Range) string {
 	return fmt.Sprintf(", as `cidrplan migrate --to %s` plans", phrase.Commas(target))
 }
 
-// alsoInCNI returns the words for a CNI whose network would not cover the pod range r.
-func (k *checker) alsoInCNI(r cidr.Range) string {
-	for _, n := range ofFamily(k.podsUsedAs(component.CoversNodes), r.Family()) {
-		if !n.Range.Covers(r) {
-			return fmt.Sprintf(", also in %s's %s", n.row().Title, n.row().PodKeys.Of(r.Family()))
+// alsoChange returns the words for a setting that must cover the pod range n once that is r.
+func (k *checker) alsoChange(n Network, r cidr.Range) string {
+	for _, cni := range ofFamily(k.podsUsedAs(component.CoversNodes), r.Family()) {
+		if !cni.Range.Covers(r) {
+			return fmt.Sprintf(", also in %s's %s", cni.row().Title, cni.row().PodKeys.Of(r.Family()))
+		}
+	}
+	if !r.IsValid() {
+		return ""
+	}
+	if setting := n.row().PodsWithin; setting != "" {
+		return ", and make " + setting + " cover it"
+	}
+	// What manages a CNI takes its pools from the installer's pod range, or holds them to it.
+	for _, outer := range sorted(k.withRole(RolePod)) {
+		if n.isCNIPool() && k.CNI.Manager != "" && outer.row().Pods == component.Installer && outer.Range.Covers(n.Range) && !outer.Range.Covers(r) {
+			return fmt.Sprintf(", and make %s's pod range cover it", outer.row().Title)
 		}
 	}
 	return ""
@@ -222,12 +241,16 @@ func (k *checker) podFamilyFix(verb string, like Network, f cidr.Family) string 
 		return advice
 	}
 	length := k.soundLength(copies[0], copies, usualBits(RolePod, f))
-	switch r := k.space.find(RolePod, f, length); {
-	case length == 0 || !r.IsValid():
-		return advice
+	var r cidr.Range
+	if length > 0 {
+		r = k.space.find(RolePod, f, length)
+	}
+	switch cni := like.row().Procedure; {
+	case !k.isLive(like) && like.isCNIPool() && cni != nil && cni.Family.Of(f) != "":
+		return fmt.Sprintf("%s%s, and set %s to true", advice, suchAs(r), cni.Family.Of(f))
 	case !k.isLive(like):
 		return advice + suchAs(r)
-	case verb == "add" && (k.usesPodCIDRs || like.isCNIPool()):
+	case r.IsValid() && verb == "add" && (k.usesPodCIDRs || like.isCNIPool()):
 		return advice + k.byMigration(r)
 	}
 	return advice

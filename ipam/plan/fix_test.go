@@ -158,7 +158,7 @@ var readings = []struct {
 	{`--allocate-node-cidrs and the pod range (\S+), as`, func(r *reader, v []string) {
 		r.Allocator, r.Networks = plan.ControllerManager, append(r.Networks, stated(plan.RolePod, plan.KubeControllerManager, v[1])...)
 	}},
-	{`^use a node mask of /(\d+)$`, func(r *reader, v []string) { r.setMask(number(v[1])) }},
+	{`^use a node mask of /(\d+)(?:, which leaves room for \d+ nodes?)?$`, func(r *reader, v []string) { r.setMask(number(v[1])) }},
 	{`^lower maxPods to (\d+)$`, func(r *reader, v []string) { r.PodsPerNode = number(v[1]) }},
 	{`by convention VALUE`, func(r *reader, v []string) {
 		r.DNS = append(slices.DeleteFunc(r.DNS, func(a netip.Addr) bool { return a.Unmap() == r.finding.Range.From() }), netip.MustParseAddr(v[1]))

@@ -99,7 +99,7 @@ func TestCilium(t *testing.T) {
 		{"kube-proxy may run beside it", "kubeProxyReplacement: true\nipam: {mode: kubernetes}\n" + proxyConfig("mode: ipvs"), "", "proxy:{mode:ipvs}", ""},
 		{"pools are unused in other modes", "ipam: {mode: kubernetes, operator: {clusterPoolIPv4PodCIDRList: [bogus]}}", "", "", ""},
 		{"or a cloud's addresses", "eni: {enabled: true}\nhubble: {}", "", "", ""},
-		{"IPv6 has to be enabled", "ipam: {operator: {clusterPoolIPv4PodCIDR: 10.32.0.0/16, clusterPoolIPv4MaskSize: 25, clusterPoolIPv6PodCIDRList: ['fd00::/104']}}", pool + "x25", "", ""},
+		{"IPv6 has to be enabled", "image: {tag: v1.13.4}\nipam: {operator: {clusterPoolIPv4PodCIDR: 10.32.0.0/16, clusterPoolIPv4MaskSize: 25, clusterPoolIPv6PodCIDRList: ['fd00::/104']}}", pool + "x25", "", ""},
 		{"another file states the pool", "-- a.yaml --\n" + values + "\n-- b.yaml --\nhubble: {}\n", pool, "", ""},
 		{"ConfigMap", ciliumConfig("ipam: cluster-pool, enable-ipv4: 'true', cluster-pool-ipv4-cidr: 10.32.0.0/16 10.33.0.0/16, cluster-pool-ipv6-cidr: 'fd00::/104', cluster-pool-ipv6-mask-size: '112'"),
 			pool + " pod=10.33.0.0/16 pod=fd00::/104x112", "", ""},

@@ -136,7 +136,7 @@ func TestCalicoOperatorPools(t *testing.T) {
 		{"an IPPool exists", bounded + operatorPools(outside) + ipPool("x", "cidr: 10.50.0.0/16"), "10.50.0.0/16", ""},
 		{"a pool is draining", bounded + operatorPools("{cidr: 10.32.0.0/16, disableNewAllocations: true}, "+outside), "10.32.0.0/16,draining 10.50.0.0/16", ""},
 		{"it has a status", bounded + strings.Replace(operatorPools(outside), "spec:", "status: {computed: {}}, spec:", 1), "10.50.0.0/16", ""},
-		{"a pool for load balancers", bounded + operatorPools("{cidr: 10.32.0.0/16}, {"+balancer+"}"), "10.32.0.0/16 loadbalancer=192.0.2.0/26", "pod-range-mismatch?"},
+		{"a pool for load balancers", bounded + operatorPools("{cidr: 10.32.0.0/16}, {encapsulation: None, "+balancer+"}"), "10.32.0.0/16 loadbalancer=192.0.2.0/26", "pod-range-mismatch?"},
 		{"added to the default", bounded + installation("") + ipPool("x", balancer), "10.32.0.0/16,default loadbalancer=192.0.2.0/26", ""},
 
 		{"values and dump", operatorPools("{cidr: 10.50.0.0/16}") + operatorPools(outside), "10.50.0.0/16", ""},

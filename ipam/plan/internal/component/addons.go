@@ -12,8 +12,9 @@ var addons = []Row{
 		Name: "cilium", Title: "Cilium", Upstream: "cilium/cilium operator/pkg/ipam/allocator/clusterpool, pkg/ipam/cidrset, install/kubernetes/cilium/values.yaml",
 		PodUse: OwnPool, LowestFirst: true, DefaultPods: PerFamily[string]{"10.0.0.0/8", "fd00::/104"},
 		DefaultBits: PerFamily[int]{24, 120}, Blocks: BlockLimits{MaxGap: PerFamily[int]{IPv6: 16}},
-		RenewBlock: "drain it, delete its CiliumNode and restart the Cilium agent on it",
-		Procedure:  &ciliumProcedure,
+		DisabledPoolsCollide: true, // operator/pkg/lbipam/lbipam.go
+		RenewBlock:           "drain it, delete its CiliumNode and restart the Cilium agent on it",
+		Procedure:            &ciliumProcedure,
 	},
 	{
 		Name: "flannel", Title: "Flannel", Upstream: "flannel-io/flannel pkg/subnet/kube/kube.go, chart/kube-flannel/values.yaml",

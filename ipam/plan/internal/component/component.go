@@ -42,9 +42,12 @@ type Row struct {
 	OnePoolKind  bool              // its pod and load-balancer pools are one kind of object, and none may overlap
 	PodKeys      PerFamily[string] // the settings that hold its pod ranges
 
+	PodsWithin string // the setting that must cover its pod range
+
 	SharesPodRange bool   // a CNI's default pool can follow its pod range; BoundsPools implies it
 	FollowsPods    bool   // its default pool is such a pod range, or that of an installer that bundles it
 	SparePods      string // where its default pool moves if a host has an address in it
+	OperatorPods   string // the default pool of a CNI's operator that finds itself in this installer's cloud
 	BoundsPools    bool   // pools that an operator creates must lie in its pod range
 
 	DefaultCNI      string            // that it deploys
@@ -53,8 +56,9 @@ type Row struct {
 	WindowsNetwork  string            // the name that it gives its HNS network
 	WindowsNetworks map[string]string // the names that it gives kube-proxy on Windows, by CNI
 
-	PoolsMayOverlap bool   // it accepts load-balancer pools that overlap
-	BridgeConfig    string // if it routes its reserved ranges to a bridge on each host, the file that sets them
+	PoolsMayOverlap      bool   // it accepts load-balancer pools that overlap
+	DisabledPoolsCollide bool   // it refuses a load-balancer pool that overlaps even a disabled one
+	BridgeConfig         string // if it routes its reserved ranges to a bridge on each host, the file that sets them
 
 	// These say how it is changed on a live cluster. If they are zero, no way is known.
 	Reconfigure  *Reconfiguration // of an installer

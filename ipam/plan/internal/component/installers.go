@@ -80,7 +80,7 @@ var installers = []Row{
 	{
 		Name: "kops", Title: "kOps", Upstream: "kubernetes/kops upup/pkg/fi/cloudup/populate_cluster_spec.go",
 		Pods: Installer, Services: Installer, DefaultServices: PerFamily[string]{"100.64.0.0/13", "fd00:5e4f:ce::/108"},
-		DefaultNetwork: "100.64.0.0/10", DefaultCNI: "kubenet",
+		DefaultNetwork: "100.64.0.0/10", DefaultCNI: "kubenet", PodsWithin: "nonMasqueradeCIDR",
 		Validates: Validation{NoPodsIn: []string{"node"}}, // pkg/apis/kops/validation/validation.go
 	},
 	{
@@ -94,7 +94,8 @@ var installers = []Row{
 	{
 		Name: "eksctl", Title: "EKS", Upstream: "eksctl-io/eksctl pkg/apis/eksctl.io/v1alpha5/vpc.go",
 		Services: Installer, DefaultNetwork: "192.168.0.0/16",
-		Validates: Validation{MinHostBits: 8, MaxServiceHostBits: 20}, // the EKS API's KubernetesNetworkConfigRequest
+		OperatorPods: "172.16.0.0/16",                                    // tigera/operator pkg/controller/ippool/defaults.go
+		Validates:    Validation{MinHostBits: 8, MaxServiceHostBits: 20}, // the EKS API's KubernetesNetworkConfigRequest
 	},
 	{
 		Name: "kubespray", Title: "Kubespray", Upstream: "kubernetes-sigs/kubespray roles/kubespray_defaults/defaults/main/main.yml",

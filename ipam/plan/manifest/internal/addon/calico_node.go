@@ -1,6 +1,7 @@
 package addon
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -20,9 +21,12 @@ type calicoNode struct {
 	at        tree.Node
 	image     tree.Node // unless there are only patches, which say nothing by what they lack
 	canal     bool
-	hostLocal bool // the CNI config says so
+	cniConfig tree.Node // the template of its CNI config
 	env       statement.Settings
 }
+
+// assignsIPv6 matches the one spelling that cni-plugin/pkg/ipamplugin takes.
+var assignsIPv6 = regexp.MustCompile(`"assign_ipv6"\s*:\s*"true"`)
 
 // noneSince is the first Calico that takes "none" for a pool.
 var noneSince = proxymode.Version{Major: 3, Minor: 29}
@@ -54,12 +58,15 @@ func (r *calico) finishNode() {
 		plugin.Name = plan.Canal
 	}
 	switch {
-	case r.node.hostLocal, r.node.get("USE_POD_CIDR").IsTrue():
+	case strings.Contains(r.node.cniConfig.Text(), "usePodCidr"), r.node.get("USE_POD_CIDR").IsTrue():
 		plugin.IPAM = plan.IPAMPodCIDRs
 	case r.node.get("CALICO_NETWORKING_BACKEND").Text() != "none": // With "none" it only enforces policy.
 		plugin.IPAM = plan.IPAMPools
 		for _, f := range field.Families {
 			r.nodePool(f)
+		}
+		if config := r.node.cniConfig; strings.Contains(config.Text(), "calico-ipam") && !assignsIPv6.MatchString(config.Text()) {
+			r.LeavesIPv6Off(plan.Calico, config, `add "assign_ipv6": "true" to the ipam section of cni_network_config`)
 		}
 	}
 	r.RunsCNI(r.node.at, statement.Config, plugin)

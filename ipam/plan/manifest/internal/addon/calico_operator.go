@@ -23,9 +23,6 @@ type installation struct {
 	pools   []statement.Ranges
 }
 
-// eksPool is the operator's default pool on EKS, whose hosts are in the usual one.
-const eksPool = "172.16.0.0/16"
-
 func (r *calico) installationObject(doc tree.Node) {
 	// The operator writes the status only once pools exist.
 	r.installations = append(r.installations, installation{spec: doc.Get("spec"), running: doc.Get("status").HasAny("computed")})
@@ -56,6 +53,7 @@ func (r *calico) operatorPools() map[cidr.Range]bool {
 		var all []plan.Network
 		for pool := range in.spec.Get("calicoNetwork", "ipPools").Items() {
 			networks := r.poolSpec(pool, calicoSyntax)
+			r.checkEncapsulation(in.spec, pool, networks)
 			// A dump has the name that the operator gave to a pool that the values leave unnamed.
 			if len(networks) == 0 || !managed[networks[0].Range] {
 				r.AddObject("Calico pool", pool.Get("name"), networks)
@@ -71,6 +69,19 @@ func (r *calico) operatorPools() map[cidr.Range]bool {
 		}
 	}
 	return managed
+}
+
+// checkEncapsulation reports a load-balancer pool that has any. Under Calico's own
+// CNI plugin, the operator gives an IPv4 pool IPIP by default.
+func (r *calico) checkEncapsulation(spec, pool tree.Node, networks []plan.Network) {
+	if len(networks) == 0 || networks[0].Role != plan.RoleLoadBalancer {
+		return
+	}
+	mode := pool.Get("encapsulation")
+	isCalicos := spec.Get("cni", "type").Text() == "Calico" || spec.Get("cni", "type").IsEmpty() && spec.Get("kubernetesProvider").IsEmpty()
+	if strings.HasPrefix(mode.Text(), "IPIP") || strings.HasPrefix(mode.Text(), "VXLAN") || mode.IsEmpty() && isCalicos && field.HasFamily(networks, cidr.IPv4) {
+		r.Refused(mode.Or(pool.Get("allowedUses")), "Calico's operator creates no pool unless that of a load balancer has the encapsulation None", "set encapsulation: None")
+	}
 }
 
 // operatorSetting returns the first value that an installation has at a path.
@@ -97,6 +108,13 @@ func (r *calico) finishOperator() {
 		plugin.Manager = plan.TigeraOperator
 	}
 	r.RunsCNI(r.installations[0].spec, statement.Config, plugin)
+	if provider == "" { // See AutoDiscoverProvider in pkg/common/discovery.
+		picks := statement.CloudPicksPool
+		if r.operatorSetting("cni", "type").IsEmpty() && r.operatorSetting("cni", "ipam", "type").IsEmpty() {
+			picks = statement.CloudPicksIPAM
+		}
+		r.SetTo(picks, true, r.installations[0].spec, statement.Default)
+	}
 	if cni != "Calico" || slices.ContainsFunc(r.installations, func(in installation) bool { return in.running }) {
 		return
 	}
@@ -115,7 +133,7 @@ func (r *calico) finishOperator() {
 	if chooses && plugin.IPAM == plan.IPAMPools && !r.hasPodPool {
 		fallback := component.Of(plan.Calico).DefaultPods.IPv4
 		if provider == "EKS" {
-			fallback = eksPool
+			fallback = component.Of(plan.Eksctl).OperatorPods
 		}
 		for _, f := range field.Families {
 			r.DefaultPool(calicoDefault(pools, f, fallback))

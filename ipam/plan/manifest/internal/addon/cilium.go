@@ -1,8 +1,8 @@
 package addon
 
 import (
-	"net/netip"
 	"slices"
+	"strconv"
 	"strings"
 
 	"example.com/cidrplan/cidr"
@@ -21,6 +21,9 @@ type cilium struct {
 	seen        tree.Node // its config, or else one of its objects
 	agent       tree.Node
 	defaults    tree.Node // values to which the chart's defaults apply
+	rendered    tree.Node // its ConfigMap's data
+	partial     bool      // some values are not among the files
+	onRKE2      bool      // the chart is rke2Cilium
 	poolObjects []tree.Node
 	autoPools   map[string][]tree.Node
 	nodes       []plan.Node
@@ -78,19 +81,17 @@ func (r *cilium) values(values tree.Node, from reader.Chart) bool {
 	operator := values.Get("ipam", "operator")
 	for _, f := range field.Families {
 		prefix := "clusterPool" + f.String()
-		pool := operator.Get(prefix + "PodCIDRList")
-		if pool.IsEmpty() {
-			pool = operator.Get(prefix + "PodCIDR")
-		}
-		r.setPool(f, pool, operator.Get(prefix+"MaskSize"), statement.Patch)
+		r.setPool(f, r.poolInValues(values, prefix, from), operator.Get(prefix+"MaskSize"), statement.Patch)
 		r.own.SetBool(ciliumSetting(f, "support"), values.Get(familyKey(f), "enabled"), statement.Patch)
-		r.setNativeRouting(f, values.Get(familyKey(f)+"NativeRoutingCIDR"), statement.Patch)
 	}
 	r.setReplacesProxy(values.Get("kubeProxyReplacement"), statement.Patch)
 	r.setMode(values, from)
+	r.routingValues(values)
+	r.settings(values.Get("extraConfig"), statement.Patch) // The chart renders these last.
 	for name, pool := range operator.Get("autoCreateCiliumPodIPPools").Entries() {
 		r.autoPools[name] = append(r.autoPools[name], pool)
 	}
+	r.partial, r.onRKE2 = r.partial || from.Partial, r.onRKE2 || from.Name == rke2Cilium
 	if r.seen = values; !from.Partial {
 		r.defaults = operator.Get("clusterPoolIPv4PodCIDRList").WithText("default")
 	}
@@ -122,31 +123,27 @@ func (r *cilium) config(_ string, data tree.Node) bool {
 		(!data.HasAny("ipam") || !data.HasAny("enable-ipv4", "enable-ipv6", "routing-mode", "tunnel")) {
 		return false
 	}
-	for _, f := range field.Families {
-		family := familyKey(f)
-		pool, enabled := data.Get("cluster-pool-"+family+"-cidr"), data.Get("enable-"+family)
-		if pool.Exists() && !enabled.Exists() {
-			enabled = pool.WithText("true")
-		}
-		r.setPool(f, pool, data.Get("cluster-pool-"+family+"-mask-size"), statement.Running)
-		r.own.SetBool(ciliumSetting(f, "support"), enabled, statement.Running)
-		r.setNativeRouting(f, data.Get(family+"-native-routing-cidr"), statement.Running)
-	}
-	r.setReplacesProxy(data.Get("kube-proxy-replacement"), statement.Running)
-	r.own.Set(ciliumMode, data.Get("ipam"), statement.Running)
-	r.own.Set(ciliumChaining, data.Get("cni-chaining-mode"), statement.Running)
-	r.autoPoolFlag(data.Get("auto-create-cilium-pod-ip-pools"))
-	r.seen = data
+	r.settings(data, statement.Running)
+	r.seen, r.rendered = data, data
 	return true
 }
 
-// setPool leaves the pool unparsed, since the mode may leave it unused.
-func (r *cilium) setPool(f cidr.Family, pool, mask tree.Node, rank statement.Rank) {
-	if !pool.IsEmpty() {
-		text := strings.Join(field.SplitList(strings.Join(pool.Texts(), ",")), ",")
-		r.own.Put(ciliumSetting(f, "pool"), statement.Value{At: pool, Rank: rank, Text: text})
+// settings reads keys as the ConfigMap has them.
+func (r *cilium) settings(data tree.Node, rank statement.Rank) {
+	for _, f := range field.Families {
+		family := familyKey(f)
+		pool, enabled := data.Get("cluster-pool-"+family+"-cidr"), data.Get("enable-"+family)
+		if pool.Exists() && !enabled.Exists() && rank == statement.Running {
+			enabled = pool.WithText("true")
+		}
+		r.setPool(f, pool, data.Get("cluster-pool-"+family+"-mask-size"), rank)
+		r.own.SetBool(ciliumSetting(f, "support"), enabled, rank)
 	}
-	r.own.Set(ciliumSetting(f, "mask size"), mask, rank)
+	r.setReplacesProxy(data.Get("kube-proxy-replacement"), rank)
+	r.own.Set(ciliumMode, data.Get("ipam"), rank)
+	r.own.Set(ciliumChaining, data.Get("cni-chaining-mode"), rank)
+	r.autoPoolFlag(data.Get("auto-create-cilium-pod-ip-pools"))
+	r.routingSettings(data, rank)
 }
 
 func (r *cilium) setReplacesProxy(n tree.Node, rank statement.Rank) {
@@ -154,13 +151,6 @@ func (r *cilium) setReplacesProxy(n tree.Node, rank statement.Rank) {
 		n = n.WithText("true")
 	}
 	r.SetBool(statement.ProxyReplaced, n, rank)
-}
-
-// setNativeRouting skips what is not a CIDR, since only advice depends on it.
-func (r *cilium) setNativeRouting(f cidr.Family, n tree.Node, rank statement.Rank) {
-	if p, err := cidr.ParsePrefixLenient(n.Text()); err == nil && cidr.FamilyOf(p.Addr()) == f {
-		r.own.Set(ciliumSetting(f, "native routing CIDR"), n.WithText(p.String()), rank)
-	}
 }
 
 func (r *cilium) finish() {
@@ -178,69 +168,47 @@ func (r *cilium) finish() {
 	case !slices.Contains([]string{"", "none", "portmap"}, chaining): // The other plugin decides.
 	case mode.Text == "kubernetes":
 		plugin.IPAM = plan.IPAMPodCIDRs
-		for f, at := range r.families() {
-			r.NeedsPodCIDRs(f, at)
-		}
+		r.podCIDRFamilies()
 	case mode.Text == "multi-pool", strings.HasPrefix(mode.Text, "cluster-pool"), !mode.Exists():
 		if mode.Exists() || r.defaults.Exists() {
 			plugin.IPAM = plan.IPAMPools
 		}
 		r.ownPools(mode)
 	}
+	if plugin.IPAM == plan.IPAMPools || plugin.IPAM == plan.IPAMPodCIDRs {
+		r.checkNativeRouting()
+	}
 	r.RunsCNI(mode.At.Or(r.seen), statement.Config, plugin)
 }
 
-// ownPools adds the pools and the nodes' blocks. With no mode, it goes by what is there.
-func (r *cilium) ownPools(mode statement.Value) {
-	if mode.Text == "multi-pool" || !mode.Exists() && len(r.poolObjects) > 0 {
-		r.podPools()
-	} else {
-		r.clusterPool()
+// enabled returns the switch of family f, or its default in the chart if that applies.
+func (r *cilium) enabled(f cidr.Family) tree.Node {
+	on := r.own.Get(ciliumSetting(f, "support")).At
+	if !on.Exists() && r.defaults.Exists() {
+		return r.seen.Get(familyKey(f), "enabled").WithText(strconv.FormatBool(f == cidr.IPv4))
 	}
-	for _, n := range r.nodes {
-		r.AddCNINode(n)
-	}
+	return on
 }
 
-func (r *cilium) clusterPool() {
-	for _, f := range field.Families {
-		enabled := r.own.Get(ciliumSetting(f, "support")).At
-		if enabled.IsFalse() || f == cidr.IPv6 && !enabled.Exists() {
-			continue
-		}
-		s := ciliumSyntax.Only(f)
-		pool, mask := r.own.Get(ciliumSetting(f, "pool")).At, r.own.Get(ciliumSetting(f, "mask size")).Known()
-		r.Add(r.Sized(refuseRepeats(r.Parser, r.Ranges(pool, s)), mask)...)
-		if at := r.defaults; !pool.Exists() && at.Exists() {
-			at.Field = strings.Replace(at.Field, "IPv4", f.String(), 1)
-			r.DefaultPool(statement.DefaultPool{Network: r.Sized(s.ComponentDefaults(at, f), mask)[0], Family: f})
-		}
+// followsPodRange reports whether RKE2's chart sets the switch of family f by cluster-cidr.
+// It can only turn IPv4 off, and IPv6 on.
+func (r *cilium) followsPodRange(f cidr.Family) bool {
+	on := r.own.Get(ciliumSetting(f, "support"))
+	if !r.onRKE2 || on.Rank == statement.Running {
+		return false
 	}
+	return f == cidr.IPv4 && !on.At.IsFalse() || f == cidr.IPv6 && !on.At.IsTrue()
 }
 
-// families returns the families that are known to be enabled, and where.
-func (r *cilium) families() map[cidr.Family]tree.Node {
-	families := map[cidr.Family]tree.Node{}
+// podCIDRFamilies states which of a node's podCIDRs the agent uses.
+func (r *cilium) podCIDRFamilies() {
 	for _, f := range field.Families {
-		enabled := r.own.Get(ciliumSetting(f, "support")).At
-		if f == cidr.IPv4 && !enabled.Exists() && r.defaults.Exists() {
-			enabled = r.seen.Get("ipv4", "enabled").WithText("true")
-		}
-		if enabled.IsTrue() {
-			families[f] = enabled
+		switch on := r.enabled(f); {
+		case r.followsPodRange(f):
+		case on.IsTrue():
+			r.NeedsPodCIDRs(f, on)
+		case on.IsFalse() && f == cidr.IPv6 && !r.partial:
+			r.LeavesIPv6Off(plan.Cilium, on, "set ipv6.enabled to true in its values, once every node has an IPv6 podCIDR")
 		}
 	}
-	return families
-}
-
-func (r *cilium) nativeRouting() cidr.DualStack {
-	var prefixes []netip.Prefix
-	for _, f := range field.Families {
-		if v := r.own.Get(ciliumSetting(f, "native routing CIDR")); v.Exists() {
-			prefixes = append(prefixes, netip.MustParsePrefix(v.Text))
-			r.NativeRouting(f, v.At)
-		}
-	}
-	ranges, _ := cidr.NewDualStack(prefixes...) // They are valid, and one per family.
-	return ranges
 }

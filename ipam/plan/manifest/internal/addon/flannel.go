@@ -1,7 +1,9 @@
 package addon
 
 import (
+	"encoding/json"
 	"slices"
+	"strconv"
 	"strings"
 
 	"example.com/cidrplan/cidr"
@@ -13,24 +15,50 @@ import (
 )
 
 // flannel reads Flannel's net-conf.json and chart.
-type flannel struct{ *reader.Context }
+type flannel struct {
+	*reader.Context
+	at      tree.Node // its config, or else its values
+	hasIPv6 bool      // some file turns it on, or may
+}
 
 func newFlannel(c *reader.Context) reader.Reader {
-	r := flannel{c}
+	r := &flannel{Context: c}
 	return reader.Reader{
-		Keys: r.config, InConfigMap: true,
+		Keys: r.config, InConfigMap: true, ConfigMap: r.checkJSON, Finish: r.finish,
 		Entry:  func(_, key, _ string) (string, bool) { return "", key == "net-conf.json" },
 		Values: r.values, Charts: []string{"flannel"}, Subcharts: []string{"flannel"},
 	}
 }
 
+func (r *flannel) finish() {
+	if r.at.Exists() && !r.hasIPv6 {
+		r.LeavesIPv6Off(plan.Flannel, r.at, `set "EnableIPv6": true and an IPv6Network that covers the IPv6 pod range; in the chart, set podCidrv6`)
+	}
+}
+
+// checkJSON reports a net-conf.json that reads as YAML, but not as the JSON that Flannel takes.
+func (r *flannel) checkJSON(_ string, data tree.Node) bool {
+	entry := data.Get("net-conf.json")
+	if text := entry.Text(); text != "" && !field.IsPlaceholder(text) && !json.Valid([]byte(text)) && entry.Walk(func(tree.Node) {}) == nil {
+		r.Report(plan.SeverityError, plan.CodeRefusedValue, field.Label(entry)+" is not valid JSON, so Flannel exits",
+			"remove any comment or trailing comma, and put every key and string in double quotes", field.Source(entry))
+	}
+	return false // Its content is read as any other entry's is.
+}
+
 // config reads net-conf.json, whose keys may be in any case.
-func (r flannel) config(doc tree.Node) bool {
+func (r *flannel) config(doc tree.Node) bool {
 	ipv4, ipv6, backend := doc.GetFold("Network"), doc.GetFold("IPv6Network"), doc.GetFold("Backend")
 	// Many files have a "network". Alone, it has to be in Flannel's case and look like a CIDR.
 	if !ipv6.IsScalar() && (!ipv4.IsScalar() || !backend.IsMap() && !strings.Contains(doc.Get("Network").Text(), "/")) {
 		return false
 	}
+	for _, on := range []tree.Node{doc.GetFold("EnableIPv4"), doc.GetFold("EnableIPv6")} {
+		if on.IsString() && (on.IsTrue() || on.IsFalse()) {
+			r.Refused(on, "Flannel takes no string here, and exits", "write "+strconv.FormatBool(on.IsTrue())+", without quotes")
+		}
+	}
+	r.at, r.hasIPv6 = doc, r.hasIPv6 || doc.GetFold("EnableIPv6").Exists() && !doc.GetFold("EnableIPv6").IsFalse()
 	switch off := doc.GetFold("EnableIPv4"); {
 	case off.IsFalse():
 		ipv4 = tree.Node{}
@@ -51,10 +79,16 @@ func (r flannel) config(doc tree.Node) bool {
 }
 
 // values reads the values of its chart.
-func (r flannel) values(values tree.Node, from reader.Chart) bool {
+func (r *flannel) values(values tree.Node, from reader.Chart) bool {
+	if from.Name == "rke2-canal" || from.Name == "rke2-flannel" { // RKE2 passes cluster-cidr, which overrides theirs.
+		return false
+	}
 	hasRange, named, shaped := values.HasAny("podCidr", "podCidrv6"), from.Name == "flannel", values.Get("flannel").IsMap()
 	if (!hasRange || !named && !shaped) && (!named || !shaped) { // Any one of the three is common in other files.
 		return false
+	}
+	if r.hasIPv6 = r.hasIPv6 || from.Partial || !values.Get("podCidrv6").IsEmpty(); !r.at.Exists() {
+		r.at = values
 	}
 	ipv4 := values.Get("podCidr")
 	var defaults []plan.Network
@@ -67,7 +101,7 @@ func (r flannel) values(values tree.Node, from reader.Chart) bool {
 
 var flannelSyntax = field.Syntax{Component: plan.Flannel, Role: plan.RolePod, Rules: field.OnePerFamily | field.NoZeros}
 
-func (r flannel) setNetworks(ipv4, ipv6 tree.Node, defaults []plan.Network) {
+func (r *flannel) setNetworks(ipv4, ipv6 tree.Node, defaults []plan.Network) {
 	at, rank := ipv4.Or(ipv6), statement.Config
 	if len(defaults) > 0 {
 		rank = statement.Default

@@ -91,7 +91,7 @@ func (r *k0s) spec(spec tree.Node) {
 		kube.KubeletConfig(r.Context, profile.Get("values"))
 	}
 	for chart := range spec.Get("extensions", "helm", "charts").Items() {
-		r.Release(chart, chart.Get("chartname"))
+		r.Release(chart, chart.Get("chartname"), chart.Get("version"))
 	}
 }
 

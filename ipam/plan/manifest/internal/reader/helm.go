@@ -13,7 +13,8 @@ import (
 // A Chart is what is known of the chart that some values are for.
 type Chart struct {
 	Name    string
-	Partial bool // it takes more values from elsewhere, so its defaults may not apply
+	Version string // as it is written, if it is
+	Partial bool   // it takes more values from elsewhere, so its defaults may not apply
 }
 
 // maxValuesDepth is how far down values are looked for, as under a subchart's
@@ -69,7 +70,7 @@ func (c *Context) helmRelease(doc tree.Node) bool {
 	if sources := spec.Get("sources").Or(spec.Get("source")); sources.Exists() {
 		understood := false
 		for source := range sources.Items() {
-			understood = c.Release(source.Get("helm"), source.Get("chart")) || understood
+			understood = c.Release(source.Get("helm"), source.Get("chart"), source.Get("targetRevision")) || understood
 		}
 		return understood
 	}
@@ -79,12 +80,15 @@ func (c *Context) helmRelease(doc tree.Node) bool {
 			name = n
 		}
 	}
-	return c.Release(spec, name)
+	return c.Release(spec, name, spec.Get("chart", "spec", "version").Or(spec.Get("version")))
 }
 
-// Release reads the values that spec gives to the chart of that name.
-func (c *Context) Release(spec, name tree.Node) bool {
-	from := Chart{Name: path.Base(name.Text()), Partial: spec.HasAny("valuesFrom", "valueFiles", "valuesSecrets")}
+// Release reads the values that spec gives to the chart of that name and version.
+func (c *Context) Release(spec, name, version tree.Node) bool {
+	from := Chart{
+		Name: path.Base(name.Text()), Version: version.Text(),
+		Partial: spec.HasAny("valuesFrom", "valueFiles", "valuesSecrets"),
+	}
 	understood := false
 	visit := func(values tree.Node) { understood = c.nestedValues(values, from, 1) || understood }
 	for _, key := range []string{"values", "valuesObject", "valuesContent", "valuesTemplate"} {

@@ -2,31 +2,41 @@ package resolve
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
+	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/internal/distinct"
 	"example.com/cidrplan/ipam/plan"
 	"example.com/cidrplan/ipam/plan/internal/component"
-	"example.com/cidrplan/ipam/plan/manifest/internal/field"
 	"example.com/cidrplan/ipam/plan/manifest/internal/statement"
 )
 
 // cni works out which CNI runs, and what pools and blocks it has.
 func (r resolver) cni(pods statement.Value) {
 	cni := r.plugin()
+	r.detectCloud(&cni)
 	if cni.Name != "" {
 		r.Cluster.CNI = cni.Plugin
 		r.Locate("cni", cni.At)
 	}
 	r.cniNodes()
 	r.cniPools(cni, pods)
-	for _, f := range field.Families {
-		if at, ok := r.NeededFamilies[f]; ok && len(pods.Networks) > 0 && !field.HasFamily(pods.Networks, f) {
-			// An annotation on each node can stand in for the podCIDR.
-			r.Report(plan.SeverityWarning, plan.CodeFamilyMismatch,
-				fmt.Sprintf("%s: the CNI waits for an %s podCIDR on each node, but the pod range %s has none", field.Describe(at), f, pods.Text),
-				fmt.Sprintf("turn %s off in the CNI, or add an %[1]s pod range", f), field.Source(at), pods.Networks[0].Source)
+	r.checkNeededFamilies(pods)
+	r.checkIPv4Only(cni, pods)
+}
+
+// detectCloud applies the defaults that a CNI's operator has on the installer's cloud.
+func (r resolver) detectCloud(cni *statement.Plugin) {
+	clouds := r.matching(func(n plan.Network) bool { return row(n).OperatorPods != "" })
+	switch {
+	case len(clouds) == 0:
+	case r.Get(statement.CloudPicksIPAM).Exists():
+		cni.IPAM, r.DefaultPools = plan.IPAMExternal, nil
+	case r.Get(statement.CloudPicksPool).Exists():
+		for i, pool := range r.DefaultPools {
+			if pool.Default {
+				r.DefaultPools[i].Range = cidr.MustParseRange(row(clouds[0]).OperatorPods)
+			}
 		}
 	}
 }

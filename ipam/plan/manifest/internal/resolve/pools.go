@@ -13,6 +13,11 @@ import (
 
 // cniPools adds the pools that CNIs create by themselves.
 func (r resolver) cniPools(cni statement.Plugin, pods statement.Value) {
+	for _, pool := range r.FamilyPools {
+		if f := pool.Range.Family(); field.HasFamily(pods.Networks, f) || len(pods.Networks) == 0 && f == cidr.IPv4 {
+			r.Add(pool)
+		}
+	}
 	// A CNI reads the installer's own config, even where a flag overrides that.
 	visible := r.matching(func(n plan.Network) bool { return n.Role == plan.RolePod && row(n).BoundsPools })
 	known := (!pods.Exists() || pods.Text != "") && r.checkOperatorPools(visible)

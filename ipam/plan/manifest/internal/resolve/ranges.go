@@ -1,14 +1,12 @@
 package resolve
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"example.com/cidrplan/ipam/plan"
 	"example.com/cidrplan/ipam/plan/internal/component"
-	"example.com/cidrplan/ipam/plan/manifest/internal/field"
 	"example.com/cidrplan/ipam/plan/manifest/internal/statement"
 )
 
@@ -76,21 +74,6 @@ func (r resolver) byTool(role plan.Role, subject statement.Setting) []toolRanges
 	}
 	slices.SortFunc(merged, func(a, b toolRanges) int { return component.Compare(a.standing, b.standing) })
 	return merged
-}
-
-// checkNodeFamily warns of a control-plane node whose API server would advertise an
-// address that is not of the first service range's family.
-func (r resolver) checkNodeFamily(services []plan.Network) {
-	for _, f := range field.Families {
-		if at := r.Get(statement.NodeFamily(f)).At; at.Exists() && len(services) > 0 && services[0].Range.Family() != f {
-			want := services[0].Range.Family()
-			r.Report(plan.SeverityWarning, plan.CodeFamilyMismatch,
-				fmt.Sprintf("%s: the node's first address is %s, but the first service range is %s: on a control-plane node kube-apiserver "+
-					"will not start, unless the node gets an %[3]s address that these files do not show", field.Describe(at), f, want),
-				fmt.Sprintf("put the %s range first in the pod and service ranges, or make the node's first address %s", f, want),
-				field.Source(at), services[0].Source)
-		}
-	}
 }
 
 // advertiseAddress lets kube-apiserver's flag override an installer's setting,

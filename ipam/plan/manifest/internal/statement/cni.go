@@ -18,6 +18,17 @@ type CNIs struct {
 	CNINodes []plan.Node
 	// NeededFamilies holds where a CNI is told to wait for podCIDRs of a family.
 	NeededFamilies map[cidr.Family]tree.Node
+	// IPv4Only holds the CNIs that are set to give pods no IPv6 address.
+	IPv4Only []IPv4Only
+	// FamilyPools holds the pools that apply only if the pod range has their family.
+	FamilyPools []plan.Network
+}
+
+// An IPv4Only says where a CNI leaves IPv6 off, and how to turn it on.
+type IPv4Only struct {
+	CNI plan.Component
+	At  tree.Node
+	Fix string
 }
 
 // A Plugin says that a CNI runs.
@@ -55,6 +66,16 @@ func (r *Recorder) NeedsPodCIDRs(f cidr.Family, at tree.Node) {
 		r.set.NeededFamilies = map[cidr.Family]tree.Node{}
 	}
 	r.set.NeededFamilies[f] = at
+}
+
+// LeavesIPv6Off records that a CNI gives pods no IPv6 address, whatever ranges there are.
+func (r *Recorder) LeavesIPv6Off(cni plan.Component, at tree.Node, fix string) {
+	r.set.IPv4Only = append(r.set.IPv4Only, IPv4Only{cni, at, fix})
+}
+
+// AddFamilyPools records pools of a CNI whose installer turns a family on if the pod range has it.
+func (r *Recorder) AddFamilyPools(pools ...plan.Network) {
+	r.set.FamilyPools = append(r.set.FamilyPools, pools...)
 }
 
 // DefaultPool records a pool that a CNI creates if it needs one.

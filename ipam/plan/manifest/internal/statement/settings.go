@@ -19,6 +19,10 @@ const (
 	NodeIPAMRuns Setting = "whether kube-controller-manager runs node IPAM"
 	CloudIPAM    Setting = "the cloud controller that runs node IPAM"
 
+	// A CNI's operator goes by the cloud that it finds itself in, for what its config leaves unset.
+	CloudPicksIPAM Setting = "whether the cloud decides where pods get their addresses"
+	CloudPicksPool Setting = "whether the cloud decides the CNI's default pool"
+
 	ProxyDisabled Setting = "whether kube-proxy is disabled"
 	ProxyReplaced Setting = "whether the CNI replaces kube-proxy"
 
