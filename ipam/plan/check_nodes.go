@@ -65,7 +65,11 @@ func (k *checker) checkForeignNodes() {
 		Sources: append(foreign.sources(), sourcesOf(pods)...),
 		Message: fmt.Sprintf("podCIDRs is outside %s on %s: ", phrase.List(pods, describe), foreign.withBlocks()),
 	}
-	const exit = "kube-controller-manager exits when it next starts, and then no node gets a block"
+	program := component.Of(KubeControllerManager)
+	if row := k.pods[0].row(); row.Pods == component.Flag {
+		program = row
+	}
+	exit := program.Title + " exits when it next starts, and then no node gets a block"
 	switch {
 	case !exits:
 		f.Message += "the allocator tolerates that"

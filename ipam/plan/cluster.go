@@ -90,8 +90,9 @@ const (
 	// Tolerant is a controller that keeps running when a node's block is outside its
 	// ranges, and lets the node keep it, as package ipam does.
 	Tolerant Allocator = "tolerant"
-	// Cloud is a controller with --cidr-allocator-type=CloudAllocator. It behaves like
-	// Tolerant, and may take a node's IPv6 block from the subnet that the node is on.
+	// Cloud is a cloud controller that behaves like Tolerant, such as one with
+	// --cidr-allocator-type=CloudAllocator. It may take a node's IPv6 block from the
+	// subnet that the node is on.
 	Cloud Allocator = "cloud"
 	// CNI means that podCIDRs are ignored: the CNI manages the pod ranges itself.
 	CNI Allocator = "cni"

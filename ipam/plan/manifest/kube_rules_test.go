@@ -4,8 +4,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-
-	"example.com/cidrplan/ipam/plan"
 )
 
 // extraArgs writes names and values as the section of kubeadm's config for one program.
@@ -83,5 +81,9 @@ func TestCloudControllerFlags(t *testing.T) {
 		{"and takes 0 for the default", azure(pods + "--node-cidr-mask-size-ipv4=0"), "", ""},
 		{"but not its family's", azure(pods + "--node-cidr-mask-size-ipv4=8"), "node-mask", ""},
 	})
-	assert.Equal(t, plan.ControllerManager, read(t, azure(pods)).Allocator)
+	foreign := node("a", "podCIDR: 10.33.0.0/24")
+	assert.Empty(t, errorsOf(read(t, azure(pods)+foreign)), "Azure's goes on")
+	checkOutcomes(t, []outcome{{
+		"another exits", controller("hostNetwork: true, ", pods+"--cidr-allocator-type=RangeAllocator") + foreign, "node-foreign", "the cloud controller exits",
+	}})
 }

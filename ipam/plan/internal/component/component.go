@@ -28,9 +28,10 @@ type Row struct {
 	OldNodeMask                  PerFamily[int] // what it sets before NodeMaskSince
 	NodeMaskSince                proxymode.Version
 
-	RunsNodeIPAM    bool // as a cloud controller, unless --controllers turns that off
-	FamilyMasksOnly bool // it ignores --node-cidr-mask-size, and the mask of a family that it lacks
-	ServicesIfPods  bool // it tells kube-controller-manager of its service range only if it has a pod range
+	RunsNodeIPAM      bool // as a cloud controller, unless --controllers turns that off
+	KeepsForeignNodes bool // it goes on when a node's block is outside its range
+	FamilyMasksOnly   bool // it ignores --node-cidr-mask-size, and the mask of a family that it lacks
+	ServicesIfPods    bool // it tells kube-controller-manager of its service range only if it has a pod range
 
 	Blocks    BlockLimits // apply if it is what cuts a range into blocks
 	Validates Validation  // applies to every range that it is given

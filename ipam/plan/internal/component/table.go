@@ -45,6 +45,7 @@ var kubernetes = []Row{
 		Name: "azure-cloud-controller-manager", Title: "the cloud controller",
 		Upstream: "kubernetes-sigs/cloud-provider-azure cmd/cloud-controller-manager/app/core.go",
 		Pods:     Flag, RunsNodeIPAM: true, FamilyMasksOnly: true,
+		KeepsForeignNodes: true, // pkg/nodeipam/ipam/range_allocator.go
 	},
 	{Name: "kube-proxy", Upstream: "kubernetes/kubernetes pkg/proxy/util/localdetector.go", PodUse: MatchesTraffic},
 	{

@@ -34,7 +34,7 @@ func (r resolver) allocator(pods statement.Value) {
 	switch {
 	case off:
 		allocator = plan.CNI
-	case r.Get(flag(statement.FlagAllocatorType)).Text == "CloudAllocator":
+	case r.Get(flag(statement.FlagAllocatorType)).Text == "CloudAllocator", byCloud && component.Of(cloud.Text).KeepsForeignNodes:
 		allocator = plan.Cloud
 	case noRange && !byCloud && allocate.At.IsTrue():
 		r.Report(plan.SeverityError, field.CodeFlagConflict,
