@@ -4,6 +4,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -90,6 +91,9 @@ func (o *allocateOptions) run(c *console, paths []string) (exitCode, error) {
 	if err != nil {
 		return exitBadInput, err
 	}
+	if empty := emptyDumps(in, paths); len(empty) > 0 {
+		return exitBadInput, fmt.Errorf("%s: empty; dump the nodes again, or leave it out", fewOf(empty))
+	}
 	if err := checkNodeList(in.cluster); err != nil {
 		return exitBadInput, err
 	}
@@ -118,6 +122,16 @@ func heldByCNI(nodes []plan.Node) []cidr.Range {
 	}
 	blocks, _ := rangesOfNodes(nodes)
 	return cidr.Subtract(blocks, podCIDRs)
+}
+
+// emptyDumps returns the empty files that are among paths, or beside a dump. A kubectl
+// that failed leaves one, and the nodes that it lacks would look like free space.
+func emptyDumps(in input, paths []string) []string {
+	hasNodes := map[string]bool{}
+	for _, n := range in.cluster.Nodes {
+		hasNodes[filepath.Dir(n.Source.File)] = true
+	}
+	return slices.DeleteFunc(slices.Clone(in.empty), func(name string) bool { return !slices.Contains(paths, name) && !hasNodes[filepath.Dir(name)] })
 }
 
 // checkNodeList lets an empty list pass, but not a config given in its place.

@@ -133,13 +133,22 @@ func TestNoPrefixOfADumpFreesAHeldBlock(t *testing.T) {
 }
 
 func TestANodeCutShortFreesNoBlock(t *testing.T) {
-	const node = "apiVersion: v1\nkind: Node\nmetadata:\n  creationTimestamp: 2025-01-01T00:00:00Z\n  name: old\n  resourceVersion: '7'\nspec:\n"
+	const node = "apiVersion: v1\nkind: Node\nmetadata:\n  creationTimestamp: 2025-01-01T00:00:00Z\n  name: old\n  resourceVersion: '7'\nspec:\n  podCIDR: "
 	text := nodeList("new") + "---\n"
-	for line := range strings.Lines(node) {
-		text += line
-		assert.Equal(t, exitBadInput, cidrplan("allocate --pool 10.50.0.0/16 -", text).code, text)
+	for i := range len(node) {
+		assert.Equal(t, exitBadInput, cidrplan("allocate --pool 10.50.0.0/16 -", text+node[:i+1]).code, node[:i+1])
 	}
-	assert.Regexp(t, `new +gets +10.50.1.0/24`, cidrplan("allocate --pool 10.50.0.0/16 -", text+"  podCIDR: 10.50.0.0/24\n").stdout)
+	assert.Regexp(t, `new +gets +10.50.1.0/24`, cidrplan("allocate --pool 10.50.0.0/16 -", text+node+"10.50.0.0/24\n").stdout)
+}
+
+func TestAnEmptyDumpFreesNoBlock(t *testing.T) {
+	inFolder(t, map[string]string{"dumps/new.yaml": nodeList("new"), "dumps/old.yaml": "\n", "apps/old.yaml": "", "apps/b.yaml": ""})
+	for _, paths := range []string{"dumps", "dumps/new.yaml apps/old.yaml"} {
+		r := cidrplan("allocate --pool 10.50.0.0/16 "+paths, "")
+		assert.Equal(t, result{exitBadInput, "", r.stderr}, r)
+		assert.Contains(t, r.stderr, "old.yaml: empty")
+	}
+	assert.Equal(t, exitOK, cidrplan("allocate --pool 10.50.0.0/16 --exclude dumps/old.yaml .", "").code)
 }
 
 func TestOnePageOfNodesFreesNoBlock(t *testing.T) {

@@ -142,9 +142,17 @@ func (o *checkOptions) readCluster(c *console, paths []string, omit func(string)
 
 // setVersion applies --kubernetes-version.
 func setVersion(c *plan.Cluster, v proxymode.Version) {
-	if !v.IsZero() {
-		c.Version = v
-		delete(c.Sources, "version")
+	if v.IsZero() {
+		return
+	}
+	c.Version = v
+	delete(c.Sources, "version")
+	if _, written := c.Sources["proxy.mode"]; written || c.Proxy == nil || c.Proxy.Mode != proxymode.NFTables {
+		return
+	}
+	// The mode is a guess at an installer's, which picks none that the release lacks.
+	if s := proxymode.Lookup(c.Proxy.Mode, proxymode.Linux, cmp.Or(c.ProxyVersion, v)); s.Stage == proxymode.Unavailable || s.NeedsGate {
+		c.Proxy.Mode = proxymode.IPTables
 	}
 }
 
@@ -181,8 +189,7 @@ func (r checkResult) hasGap(except ...string) bool {
 	})
 }
 
-// passesStrictly leaves placeholders to their warnings, which can be ignored.
 func (r checkResult) passesStrictly() bool {
-	return !r.hasGap(gapVersion, gapProxy, codeUnresolvedValue) &&
+	return !r.hasGap(minorGaps...) &&
 		!slices.ContainsFunc(r.findings(), func(f plan.Finding) bool { return f.Severity != plan.SeverityInfo })
 }

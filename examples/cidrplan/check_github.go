@@ -27,7 +27,7 @@ func (r checkResult) printAnnotations(p *printer) {
 	}
 	for _, g := range report.Unchecked {
 		f := plan.Finding{Code: "not checked: " + g.Check, Severity: plan.SeverityWarning, Message: g.Reason, Fix: g.Fix, Sources: g.Sources}
-		if g.Check == gapVersion || g.Check == codeUnresolvedValue { // Neither fails --strict by itself.
+		if slices.Contains(minorGaps, g.Check) {
 			f.Severity = plan.SeverityInfo
 		}
 		annotate(p, g.Cluster, f)

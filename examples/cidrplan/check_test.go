@@ -170,3 +170,17 @@ func TestGitHubAnnotations(t *testing.T) {
 	assert.Equal(t, exitOK, r.code)
 	assert.Contains(t, r.stdout, "::warning title=not checked%3A pod-range (cluster a%3Ab)::no pod range")
 }
+
+func TestAnInstallersModeFollowsTheVersionFlag(t *testing.T) {
+	const args = "extraArgs: {detect-local-mode: NodeCIDR}}}"
+	assert.Equal(t, exitOK, cidrplan("check --kubernetes-version 1.30 -", "cluster: {proxy: {"+args).code)
+	assert.Equal(t, exitOK, cidrplan("check --kubernetes-version 1.28 -", "cluster: {proxy: {"+args).code)
+	assert.Contains(t, cidrplan("check --kubernetes-version 1.30 -", "cluster: {proxy: {mode: nftables, "+args).stdout, "[mode-gate]")
+}
+
+func TestAGapThatPassesStrictIsOnlyANotice(t *testing.T) {
+	r := cidrplan("check --strict --format github --upgrade-to 1.35 -", cleanConfig)
+	assert.Equal(t, exitOK, r.code)
+	assert.Contains(t, r.stdout, "::notice title=not checked%3A kube-proxy")
+	assert.NotContains(t, r.stdout, "::warning")
+}

@@ -15,6 +15,9 @@ const (
 	gapProxy      = "kube-proxy"     // likewise
 )
 
+// minorGaps pass --strict. Placeholders are left to their warnings, which can be ignored.
+var minorGaps = []string{gapVersion, gapProxy, codeUnresolvedValue}
+
 // gapsOf returns plan.Unchecked with the flags that close each gap, and gaps
 // for the paths that were not read.
 func gapsOf(in input) []plan.Gap {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -14,6 +15,7 @@ import (
 type input struct {
 	cluster    plan.Cluster
 	skipped    []string    // files in which nothing was recognized
+	empty      []string    // those of them that have no content
 	unopened   []fileError // what a folder holds that could not be opened
 	failures   []fileError // the other files that could not be read; cluster holds the rest
 	bases      []string    // what a kustomization includes from outside the paths
@@ -77,6 +79,9 @@ func (in *input) parse(files []manifest.File) {
 	for _, f := range files {
 		if !accounted[f.Name] {
 			in.skipped = append(in.skipped, f.Name)
+		}
+		if len(bytes.TrimSpace(f.Data)) == 0 {
+			in.empty = append(in.empty, f.Name)
 		}
 	}
 	in.cluster = cluster

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"example.com/cidrplan/ipam/plan"
+	"example.com/cidrplan/ipam/plan/manifest/internal/kustomize"
 	"example.com/cidrplan/ipam/plan/manifest/internal/tree"
 )
 
@@ -22,7 +23,7 @@ const (
 		IPv6serviceCIDR kube_service_addresses_ipv6`
 	otherKeys = `clusterCIDR proxy-mode excludeCIDRs kubeProxyReplacement net-conf.json address-pools
 		metal_lb_ip_range vip_address cidr-global range-global default-address-pools bip
-		ipv4NativeRoutingCIDR ipv6NativeRoutingCIDR k8sServiceHost cniVersion machineNetwork
+		ipv4NativeRoutingCIDR ipv6NativeRoutingCIDR k8sServiceHost cniVersion machineNetwork externalIPs
 		extra_server_args metallb_config metallb_ip_range kube_vip_address kube_vip_lb_ip_range`
 )
 
@@ -44,6 +45,19 @@ var documentStart = regexp.MustCompile(`^(\s*(#|//).*\n)*\s*(\{|---|["']?[\w.-]+
 // JSON, such as a systemd drop-in with a tool's flags.
 func isOtherSyntax(f File) bool {
 	return strings.EqualFold(path.Ext(f.Name), ".conf") && !documentStart.Match(tree.Text(f.Data))
+}
+
+// mayBeOurs reports whether f, which is malformed, seems to be about a cluster's network.
+func (r *reading) mayBeOurs(f File) bool {
+	text := tree.Text(f.Data)
+	if kustomize.IsKustomization(f.Name) { // The target of a patch has a kind, but no apiVersion.
+		for _, m := range typeField.FindAllSubmatch(text, -1) {
+			if string(m[1]) == "kind" && r.KnowsKind(string(m[2])) {
+				return true
+			}
+		}
+	}
+	return !isOtherSyntax(f) && r.mentionsKnown(text)
 }
 
 // mentionsKnown reports whether text, which need not be well formed, holds a kind

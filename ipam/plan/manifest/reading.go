@@ -59,7 +59,7 @@ func (r *reading) readFile(f File) {
 		}
 	})
 	switch {
-	case fault != nil && (!f.Discovered || r.understood[f.Name] || !isOtherSyntax(f) && r.mentionsKnown(tree.Text(f.Data))):
+	case fault != nil && (!f.Discovered || r.understood[f.Name] || r.mayBeOurs(f)):
 		if e, ok := templateEngine(f, fault); ok {
 			fault.Reason = "a template, which is not valid YAML or JSON as it stands; " + e.howToRender
 		}

@@ -68,7 +68,7 @@ func Build(files []File) *Overlays {
 	for _, f := range files {
 		name := tree.CleanPath(f.Name)
 		o.files[name] = f
-		if isKustomization(name) {
+		if IsKustomization(name) {
 			for _, doc := range o.parse(name) {
 				o.kustomizations[path.Dir(name)] = doc
 			}
@@ -89,7 +89,8 @@ func Build(files []File) *Overlays {
 	return o
 }
 
-func isKustomization(file string) bool {
+// IsKustomization reports whether file has one of the names that Kustomize looks for.
+func IsKustomization(file string) bool {
 	return slices.Contains([]string{"kustomization.yaml", "kustomization.yml", "Kustomization"}, path.Base(tree.CleanPath(file)))
 }
 
@@ -112,7 +113,7 @@ func objects(doc tree.Node) iter.Seq[tree.Node] {
 // if doc is a kustomization or Flux's object of that name.
 func (o *Overlays) Unapplied(doc tree.Node) []tree.Node {
 	var entries []tree.Node
-	if doc.Get("kind").Text() == "Kustomization" || isKustomization(doc.File) {
+	if doc.Get("kind").Text() == "Kustomization" || IsKustomization(doc.File) {
 		k := doc.Get("spec").Or(doc)
 		entries = slices.Collect(patchEntries(k))
 		for replacement := range k.Get("replacements").Items() {

@@ -90,7 +90,9 @@ func (r resolver) proxyConfig(os proxymode.OS, root string) (config proxymode.Co
 	for i, o := range options {
 		if value := values[i].Known(); value.Exists() {
 			o.Apply(&config, value)
-			r.Locate(root+"."+o.Path, value)
+			if o.Path != statement.PathMode || values[i].Rank != statement.Default { // An installer's mode is written nowhere.
+				r.Locate(root+"."+o.Path, value)
+			}
 			if o.Path == statement.PathClusterCIDR {
 				r.restatePods(value)
 			}

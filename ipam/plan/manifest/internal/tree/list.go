@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"iter"
 	"slices"
+	"strings"
 )
 
 // The YAML parser needs some thirty times a document's size in memory, and a
@@ -28,7 +29,7 @@ func (o *origin) decodeList(doc piece) ([]*value, *Fault) {
 	head, items, tail, ok := cutItems(doc)
 	if !ok {
 		values, err := o.decodeYAML(doc)
-		if len(values) == 1 && (len(values[0].members) == 1 && lacksKind(values[0]) || lacksSpec(Node{value: values[0], origin: o})) {
+		if len(values) == 1 && isCutShort(Node{value: values[0], origin: o}) {
 			return nil, truncated(values[0].line)
 		}
 		return values, err
@@ -59,10 +60,20 @@ func lacksKind(v *value) bool {
 	return has("apiVersion") && !has("kind")
 }
 
-// lacksSpec reports whether n is only the start of a Node from an API server,
-// which always prints a spec after the metadata.
-func lacksSpec(n Node) bool {
-	return n.Get("kind").Text() == "Node" && n.Get("metadata").HasAny("creationTimestamp", "resourceVersion") && !n.HasAny("spec", "status")
+// isCutShort reports whether n is only the start of what kubectl prints of a List or a Node.
+func isCutShort(n Node) bool {
+	kind, spec := n.Get("kind").Text(), n.Get("spec")
+	switch members := n.members(); {
+	case n.IsScalar():
+		return n.origin.level == 0 && n.Text() != "" && strings.HasPrefix("apiVersion", n.Text())
+	case len(members) == 1:
+		return lacksKind(n.value)
+	case len(members) == 2 && n.Get("apiVersion").Text() == "v1":
+		return members[1].key == "kind" && kind != "Node" && strings.HasPrefix("Node", kind)
+	}
+	// An API server prints a spec after the metadata, and no null in it.
+	return kind == "Node" && n.Get("metadata").HasAny("creationTimestamp", "resourceVersion") && !n.HasAny("status") &&
+		(!spec.IsMap() || slices.ContainsFunc(spec.members(), func(m member) bool { return m.value.shape == null }))
 }
 
 // decodeOne returns the only value in p, or else null.
