@@ -99,11 +99,17 @@ func (d *jsonDecoder) members(depth int) []member {
 	for d.more() {
 		key, _ := d.token().(string)
 		m := member{key: key, line: d.rest.line}
-		m.value = d.value(depth+1, depth == 0 && key == "items")
+		m.value = d.value(depth+1, isBulk(depth, key))
 		members = append(members, m)
 	}
 	d.token()
 	return members
+}
+
+// isBulk reports whether a key holds most of a dump: the items of a List, or
+// items[i].status.images, which is over half of a Node and is never read.
+func isBulk(depth int, key string) bool {
+	return depth == 0 && key == "items" || depth == 3 && key == "images"
 }
 
 func (d *jsonDecoder) items(depth int) iter.Seq[*value] {

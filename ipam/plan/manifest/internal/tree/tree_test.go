@@ -243,6 +243,16 @@ func TestItemsAreDecodedOneAtATime(t *testing.T) {
 	assert.Equal(t, 3, err.Line)
 }
 
+func TestImagesReadAsAnyListDoes(t *testing.T) {
+	const text = `{"items": [{"status": {"images": [
+		{"names": ["a", "]"]},
+		2], "nodeInfo": 3}}]}`
+	got, err := flatten(text)
+	require.Nil(t, err)
+	assert.Equal(t, strings.Join(scalars(decodeWhole(t, text)), " "), got)
+	assert.Contains(t, got, "items[0].status.images[1]=2@3")
+}
+
 func TestGrammarDoesNotDependOnSize(t *testing.T) {
 	for _, n := range []int{1, 20_000} {
 		for _, end := range []string{"]} # comment", "],}", "], b: c}"} {
