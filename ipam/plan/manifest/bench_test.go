@@ -81,7 +81,7 @@ func TestLongDumpsKeepEveryNodeAndLine(t *testing.T) {
 // garbage collection found in use. The largest input is 1 GB.
 func BenchmarkReadNodes(b *testing.B) {
 	for _, format := range []string{"yaml", "json"} {
-		for _, nodes := range []int{5_000, 50_000} {
+		for _, nodes := range []int{5_000, 49_000} { // As JSON, 50,000 are over MaxFileSize.
 			b.Run(fmt.Sprintf("%s/%d", format, nodes), func(b *testing.B) {
 				file := manifest.File{Name: "nodes", Data: nodeDump(format, nodes)}
 				read := func() {
