@@ -65,16 +65,18 @@ func isCutShort(n Node) bool {
 	kind, spec := n.Get("kind").Text(), n.Get("spec")
 	switch members := n.members(); {
 	case n.IsScalar():
-		return n.origin.level == 0 && n.Text() != "" && strings.HasPrefix("apiVersion", n.Text())
+		return n.origin.level == 0 && n.Text() != "" && isStartOf(n.Text(), "apiVersion")
 	case len(members) == 1:
 		return lacksKind(n.value)
 	case len(members) == 2 && n.Get("apiVersion").Text() == "v1":
-		return members[1].key == "kind" && kind != "Node" && strings.HasPrefix("Node", kind)
+		return members[1].key == "kind" && kind != "Node" && isStartOf(kind, "Node")
 	}
 	// An API server prints a spec after the metadata, and no null in it.
 	return kind == "Node" && n.Get("metadata").HasAny("creationTimestamp", "resourceVersion") && !n.HasAny("status") &&
 		(!spec.IsMap() || slices.ContainsFunc(spec.members(), func(m member) bool { return m.value.shape == null }))
 }
+
+func isStartOf(part, word string) bool { return strings.HasPrefix(word, part) }
 
 // decodeOne returns the only value in p, or else null.
 func (o *origin) decodeOne(p piece) *value {
