@@ -91,8 +91,8 @@ func (o *allocateOptions) run(c *console, paths []string) (exitCode, error) {
 	if err != nil {
 		return exitBadInput, err
 	}
-	if empty := emptyDumps(in, paths); len(empty) > 0 {
-		return exitBadInput, fmt.Errorf("%s: empty; dump the nodes again, or leave it out", fewOf(empty))
+	if err := c.checkEmptyFiles(in, paths); err != nil {
+		return exitBadInput, err
 	}
 	if err := checkNodeList(in.cluster); err != nil {
 		return exitBadInput, err
@@ -124,14 +124,22 @@ func heldByCNI(nodes []plan.Node) []cidr.Range {
 	return cidr.Subtract(blocks, podCIDRs)
 }
 
-// emptyDumps returns the empty files that are among paths, or beside a dump. A kubectl
-// that failed leaves one, and the nodes that it lacks would look like free space.
-func emptyDumps(in input, paths []string) []string {
+// checkEmptyFiles refuses an empty file among paths, and warns of one beside a dump. A
+// kubectl that failed leaves one, and the nodes that it lacks would look like free space.
+func (c *console) checkEmptyFiles(in input, paths []string) error {
 	hasNodes := map[string]bool{}
 	for _, n := range in.cluster.Nodes {
 		hasNodes[filepath.Dir(n.Source.File)] = true
 	}
-	return slices.DeleteFunc(slices.Clone(in.empty), func(name string) bool { return !slices.Contains(paths, name) && !hasNodes[filepath.Dir(name)] })
+	for _, name := range in.empty {
+		if slices.Contains(paths, name) {
+			return fmt.Errorf("%s is empty; dump the nodes again, or leave it out", name)
+		}
+		if hasNodes[filepath.Dir(name)] {
+			c.note("warning: %s is empty; if it should list nodes, their blocks may be given out here", name)
+		}
+	}
+	return nil
 }
 
 // checkNodeList lets an empty list pass, but not a config given in its place.

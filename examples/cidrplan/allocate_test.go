@@ -138,17 +138,19 @@ func TestANodeCutShortFreesNoBlock(t *testing.T) {
 	for i := range len(node) {
 		assert.Equal(t, exitBadInput, cidrplan("allocate --pool 10.50.0.0/16 -", text+node[:i+1]).code, node[:i+1])
 	}
-	assert.Regexp(t, `new +gets +10.50.1.0/24`, cidrplan("allocate --pool 10.50.0.0/16 -", text+node+"10.50.0.0/24\n").stdout)
+	assert.Regexp(t, `new +gets +10.50.1.0/24`, cidrplan("allocate --pool 10.50.0.0/16 -", text+node+"10.50.0.0/24\n  taints: null\n").stdout)
 }
 
-func TestAnEmptyDumpFreesNoBlock(t *testing.T) {
-	inFolder(t, map[string]string{"dumps/new.yaml": nodeList("new"), "dumps/old.yaml": "\n", "apps/old.yaml": "", "apps/b.yaml": ""})
-	for _, paths := range []string{"dumps", "dumps/new.yaml apps/old.yaml"} {
-		r := cidrplan("allocate --pool 10.50.0.0/16 "+paths, "")
-		assert.Equal(t, result{exitBadInput, "", r.stderr}, r)
-		assert.Contains(t, r.stderr, "old.yaml: empty")
-	}
-	assert.Equal(t, exitOK, cidrplan("allocate --pool 10.50.0.0/16 --exclude dumps/old.yaml .", "").code)
+func TestAnEmptyDumpDoesNotPassInSilence(t *testing.T) {
+	inFolder(t, map[string]string{"dumps/new.yaml": nodeList("new"), "dumps/old.yaml": "\n", "apps/values.yaml": ""})
+	r := cidrplan("allocate --pool 10.50.0.0/16 dumps/new.yaml dumps/old.yaml", "")
+	assert.Equal(t, result{exitBadInput, "", r.stderr}, r)
+	assert.Contains(t, r.stderr, "old.yaml is empty")
+
+	r = cidrplan("allocate --pool 10.50.0.0/16 .", "")
+	assert.Equal(t, exitOK, r.code, "a folder may hold any empty file")
+	assert.Contains(t, r.stderr, "old.yaml is empty")
+	assert.NotContains(t, r.stderr, "values.yaml")
 }
 
 func TestOnePageOfNodesFreesNoBlock(t *testing.T) {

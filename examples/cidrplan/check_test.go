@@ -176,6 +176,13 @@ func TestAnInstallersModeFollowsTheVersionFlag(t *testing.T) {
 	assert.Equal(t, exitOK, cidrplan("check --kubernetes-version 1.30 -", "cluster: {proxy: {"+args).code)
 	assert.Equal(t, exitOK, cidrplan("check --kubernetes-version 1.28 -", "cluster: {proxy: {"+args).code)
 	assert.Contains(t, cidrplan("check --kubernetes-version 1.30 -", "cluster: {proxy: {mode: nftables, "+args).stdout, "[mode-gate]")
+
+	recheck := func(proxy string) exitCode {
+		return cidrplan("check --kubernetes-version 1.30 -", cidrplan("show --json -", "cluster: {proxy: {"+proxy).stdout).code
+	}
+	assert.Equal(t, exitOK, recheck(args), "a saved plan keeps the difference")
+	assert.Equal(t, exitProblems, recheck("mode: nftables, "+args))
+	assert.Equal(t, exitProblems, cidrplan("check --kubernetes-version 1.30 -", `{"networks": [], "capacity": [], "proxy": {"mode": "nftables"}}`).code)
 }
 
 func TestAGapThatPassesStrictIsOnlyANotice(t *testing.T) {

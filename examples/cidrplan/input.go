@@ -15,7 +15,7 @@ import (
 type input struct {
 	cluster    plan.Cluster
 	skipped    []string    // files in which nothing was recognized
-	empty      []string    // those of them that have no content
+	empty      []string    // files that have no content
 	unopened   []fileError // what a folder holds that could not be opened
 	failures   []fileError // the other files that could not be read; cluster holds the rest
 	bases      []string    // what a kustomization includes from outside the paths

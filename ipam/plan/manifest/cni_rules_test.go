@@ -19,6 +19,8 @@ func rke2Chart(chart, values string) string {
 	return object("helm.cattle.io/v1", "HelmChartConfig", chart, fmt.Sprintf("spec: {valuesContent: %q}", values))
 }
 
+const wholeConfigMap = "identity-allocation-mode: crd, "
+
 func TestCiliumNativeRoutingNeedsItsCIDR(t *testing.T) {
 	const native, rendered = "hubble: {}\nroutingMode: native\n", "ipam: kubernetes, enable-ipv4: 'true', routing-mode: native, enable-ipv4-masquerade: "
 	checkOutcomes(t, []outcome{
@@ -33,7 +35,10 @@ func TestCiliumNativeRoutingNeedsItsCIDR(t *testing.T) {
 		{"with ip-masq-agent", native + "ipMasqAgent: {enabled: true}", "", ""},
 		{"on ENI", native + "eni: {enabled: true}", "", ""},
 		{"with more values elsewhere", helmRelease("cilium", "", "values: {routingMode: native, ipam: {mode: kubernetes}}, valuesFrom: [{name: v}]"), "", ""},
-		{"in the ConfigMap", ciliumConfig(rendered + "'true'"), "flag-conflict", "set ipv4-native-routing-cidr"},
+		{"in the ConfigMap", ciliumConfig(wholeConfigMap + rendered + "'true'"), "flag-conflict", "set ipv4-native-routing-cidr"},
+		{"in what may be a patch", ciliumConfig(rendered + "'true'"), "flag-conflict?", ""},
+		{"the CIDR by its older key, and none for IPv6", "hubble: {}\ntunnel: disabled\nnativeRoutingCIDR: 10.0.0.0/8\nipv6: {enabled: true}", "", ""},
+		{"a layer that is overridden", native + "ipv4NativeRoutingCIDR: changeme\n---\nipv4NativeRoutingCIDR: 10.0.0.0/8", "", ""},
 		{"and without masquerading there", ciliumConfig(rendered + "'false'"), "", ""},
 		{"two CIDRs", native + "ipv4NativeRoutingCIDR: 10.0.0.0/8,172.16.0.0/12", "refused-value", "one IPv4 CIDR"},
 		{"the other family", native + "ipv4NativeRoutingCIDR: 'fd00::/8'", "refused-value", ""},
@@ -50,7 +55,10 @@ func TestCiliumClusterPoolKeys(t *testing.T) {
 		{"an empty list was the default", helmRelease("cilium", "1.13.4", empty), "10.0.0.0/8,default", ""},
 		{"and is not", helmRelease("cilium", "1.16.2", empty), "", "refused-value"},
 		{"extraConfig overrides the chart", "hubble: {}\nextraConfig: {ipam: kubernetes}", "", ""},
-		{"a family without a pool", ciliumConfig(rendered + "enable-ipv6: 'true'"), "10.32.0.0/16", "refused-value"},
+		{"a family without a pool", ciliumConfig(wholeConfigMap + rendered + "enable-ipv6: 'true'"), "10.32.0.0/16", "refused-value"},
+		{"in what may be a patch", ciliumConfig(rendered + "enable-ipv6: 'true'"), "10.32.0.0/16", "refused-value?"},
+		{"a Git revision is no version", object("argoproj.io/v1alpha1", "Application", "a", "spec: {source: {targetRevision: v1.20.0, helm: {"+
+			"valuesObject: {image: {tag: v1.13.4}, ipam: {operator: {clusterPoolIPv4PodCIDR: 10.32.0.0/16}}}}}}"), "10.32.0.0/16", ""},
 		{"a pool without its family", ciliumConfig(rendered + "enable-ipv6: 'false', cluster-pool-ipv6-cidr: 'fd00::/104'"), "10.32.0.0/16", "flag-conflict"},
 	})
 }

@@ -48,7 +48,9 @@ func TestTalosSectionsThatDocumentsReplace(t *testing.T) {
 	outcomes := []outcome{
 		{"a patch deletes the document", whole + "cluster: {}\n" + proxy + patch + "cluster: {proxy: {mode: ipvs}}\n" + talosDocument("KubeProxyConfig", "$patch: delete"), "", ""},
 		{"a patch adds it", whole + "cluster: {proxy: {mode: ipvs}}\n" + patch + proxy, "flag-conflict", ""},
-		{"and deletes the section", whole + "cluster: {proxy: {mode: ipvs}}\n" + patch + "{machine: {install: {}}, cluster: {proxy: {$patch: delete}}}\n" + proxy, "", ""},
+		{"and deletes the section", whole + "cluster: {proxy: {mode: ipvs}}\n" + patch + "cluster: {proxy: {$patch: delete}}\n" + proxy, "", ""},
+		{"or removes it", whole + "cluster: {proxy: {mode: ipvs}}\n" + patch + "[{op: remove, path: /cluster/proxy}]\n" + proxy, "", ""},
+		{"a patch for one of two machines", whole + "cluster: {}\n" + proxy + "-- old.yaml --\n" + talosWhole + "cluster: {}\n" + patch + "cluster: {proxy: {mode: ipvs}}", "flag-conflict?", ""},
 		{"two patches", patch + "cluster: {proxy: {mode: ipvs}}\n-- other.yaml --\n" + proxy, "flag-conflict?", ""},
 		{"two machines", whole + "cluster: {}\n" + proxy + "-- old.yaml --\n" + talosWhole + "cluster: {proxy: {mode: ipvs}}\n", "", ""},
 	}
@@ -77,6 +79,7 @@ func TestOpenShiftMachineNetwork(t *testing.T) {
 	const users, onJoinSubnet = ", loadBalancer: {type: UserManaged}", "machineNetwork: [{cidr: 100.64.0.0/24}]"
 	checkOutcomes(t, []outcome{
 		{"a VIP outside", config("baremetal: {"+outside+"}", machines), "flag-conflict", "outside machineNetwork, which is 192.0.2.0/24"},
+		{"it may be in one to fill in", config("baremetal: {"+outside+"}", "machineNetwork: [{cidr: 192.0.2.0/24}, {cidr: '${MORE}'}]"), "unresolved-value?", ""},
 		{"vSphere allows that", config("vsphere: {"+outside+"}", machines), "", ""},
 		{"and so does your own load balancer", config("baremetal: {"+outside+users+"}", machines), "", ""},
 		{"one VIP for both", config("vsphere: {"+same+"}", machines), "flag-conflict", "an address of its own"},

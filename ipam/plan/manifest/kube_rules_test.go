@@ -28,6 +28,7 @@ func TestWhatKubeadmPassesByItself(t *testing.T) {
 		{"a service range only in the flag", kubeadm(services("10.40.0.0/16")), "flag-conflict", "set networking.serviceSubnet to 10.40.0.0/16"},
 		{"another in the flag", kubeadm(services("10.40.0.0/16") + "networking: {serviceSubnet: 10.41.0.0/16}"), "flag-conflict contradiction?", "10.41.0.10"},
 		{"a narrower one that has the DNS address", kubeadm(services("10.96.0.0/16")), "", ""},
+		{"its phase is skipped", kubeadm(services("10.40.0.0/16")) + object("kubeadm.k8s.io/v1beta4", "InitConfiguration", "", "skipPhases: [addon/coredns]"), "", ""},
 		{"no DNS", kubeadm(services("10.40.0.0/16") + "dns: {disabled: true}"), "", ""},
 
 		{"a pod range only in the flag", kubeadm(manager("cluster-cidr", "10.32.0.0/16")) + waiting, "pod-range-mismatch", "nothing here assigns them"},

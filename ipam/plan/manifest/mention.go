@@ -23,14 +23,16 @@ const (
 		IPv6serviceCIDR kube_service_addresses_ipv6`
 	otherKeys = `clusterCIDR proxy-mode excludeCIDRs kubeProxyReplacement net-conf.json address-pools
 		metal_lb_ip_range vip_address cidr-global range-global default-address-pools bip
-		ipv4NativeRoutingCIDR ipv6NativeRoutingCIDR k8sServiceHost cniVersion machineNetwork externalIPs
+		ipv4NativeRoutingCIDR ipv6NativeRoutingCIDR k8sServiceHost cniVersion machineNetwork
 		extra_server_args metallb_config metallb_ip_range kube_vip_address kube_vip_lb_ip_range`
 )
 
 var (
-	knownKey  = keyPattern(podKeys, serviceKeys, otherKeys)
-	rangeKeys = map[plan.Role]*regexp.Regexp{plan.RolePod: keyPattern(podKeys), plan.RoleService: keyPattern(serviceKeys)}
-	typeField = regexp.MustCompile(`\b(kind|apiVersion)["']?\s*:\s*["']?([\w.-]+)(/?)`)
+	knownKey = keyPattern(podKeys, serviceKeys, otherKeys)
+	// serviceKey counts only outside templates: many applications' charts offer it.
+	serviceKey = keyPattern("externalIPs")
+	rangeKeys  = map[plan.Role]*regexp.Regexp{plan.RolePod: keyPattern(podKeys), plan.RoleService: keyPattern(serviceKeys)}
+	typeField  = regexp.MustCompile(`\b(kind|apiVersion)["']?\s*:\s*["']?([\w.-]+)(/?)`)
 )
 
 func keyPattern(keys ...string) *regexp.Regexp {
@@ -57,7 +59,7 @@ func (r *reading) mayBeOurs(f File) bool {
 			}
 		}
 	}
-	return !isOtherSyntax(f) && r.mentionsKnown(text)
+	return !isOtherSyntax(f) && (r.mentionsKnown(text) || serviceKey.Match(text))
 }
 
 // mentionsKnown reports whether text, which need not be well formed, holds a kind

@@ -55,6 +55,9 @@ func TestDiscoveredFiles(t *testing.T) {
 		{"app.yaml", "kind: Deployment\nkind: Service\n# podCIDR: x", "skipped"},
 		{"templates/a.yaml", "{{- if .Values.a }}\napiVersion: v1\nkind: Service\n---\nkind: ConfigMap\n{{- end }}", "skipped"},
 
+		{"templates/a.yaml", "kind: Service\n{{- with .Values.ips }}\nexternalIPs: {{ . }}\n{{- end }}", "skipped"},
+		{"values.schema.json", `{"type": "object", "properties": {"hubble": {"type": "object"}, "ipv4NativeRoutingCIDR": {"type": "string"}}}`, "skipped"},
+
 		{"a.yaml.j2", "token: \"{{ t }}\"\ncluster-cidr: 10.32.0.0/16\n", "read"},
 		{"a.tftpl", "token: ${t}\ncluster-cidr: 10.32.0.0/16\n", "read"},
 

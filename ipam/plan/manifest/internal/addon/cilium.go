@@ -23,6 +23,7 @@ type cilium struct {
 	defaults    tree.Node // values to which the chart's defaults apply
 	rendered    tree.Node // its ConfigMap's data
 	partial     bool      // some values are not among the files
+	byTunnel    bool      // the routing mode is set as it was before 1.14
 	onRKE2      bool      // the chart is rke2Cilium
 	poolObjects []tree.Node
 	autoPools   map[string][]tree.Node
@@ -179,6 +180,15 @@ func (r *cilium) finish() {
 		r.checkNativeRouting()
 	}
 	r.RunsCNI(mode.At.Or(r.seen), statement.Config, plugin)
+}
+
+// ifMissing returns the severity for a key that the ConfigMap lacks. The chart always
+// renders identity-allocation-mode, so one without that may be a patch.
+func (r *cilium) ifMissing() plan.Severity {
+	if r.rendered.HasAny("identity-allocation-mode") {
+		return plan.SeverityError
+	}
+	return plan.SeverityWarning
 }
 
 // enabled returns the switch of family f, or its default in the chart if that applies.

@@ -23,7 +23,7 @@ func (r *cilium) poolInValues(values tree.Node, prefix string, from reader.Chart
 	version := field.ParseVersion(cmp.Or(from.Version, values.Get("image", "tag").Text()))
 	isRecent := version.Compare(listOnlySince) >= 0
 	if single.Exists() && (isRecent || version.IsZero()) {
-		r.Report(plan.SeverityWarning, plan.CodeRefusedValue, field.Describe(single)+": from "+listOnlySince.String()+" on, Cilium's chart refuses or ignores this key",
+		r.Report(plan.SeverityWarning, plan.CodeRefusedValue, field.Label(single)+": from "+listOnlySince.String()+" on, Cilium's chart refuses or ignores this key",
 			"move the range to the list "+prefix+"PodCIDRList", field.Source(single))
 	}
 	if list.IsEmpty() && !isRecent {
@@ -90,7 +90,8 @@ func (r *cilium) checkRenderedPool(f cidr.Family) {
 	switch {
 	case r.rendered.Get("ipam").Text() != "cluster-pool":
 	case on.IsTrue() && pool.IsEmpty():
-		r.Refused(on, "Cilium's operator exits without a pool of that family", "add "+key+", or turn the family off")
+		r.Report(r.ifMissing(), plan.CodeRefusedValue, field.Describe(on)+": Cilium's operator exits without a pool of that family",
+			"add "+key+", or turn the family off", field.Source(on))
 	case on.IsFalse() && !pool.IsEmpty():
 		r.Conflict(pool, field.Source(on), "Cilium's operator exits, since "+f.String()+" is off", "remove the pool, or turn the family on")
 	}

@@ -32,7 +32,8 @@ func (r *k3s) cniSetting(config field.Flags) {
 			switch {
 			case name == written, field.IsPlaceholder(item.Text()):
 			case name == "":
-				r.Refused(item, "rke2 has no such CNI, and exits", "write canal, calico, cilium or flannel, or none to deploy your own")
+				r.Report(plan.SeverityError, plan.CodeRefusedValue, field.Label(item)+" names a CNI that rke2 does not have, so it exits",
+					"write canal, calico, cilium or flannel, or none to deploy your own", field.Source(item))
 			default:
 				r.Misspelling(plan.SeverityError, item.WithText(written), name)
 			}

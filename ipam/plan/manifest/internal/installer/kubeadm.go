@@ -19,15 +19,41 @@ import (
 // kubeadm reads kubeadm's config, which kind and Cluster API also take in part.
 type kubeadm struct{ *reader.Context }
 
+// kubeadmFiles reads the documents that kubeadm itself is given.
+type kubeadmFiles struct {
+	kubeadm
+	clusters []tree.Node
+	skipsDNS bool
+}
+
 func newKubeadm(c *reader.Context) reader.Reader {
-	r := kubeadm{c}
+	r := &kubeadmFiles{kubeadm: kubeadm{c}}
 	return reader.Reader{
 		Kinds: []reader.Kind{
 			reader.On(r.clusterConfig, "ClusterConfiguration", "", "kubeadm.k8s.io"),
 			reader.On(r.nodeConfig, "InitConfiguration JoinConfiguration", "", "kubeadm.k8s.io"),
 		},
-		Entry: func(_, key, _ string) (string, bool) { return key, key == "ClusterConfiguration" },
+		Entry:  func(_, key, _ string) (string, bool) { return key, key == "ClusterConfiguration" },
+		Finish: r.finish,
 	}
+}
+
+func (r *kubeadmFiles) finish() {
+	for _, doc := range r.clusters {
+		if !r.skipsDNS && !doc.Get("dns", "disabled").IsTrue() {
+			r.checkServiceFlag(doc)
+		}
+	}
+}
+
+// skippedAddon returns the item of skipPhases that leaves an add-on out, if any.
+func skippedAddon(doc tree.Node, name string) tree.Node {
+	for phase := range doc.Get("skipPhases").Items() {
+		if slices.Contains([]string{"addon", "addon/all", "addon/" + name}, phase.Text()) {
+			return phase
+		}
+	}
+	return tree.Node{}
 }
 
 func kubeadmSyntax(installer plan.Component, role plan.Role) field.Syntax {
@@ -38,12 +64,13 @@ func kubeadmSyntax(installer plan.Component, role plan.Role) field.Syntax {
 	return s
 }
 
-func (r kubeadm) nodeConfig(doc tree.Node) {
+func (r *kubeadmFiles) nodeConfig(doc tree.Node) {
+	r.skipsDNS = r.skipsDNS || skippedAddon(doc, "coredns").Exists()
 	r.kubeadmNode(doc, plan.Kubeadm)
 	r.checkExtraArgs(doc, doc.Get("nodeRegistration", "kubeletExtraArgs"))
 }
 
-func (r kubeadm) clusterConfig(doc tree.Node) {
+func (r *kubeadmFiles) clusterConfig(doc tree.Node) {
 	if !r.SameCluster(plan.Kubeadm, doc.Get("clusterName")) {
 		return
 	}
@@ -58,8 +85,8 @@ func (r kubeadm) clusterConfig(doc tree.Node) {
 	r.checkExtraArgs(doc, doc.Get("apiServer", "extraArgs"))
 	r.checkExtraArgs(doc, doc.Get("controllerManager", "extraArgs"))
 	r.checkKubeadmMask(doc, pods)
-	r.checkServiceFlag(doc)
 	r.ownSettings(doc)
+	r.clusters = append(r.clusters, doc)
 }
 
 // ownSettings states what kubeadm passes, or leaves out, by itself.
@@ -112,9 +139,7 @@ func (r kubeadm) kubeadmNode(doc tree.Node, installer plan.Component) {
 	r.AddAddresses(local.Get("advertiseAddress"), plan.Network{Role: plan.RoleNode, Component: installer, Advertised: true})
 	r.APIPort(local.Get("bindPort"))
 	kube.KubeletFlags(r.Context, field.ExtraArgs(doc.Get("nodeRegistration", "kubeletExtraArgs")), installer)
-	for phase := range doc.Get("skipPhases").Items() {
-		if slices.Contains([]string{"addon", "addon/all", "addon/kube-proxy"}, phase.Text()) {
-			r.SetTo(statement.ProxyDisabled, true, phase, statement.Config)
-		}
+	if phase := skippedAddon(doc, "kube-proxy"); phase.Exists() {
+		r.SetTo(statement.ProxyDisabled, true, phase, statement.Config)
 	}
 }

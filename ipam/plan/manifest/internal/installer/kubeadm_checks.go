@@ -80,7 +80,7 @@ func (r kubeadm) checkServiceFlag(doc tree.Node) {
 	at, subnet := field.ExtraArgs(doc.Get("apiServer", "extraArgs"))[statement.FlagServiceRange], doc.Get("networking", "serviceSubnet")
 	flag, errFlag := cidr.ParseDualStackLenient(at.Text())
 	own, errOwn := cidr.ParseDualStackLenient(cmp.Or(subnet.Text(), component.Of(plan.Kubeadm).DefaultServices.IPv4))
-	if errFlag != nil || errOwn != nil || flag.IsZero() || doc.Get("dns", "disabled").IsTrue() {
+	if errFlag != nil || errOwn != nil || flag.IsZero() {
 		return
 	}
 	dns, err := cidr.Host(own.Primary(), 10)

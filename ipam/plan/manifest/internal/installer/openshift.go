@@ -43,6 +43,9 @@ func (r openShift) config(doc tree.Node) bool {
 		}
 	}
 	r.plugin(networking, machines)
+	if len(machines) < len(networking.Get("machineNetwork").Texts()) {
+		machines = nil // A VIP may be in one that could not be read.
+	}
 	for name, platform := range doc.Get("platform").Entries() {
 		r.vips(name, platform, machines)
 	}
@@ -59,8 +62,10 @@ func (r openShift) config(doc tree.Node) bool {
 func (r openShift) vips(name string, platform tree.Node, machines []plan.Network) {
 	api, ingress := platform.Get("apiVIPs").Or(platform.Get("apiVIP")), platform.Get("ingressVIPs").Or(platform.Get("ingressVIP"))
 	r.AddAddresses(api, plan.Network{Role: plan.RoleVIP, Component: plan.OpenShift})
-	apiVIPs, isUsers := r.Addresses(api), platform.Get("loadBalancer", "type").Text() == "UserManaged"
-	for _, vip := range r.Addresses(ingress) {
+	const most = 2 // of each kind, in OpenShift. More are read, but not compared.
+	apiVIPs, ingressVIPs, isUsers := r.Addresses(api), r.Addresses(ingress), platform.Get("loadBalancer", "type").Text() == "UserManaged"
+	apiVIPs = apiVIPs[:min(len(apiVIPs), most)]
+	for _, vip := range ingressVIPs {
 		if i := slices.IndexFunc(apiVIPs, func(a field.Address) bool { return a.Addr == vip.Addr }); i < 0 {
 			r.AddAddresses(vip.At.WithText(vip.String()), plan.Network{Role: plan.RoleLoadBalancer, Name: "ingress", Component: plan.OpenShift})
 		} else if !isUsers {
@@ -70,7 +75,7 @@ func (r openShift) vips(name string, platform tree.Node, machines []plan.Network
 	if isUsers || len(machines) == 0 || !slices.Contains([]string{"baremetal", "openstack", "ovirt"}, name) {
 		return
 	}
-	for _, vip := range slices.Concat(apiVIPs, r.Addresses(ingress)) {
+	for _, vip := range slices.Concat(apiVIPs, ingressVIPs[:min(len(ingressVIPs), most)]) {
 		if !slices.ContainsFunc(machines, func(n plan.Network) bool { return n.Range.Contains(vip.Addr) }) {
 			r.Conflict(vip.At, machines[0].Source, "OpenShift refuses a VIP outside machineNetwork, which is "+field.RangesText(machines),
 				"set machineNetwork to the subnet of the nodes, and use a free address in it")

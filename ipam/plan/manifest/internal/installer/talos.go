@@ -23,10 +23,11 @@ type talos struct {
 	own   statement.Settings // those that only Talos merges
 
 	machines, documents []statement.Value // configs and patches, by their rank
+	removed             map[string]bool   // the paths that JSON patches remove
 }
 
 func newTalos(c *reader.Context) reader.Reader {
-	r := &talos{Context: c, own: statement.NewSettings(c.Parser)}
+	r := &talos{Context: c, own: statement.NewSettings(c.Parser), removed: map[string]bool{}}
 	return reader.Reader{
 		Kinds: []reader.Kind{reader.On(r.document, talosKinds, "")},
 		Keys:  func(doc tree.Node) bool { return r.machine(doc) || r.resource(doc) || r.talhelper(doc) },
@@ -59,7 +60,8 @@ func isTalosMachine(doc tree.Node) bool {
 		cluster.Get("controlPlane").HasAny("endpoint") ||
 		cluster.Get("apiServer").HasAny("extraArgs", "certSANs", "image") ||
 		cluster.Get("controllerManager").HasAny("extraArgs", "image") ||
-		cluster.HasAny("inlineManifests", "extraManifests", "allowSchedulingOnControlPlanes")
+		cluster.HasAny("inlineManifests", "extraManifests", "allowSchedulingOnControlPlanes") ||
+		deletesSection(doc)
 }
 
 // machine reads a machine config, or a patch to one.
@@ -181,6 +183,9 @@ func (r *talos) kubelet(n tree.Node) {
 
 // operation reads an operation of a JSON patch to a machine config.
 func (r *talos) operation(doc tree.Node) bool {
+	if doc.Get("op").Text() == "remove" {
+		r.removed[doc.Get("path").Text()] = true
+	}
 	understood := false
 	for patch := range field.MergePatches(doc) {
 		understood = r.machine(patch) || understood

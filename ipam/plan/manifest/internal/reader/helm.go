@@ -27,7 +27,7 @@ func (c *Context) helmValues(doc tree.Node) bool { return c.nestedValues(doc, Ch
 func (c *Context) nestedValues(n tree.Node, from Chart, depth int) bool {
 	understood := false
 	for values := range n.Items() {
-		if !values.IsMap() {
+		if !values.IsMap() || isSchema(values) {
 			continue
 		}
 		if c.Values(values, from) {
@@ -45,6 +45,12 @@ func (c *Context) nestedValues(n tree.Node, from Chart, depth int) bool {
 		}
 	}
 	return understood
+}
+
+// isSchema reports whether n is a JSON Schema, such as a chart's values.schema.json,
+// whose properties have the keys of values.
+func isSchema(n tree.Node) bool {
+	return n.Get("properties").IsMap() && (n.HasAny("$schema") || n.Get("type").Text() == "object")
 }
 
 func isSubchartOff(values tree.Node) bool { return values.Get("enabled").IsFalse() }
@@ -70,7 +76,11 @@ func (c *Context) helmRelease(doc tree.Node) bool {
 	if sources := spec.Get("sources").Or(spec.Get("source")); sources.Exists() {
 		understood := false
 		for source := range sources.Items() {
-			understood = c.Release(source.Get("helm"), source.Get("chart"), source.Get("targetRevision")) || understood
+			var version tree.Node
+			if source.HasAny("chart") { // Otherwise the revision is Git's.
+				version = source.Get("targetRevision")
+			}
+			understood = c.Release(source.Get("helm"), source.Get("chart"), version) || understood
 		}
 		return understood
 	}

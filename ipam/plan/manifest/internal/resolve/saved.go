@@ -13,6 +13,11 @@ func (r resolver) saved() {
 	fill(r, "apiPort", &c.APIPort, saved.APIPort)
 	fill(r, "endpoint", &c.Endpoint, saved.Endpoint)
 	fill(r, "proxy", &c.Proxy, saved.Proxy)
+	_, hasSource := saved.Sources["proxy"]
+	_, isWritten := saved.Sources["proxy.mode"] // An installer's mode has no source, and gets none here.
+	if mode := r.SavedAt.Get("proxy", "mode"); c.Proxy == saved.Proxy && mode.Exists() && (isWritten || !hasSource) {
+		r.Locate("proxy.mode", mode)
+	}
 	fill(r, "proxyVersion", &c.ProxyVersion, saved.ProxyVersion)
 	fill(r, "proxyDisabled", &c.ProxyDisabled, saved.ProxyDisabled)
 	fill(r, "layer2", &c.Layer2, saved.Layer2)

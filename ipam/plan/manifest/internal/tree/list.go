@@ -71,9 +71,9 @@ func isCutShort(n Node) bool {
 	case len(members) == 2 && n.Get("apiVersion").Text() == "v1":
 		return members[1].key == "kind" && kind != "Node" && isStartOf(kind, "Node")
 	}
-	// An API server prints a spec after the metadata, and no null in it.
+	// An API server prints a spec after the metadata, and no podCIDR without a value.
 	return kind == "Node" && n.Get("metadata").HasAny("creationTimestamp", "resourceVersion") && !n.HasAny("status") &&
-		(!spec.IsMap() || slices.ContainsFunc(spec.members(), func(m member) bool { return m.value.shape == null }))
+		(!spec.IsMap() || slices.ContainsFunc(spec.members(), func(m member) bool { return m.value.shape == null && isStartOf("podCIDR", m.key) }))
 }
 
 func isStartOf(part, word string) bool { return strings.HasPrefix(word, part) }
