@@ -202,6 +202,8 @@ func TestPlugin(t *testing.T) {
 		"hubble: {}\ncni: {chainingMode: x}\n" + flannel:         "flannel podCIDRs",
 		"cni: calico\n---\nhubble: {}":                           "cilium pools",
 
+		calicoNode() + configMap("c", "cni_network_config", `{"subnet": "usePodCidr"}`) + configMap("d", "cni_network_config", "{}"): "calico podCIDRs",
+
 		calicoNode() + flannel:                      "", // a migration
 		ipPool("a", "cidr: 10.50.0.0/16") + flannel: "",
 	} {

@@ -88,7 +88,9 @@ func (r *calico) poolSpec(spec tree.Node, s field.Syntax) []plan.Network {
 
 // config reads the ConfigMaps of calico-node, on Linux and on Windows.
 func (r *calico) config(_ string, data tree.Node) bool {
-	r.node.cniConfig = data.Get("cni_network_config").Or(r.node.cniConfig)
+	if config := data.Get("cni_network_config"); config.Exists() && !r.node.isHostLocal() { // Of several, any may be the one in use.
+		r.node.cniConfig = config
+	}
 	backend := data.Get("CALICO_NETWORKING_BACKEND")
 	if !backend.Exists() || !data.HasAny("K8S_SERVICE_CIDR", "CNI_BIN_DIR", "KUBE_NETWORK") {
 		return false

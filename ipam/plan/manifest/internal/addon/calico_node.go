@@ -52,13 +52,15 @@ func (n *calicoNode) get(name string) tree.Node {
 	return n.env.GetLoosely(statement.Setting("calico-node's " + name)).Known()
 }
 
+func (n *calicoNode) isHostLocal() bool { return strings.Contains(n.cniConfig.Text(), "usePodCidr") }
+
 func (r *calico) finishNode() {
 	plugin := plan.Plugin{Name: plan.Calico}
 	if r.node.canal {
 		plugin.Name = plan.Canal
 	}
 	switch {
-	case strings.Contains(r.node.cniConfig.Text(), "usePodCidr"), r.node.get("USE_POD_CIDR").IsTrue():
+	case r.node.isHostLocal(), r.node.get("USE_POD_CIDR").IsTrue():
 		plugin.IPAM = plan.IPAMPodCIDRs
 	case r.node.get("CALICO_NETWORKING_BACKEND").Text() != "none": // With "none" it only enforces policy.
 		plugin.IPAM = plan.IPAMPools
