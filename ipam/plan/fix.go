@@ -116,7 +116,8 @@ func (k *checker) maskFix(n Network, accepted bool) string {
 	}
 	advice := fmt.Sprintf("use a node mask of /%d", mask)
 	const fewNodes = 16
-	if n.Bits = mask; k.nodeCount() == 0 { // Nothing shows whether that is enough.
+	if k.nodeCount() == 0 { // Nothing shows whether that is enough.
+		n.Bits = mask
 		if nodes := clampInt(countBlocks([]Network{n}, k.skippedBy(n)).blocks); nodes < fewNodes {
 			advice += ", which leaves room for " + phrase.Count(nodes, "node")
 		}
@@ -220,9 +221,12 @@ func (k *checker) alsoChange(n Network, r cidr.Range) string {
 	if setting := n.row().PodsWithin; setting != "" {
 		return ", and make " + setting + " cover it"
 	}
+	if !n.isCNIPool() || k.CNI.Manager == "" {
+		return ""
+	}
 	// What manages a CNI takes its pools from the installer's pod range, or holds them to it.
 	for _, outer := range sorted(k.withRole(RolePod)) {
-		if n.isCNIPool() && k.CNI.Manager != "" && outer.row().Pods == component.Installer && outer.Range.Covers(n.Range) && !outer.Range.Covers(r) {
+		if outer.row().Pods == component.Installer && outer.Range.Covers(n.Range) && !outer.Range.Covers(r) {
 			return fmt.Sprintf(", and make %s's pod range cover it", outer.row().Title)
 		}
 	}

@@ -29,10 +29,10 @@ const (
 
 var (
 	knownKey = keyPattern(podKeys, serviceKeys, otherKeys)
-	// serviceKey counts only outside templates: many applications' charts offer it.
-	serviceKey = keyPattern("externalIPs")
-	rangeKeys  = map[plan.Role]*regexp.Regexp{plan.RolePod: keyPattern(podKeys), plan.RoleService: keyPattern(serviceKeys)}
-	typeField  = regexp.MustCompile(`\b(kind|apiVersion)["']?\s*:\s*["']?([\w.-]+)(/?)`)
+	// externalIPsKey counts only outside templates: many applications' charts offer it.
+	externalIPsKey = keyPattern("externalIPs")
+	rangeKeys      = map[plan.Role]*regexp.Regexp{plan.RolePod: keyPattern(podKeys), plan.RoleService: keyPattern(serviceKeys)}
+	typeField      = regexp.MustCompile(`\b(kind|apiVersion)["']?\s*:\s*["']?([\w.-]+)(/?)`)
 )
 
 func keyPattern(keys ...string) *regexp.Regexp {
@@ -59,7 +59,7 @@ func (r *reading) mayBeOurs(f File) bool {
 			}
 		}
 	}
-	return !isOtherSyntax(f) && (r.mentionsKnown(text) || serviceKey.Match(text))
+	return !isOtherSyntax(f) && (r.mentionsKnown(text) || externalIPsKey.Match(text))
 }
 
 // mentionsKnown reports whether text, which need not be well formed, holds a kind

@@ -53,23 +53,24 @@ func (r *flannel) config(doc tree.Node) bool {
 	if !ipv6.IsScalar() && (!ipv4.IsScalar() || !backend.IsMap() && !strings.Contains(doc.Get("Network").Text(), "/")) {
 		return false
 	}
-	for _, on := range []tree.Node{doc.GetFold("EnableIPv4"), doc.GetFold("EnableIPv6")} {
+	enableIPv4, enableIPv6 := doc.GetFold("EnableIPv4"), doc.GetFold("EnableIPv6")
+	for _, on := range []tree.Node{enableIPv4, enableIPv6} {
 		if on.IsString() && (on.IsTrue() || on.IsFalse()) {
 			r.Refused(on, "Flannel takes no string here, and exits", "write "+strconv.FormatBool(on.IsTrue())+", without quotes")
 		}
 	}
-	r.at, r.hasIPv6 = doc, r.hasIPv6 || doc.GetFold("EnableIPv6").Exists() && !doc.GetFold("EnableIPv6").IsFalse()
-	switch off := doc.GetFold("EnableIPv4"); {
-	case off.IsFalse():
+	r.at, r.hasIPv6 = doc, r.hasIPv6 || enableIPv6.Exists() && !enableIPv6.IsFalse()
+	switch {
+	case enableIPv4.IsFalse():
 		ipv4 = tree.Node{}
 	case ipv4.IsEmpty():
 		r.Refused(ipv6, "Flannel also needs a Network, since IPv4 is on by default, and exits without one", `add "EnableIPv4": false, or a Network`)
 	}
-	switch on := doc.GetFold("EnableIPv6"); {
-	case !on.IsTrue():
+	switch {
+	case !enableIPv6.IsTrue():
 		ipv6 = tree.Node{}
 	case ipv6.IsEmpty():
-		r.Refused(on, "Flannel exits without an IPv6Network", "add an IPv6Network that covers the IPv6 pod range")
+		r.Refused(enableIPv6, "Flannel exits without an IPv6Network", "add an IPv6Network that covers the IPv6 pod range")
 	}
 	r.setNetworks(ipv4, ipv6, nil)
 	if kind := backend.GetFold("Type"); kind.Exists() {
@@ -87,9 +88,7 @@ func (r *flannel) values(values tree.Node, from reader.Chart) bool {
 	if (!hasRange || !named && !shaped) && (!named || !shaped) { // Any one of the three is common in other files.
 		return false
 	}
-	if r.hasIPv6 = r.hasIPv6 || from.Partial || !values.Get("podCidrv6").IsEmpty(); !r.at.Exists() {
-		r.at = values
-	}
+	r.at, r.hasIPv6 = r.at.Or(values), r.hasIPv6 || from.Partial || !values.Get("podCidrv6").IsEmpty()
 	ipv4 := values.Get("podCidr")
 	var defaults []plan.Network
 	if !ipv4.Exists() && !from.Partial {

@@ -73,5 +73,4 @@ func (r *talos) network(doc tree.Node, rank statement.Rank) {
 	if rank == statement.Config { // Such a config has Flannel only as a document.
 		r.own.Set(talosCNI, doc.Get("kind").WithText(noCNI), statement.Default)
 	}
-
 }

@@ -19,22 +19,22 @@ func (r resolver) allocator(pods statement.Value) {
 	allocate, cloud := r.Get(statement.ManagerFlag(statement.FlagAllocate)), r.Get(statement.CloudIPAM)
 	noRange := !pods.Exists() && r.Get(statement.ManagerKnown).Exists()
 	off := allocate.At.IsFalse() || r.Get(statement.NodeIPAMRuns).At.IsFalse() || noRange && !allocate.Exists()
-	flag, defaults := statement.ManagerFlag, component.PerFamily[int]{}
+	flag, program := statement.ManagerFlag, component.Of(plan.KubeControllerManager)
 	// If an installer starts kube-controller-manager with node IPAM on, its rules hold too.
 	byCloud := cloud.Exists() && (off || !slices.ContainsFunc(r.Lists, func(l statement.Ranges) bool {
 		return l.Role == plan.RolePod && string(l.Component) != cloud.Text
 	}))
 	if byCloud {
-		flag, defaults, off = statement.CloudFlag, component.Of(cloud.Text).NodeMask, false
+		flag, program, off = statement.CloudFlag, component.Of(cloud.Text), false
 	}
 	masks := r.maskFlags(flag, pods.Networks, !byCloud)
-	r.nodeMasks(masks, pods.Networks, defaults)
+	r.nodeMasks(masks, pods.Networks, program.NodeMask)
 
 	allocator := plan.ControllerManager
 	switch {
 	case off:
 		allocator = plan.CNI
-	case r.Get(flag(statement.FlagAllocatorType)).Text == "CloudAllocator", byCloud && component.Of(cloud.Text).KeepsForeignNodes:
+	case r.Get(flag(statement.FlagAllocatorType)).Text == "CloudAllocator", program.KeepsForeignNodes:
 		allocator = plan.Cloud
 	case noRange && !byCloud && allocate.At.IsTrue():
 		r.Report(plan.SeverityError, field.CodeFlagConflict,
@@ -42,10 +42,6 @@ func (r resolver) allocator(pods statement.Value) {
 			"give it a pod range (--cluster-cidr, or kubeadm's podSubnet), or turn allocation off", field.Source(allocate.At))
 	}
 	r.Cluster.Allocator = cmp.Or(r.Cluster.Allocator, allocator)
-	program := component.Of(plan.KubeControllerManager)
-	if byCloud {
-		program = component.Of(cloud.Text)
-	}
 	if !off && !program.FamilyMasksOnly {
 		r.checkMaskFlags(masks, pods.Networks, program.Title)
 	}

@@ -13,11 +13,7 @@ func (r resolver) saved() {
 	fill(r, "apiPort", &c.APIPort, saved.APIPort)
 	fill(r, "endpoint", &c.Endpoint, saved.Endpoint)
 	fill(r, "proxy", &c.Proxy, saved.Proxy)
-	_, hasSource := saved.Sources["proxy"]
-	_, isWritten := saved.Sources["proxy.mode"] // An installer's mode has no source, and gets none here.
-	if mode := r.SavedAt.Get("proxy", "mode"); c.Proxy == saved.Proxy && mode.Exists() && (isWritten || !hasSource) {
-		r.Locate("proxy.mode", mode)
-	}
+	r.locateSavedMode()
 	fill(r, "proxyVersion", &c.ProxyVersion, saved.ProxyVersion)
 	fill(r, "proxyDisabled", &c.ProxyDisabled, saved.ProxyDisabled)
 	fill(r, "layer2", &c.Layer2, saved.Layer2)
@@ -25,6 +21,16 @@ func (r resolver) saved() {
 	fillList(r, "dns", &c.DNS, saved.DNS)
 	fillList(r, "externalIPs", &c.ExternalIPs, saved.ExternalIPs)
 	fillList(r, "bootstrap", &c.Bootstrap, saved.Bootstrap)
+}
+
+// locateSavedMode gives a saved plan's proxy mode a source, unless the plan shows
+// that it is an installer's, which has none.
+func (r resolver) locateSavedMode() {
+	_, hasSource := r.Saved.Sources["proxy"]
+	_, isWritten := r.Saved.Sources["proxy.mode"]
+	if mode := r.SavedAt.Get("proxy", "mode"); r.Cluster.Proxy == r.Saved.Proxy && mode.Exists() && (isWritten || !hasSource) {
+		r.Locate("proxy.mode", mode)
+	}
 }
 
 func fill[T comparable](r resolver, key string, field *T, saved T) {

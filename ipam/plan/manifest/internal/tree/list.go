@@ -73,7 +73,7 @@ func isCutShort(n Node) bool {
 	}
 	// An API server prints a spec after the metadata, and no podCIDR without a value.
 	return kind == "Node" && n.Get("metadata").HasAny("creationTimestamp", "resourceVersion") && !n.HasAny("status") &&
-		(!spec.IsMap() || slices.ContainsFunc(spec.members(), func(m member) bool { return m.value.shape == null && isStartOf("podCIDR", m.key) }))
+		(!spec.IsMap() || slices.ContainsFunc(spec.members(), func(m member) bool { return m.value.shape == null && strings.HasPrefix(m.key, "podCIDR") }))
 }
 
 func isStartOf(part, word string) bool { return strings.HasPrefix(word, part) }
