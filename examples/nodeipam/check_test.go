@@ -38,6 +38,6 @@ func TestManifestsPassTheCheck(t *testing.T) {
 
 	deadlock := []string{"bootstrap-deadlock"}
 	require.Equal(t, deadlock, check(t, `.*hostNetwork: true\n`))
-	require.Equal(t, deadlock, check(t, `.*node\.kubernetes\.io/not-ready.*\n`))
+	require.Equal(t, deadlock, check(t, `.*- operator: Exists.*\n`))
 	require.Equal(t, deadlock, check(t, `.*name: KUBERNETES_SERVICE_HOST\n.*\n.*status\.hostIP.*\n`, noProxy))
 }

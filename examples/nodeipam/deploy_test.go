@@ -94,3 +94,10 @@ func TestDaemonSetArgumentsWorkForBothFamilies(t *testing.T) {
 		assert.Greater(t, float64(startup.PeriodSeconds*startup.FailureThreshold), opts.apiWait.Seconds())
 	}
 }
+
+func TestDaemonSetToleratesEveryTaint(t *testing.T) {
+	f := newFixture(t)
+	set, err := f.api.AppsV1().DaemonSets("kube-system").Get(t.Context(), "nodeipam", metav1.GetOptions{})
+	require.NoError(t, err)
+	require.Equal(t, []corev1.Toleration{{Operator: corev1.TolerationOpExists}}, set.Spec.Template.Spec.Tolerations)
+}

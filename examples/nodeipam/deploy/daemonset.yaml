@@ -24,12 +24,7 @@ spec:
               - matchExpressions:
                   - {key: node-role.kubernetes.io/control-plane, operator: Exists}
       tolerations:
-        - {key: node.kubernetes.io/not-ready, operator: Exists}
-        - {key: node.kubernetes.io/network-unavailable, operator: Exists}
-        - {key: node.cloudprovider.kubernetes.io/uninitialized, operator: Exists}
-        - {key: node.cilium.io/agent-not-ready, operator: Exists}
-        - {key: node-role.kubernetes.io/control-plane, operator: Exists}
-        - {key: CriticalAddonsOnly, operator: Exists}
+        - operator: Exists # installers taint their servers in many ways
       containers:
         - name: nodeipam
           image: nodeipam:dev # build it from the Dockerfile, and name your own registry
