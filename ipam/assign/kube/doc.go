@@ -1,0 +1,2 @@
+// Package kube gives address blocks to Kubernetes objects of any kind.
+package kube
