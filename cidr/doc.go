@@ -19,11 +19,19 @@
 //
 // # Values from net/netip
 //
-// A [netip.Prefix] keeps its host bits, and ::ffff:192.0.2.0/120 does not
-// overlap 192.0.2.0/24. So every function here masks, then unmaps, the values
-// that it is given, and ignores their zones. An IPv6 range may pass through
-// ::ffff:0:0/96, as ::/0 does, but one that starts or ends there may not
-// survive a round trip through text or netip values.
+// Every function here unmaps and masks the values that it is given, and
+// ignores their zones. An address that came from a net.IP is often IPv4-mapped,
+// so ::ffff:192.0.2.0/24 and ::ffff:192.0.2.0/120 are both 192.0.2.0/24. A
+// mapped address with a length from 33 to 95 is invalid.
+//
+// An IPv6 range may pass through ::ffff:0:0/96, as ::/0 does, but one that
+// starts or ends there may not survive a round trip through text or netip values.
+//
+// # Lists of ranges
+//
+// A []Range that this package returns without an error is never nil. Where a
+// list restricts a choice, nil means anywhere and an empty list means nowhere,
+// so space that has run out stays a restriction.
 //
 // No function changes its arguments. All functions, and all methods except
 // UnmarshalText, are safe for concurrent use.

@@ -82,10 +82,10 @@ func (d DualStack) Prefixes() []netip.Prefix {
 	return prefixes
 }
 
-// Ranges returns the prefixes as ranges, the primary first; nil if d is empty.
+// Ranges returns the prefixes as ranges, the primary first. It is never nil.
 // With it, what one allocator grants can be the pool of another.
 func (d DualStack) Ranges() []Range {
-	var ranges []Range
+	ranges := []Range{}
 	for b := range d.pair().All {
 		ranges = append(ranges, Range(b.Span()))
 	}

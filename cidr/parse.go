@@ -34,9 +34,9 @@ func MustParseRange(s string) Range { return must(ParseRange(s)) }
 
 // ParseRanges parses a list with [ParseRange], keeping its order. Items are
 // split at commas, semicolons, and white space that is not next to a dash.
-// Empty items are skipped, so blank text gives nil.
+// Empty items are skipped, so blank text gives an empty list, which is not nil.
 func ParseRanges(s string) ([]Range, error) {
-	var ranges []Range
+	ranges := []Range{}
 	for part := range strings.FieldsFuncSeq(s, func(c rune) bool { return c == ',' || c == ';' }) {
 		for _, item := range splitAtSpace(part) {
 			r, err := ParseRange(item)

@@ -65,13 +65,16 @@ func setOf(t require.TestingT, ranges ...cidr.Range) *netipx.IPSet {
 	return set
 }
 
-func TestNetipValuesAreMaskedThenUnmapped(t *testing.T) {
+func TestNetipValuesAreUnmappedAndMasked(t *testing.T) {
 	for given, want := range map[string]string{
 		"10.33.0.0/14":         "10.32.0.0/14",
 		"::ffff:192.0.2.9/120": "192.0.2.0/24",
 		"::ffff:192.0.2.9/96":  "0.0.0.0/0",
-		"::ffff:192.0.2.9/95":  "::fffe:0:0/95",
-		"::ffff:192.0.2.9/24":  "::/24",
+		"::ffff:192.0.2.9/128": "192.0.2.9/32",
+		"::ffff:192.0.2.9/32":  "192.0.2.9/32",
+		"::ffff:192.0.2.9/24":  "192.0.2.0/24",
+		"::ffff:192.0.2.9/0":   "0.0.0.0/0",
+		"::fffe:0:0/95":        "::fffe:0:0/95",
 	} {
 		assert.Equal(t, want, cidr.RangeOfPrefix(prefix(given)).String())
 		d, err := cidr.NewDualStack(prefix(given))
@@ -87,6 +90,33 @@ func TestNetipValuesAreMaskedThenUnmapped(t *testing.T) {
 	assert.False(t, cidr.MustParseRange("::/0").Contains(mapped))
 	assert.Equal(t, "192.0.2.1-192.0.2.7", cidr.RangeFrom(addr("192.0.2.1"), mapped).String())
 	assert.True(t, cidr.MustParseRange("fe80::/10").Contains(addr("fe80::1%eth0")))
+}
+
+func TestMappedAddressWithALengthOfNeitherFamilyIsInvalid(t *testing.T) {
+	for bits := 33; bits <= 95; bits++ {
+		p := netip.PrefixFrom(addr("::ffff:10.1.0.0"), bits)
+		assert.Zero(t, cidr.RangeOfPrefix(p))
+		_, err := cidr.NewDualStack(p)
+		require.ErrorIs(t, err, cidr.ErrInvalid)
+		_, err = cidr.Host(p, 0)
+		require.ErrorIs(t, err, cidr.ErrInvalid)
+		_, err = cidr.Subnet(p, 128, 0)
+		require.ErrorIs(t, err, cidr.ErrInvalid)
+	}
+}
+
+func TestNoListOfRangesIsNil(t *testing.T) {
+	zone := ranges(t, "10.0.0.0/24")
+	for name, list := range map[string][]cidr.Range{
+		"Merge of nothing":        cidr.Merge(),
+		"Merge of the zero Range": cidr.Merge(cidr.Range{}),
+		"Subtract from nil":       cidr.Subtract(nil, zone),
+		"Subtract of everything":  cidr.Subtract(zone, zone),
+		"ParseRanges of a blank":  ranges(t, " "),
+		"DualStack.Ranges":        cidr.DualStack{}.Ranges(),
+	} {
+		assert.Equal(t, []cidr.Range{}, list, name)
+	}
 }
 
 func TestSizesBeyond64Bits(t *testing.T) {
@@ -148,7 +178,6 @@ func TestDualStack(t *testing.T) {
 	assert.True(t, zero.IsZero())
 	assert.Zero(t, zero.Primary())
 	assert.Nil(t, zero.Strings())
-	assert.Nil(t, zero.Ranges())
 	_, ok := cidr.MustParseDualStack("10.0.0.0/8").Get(0)
 	assert.False(t, ok)
 

@@ -12,7 +12,8 @@ import (
 )
 
 // Merge returns the addresses of the ranges as the fewest ranges, sorted:
-// those that overlap or touch are joined. Invalid ranges are skipped.
+// those that overlap or touch are joined. Invalid ranges are skipped. The
+// result is never nil.
 func Merge(ranges ...Range) []Range { return Subtract(ranges, nil) }
 
 // Subtract returns the addresses that are in from but not in remove, in the
@@ -27,7 +28,7 @@ func Subtract(from, remove []Range) []Range {
 	}
 	// The only errors are for invalid ranges, which the builder leaves out.
 	set, _ := builder.IPSet()
-	var rest []Range
+	rest := []Range{}
 	for _, r := range set.Ranges() {
 		first, family := ipnum.FromAddrVerbatim(r.From())
 		last, _ := ipnum.FromAddrVerbatim(r.To())

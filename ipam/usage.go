@@ -80,8 +80,8 @@ func (fp *familyPool) usable() []cidr.Range {
 }
 
 // Free returns the addresses in a pool's ranges that are not held, reserved or
-// excluded, in the form that [cidr.Merge] gives. It returns nil if there are
-// none, or if the pool does not exist. It ignores block sizes, SkipEnds and
+// excluded, in the form that [cidr.Merge] gives. It returns nil if
+// the pool does not exist. It ignores block sizes, SkipEnds and
 // SkipZeroAnd255, so a free range may be too small for a block.
 //
 // Its cost grows with the pool's ranges and the size of the result.
@@ -92,7 +92,7 @@ func (a *Allocator) Free(pool string) []cidr.Range {
 	if p == nil {
 		return nil
 	}
-	var free []cidr.Range
+	free := []cidr.Range{}
 	for _, r := range cidr.Subtract(p.Ranges, p.Exclude) {
 		p.family(r.Family()).occupied.Gaps(ipnum.Span(r), func(gap ipnum.Span) { free = append(free, cidr.Range(gap)) })
 	}

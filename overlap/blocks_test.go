@@ -262,6 +262,9 @@ func TestNetipValuesAmongBlocks(t *testing.T) {
 			"0.3.0.0/14":         true,
 			"::ffff:0.0.7.0/120": true,
 			"::ffff:0.2.0.0/120": false,
+			"::ffff:0.0.7.0/24":  true,
+			"::ffff:0.2.0.0/24":  false,
+			"::ffff:0.0.7.0/64":  false,
 			"::fffe:0.2.0.0/120": true,
 			"::f000:0:0/96":      false,
 		} {

@@ -16,7 +16,7 @@
 //
 //   - A range need not be a prefix, and may be stored any number of times.
 //   - IPv4 and IPv6 ranges are stored together and never overlap each other. A
-//     netip value is masked and then unmapped, so ::ffff:192.0.2.0/120 is IPv4.
+//     netip value is read as package cidr reads it, so a mapped address is IPv4.
 //   - Entries are yielded in the order of [cidr.Range.Compare]. Entries with the
 //     same range are yielded in the order in which they were added.
 //   - Storing an invalid range is an error. In a query, an invalid range, prefix

@@ -52,7 +52,7 @@ func TestSearch(t *testing.T) {
 	}
 }
 
-func TestNetipValuesAreMaskedThenUnmapped(t *testing.T) {
+func TestNetipValuesAreUnmappedAndMasked(t *testing.T) {
 	onBoth(t, parseEntries(t, "192.0.2.0/28 fe80::/64"), func(t *testing.T, q querier) {
 		for prefix, want := range map[string]bool{
 			"192.0.2.200/24":         true,
@@ -60,7 +60,9 @@ func TestNetipValuesAreMaskedThenUnmapped(t *testing.T) {
 			"fe80:0:0:1::1/63":       true,
 			"::ffff:192.0.2.200/120": true,
 			"::ffff:192.0.2.200/121": false,
-			"::ffff:192.0.2.0/95":    false, // masking leaves it IPv6
+			"::ffff:192.0.2.200/24":  true,
+			"::ffff:192.0.2.200/25":  false,
+			"::ffff:192.0.2.0/95":    false, // of neither family
 		} {
 			assert.Equal(t, want, q.OverlapsPrefix(netip.MustParsePrefix(prefix)), prefix)
 		}

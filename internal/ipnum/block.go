@@ -13,19 +13,25 @@ type Block struct {
 // Mapped returns ::ffff:0:0/96, whose addresses most programs read as IPv4.
 func Mapped() Block { return Block{Uint128{Lo: 0xffff << 32}, 32, V6} }
 
-// BlockOf masks p and then unmaps it. An invalid prefix gives the zero Block.
+// BlockOf unmaps and masks p. An invalid prefix gives the zero Block.
+//
+// The length after a mapped address counts either the IPv4 bits, as it does
+// when the address came from a net.IP, or all 128. One that can be neither is invalid:
+//
+//	::ffff:10.1.0.0/16   10.1.0.0/16
+//	::ffff:10.1.0.0/112  10.1.0.0/16
+//	::ffff:10.1.0.0/64   the zero Block
 func BlockOf(p netip.Prefix) Block {
-	if !p.IsValid() {
+	n, f := FromAddr(p.Addr())
+	bits := p.Bits()
+	if f == V4 && bits > 32 {
+		bits -= 96
+	}
+	if bits < 0 { // as it is for every invalid prefix
 		return Block{}
 	}
-	n, f := FromAddrVerbatim(p.Addr())
-	order := f.Width() - uint(p.Bits())
-	n = n.Floor(order)
-	// Masking has cleared a bit of the mapped marker unless order <= 32.
-	if n.Floor(32) == Mapped().Base {
-		return Block{n.And(Ones(32)), uint8(order), V4}
-	}
-	return Block{n, uint8(order), f}
+	order := f.Width() - uint(bits)
+	return Block{n.Floor(order), uint8(order), f}
 }
 
 // IsValid reports whether b is a block.

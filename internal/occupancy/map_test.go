@@ -185,7 +185,7 @@ func (s *machine) FreeAfter(t *rapid.T) {
 
 func (s *machine) Gaps(t *rapid.T) {
 	within := iptest.Range(s.family).Draw(t, "within")
-	var got []cidr.Range
+	got := []cidr.Range{}
 	s.m.Gaps(ipnum.Span(within), func(gap ipnum.Span) { got = append(got, cidr.Range(gap)) })
 	require.Equal(t, s.gaps(within), got)
 }
