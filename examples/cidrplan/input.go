@@ -14,6 +14,7 @@ import (
 // An input is a cluster as read from the command line's paths.
 type input struct {
 	cluster    plan.Cluster
+	files      []manifest.File
 	skipped    []string    // files in which nothing was recognized
 	empty      []string    // files that have no content
 	unopened   []fileError // what a folder holds that could not be opened
@@ -84,7 +85,7 @@ func (in *input) parse(files []manifest.File) {
 			in.empty = append(in.empty, f.Name)
 		}
 	}
-	in.cluster = cluster
+	in.cluster, in.files = cluster, files
 }
 
 // readAny reads as much as it can, which may be nothing. It is for commands that

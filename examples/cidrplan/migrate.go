@@ -8,12 +8,10 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"example.com/cidrplan/cidr"
-	"example.com/cidrplan/internal/phrase"
-	"example.com/cidrplan/ipam"
 	"example.com/cidrplan/ipam/plan"
+	"example.com/cidrplan/ipam/plan/manifest"
 )
 
 var migrateCommand = command{
@@ -65,8 +63,7 @@ func (o *migrateOptions) run(c *console, paths []string) (exitCode, error) {
 	case o.poolsFile && !m.Fits:
 		return exitProblems, fmt.Errorf("the move does not fit: %s", m.Findings[0].Message)
 	case o.poolsFile:
-		c.out.text("", poolsFile(m.Config))
-		return exitOK, nil
+		return outcome(false, c.printPoolsConfigMap(m, in))
 	case c.asJSON:
 		return outcome(!m.Fits, c.out.json(migrateReport{
 			m, list(m.Findings), list(m.Stay), list(m.Recreate), list(m.Waiting), list(m.Steps), in.cluster.Files, in.report(),
@@ -77,7 +74,7 @@ func (o *migrateOptions) run(c *console, paths []string) (exitCode, error) {
 		printSteps(c.out, m.Steps)
 		if m.UsesConfig {
 			c.out.heading("Pools file")
-			c.out.text(indent, poolsFile(m.Config))
+			c.out.text(indent, m.PoolsFile)
 		}
 		printMovingNodes(c.out, m)
 	}
@@ -85,6 +82,16 @@ func (o *migrateOptions) run(c *console, paths []string) (exitCode, error) {
 	in.printFiles(c.out)
 	printProgress(c.out, m)
 	return outcome(!m.Fits, nil)
+}
+
+// printPoolsConfigMap leaves standard output to the ConfigMap alone.
+func (c *console) printPoolsConfigMap(m plan.Migration, in input) error {
+	configMap, err := manifest.PoolsConfigMap(m, in.files...)
+	for _, f := range m.Findings {
+		c.note("%s", f)
+	}
+	c.out.text("", string(configMap))
+	return err
 }
 
 // A migrateReport is a plan.Migration whose lists are never left out.
@@ -132,35 +139,6 @@ func wrap(text string) []string {
 		}
 	}
 	return lines
-}
-
-// poolsFile returns config as the ConfigMap that examples/nodeipam mounts. Of the
-// reserved ranges, which include every node's address, it keeps those in a pool.
-func poolsFile(config ipam.Config) string {
-	var b strings.Builder
-	b.WriteString("apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: nodeipam\n  namespace: kube-system\ndata:\n  pools.yaml: |\n    pools:\n")
-	var all []cidr.Range
-	for _, pool := range config.Pools {
-		all = append(all, pool.Ranges...)
-		fmt.Fprintf(&b, "      - name: %q\n        ranges: %s\n", pool.Name, flowList(pool.Ranges))
-		if pool.IPv4Bits != 0 {
-			fmt.Fprintf(&b, "        ipv4Bits: %d\n", pool.IPv4Bits)
-		}
-		if pool.IPv6Bits != 0 {
-			fmt.Fprintf(&b, "        ipv6Bits: %d\n", pool.IPv6Bits)
-		}
-		if pool.Draining {
-			b.WriteString("        draining: true\n")
-		}
-	}
-	if reserved := cidr.Subtract(config.Reserved, cidr.Subtract(config.Reserved, all)); len(reserved) > 0 {
-		fmt.Fprintf(&b, "    reserved: %s\n", flowList(reserved))
-	}
-	return b.String()
-}
-
-func flowList(ranges []cidr.Range) string {
-	return `["` + strings.ReplaceAll(phrase.Commas(ranges), ",", `", "`) + `"]`
 }
 
 func printMovingNodes(p *printer, m plan.Migration) {

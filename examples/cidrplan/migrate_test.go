@@ -8,8 +8,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"example.com/cidrplan/cidr"
-	"example.com/cidrplan/ipam"
 	"example.com/cidrplan/ipam/plan"
 )
 
@@ -34,14 +32,6 @@ func TestMigratePrintsAPoolsFileThatCompletesItsStep(t *testing.T) {
 	assert.Empty(t, refused.stdout)
 	assert.Contains(t, refused.stderr, "does not fit")
 	assert.Equal(t, exitBadInput, cidrplan(line+" --pools-file --json", "").code)
-}
-
-func TestPoolsFileReservesOnlyWhatIsInAPool(t *testing.T) {
-	text := poolsFile(ipam.Config{
-		Pools:    []ipam.Pool{{Name: "a", Ranges: []cidr.Range{cidr.MustParseRange("10.0.0.0/16")}}},
-		Reserved: []cidr.Range{cidr.MustParseRange("10.0.8.0/24"), cidr.MustParseRange("192.0.2.1")},
-	})
-	assert.True(t, strings.HasSuffix(text, `reserved: ["10.0.8.0/24"]`+"\n"), text)
 }
 
 func TestMigrateShowsNoFullBarWhileStepsAreLeft(t *testing.T) {

@@ -107,3 +107,7 @@ func rangesOf(c plan.Cluster, role plan.Role) []cidr.Range {
 	}
 	return ranges
 }
+
+func flowList(ranges []cidr.Range) string {
+	return `["` + strings.ReplaceAll(phrase.Commas(ranges), ",", `", "`) + `"]`
+}

@@ -18,7 +18,9 @@ import (
 // [ipam.New] accepts the result unless Check reports a node-mask error.
 func (c Cluster) IPAMConfig() ipam.Config {
 	r := resolve(c)
-	return ipam.Config{Pools: ipamPools(r.allocatorRanges(), "default"), Reserved: r.reserved()}
+	pools := ipamPools(r.allocatorRanges(), "default")
+	r.applyPoolOptions(pools)
+	return ipam.Config{Pools: pools, Reserved: r.reserved()}
 }
 
 // Allocations returns what c's nodes hold, in their order, for [ipam.New]. An
@@ -45,7 +47,7 @@ func (r *resolved) allocatorRanges() []Network {
 // reserved returns the addresses that no block may touch.
 func (r *resolved) reserved() []cidr.Range {
 	others := filter(r.valid, func(n Network) bool { return n.Role != RolePod && !n.Tentative })
-	return cidr.Merge(append(rangesOf(others), r.nodeAddresses()...)...)
+	return cidr.Merge(slices.Concat(rangesOf(others), r.nodeAddresses(), r.PoolsFile.Reserved)...)
 }
 
 // A pool is pod ranges that serve a node together. They have one name and state,

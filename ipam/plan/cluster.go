@@ -25,6 +25,7 @@ type Cluster struct {
 	IPv6Bits  int       `json:"ipv6Bits,omitempty"`
 	Allocator Allocator `json:"allocator,omitempty"`
 	CNI       Plugin    `json:"cni,omitzero"`
+	PoolsFile PoolsFile `json:"poolsFile,omitzero"`
 
 	Nodes []Node `json:"nodes,omitempty"`
 	// ExpectedNodes is the total number of nodes planned, including those in Nodes.

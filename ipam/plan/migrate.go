@@ -41,6 +41,8 @@ type Migration struct {
 	// Config configures the allocator during the migration: the pool "target", then
 	// the old ranges as draining pools. Load it with [Cluster.Allocations].
 	Config ipam.Config `json:"config"`
+	// PoolsFile is Config as examples/nodeipam reads it, with the nodeSelectors of the running file.
+	PoolsFile string `json:"poolsFile,omitempty"`
 	// UsesConfig reports that a step that is not done gives Config to an allocator.
 	UsesConfig bool `json:"usesConfig,omitempty"`
 	// Steps are in the order in which to take them.
@@ -105,6 +107,7 @@ func planMigration(c Cluster, to Target) (*migrator, error) {
 	m.result.Config = m.transition()
 	m.sortNodes()
 	m.result.Findings = m.checkTarget()
+	m.keepPoolsFile()
 	if !hasError(m.result.Findings) && m.checkSupport() {
 		if m.usesPodCIDRs {
 			m.movePodCIDRs()

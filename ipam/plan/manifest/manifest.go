@@ -68,17 +68,22 @@ func (e *Error) Unwrap() error { return e.Err }
 // cluster holds what was read from the rest. Otherwise, if no file was understood, the
 // error is [ErrUnrecognized].
 func Read(files ...File) (plan.Cluster, error) {
+	r := readAll(files)
+	cluster := r.finish()
+	if len(r.errs) == 0 && len(cluster.Files) == 0 {
+		return cluster, ErrUnrecognized
+	}
+	return cluster, errors.Join(r.errs...)
+}
+
+func readAll(files []File) *reading {
 	files = inOrder(files)
 	r := newReading()
 	r.overlays = buildOverlays(files)
 	for _, f := range files {
 		r.readFile(f)
 	}
-	cluster := r.finish()
-	if len(r.errs) == 0 && len(cluster.Files) == 0 {
-		return cluster, ErrUnrecognized
-	}
-	return cluster, errors.Join(r.errs...)
+	return r
 }
 
 // inOrder returns the distinct files, sorted by name.

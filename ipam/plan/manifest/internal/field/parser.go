@@ -27,6 +27,7 @@ type Parser struct {
 	findings []plan.Finding
 	reported map[findingID]bool
 	counts   map[findingGroup]int
+	unread   plan.Source // for FirstUnread
 }
 
 type findingID struct {
@@ -50,6 +51,9 @@ func Source(n tree.Node) plan.Source { return plan.Source{File: n.File, Line: n.
 // Report adds a finding at the given places, the one to change first.
 func (p *Parser) Report(severity plan.Severity, code, message, fix string, places ...plan.Source) {
 	id, group := findingID{places[0], message}, findingGroup{places[0].File, code, severity}
+	if p.unread == (plan.Source{}) && (code == plan.CodeInvalidValue || code == CodeUnresolvedValue) {
+		p.unread = places[0]
+	}
 	if p.reported[id] {
 		return
 	}
@@ -59,6 +63,14 @@ func (p *Parser) Report(severity plan.Severity, code, message, fix string, place
 	p.reported[id] = true
 	p.findings = append(p.findings,
 		plan.Finding{Code: code, Severity: severity, Message: message, Fix: fix, Sources: places})
+}
+
+// FirstUnread calls read, and returns the place of the first value that it found
+// to be invalid or a placeholder.
+func (p *Parser) FirstUnread(read func()) plan.Source {
+	p.unread = plan.Source{}
+	read()
+	return p.unread
 }
 
 // Findings returns the findings, and one for each group that counts those left out.

@@ -1,7 +1,6 @@
 package installer
 
 import (
-	"bytes"
 	"encoding/json"
 	"slices"
 
@@ -33,7 +32,7 @@ func (r savedPlan) read(doc tree.Node) bool {
 		return false
 	}
 	var c plan.Cluster
-	if err := json.Unmarshal(appendJSON(nil, doc), &c); err != nil {
+	if err := json.Unmarshal(doc.JSON(), &c); err != nil {
 		r.Invalid(doc.Get("networks"), "the plan around it cannot be read: "+phrase.Printable(err.Error()), "fix the value, or write the plan again")
 		return true
 	}
@@ -49,6 +48,7 @@ func (r savedPlan) read(doc tree.Node) bool {
 			r.Report(f.Severity, f.Code, f.Message, f.Fix, append(f.Sources, field.Source(doc))...)
 		}
 	}
+	r.AddPoolsFile(c.PoolsFile, statement.Entry{})
 	r.Fallback(c, doc)
 	return true
 }
@@ -87,30 +87,4 @@ func placeOf(items []tree.Node, i int, parent tree.Node) plan.Source {
 		parent = items[i]
 	}
 	return field.Source(parent)
-}
-
-// appendJSON appends n as JSON, without its nulls.
-func appendJSON(b []byte, n tree.Node) []byte {
-	quote := func(text string) { quoted, _ := json.Marshal(text); b = append(b, quoted...) } // A string cannot fail.
-	switch {
-	case n.IsMap():
-		b = append(b, '{')
-		for key, value := range n.Entries() {
-			if value.Exists() {
-				quote(key)
-				b = append(appendJSON(append(b, ':'), value), ',')
-			}
-		}
-		return append(bytes.TrimSuffix(b, []byte(",")), '}')
-	case n.IsList():
-		b = append(b, '[')
-		for item := range n.Items() {
-			b = append(appendJSON(b, item), ',')
-		}
-		return append(bytes.TrimSuffix(b, []byte(",")), ']')
-	case n.IsString():
-		quote(n.Text())
-		return b
-	}
-	return append(b, n.Text()...)
 }

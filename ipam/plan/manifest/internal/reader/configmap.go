@@ -3,6 +3,7 @@ package reader
 import (
 	"strings"
 
+	"example.com/cidrplan/ipam/plan/manifest/internal/statement"
 	"example.com/cidrplan/ipam/plan/manifest/internal/tree"
 )
 
@@ -10,7 +11,9 @@ import (
 func (c *Context) configMap(doc tree.Node) bool {
 	name, data := doc.Get("metadata", "name").Text(), doc.Get("data")
 	understood := c.offer(func(r Reader) bool { return r.ConfigMap != nil && r.ConfigMap(name, data) })
+	defer func(outer statement.Entry) { c.In = outer }(c.In)
 	for key, value := range data.Entries() {
+		c.In = statement.Entry{ConfigMap: doc, Key: key}
 		understood = value.Probe(func() bool { return c.configMapEntry(name, key, value) }) || understood
 	}
 	return understood

@@ -66,6 +66,9 @@ func KindOf(doc tree.Node) GroupKind {
 // documents that they find embedded in their own.
 type Context struct {
 	*statement.Recorder
+	// In is the entry of a ConfigMap that is being read, if any.
+	In statement.Entry
+
 	readers []Reader
 	kinds   map[GroupKind]func(tree.Node) bool
 

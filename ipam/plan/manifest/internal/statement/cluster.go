@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"math"
 	"net"
+	"slices"
 	"strings"
 
+	"example.com/cidrplan/internal/distinct"
 	"example.com/cidrplan/internal/phrase"
 	"example.com/cidrplan/ipam/plan"
 	"example.com/cidrplan/ipam/plan/manifest/internal/field"
@@ -86,6 +88,25 @@ func (r *Recorder) Layer2(n tree.Node) {
 
 // SetAllocator records what gives nodes their blocks.
 func (r *Recorder) SetAllocator(a plan.Allocator) { r.set.Cluster.Allocator = a }
+
+// AddPoolsFile records a pools file, which may be in a ConfigMap. All that any copy
+// of it keeps from nodes is kept.
+func (r *Recorder) AddPoolsFile(f plan.PoolsFile, in Entry) {
+	all := &r.set.Cluster.PoolsFile
+	all.Reserved, all.Unreadable = distinct.Values(append(all.Reserved, f.Reserved...)), cmp.Or(all.Unreadable, f.Unreadable)
+	for _, pool := range f.Pools {
+		i := slices.IndexFunc(all.Pools, func(p plan.PoolOptions) bool { return p.Name == pool.Name })
+		if i < 0 {
+			all.Pools = append(all.Pools, pool)
+			continue
+		}
+		first := &all.Pools[i]
+		first.Exclude, first.NodeSelector = distinct.Values(append(first.Exclude, pool.Exclude...)), cmp.Or(first.NodeSelector, pool.NodeSelector)
+	}
+	if !r.set.PoolsEntry.ConfigMap.Exists() {
+		r.set.PoolsEntry = in
+	}
+}
 
 // AddBootstrap records a workload that the CNI waits for.
 func (r *Recorder) AddBootstrap(w plan.Workload) {

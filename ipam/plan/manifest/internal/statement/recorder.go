@@ -22,11 +22,19 @@ type Set struct {
 	// Saved is a whole plan that was read, at SavedAt. Its settings apply where no other file has them.
 	Saved   plan.Cluster
 	SavedAt tree.Node
+	// PoolsEntry is where the first pools file in a ConfigMap is.
+	PoolsEntry Entry
 
 	networks map[plan.Network]bool // in Cluster.Networks, without their Source
 	objects  map[string]Value      // pools, by kind and name
 	nodes    map[string]int        // indexes in Cluster.Nodes
 	names    map[plan.Component]tree.Node
+}
+
+// An Entry is a key in the data of a ConfigMap.
+type Entry struct {
+	ConfigMap tree.Node
+	Key       string
 }
 
 // Ranges is a list of ranges as one component has it.

@@ -1,6 +1,8 @@
 package tree
 
 import (
+	"bytes"
+	"encoding/json"
 	"path"
 	"slices"
 	"strings"
@@ -42,3 +44,31 @@ func (n Node) Texts() []string {
 
 // CleanPath returns the name of a file with slashes, whichever OS it comes from.
 func CleanPath(name string) string { return path.Clean(strings.ReplaceAll(name, `\`, "/")) }
+
+// JSON returns n without its nulls, and with its keys in order.
+func (n Node) JSON() []byte { return n.appendJSON(nil) }
+
+func (n Node) appendJSON(b []byte) []byte {
+	quote := func(text string) { quoted, _ := json.Marshal(text); b = append(b, quoted...) } // A string cannot fail.
+	switch {
+	case n.IsMap():
+		b = append(b, '{')
+		for key, value := range n.Entries() {
+			if value.Exists() {
+				quote(key)
+				b = append(value.appendJSON(append(b, ':')), ',')
+			}
+		}
+		return append(bytes.TrimSuffix(b, []byte(",")), '}')
+	case n.IsList():
+		b = append(b, '[')
+		for item := range n.Items() {
+			b = append(item.appendJSON(b), ',')
+		}
+		return append(bytes.TrimSuffix(b, []byte(",")), ']')
+	case n.IsString():
+		quote(n.Text())
+		return b
+	}
+	return append(b, n.Text()...)
+}

@@ -12,9 +12,9 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// placeholder is the text of an unquoted {{ template action }}, which YAML
+// Placeholder is the text of an unquoted {{ template action }}, which YAML
 // parses as a mapping.
-const placeholder = "{{...}}"
+const Placeholder = "{{...}}"
 
 // decodeYAML decodes p whole.
 func (o *origin) decodeYAML(p piece) ([]*value, *Fault) {
@@ -112,7 +112,7 @@ func (c *converter) convert(n *yaml.Node, depth int) *value {
 		v.shape, v.items = list, slices.Values(items)
 	case yaml.MappingNode:
 		if len(n.Content) == 2 && n.Content[0].Kind == yaml.MappingNode {
-			v.shape, v.text, v.isText = scalar, placeholder, true
+			v.shape, v.text, v.isText = scalar, Placeholder, true
 			break
 		}
 		v.shape, v.members = mapping, c.members(n, depth)
