@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"example.com/cidrplan/cidr"
-	"example.com/cidrplan/ipam/internal/cause"
 )
 
 // The kinds of [Error], for use with [errors.Is].
@@ -32,38 +31,30 @@ type Error struct {
 	Holder string      // the owner of the conflicting blocks
 	Family cidr.Family // the family at fault; on exhaustion, the one that Pool ran out of
 
-	errorCause
+	Err    error  // the kind, which Unwrap returns
+	Detail string // the cause and the remedy, for people
 }
-
-// errorCause is the sentinel and the message, in a form that package assign can set.
-type errorCause = cause.Cause
 
 // Error names the value at fault, the cause and the remedy.
 func (e *Error) Error() string {
-	kind, detail := cause.Get(e)
-	if kind == nil {
+	if e.Err == nil {
 		return "ipam: error"
 	}
-	parts := []string{kind.Error()}
-	if errors.Is(kind, ErrInvalid) {
+	parts := []string{e.Err.Error()}
+	if errors.Is(e.Err, ErrInvalid) {
 		if e.Pool != "" {
 			parts = append(parts, "pool "+strconv.Quote(e.Pool))
 		}
 		parts = append(parts, e.Field)
 	}
-	return strings.Join(append(parts, detail), ": ")
+	return strings.Join(append(parts, e.Detail), ": ")
 }
 
 // Unwrap returns the kind of e.
-func (e *Error) Unwrap() error {
-	kind, _ := cause.Get(e)
-	return kind
-}
+func (e *Error) Unwrap() error { return e.Err }
 
 func errorf(kind error, format string, args ...any) *Error {
-	err := new(Error)
-	cause.Set(&err.errorCause, kind, fmt.Sprintf(format, args...))
-	return err
+	return &Error{Err: kind, Detail: fmt.Sprintf(format, args...)}
 }
 
 func invalidf(field, format string, args ...any) *Error {

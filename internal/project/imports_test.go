@@ -23,19 +23,20 @@ var root = os.DirFS("../..")
 // layers lists the pure packages. Each may import those before it, and its own
 // internal packages.
 var layers = []string{
-	"internal", "cidr", "overlap", "proxymode", "ipam", "ipam/assign", "ipam/assign/assigntest", "ipam/plan", "ipam/plan/manifest",
+	"internal", "cidr", "overlap", "proxymode", "ipam", "ipam/hierarchy", "ipam/assign", "ipam/assign/assigntest",
+	"ipam/plan", "ipam/plan/manifest",
 }
 
 // pureStandard lists what they may import from the standard library. It is a
 // list of the allowed, so that os, log, unsafe and their like fail by default.
 var pureStandard = strings.Fields(`
-	bufio bytes cmp container/heap container/list context encoding encoding/binary encoding/json errors fmt hash/maphash
-	io iter maps math math/big math/bits net net/netip net/url path regexp slices sort strconv strings sync sync/atomic time
-	unicode unicode/utf16 unicode/utf8`)
+	bufio bytes cmp container/heap container/list context database/sql/driver encoding encoding/binary encoding/json
+	errors fmt hash/maphash io io/fs iter maps math math/big math/bits net net/netip net/url path reflect regexp slices
+	sort strconv strings sync sync/atomic time unicode unicode/utf16 unicode/utf8`)
 
 // pureNames lists what they may use of the packages that also reach the network or the clock.
 var pureNames = map[string][]string{
-	"net":  {"IPMask", "JoinHostPort", "SplitHostPort"},
+	"net":  {"IP", "IPMask", "IPNet", "IPv4len", "IPv6len", "JoinHostPort", "SplitHostPort"},
 	"time": {"Duration", "Time"},
 }
 
@@ -43,7 +44,7 @@ var pureNames = map[string][]string{
 func sources(t *testing.T) map[string]*ast.File {
 	files := map[string]*ast.File{}
 	require.NoError(t, fs.WalkDir(root, ".", func(name string, entry fs.DirEntry, err error) error {
-		if entry.IsDir() && slices.Contains([]string{".git", ".ci", "examples", "ipam/assign/kube", "internal/bench", "internal/iptest", "internal/project"}, name) {
+		if entry.IsDir() && slices.Contains([]string{".git", ".ci", "examples", "internal/bench", "internal/iptest", "internal/project", "ipam/assign/kube"}, name) {
 			return fs.SkipDir
 		}
 		if err != nil || entry.IsDir() || !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go") {

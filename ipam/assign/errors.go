@@ -9,7 +9,6 @@ import (
 	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/internal/ipnum"
 	"example.com/cidrplan/ipam"
-	"example.com/cidrplan/ipam/internal/cause"
 )
 
 // Errors that [Tracker.Propose] wraps, for use with [errors.Is]. Both are
@@ -22,6 +21,9 @@ var (
 	// ErrStale means that the object has been changed or deleted since it was
 	// read, so a write based on it could not succeed.
 	ErrStale = errors.New("assign: stale object")
+	// ErrRewound means that Sync listed an older version of an object than was
+	// known before it began: the store was restored, or the list came from a cache.
+	ErrRewound = errors.New("assign: versions went back")
 )
 
 func errNotSynced(owner string) error {
@@ -63,14 +65,13 @@ func errTaken(owner string, b ipnum.Block, obstacle *entry, pool string) error {
 }
 
 func withCause(err *ipam.Error, kind error, detail string) error {
-	cause.Set(err, kind, detail)
+	err.Err, err.Detail = kind, detail
 	return err
 }
 
 // renameOwner makes an allocator's error name owner in place of a slot's key.
 func renameOwner(err error, key, owner string) {
 	if e := (*ipam.Error)(nil); errors.As(err, &e) {
-		kind, detail := cause.Get(e)
-		cause.Set(e, kind, strings.Replace(detail, strconv.Quote(key), strconv.Quote(owner), 1))
+		e.Detail = strings.Replace(e.Detail, strconv.Quote(key), strconv.Quote(owner), 1)
 	}
 }

@@ -1,6 +1,7 @@
 package assign
 
 import (
+	"net/netip"
 	"slices"
 
 	"example.com/cidrplan/cidr"
@@ -108,4 +109,15 @@ func (t *Tracker) describe(e *entry) Block {
 		b.Conflict = rival.record.Owner
 	}
 	return b
+}
+
+// isActiveIn reports whether p is Active in one of the pools that a Want with
+// these Pools may use.
+func (t *Tracker) isActiveIn(pools []string, p netip.Prefix) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.refresh()
+	cidrs, _ := cidr.NewDualStack(p) // claim refuses the zero value
+	_, err := t.pools.claim(ipam.Request{Owner: "any", Pools: pools}, cidrs)
+	return err == nil
 }

@@ -37,6 +37,10 @@ type Want struct {
 	ipam.Request
 	// CIDRs, if set, asks for exactly these blocks, as [ipam.Allocator.Claim] does.
 	CIDRs cidr.DualStack
+	// Move makes [Leader.Ensure] replace a held block that is not [ipam.Active] in
+	// one of the Want's pools, or that conflicts with an owner that sorts first.
+	// [Tracker.Propose] ignores it.
+	Move bool
 }
 
 // Block is one block that is taken for one owner. It is held if it is in the
