@@ -25,8 +25,8 @@ func (m *Map) Gaps(within ipnum.Span, visit func(ipnum.Span)) {
 // visitTaken calls visit for each run of full slots that overlaps within, in
 // order, leaving out those that lie in another.
 func (m *Map) visitTaken(n *node, within ipnum.Span, visit func(ipnum.Span)) {
-	fullSlots := lowBits(uint(n.slots)) &^ n.anyRoom()
-	for used := lowBits(uint(n.slots)) &^ n.free(); used != 0; {
+	fullSlots := n.allSlots() &^ n.anyRoom()
+	for used := n.allSlots() &^ n.free(); used != 0; {
 		slot := uint(bits.TrailingZeros64(used))
 		fullRun := uint(bits.TrailingZeros64(^(fullSlots >> slot)))
 		count := max(fullRun, 1)

@@ -34,6 +34,12 @@
 //
 // So every operation visits a few nodes per level, however fragmented the
 // address space is.
+//
+// # Best fit and counts
+//
+// An inner node can also cache which sizes of free CIDR lie below it, and how many
+// blocks are taken there. Best fit reads the sizes at the top, picks one, and
+// descends to the first free CIDR that has it.
 package occupancy
 
 import "example.com/cidrplan/internal/ipnum"
@@ -54,6 +60,8 @@ type Map struct {
 	spareNodes    *node   // linked by parent
 	spareBranches *branch // linked by next
 
+	changes     changeLog
+	summarized  bool // a summary has been asked for, so changes must be noted
 	stale       staleness
 	family      ipnum.Family
 	levelOffset uint // slots have order 0, or levelOffset plus a multiple of stride
@@ -70,13 +78,27 @@ func New(family ipnum.Family, usualOrder uint) *Map {
 
 // Add takes the block of this order at base, whether or not it is free. A holder
 // has at most one block in a Map, and NoHolder any number.
-func (m *Map) Add(base ipnum.Uint128, order uint, holder Holder) {
+func (m *Map) Add(base ipnum.Uint128, order uint, holder Holder) { m.add(base, order, holder, false) }
+
+// AddIfFree is like [Map.Add], but takes only a block that is free.
+func (m *Map) AddIfFree(base ipnum.Uint128, order uint, holder Holder) bool {
+	return m.add(base, order, holder, true)
+}
+
+func (m *Map) add(base ipnum.Uint128, order uint, holder Holder, ifFree bool) bool {
 	n := m.cursor
 	slot, inside := n.slotOf(base)
 	if !inside || order != uint(n.shift) {
 		n, slot = m.nodeFor(base, order)
 	}
+	if m.summarized {
+		m.noteChange(n, base, order)
+	}
 	run := n.run(slot, order)
+	if ifFree && (n != m.cursor || run&^n.free() != 0) {
+		m.prune(n).rerank() // nodeFor may have made it
+		return false
+	}
 	if twice := n.held & run; twice != 0 {
 		m.ensureBranch(n)
 		n.share(twice)
@@ -90,6 +112,7 @@ func (m *Map) Add(base ipnum.Uint128, order uint, holder Holder) {
 	if m.index != nil && holder != NoHolder {
 		m.index.add(n, n.key(slot, order), holder)
 	}
+	return true
 }
 
 // Remove undoes the Add that had the same arguments.
@@ -97,6 +120,9 @@ func (m *Map) Remove(base ipnum.Uint128, order uint, holder Holder) {
 	cursor := m.cursor
 	n, slot := m.nodeFor(base, order)
 	m.cursor = cursor // the next search most likely continues from there
+	if m.summarized {
+		m.noteChange(n, base, order)
+	}
 	if m.index != nil && holder != NoHolder {
 		m.index.remove(n, n.key(slot, order), holder)
 	}

@@ -36,6 +36,7 @@ type branch struct {
 	children []*node     // one for each bit of hasChild
 	extra    *[64]uint32 // for each slot, its blocks beyond the first; nil if never shared
 	ranks    [64]rank    // of the largest free block in each slot with a child
+	summary  *summary    // nil until one is asked for
 	next     *branch     // in a spare branch, the next spare one
 }
 
@@ -88,13 +89,15 @@ func bit(slot uint) uint64 { return 1 << (slot % 64) }
 // lowBits returns a word whose low count bits are set; count is 1 to 64.
 func lowBits(count uint) uint64 { return ^uint64(0) >> ((64 - count) % 64) }
 
+func (n *node) allSlots() uint64 { return lowBits(uint(n.slots)) }
+
 // free returns the slots in which nothing at all is taken.
 func (n *node) free() uint64 {
 	used := n.held
 	if n.branch != nil {
 		used |= n.branch.hasChild
 	}
-	return lowBits(uint(n.slots)) &^ used
+	return n.allSlots() &^ used
 }
 
 func (n *node) childCount() int {
@@ -153,6 +156,16 @@ func (n *node) share(slots uint64) {
 	for ; slots != 0; slots &= slots - 1 {
 		b.extra[bits.TrailingZeros64(slots)]++
 	}
+}
+
+// isShared reports whether one of slots has several blocks.
+func (n *node) isShared(slots uint64) bool {
+	for ; slots != 0 && n.branch.extra != nil; slots &= slots - 1 {
+		if n.branch.extra[bits.TrailingZeros64(slots)] > 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // unshare counts one block fewer in slots, and returns those left with none.
