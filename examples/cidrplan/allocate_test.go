@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"example.com/cidrplan/ipam"
+	"example.com/cidrplan/ipam/plan"
 )
 
 // nodeList takes "name" or "name=podCIDR".
@@ -47,7 +48,7 @@ func TestAllocate(t *testing.T) {
 			assert.Equal(t, c.code, r.code)
 			report := decode[struct {
 				Allocations []ipam.Allocation
-				Unallocated []unallocatedNode
+				Unallocated []plan.Unallocated
 			}](t, r)
 			var holders, left []string
 			for _, a := range report.Allocations {
@@ -62,10 +63,33 @@ func TestAllocate(t *testing.T) {
 	}
 }
 
-func TestAllocateWarnsOfAddressesInUse(t *testing.T) {
-	const line = "allocate testdata/nodes.json --pool 192.0.0.0/16"
-	assert.Contains(t, cidrplan(line, "").stdout, "--reserve: 192.0.2.10-192.0.2.15, 192.0.2.30/32\n")
-	assert.NotContains(t, cidrplan(line+" --reserve 192.0.2.0/24", "").stdout, "warning")
+func TestAllocateKeepsOutOfWhatTheFilesUse(t *testing.T) {
+	const calico = "{apiVersion: crd.projectcalico.org/v1, metadata: {name: a}, kind: "
+	for _, use := range []string{
+		"service-cidr: 10.50.0.0/24",
+		poolAt("a", "10.50.0.16/28"),
+		"{kind: Node, metadata: {name: z}, spec: {podCIDR: 10.9.0.0/24}, status: {addresses: [{type: InternalIP, address: 10.50.0.7}]}}",
+		calico + "BlockAffinity, spec: {node: z, cidr: 10.50.0.0/26}}",
+		calico + "IPAMBlock, spec: {affinity: 'host:z', cidr: 10.50.0.0/26}}",
+		calico + "IPReservation, spec: {reservedCIDRs: [10.50.0.3]}}",
+		"ipam: {mode: kubernetes}\n---\n{apiVersion: cilium.io/v2, kind: CiliumNode, metadata: {name: z}, spec: {ipam: {podCIDRs: [10.50.0.0/24]}}}",
+		"pools: [{name: a, ranges: [10.50.0.0/16]}]\nreserved: [10.50.0.0/24]",
+		"pools: [{name: a, ranges: [10.50.0.0/16], exclude: [10.50.0.1]}]",
+	} {
+		const line = "allocate --pool 10.50.0.0/16 -"
+		text := nodeList("new") + "---\n" + use
+		r := cidrplan(line, text)
+		assert.Equal(t, exitOK, r.code, use)
+		assert.Regexp(t, `(?s)new +gets +10.50.1.0/24.*Kept out of\n.*\n +10.50.0.* <stdin>:\d+\n`, r.stdout, use)
+		assert.Len(t, decode[allocateReport](t, cidrplan(line+" --json", text)).KeptOut, 1, use)
+	}
+	assert.Contains(t, cidrplan("allocate --pool 10.50.0.0/16 -", nodeList("a=10.50.0.0/24")+"---\nservice-cidr: 10.50.0.0/24").stdout, "overlaps what is kept out")
+}
+
+func TestAllocateTakesTheFilesMaskUnlessAFlagSetsOne(t *testing.T) {
+	text := nodeList("new") + "---\nkube-controller-manager-arg: [node-cidr-mask-size=26]"
+	assert.Contains(t, cidrplan("allocate --pool 10.50.0.0/16 -", text).stdout, "10.50.0.0/26")
+	assert.Contains(t, cidrplan("allocate --pool 10.50.0.0/16 --ipv4-bits 25 -", text).stdout, "10.50.0.0/25")
 }
 
 func TestAllocateRefusesToListMillionsOfPairs(t *testing.T) {

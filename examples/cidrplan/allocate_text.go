@@ -8,36 +8,43 @@ import (
 	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/internal/phrase"
 	"example.com/cidrplan/ipam"
+	"example.com/cidrplan/ipam/plan"
 )
 
-func (r allocateReport) print(p *printer, cfg ipam.Config, in input) {
+func (r allocateReport) print(p *printer, in input) {
 	r.printNodes(p)
-	r.printUsage(p, cfg)
+	r.printUsage(p)
+	r.printKeptOut(p)
 	r.printConflicts(p)
 	printFindings(p, r.Findings)
 	p.blank()
 	if len(in.skipped)+len(in.unopened) > 0 {
 		in.printFiles(p)
 	}
-	if i := slices.IndexFunc(r.Unallocated, func(n unallocatedNode) bool { return n.Reason == reasonExhausted }); i >= 0 {
+	if i := slices.IndexFunc(r.Unallocated, func(n plan.Unallocated) bool { return n.Reason == reasonExhausted }); i >= 0 {
 		p.line(textf("error:").in(red), textf(" %s", r.Unallocated[i].Message))
-	}
-	if exposed := unreserved(cfg, in.cluster.IPAMConfig().Reserved); len(exposed) > 0 {
-		p.line(textf("warning:").in(yellow),
-			textf(" the pools include addresses that the files use for something else; keep them out with --reserve: %s", someOf(stringsOf(exposed))))
 	}
 	p.line(textf("%s", r.summary()).in(bold))
 }
 
-// unreserved returns the parts of inUse that cfg could give out.
-func unreserved(cfg ipam.Config, inUse []cidr.Range) []cidr.Range {
-	var open []cidr.Range
-	for _, pool := range cfg.Pools {
-		if !pool.Draining {
-			open = append(open, pool.Ranges...)
-		}
+func (r allocateReport) printKeptOut(p *printer) {
+	if len(r.KeptOut) == 0 {
+		return
 	}
-	return cidr.Subtract(inUse, append(cidr.Subtract(inUse, open), cfg.Reserved...))
+	rows := [][]span{header("RANGE", "ROLE", "NAME", "SOURCE")}
+	for _, n := range r.KeptOut[:min(len(r.KeptOut), mostListed)] {
+		rows = append(rows, cells(n.Range.String(), string(n.Role), n.Name, n.Source.String()))
+	}
+	p.heading("Kept out of")
+	p.table(rows)
+	if more := len(r.KeptOut) - mostListed; more > 0 {
+		p.printf(indent+"and %s; --json has them all", count(more, "more range"))
+	}
+}
+
+// isInAPool reports whether each of the blocks lies in a range of a pool.
+func (r allocateReport) isInAPool(blocks cidr.DualStack) bool {
+	return slices.ContainsFunc(r.Config.Pools, func(p ipam.Pool) bool { return len(cidr.Subtract(blocks.Ranges(), p.Ranges)) == 0 })
 }
 
 func (r allocateReport) printNodes(p *printer) {
@@ -60,6 +67,8 @@ func (r allocateReport) printNodes(p *printer) {
 			note = textf("conflict: shares addresses").in(red)
 		case a.Status == ipam.Draining:
 			note = textf("draining: re-create it to move").in(yellow)
+		case a.Status == ipam.Foreign && r.isInAPool(a.CIDRs):
+			note = textf("foreign: overlaps what is kept out").in(yellow)
 		case a.Status == ipam.Foreign:
 			note = textf("foreign: in no pool").in(yellow)
 		}
@@ -78,10 +87,10 @@ func (r allocateReport) printNodes(p *printer) {
 	}
 }
 
-func (r allocateReport) printUsage(p *printer, cfg ipam.Config) {
+func (r allocateReport) printUsage(p *printer) {
 	rows := [][]span{header("POOL", "RANGES", "NODES", "BLOCKS", "FREE", "TAKEN")}
 	for _, u := range r.Usage {
-		pool := cfg.Pools[slices.IndexFunc(cfg.Pools, func(pool ipam.Pool) bool { return pool.Name == u.Pool })]
+		pool := r.Config.Pools[slices.IndexFunc(r.Config.Pools, func(pool ipam.Pool) bool { return pool.Name == u.Pool })]
 		row := cells(u.Pool, phrase.Commas(ofFamily(u.Family, pool.Ranges)), number(big.NewInt(int64(u.Owners))), number(u.Capacity), number(u.Free))
 		rows = append(rows, append(row, gauge(new(big.Int).Sub(u.Capacity, u.Free), u.Capacity)))
 	}

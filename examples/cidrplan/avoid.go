@@ -64,14 +64,14 @@ func rangesInFile(f manifest.File) ([]cidr.Range, error) {
 	return ranges, nil
 }
 
-// addressesOf returns c's networks, and its nodes' blocks and addresses.
+// addressesOf returns c's networks, its nodes' blocks, and all else that it uses.
 func addressesOf(c plan.Cluster) []cidr.Range {
 	var ranges []cidr.Range
-	for _, n := range c.Networks {
+	for _, n := range slices.Concat(c.Networks, c.InUse()) {
 		ranges = append(ranges, n.Range)
 	}
-	blocks, addresses := rangesOfNodes(c.Nodes)
-	return slices.Concat(ranges, blocks, addresses)
+	blocks, _ := rangesOfNodes(c.Nodes)
+	return append(ranges, blocks...)
 }
 
 func rangesOfNodes(nodes []plan.Node) (blocks, addresses []cidr.Range) {

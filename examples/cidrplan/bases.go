@@ -31,7 +31,7 @@ func (w *walker) unreadBases(files []manifest.File) []string {
 
 // wasExcluded reports whether --exclude matches name, as seen from any folder above it.
 func (w *walker) wasExcluded(name string) bool {
-	for root := filepath.Dir(name); !w.excludes(root, name); root = filepath.Dir(root) {
+	for root := filepath.Dir(name); !w.excludes(root, name, true); root = filepath.Dir(root) {
 		if root == filepath.Dir(root) {
 			return false
 		}

@@ -12,7 +12,7 @@ func printOverview(p *printer) {
 	for _, cmd := range commands {
 		rows = append(rows, cells(cmd.name, cmd.summary))
 	}
-	p.table(rows)
+	p.table(append(rows, cells("version", "print the version of this program")))
 	p.blank()
 	p.printf(`A FILE is YAML or JSON, a folder of them, or "-" for standard input.`)
 	p.printf("Exit status: 0 fine; 1 errors found, or not every node fits; 2 bad usage or input.")

@@ -107,6 +107,13 @@ func TestExclude(t *testing.T) {
 		"**/x/*.yaml":        "a.yaml apps/old/b.yaml old/d.yaml",
 		"repo/apps":          "a.yaml old/d.yaml",
 		"a.yaml --exclude x": "apps/old/b.yaml old/d.yaml",
+		"[!a]*.yaml":         "a.yaml",
+		"apps/[!x]*":         "a.yaml apps/x/old-c.yaml old/d.yaml",
+		"[]a-].yaml":         "apps/old/b.yaml apps/x/old-c.yaml old/d.yaml",
+		"[[:alpha:]].yaml":   "apps/x/old-c.yaml",
+		"old*/":              "a.yaml apps/x/old-c.yaml",
+		"a.yaml/":            strings.Join(all, " "),
+		"a.yaml/**":          strings.Join(all, " "),
 		"ol":                 strings.Join(all, " "),
 	} {
 		for _, paths := range []string{"repo", "./repo/"} {

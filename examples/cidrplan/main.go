@@ -82,6 +82,10 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer, color bool) e
 
 func dispatch(c *console, args []string) (exitCode, error) {
 	name, args := args[0], args[1:]
+	if slices.Contains([]string{"version", "-version", "--version"}, name) {
+		c.out.printf("%s", version())
+		return exitOK, nil
+	}
 	if slices.Contains([]string{"help", "-h", "-help", "--help"}, name) {
 		if len(args) == 0 {
 			printOverview(c.out)

@@ -65,7 +65,7 @@ func TestBadUsageAndInput(t *testing.T) {
 	require.NoError(t, os.Truncate("huge.json", manifest.MaxFileSize+1)) // sparse
 	for line, says := range map[string]string{
 		"check huge.json":                          "huge.json: larger than the limit",
-		"allocate --pool 10.0.0.0/8 nameless.yaml": "nameless.yaml:4: a node has no name",
+		"allocate --pool 10.0.0.0/8 nameless.yaml": "no name to record its blocks under (nameless.yaml:4)",
 		"":                                       "Commands",
 		"chekc ok.yaml":                          `unknown command "chekc"`,
 		"help chekc":                             `unknown command "chekc"`,
@@ -136,6 +136,12 @@ func TestHelp(t *testing.T) {
 	}
 }
 
+func TestVersion(t *testing.T) {
+	r := cidrplan("version", "")
+	assert.Regexp(t, `^cidrplan \S+, built with go\S+`, r.stdout)
+	assert.Equal(t, result{exitOK, r.stdout, ""}, cidrplan("--version", ""))
+}
+
 type fullDisk struct{}
 
 func (fullDisk) Write([]byte) (int, error) { return 0, errors.New("disk full") }
@@ -148,7 +154,7 @@ func TestLostOutputFails(t *testing.T) {
 
 func TestJSONListsAreNeverNull(t *testing.T) {
 	for line, lists := range map[string]string{
-		"allocate --pool 10.0.0.0/16 -": "allocations granted unallocated conflicts usage findings files skipped readErrors",
+		"allocate --pool 10.0.0.0/16 -": "keptOut allocations granted unallocated conflicts usage findings files skipped readErrors",
 		"check -":                       "findings unchecked files skipped readErrors",
 		"show -":                        "networks nodes capacity files skipped readErrors",
 		"design --nodes 3":              "networks nodes capacity",

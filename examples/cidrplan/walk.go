@@ -71,13 +71,13 @@ func (w *walker) visit(name string) bool {
 	return true
 }
 
-func (w *walker) excludes(root, name string) bool {
-	return slices.ContainsFunc(w.exclude, func(g glob) bool { return g.matches(root, name) })
+func (w *walker) excludes(root, name string, isFolder bool) bool {
+	return slices.ContainsFunc(w.exclude, func(g glob) bool { return g.matches(root, name, isFolder) })
 }
 
 // addFile adds a file that is named on the command line.
 func (w *walker) addFile(name string) {
-	if w.excludes(".", name) {
+	if w.excludes(".", name, false) {
 		return
 	}
 	if i, seen := w.seen[canonical(name)]; seen {
@@ -90,7 +90,7 @@ func (w *walker) addFile(name string) {
 // addFolder adds the config files below root in name order, except hidden ones.
 // Links are followed last, so that a file keeps its own name if it has one there.
 func (w *walker) addFolder(root string) {
-	if root = filepath.Clean(root); root != "." && w.excludes(".", root) {
+	if root = filepath.Clean(root); root != "." && w.excludes(".", root, true) {
 		return
 	}
 	for links := w.folder(root, root); len(links) > 0; links = links[1:] {
@@ -117,7 +117,7 @@ func (w *walker) folder(root, dir string) (links []string) {
 	}
 	for _, child := range children {
 		switch name := filepath.Join(dir, child.Name()); {
-		case strings.HasPrefix(child.Name(), "."), w.excludes(root, name):
+		case strings.HasPrefix(child.Name(), "."), w.excludes(root, name, child.IsDir()):
 		case child.Type()&fs.ModeSymlink != 0:
 			links = append(links, name)
 		case child.IsDir():

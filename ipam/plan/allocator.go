@@ -12,15 +12,14 @@ import (
 
 // IPAMConfig returns the configuration of an allocator that gives c's nodes their
 // blocks. Pod ranges with one Name form one pool, called "default" if they have
-// none. Every other network and each node's address is reserved, except what is
-// Tentative. The CNI's own pools are left to the CNI, and are not in it.
+// none. All of [Cluster.InUse] is reserved. The CNI's own pools are left to the CNI, and are not in it.
 //
 // [ipam.New] accepts the result unless Check reports a node-mask error.
 func (c Cluster) IPAMConfig() ipam.Config {
 	r := resolve(c)
 	pools := ipamPools(r.allocatorRanges(), "default")
 	r.applyPoolOptions(pools)
-	return ipam.Config{Pools: pools, Reserved: r.reserved()}
+	return ipam.Config{Pools: pools, Reserved: cidr.Merge(rangesOf(c.InUse())...)}
 }
 
 // Allocations returns what c's nodes hold, in their order, for [ipam.New]. An

@@ -28,6 +28,9 @@ type Cluster struct {
 	PoolsFile PoolsFile `json:"poolsFile,omitzero"`
 
 	Nodes []Node `json:"nodes,omitempty"`
+	// Held lists what a CNI holds or sets aside beyond the Nodes' CNIBlocks, such as Calico's
+	// blocks. It counts for [Cluster.InUse], and is not checked.
+	Held []Network `json:"held,omitempty"`
 	// ExpectedNodes is the total number of nodes planned, including those in Nodes.
 	ExpectedNodes int `json:"expectedNodes,omitempty"`
 	// PodsPerNode is the kubelet's maxPods.

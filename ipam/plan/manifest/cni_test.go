@@ -231,7 +231,7 @@ func TestCiliumNodes(t *testing.T) {
 		{"twice", one + node("a", "") + one, "", held, ""},
 		{"alone, so podCIDRs are unknown", one, "", strings.Replace(held, "a,", "a,unreadable:true,", 1), ""},
 		{"multi-pool", node("a", "") + ciliumNode("pools: {allocated: [{pool: p, cidrs: [10.32.0.0/24]}]}"), "", held, ""},
-		{"copies of podCIDRs", one + ciliumConfig("ipam: kubernetes, enable-ipv4: 'true'"), "", "", ""},
+		{"copies of podCIDRs", one + ciliumConfig("ipam: kubernetes, enable-ipv4: 'true'"), "", "held:[{role:pod,name:a,range:10.32.0.0/24,component:cilium}]", ""},
 		{"a cloud's addresses", ciliumNode("podCIDRs: [10.1.0.0/16], pool: {192.0.2.9: {resource: eni-1}}"), "", "", ""},
 	})
 }

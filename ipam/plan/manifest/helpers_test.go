@@ -93,6 +93,10 @@ func withoutPlaces(c plan.Cluster) plan.Cluster {
 	for i := range c.Bootstrap {
 		c.Bootstrap[i].Source = plan.Source{}
 	}
+	c.Held = slices.Clone(c.Held)
+	for i := range c.Held {
+		c.Held[i].Source = plan.Source{}
+	}
 	c.ExternalIPs = slices.Clone(c.ExternalIPs)
 	for i := range c.ExternalIPs {
 		c.ExternalIPs[i].Source = plan.Source{}

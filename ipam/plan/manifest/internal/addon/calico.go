@@ -30,6 +30,7 @@ func newCalico(c *reader.Context) reader.Reader {
 	return reader.Reader{
 		Kinds: []reader.Kind{
 			reader.On(func(doc tree.Node) { r.ipPools = append(r.ipPools, doc) }, "IPPool", "projectcalico.org", "crd.projectcalico.org"),
+			reader.On(r.block, "BlockAffinity IPAMBlock IPReservation", "projectcalico.org", "crd.projectcalico.org"),
 			reader.On(r.installationObject, "Installation", "operator.tigera.io"),
 		},
 		ConfigMap: r.config, Container: reader.OnContainer(r.node.read, "calico-node"),
@@ -61,6 +62,13 @@ func (r *calico) finish() {
 	case len(r.ipPools) > 0:
 		r.RunsCNI(r.ipPools[0].Get("spec"), statement.Config, plan.Plugin{Name: plan.Calico})
 	}
+}
+
+// block reads what Calico's IPAM has given to a node, or keeps from all.
+func (r *calico) block(doc tree.Node) {
+	spec := doc.Get("spec")
+	r.Hold(cmp.Or(spec.Get("node").Text(), strings.TrimPrefix(spec.Get("affinity").Text(), "host:")), r.Ranges(spec.Get("cidr"), calicoSyntax)...)
+	r.Hold(doc.Get("metadata", "name").Text(), r.Ranges(spec.Get("reservedCIDRs"), calicoSyntax.As(plan.RoleReserved).With(field.Spans|field.BareAddress))...)
 }
 
 // poolSpec reads the spec of an IPPool, or a pool of an Installation.

@@ -170,6 +170,11 @@ func (r *cilium) finish() {
 	case mode.Text == "kubernetes":
 		plugin.IPAM = plan.IPAMPodCIDRs
 		r.podCIDRFamilies()
+		for _, n := range r.nodes { // They copy the podCIDRs of Nodes, which may not be among the files.
+			for _, block := range n.CNIBlocks {
+				r.Hold(n.Name, plan.Network{Role: plan.RolePod, Range: cidr.RangeOfPrefix(block), Component: plan.Cilium, Source: n.Source})
+			}
+		}
 	case mode.Text == "multi-pool", strings.HasPrefix(mode.Text, "cluster-pool"), !mode.Exists():
 		if mode.Exists() || r.defaults.Exists() {
 			plugin.IPAM = plan.IPAMPools

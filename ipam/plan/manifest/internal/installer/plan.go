@@ -48,7 +48,10 @@ func (r savedPlan) read(doc tree.Node) bool {
 			r.Report(f.Severity, f.Code, f.Message, f.Fix, append(f.Sources, field.Source(doc))...)
 		}
 	}
-	r.AddPoolsFile(c.PoolsFile, statement.Entry{})
+	for _, n := range c.Held {
+		r.Hold(n.Name, n)
+	}
+	r.AddPoolsFile(c.PoolsFile, doc.Get("poolsFile"), statement.Entry{})
 	r.Fallback(c, doc)
 	return true
 }

@@ -28,7 +28,7 @@ func newNodeIPAM(c *reader.Context) reader.Reader {
 		Keys:      r.pools, InConfigMap: true,
 		Finish: func() {
 			if r.fileFlag.Exists() && !r.hasFile {
-				r.AddPoolsFile(plan.PoolsFile{Unreadable: field.Source(r.fileFlag)}, statement.Entry{})
+				r.AddPoolsFile(plan.PoolsFile{Unreadable: field.Source(r.fileFlag)}, r.fileFlag, statement.Entry{})
 			}
 		},
 	}
@@ -73,7 +73,7 @@ func (r *nodeIPAM) pools(doc tree.Node) bool {
 			}
 		}
 	})
-	r.AddPoolsFile(file, r.In)
+	r.AddPoolsFile(file, doc.Get("reserved").Or(doc), r.In)
 	r.hasFile = true
 	r.SetAllocator(plan.Tolerant)
 	return true

@@ -91,7 +91,7 @@ func (r *Recorder) SetAllocator(a plan.Allocator) { r.set.Cluster.Allocator = a 
 
 // AddPoolsFile records a pools file, which may be in a ConfigMap. All that any copy
 // of it keeps from nodes is kept.
-func (r *Recorder) AddPoolsFile(f plan.PoolsFile, in Entry) {
+func (r *Recorder) AddPoolsFile(f plan.PoolsFile, at tree.Node, in Entry) {
 	all := &r.set.Cluster.PoolsFile
 	all.Reserved, all.Unreadable = distinct.Values(append(all.Reserved, f.Reserved...)), cmp.Or(all.Unreadable, f.Unreadable)
 	for _, pool := range f.Pools {
@@ -102,6 +102,9 @@ func (r *Recorder) AddPoolsFile(f plan.PoolsFile, in Entry) {
 		}
 		first := &all.Pools[i]
 		first.Exclude, first.NodeSelector = distinct.Values(append(first.Exclude, pool.Exclude...)), cmp.Or(first.NodeSelector, pool.NodeSelector)
+	}
+	if len(f.Reserved)+len(f.Pools) > 0 {
+		r.set.Locate("poolsFile", at)
 	}
 	if !r.set.PoolsEntry.ConfigMap.Exists() {
 		r.set.PoolsEntry = in

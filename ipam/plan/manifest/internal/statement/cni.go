@@ -90,6 +90,14 @@ func (r *Recorder) OperatorPool(pool Ranges) { r.set.OperatorPools = append(r.se
 // AddCNINode records a node's name, addresses and CNIBlocks.
 func (r *Recorder) AddCNINode(node plan.Node) { r.set.CNINodes = append(r.set.CNINodes, node) }
 
+// Hold records blocks or reservations of a CNI that only allocation has to know of.
+func (r *Recorder) Hold(name string, networks ...plan.Network) {
+	for _, n := range networks {
+		n.Name = name
+		r.set.Cluster.Held = append(r.set.Cluster.Held, n)
+	}
+}
+
 // AddExternalIP records an address of a Service.
 func (r *Recorder) AddExternalIP(ip plan.ExternalIP) {
 	r.set.Cluster.ExternalIPs = append(r.set.Cluster.ExternalIPs, ip)
