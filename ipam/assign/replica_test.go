@@ -1,43 +1,159 @@
 package assign_test
 
 import (
+	"context"
 	"errors"
+	"iter"
 	"maps"
 	"net/netip"
 	"slices"
-
-	"github.com/stretchr/testify/assert"
 
 	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/ipam"
 	"example.com/cidrplan/ipam/assign"
 )
 
-// A replica is a simulated controller. It follows the package comment's rules,
-// unless the simulation has a fault.
+var errNetwork = errors.New("the network failed")
+
+// A replica is a simulated controller, and the Store through which its Leader
+// reaches the rows. Its calls run as coroutines, so that anything can happen just
+// before and after each request.
 type replica struct {
 	*simulation
-	tracker   *assign.Tracker
-	cache     map[string]row
-	events    []row
-	untouched []string // what it must still touch, since it was elected
-	term      int      // in which it was last elected
-	loaded    bool     // it has synced since then, and believes that it leads
-	listing   bool
+	tracker *assign.Tracker
+	leader  *assign.Leader[row] // nil until it has taken over
+	fence   int                 // the store's, when leader took it
+	cache   map[string]row
+	events  []row
+
+	calls   []*call
+	running *call // nil while calls run to their end, and do not fail
+	listing bool  // Lead or Sync is under way; another would wait for it
+	offline bool  // the fence cannot be read
 }
 
-func (r *replica) object(from row) assign.Object {
+type call struct {
+	resume func() (struct{}, bool)
+	stop   func()
+	yield  func(struct{}) bool
+}
+
+// begin runs f up to its first pause.
+func (r *replica) begin(f func()) {
+	c := new(call)
+	c.resume, c.stop = iter.Pull(func(yield func(struct{}) bool) {
+		c.yield = yield
+		f()
+	})
+	r.calls = append(r.calls, c)
+	r.resume(c)
+}
+
+func (r *replica) resume(c *call) {
+	r.running = c
+	if _, paused := c.resume(); !paused {
+		r.calls = slices.DeleteFunc(r.calls, func(other *call) bool { return other == c })
+	}
+	r.running = nil
+}
+
+// kill makes each call fail where it is.
+func (r *replica) kill() {
+	for _, c := range r.calls {
+		c.stop()
+	}
+	r.calls = nil
+}
+
+// pause may let the rest of the simulation run. It fails if the call is killed
+// meanwhile, and otherwise about once in the given number of times.
+func (r *replica) pause(failsOneIn int) error {
+	if c := r.running; c != nil && (r.oneIn(3) && !c.yield(struct{}{}) || r.oneIn(failsOneIn)) {
+		return errNetwork
+	}
+	return nil
+}
+
+func (r *replica) Describe(from row) (assign.Object, bool, error) {
 	o := assign.Object{Owner: from.uid, Version: from.version, Blocks: from.blocks, ShareKey: from.shareKey}
 	switch r.fault {
 	case generationAsVersion:
 		o.Version = from.generation
-	case arrivalOrderAsVersion:
-		r.arrivals++
-		o.Version = r.arrivals
 	case oneKeyForAll:
 		o.ShareKey = "all"
 	}
-	return o
+	return o, from.final, nil
+}
+
+func (r *replica) List(context.Context) (listed []row, _ error) {
+	if err := r.pause(50); err != nil {
+		return nil, err
+	}
+	rows := r.store.rows
+	if r.fault == listFromCache {
+		rows = r.cache
+	}
+	for _, uid := range slices.Sorted(maps.Keys(rows)) {
+		current := rows[uid]
+		current.final = current.final || r.fault == noTouchAtTakeover
+		if r.fault != listOnlyHolders || len(current.blocks) > 0 {
+			listed = append(listed, current)
+		}
+	}
+	if err := r.pause(50); err != nil {
+		return listed[:len(listed)/2], err
+	}
+	return listed, nil
+}
+
+func (r *replica) Write(_ context.Context, read row, blocks []netip.Prefix) (row, error) {
+	if slices.Equal(blocks, read.blocks) {
+		return r.send(write{read, blocks, r.store.fence}, 30)
+	}
+	return r.send(write{read, blocks, r.store.fence}, 4)
+}
+
+func (r *replica) Touch(_ context.Context, read row) (row, error) {
+	if r.fault == touchChangesNothing {
+		return read, nil
+	}
+	return r.send(write{read, read.blocks, r.store.fence}, 100)
+}
+
+// send may fail before the write arrives, which it may still do, or after.
+func (r *replica) send(w write, failsOneIn int) (row, error) {
+	if err := r.pause(failsOneIn); err != nil {
+		r.inFlight = append(r.inFlight, w)
+		if r.fault == forgetOnFailedWrite {
+			r.tracker.Forget(w.read.uid)
+		}
+		return row{}, err
+	}
+	stored, landed := r.land(w)
+	if err := r.pause(2 * failsOneIn); err != nil {
+		return row{}, err
+	}
+	if !landed {
+		return row{}, assign.ErrStale
+	}
+	return stored, nil
+}
+
+func (r *replica) Fence(context.Context) (func(context.Context) error, error) {
+	r.store.fence++
+	taken := r.store.fence
+	return func(context.Context) error {
+		if r.offline {
+			return errNetwork
+		}
+		if err := r.pause(50); err != nil {
+			return err
+		}
+		if r.store.fence != taken && r.fault != fenceNeverFails {
+			return assign.ErrFenced
+		}
+		return r.pause(50)
+	}, r.pause(50)
 }
 
 func (r *replica) remember(event row) {
@@ -52,7 +168,8 @@ func (r *replica) handle(event row) {
 	if event.deleted {
 		r.tracker.Forget(event.uid)
 	} else {
-		r.check(r.tracker.Observe(r.object(event)))
+		o, _, _ := r.Describe(event)
+		r.expect(r.tracker.Observe(o))
 	}
 }
 
@@ -75,99 +192,77 @@ func (r *replica) deliver() {
 	}
 }
 
-// sync lets anything happen just before and after the store is read.
-func (r *replica) sync(meanwhile func(), fails bool) {
+// expect fails the simulation on an error that a good Store never causes. The
+// planted faults that should lead to a duplicate may cause them on the way.
+func (r *replica) expect(err error) {
+	if (errors.Is(err, ipam.ErrInvalid) || errors.Is(err, assign.ErrRewound)) && !errors.Is(plantedFaults[r.fault], errDuplicate) {
+		r.failf(errStoreRefused, "%v", err)
+	}
+}
+
+// lead takes over, whoever else believes that they lead.
+func (r *replica) lead() {
 	if r.listing {
 		return
 	}
 	r.listing = true
 	defer func() { r.listing = false }()
-	touchedAll, term := len(r.untouched) == 0, r.term
-	_, err := r.tracker.Sync(func() (objects []assign.Object, _ error) {
-		meanwhile()
-		rows := r.store.rows
-		if r.fault == syncFromCache {
-			rows = r.cache
-		}
-		for _, uid := range slices.Sorted(maps.Keys(rows)) {
-			if r.fault != listOnlyHolders || len(rows[uid].blocks) > 0 {
-				objects = append(objects, r.object(rows[uid]))
-			}
-		}
-		if meanwhile(); fails {
-			return objects[:len(objects)/2], assert.AnError
-		}
-		return objects, nil
-	})
-	r.loaded = r.loaded || err == nil && touchedAll && term == r.term && r == r.leader
+	fence := r.store.fence + 1
+	leader, err := assign.Lead(context.Background(), r.tracker, r)
+	if r.expect(err); err == nil {
+		r.counts["takeovers"]++
+		r.leader, r.fence = leader, fence
+	}
 }
 
-// prepare takes the next step of a takeover.
-func (r *replica) prepare(meanwhile func()) {
-	if len(r.untouched) == 0 {
-		r.sync(meanwhile, r.oneIn(8))
+func (r *replica) sync() {
+	if r.listing || r.leader == nil || r.fault == noPeriodicSync {
 		return
 	}
-	if current, ok := r.store.rows[r.untouched[0]]; ok {
-		r.store.put(current)
-	}
-	r.untouched = r.untouched[1:]
+	r.listing = true
+	defer func() { r.listing = false }()
+	r.expect(r.leader.Sync(context.Background()))
 }
 
-// plan returns the blocks of read to keep, those to keep only until they can be
-// replaced, and what is missing.
-func (r *replica) plan(read row) (keep, outdated []netip.Prefix, wants []assign.Want) {
-	blocks, missing := r.tracker.Blocks(read.uid), read.counts
-	for _, p := range read.blocks {
-		active := slices.ContainsFunc(blocks, func(b assign.Block) bool { return b.Prefix == p && b.Status == ipam.Active })
-		switch {
-		case p == read.exact:
-			keep = append(keep, p)
-		case active && missing[familyIndex(p)] > 0:
-			keep = append(keep, p)
-			missing[familyIndex(p)]--
-		case !active:
-			outdated = append(outdated, p)
-		}
-	}
-	both := min(missing[0], missing[1])
-	wants = slices.Concat(
+func (r *replica) wants(s spec) []assign.Want {
+	both := min(s.counts[0], s.counts[1])
+	wants := slices.Concat(
 		slices.Repeat([]assign.Want{of(cidr.IPv4, cidr.IPv6)}, both),
-		slices.Repeat([]assign.Want{of(cidr.IPv4)}, missing[0]-both),
-		slices.Repeat([]assign.Want{of(cidr.IPv6)}, missing[1]-both))
-	if read.exact.IsValid() && !slices.Contains(keep, read.exact) {
-		wants = append(wants, assign.Want{CIDRs: must(cidr.NewDualStack(read.exact))})
+		slices.Repeat([]assign.Want{of(cidr.IPv4)}, s.counts[0]-both),
+		slices.Repeat([]assign.Want{of(cidr.IPv6)}, s.counts[1]-both))
+	if s.exact.IsValid() {
+		wants = append(wants, assign.Want{CIDRs: must(cidr.NewDualStack(s.exact))})
 	}
-	return keep, outdated, wants
-}
-
-// reconcile returns the write that read needs, if any.
-func (r *replica) reconcile(read row) (write, bool) {
-	r.check(r.tracker.Observe(r.object(read)))
-	blocks, outdated, wants := r.plan(read)
+	for i := range wants {
+		wants[i].Move = s.move
+	}
 	if r.fault == skipLastWant && len(wants) > 1 {
 		wants = wants[:len(wants)-1]
 	}
-	granted, err := r.tracker.Propose(r.object(read), wants...)
-	if errors.Is(err, assign.ErrStale) || errors.Is(err, assign.ErrNotSynced) {
-		return write{}, false
-	}
-	r.checkRetry(read, wants)
-	for _, g := range granted {
-		blocks = append(blocks, g.CIDRs.Prefixes()...)
-	}
-	if err != nil {
-		blocks = append(blocks, outdated...)
-	}
-	pending := slices.ContainsFunc(r.tracker.Blocks(read.uid), func(b assign.Block) bool { return b.Pending })
-	unchanged := len(blocks) == len(read.blocks) && !slices.ContainsFunc(blocks, func(p netip.Prefix) bool { return !slices.Contains(read.blocks, p) })
-	leads := r == r.leader || r.fault == noLeaseCheck
-	return write{read, blocks, r}, leads && (!unchanged || pending && r.fault != noTouchForPending)
+	return wants
 }
 
-func (r *replica) checkRetry(read row, wants []assign.Want) {
+func (r *replica) ensure(read row) {
+	stored, err := r.leader.Ensure(context.Background(), read, r.wants(read.spec)...)
+	r.expect(err)
+	if errors.Is(err, assign.ErrFenced) {
+		r.counts["fenced"]++
+	}
+	if stored.version > r.cache[read.uid].version {
+		r.remember(stored)
+	}
+}
+
+// checkRetry requires that an Ensure which follows one that failed takes nothing new.
+func (r *replica) checkRetry(read row) {
+	r.offline = true
+	defer func() { r.offline = false }()
+	r.ensure(read)
 	before := r.tracker.Blocks(read.uid)
-	_, _ = r.tracker.Propose(r.object(read), wants...)
+	if r.fault == retryAsksForMore {
+		read.counts[0]++
+	}
+	r.ensure(read)
 	if after := r.tracker.Blocks(read.uid); !slices.Equal(before, after) {
 		r.failf(errRetry, "%s became %s", text(before), text(after))
 	}

@@ -13,42 +13,53 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/ipam"
 	"example.com/cidrplan/ipam/assign"
 )
 
 // What the simulation checks.
 var (
-	errDuplicate = errors.New("a write landed with another object's address")
-	errLeak      = errors.New("the Tracker and the store differ once all is settled")
-	errUnserved  = errors.New("a Want that could be served is not")
-	errRetry     = errors.New("a retry took something new")
-	errUnsettled = errors.New("the writes do not end")
+	errDuplicate    = errors.New("a write landed with another object's address")
+	errLeak         = errors.New("the Tracker and the store differ once all is settled")
+	errUnserved     = errors.New("a Want that could be served is not")
+	errRetry        = errors.New("a retry took something new")
+	errUnsettled    = errors.New("the writes do not end")
+	errNotOurs      = errors.New("a final object was written")
+	errStoreRefused = errors.New("the Store was refused")
 )
 
 // A fault is a planted mistake, which shows that a check can fail.
 type fault string
 
 const (
-	noTouchAtTakeover     fault = "no touch at takeover"
-	noSyncAtTakeover      fault = "no Sync at takeover"
-	noLeaseCheck          fault = "no lease check"
-	unconditionalWrite    fault = "unconditional write"
-	forgetOnFailedWrite   fault = "Forget after a failed write"
-	syncFromCache         fault = "Sync from the cache"
-	listOnlyHolders       fault = "Sync lists only objects with blocks"
-	oneKeyForAll          fault = "one ShareKey for all"
-	noTouchForPending     fault = "no touch for a pending block"
-	noPeriodicSync        fault = "no periodic Sync"
-	generationAsVersion   fault = "generation as the version"
-	arrivalOrderAsVersion fault = "order of arrival as the version"
-	skipLastWant          fault = "a Want is skipped"
+	noTouchAtTakeover   fault = "every listed object is final"
+	fenceNeverFails     fault = "the fence never fails"
+	unconditionalWrite  fault = "unconditional write"
+	unconditionalChange fault = "only a write that changes nothing is conditional"
+	touchChangesNothing fault = "a touch changes nothing"
+	forgetOnFailedWrite fault = "Forget after a failed write"
+	listFromCache       fault = "List from the cache"
+	listOnlyHolders     fault = "List has only objects with blocks"
+	oneKeyForAll        fault = "one ShareKey for all"
+	noPeriodicSync      fault = "no periodic Sync"
+	generationAsVersion fault = "generation as the version"
+	skipLastWant        fault = "a Want is skipped"
+	retryAsksForMore    fault = "a retry asks for more"
 )
+
+// plantedFaults has what each fault leads to.
+var plantedFaults = map[fault]error{
+	noTouchAtTakeover: errDuplicate, fenceNeverFails: errDuplicate, unconditionalChange: errDuplicate,
+	forgetOnFailedWrite: errDuplicate, listOnlyHolders: errDuplicate, oneKeyForAll: errDuplicate,
+	unconditionalWrite: errStoreRefused, touchChangesNothing: errStoreRefused, listFromCache: errStoreRefused, generationAsVersion: errStoreRefused,
+	noPeriodicSync: errLeak, skipLastWant: errUnserved, retryAsksForMore: errRetry,
+}
 
 const stepsPerRun = 1000
 
-// A simulation is a store, its users, and the replicas of a controller, between
-// which everything that the caller's rules allow goes wrong.
+// A simulation is a store, its users, and three replicas of a controller with no
+// election, between which everything that a Store's contract allows goes wrong.
 type simulation struct {
 	dice
 	fault    fault
@@ -58,9 +69,8 @@ type simulation struct {
 	calm     int // the higher, the rarer are takeovers and config edits
 	now      time.Time
 	replicas []*replica
-	leader   *replica
+	newest   *replica // the last to start a takeover, which gets most of the work
 	inFlight []write
-	arrivals uint64
 	counts   map[string]int
 	err      error // the first failed check
 }
@@ -70,19 +80,13 @@ func TestSimulation(t *testing.T) {
 	counts := map[string]int{}
 	rapid.Check(t, func(t *rapid.T) { require.NoError(t, simulate(t, "", counts)) })
 	t.Log(counts)
-	for _, event := range []string{"landed", "landed shared", "landed from an old leader", "refused", "takeovers", "unserved"} {
+	for _, event := range []string{"landed", "landed shared", "landed from an old leader", "refused", "fenced", "takeovers", "unserved"} {
 		assert.Positive(t, counts[event], event)
 	}
 }
 
 func TestSimulationFindsPlantedFaults(t *testing.T) {
-	for planted, want := range map[fault]error{
-		noTouchAtTakeover: errDuplicate, noSyncAtTakeover: errDuplicate, noLeaseCheck: errDuplicate,
-		unconditionalWrite: errDuplicate, forgetOnFailedWrite: errDuplicate, syncFromCache: errDuplicate,
-		listOnlyHolders: errDuplicate, oneKeyForAll: errDuplicate,
-		noTouchForPending: errLeak, noPeriodicSync: errLeak, generationAsVersion: errLeak,
-		arrivalOrderAsVersion: errRetry, skipLastWant: errUnserved,
-	} {
+	for planted, want := range plantedFaults {
 		t.Run(string(planted), func(t *testing.T) {
 			run := rapid.Custom(func(t *rapid.T) error { return simulate(t, planted, map[string]int{}) })
 			for seed := range 300 {
@@ -105,8 +109,9 @@ func simulate(t *rapid.T, planted fault, counts map[string]int) error {
 	}}
 	s.editConfig()
 	s.delay, s.calm = pick(s.dice, 0, 0, time.Minute), pick(s.dice, 1, 2, 8)
-	s.replicas = []*replica{s.newReplica(), s.newReplica()}
-	s.elect()
+	s.replicas = []*replica{s.newReplica(), s.newReplica(), s.newReplica()}
+	defer s.killCalls()
+	s.takeOver()
 	for end := counts["steps"] + stepsPerRun; counts["steps"] < end && s.err == nil; {
 		s.step()
 	}
@@ -131,36 +136,34 @@ func (s *simulation) newReplica() *replica {
 	return &replica{simulation: s, tracker: tracker, cache: maps.Clone(s.store.rows)}
 }
 
+func (s *simulation) killCalls() {
+	for _, r := range s.replicas {
+		r.kill()
+	}
+}
+
 func (s *simulation) step() {
 	s.counts["steps"]++
 	r := pick(s.dice, s.replicas...)
 	switch n := s.below(100); {
-	case n < 22:
+	case n < 20:
 		r.deliver()
-	case n < 55:
-		s.work(pick(s.dice, s.leader, s.leader, r))
-	case n < 78:
+	case n < 74:
+		s.work(pick(s.dice, s.newest, s.newest, r))
+	case n < 79:
 		s.resolveWrite()
 	case n < 86:
 		s.useStore()
 	case n < 90:
 		r.cache = maps.Clone(s.store.rows) // a relist, whose events may be far behind
 	case n < 93:
-		if s.fault != noPeriodicSync {
-			r.sync(s.meanwhile, s.oneIn(8))
-		}
+		r.begin(r.sync)
 	case n < 95:
 		s.now = s.now.Add(25 * time.Second)
 	case n < 97:
 		s.check(r.tracker.Reconfigure(s.cfg))
 	case s.oneIn(s.calm):
-		pick(s.dice, s.elect, s.elect, s.restart, s.editConfig, s.editConfig)()
-	}
-}
-
-func (s *simulation) meanwhile() {
-	for range s.below(4) {
-		s.step()
+		pick(s.dice, s.takeOver, s.takeOver, s.restart, s.deleteFence, s.editConfig, s.editConfig)()
 	}
 }
 
@@ -176,7 +179,7 @@ func (s *simulation) useStore() {
 			return
 		}
 	}
-	r.spec = spec{counts: [2]int{s.below(3), s.below(3)}, shareKey: pick(s.dice, "", "k", "k", "l")}
+	r.spec = spec{counts: [2]int{s.below(3), s.below(3)}, shareKey: pick(s.dice, "", "k", "k", "l"), move: !s.oneIn(4), final: s.oneIn(10)}
 	if len(uids) > 0 && s.oneIn(2) {
 		r.exact = pick(s.dice, append([]netip.Prefix{s.prefix()}, s.store.rows[pick(s.dice, uids...)].blocks...)...)
 	}
@@ -184,67 +187,71 @@ func (s *simulation) useStore() {
 	s.store.put(r)
 }
 
-// elect starts a term. The old leader does not notice, and its writes stay in flight.
-func (s *simulation) elect() {
-	s.counts["takeovers"]++
-	s.leader = pick(s.dice, s.replicas...)
-	s.leader.term++
-	s.leader.untouched, s.leader.loaded = s.store.uids(), s.fault == noSyncAtTakeover
-	if s.fault == noTouchAtTakeover {
-		s.leader.untouched = nil
-	}
+// takeOver starts a term. The others do not notice, and their writes stay in flight.
+func (s *simulation) takeOver() {
+	s.newest = pick(s.dice, s.replicas...)
+	s.newest.begin(s.newest.lead)
+}
+
+func (s *simulation) deleteFence() {
+	s.store.fence++
+	s.newest.leader = nil
 }
 
 func (s *simulation) restart() {
 	i := s.below(len(s.replicas))
 	old := s.replicas[i]
-	if s.replicas[i] = s.newReplica(); old == s.leader {
-		s.elect()
+	old.kill()
+	if s.replicas[i] = s.newReplica(); old == s.newest {
+		s.takeOver()
 	}
 }
 
+// work continues one of r's calls, or begins another.
 func (s *simulation) work(r *replica) {
-	if r == s.leader && (!r.loaded || len(r.untouched) > 0) {
-		r.prepare(s.meanwhile)
-	} else if uids := slices.Sorted(maps.Keys(r.cache)); r.loaded && len(uids) > 0 {
-		if w, ok := r.reconcile(r.cache[pick(s.dice, uids...)]); ok {
-			s.inFlight = append(s.inFlight, w)
+	uids := slices.Sorted(maps.Keys(r.cache))
+	switch {
+	case len(r.calls) > s.below(2):
+		r.resume(pick(s.dice, r.calls...))
+	case r.leader == nil && r == s.newest:
+		r.begin(r.lead)
+	case r.leader != nil && len(uids) > 0:
+		read := r.cache[pick(s.dice, uids...)]
+		if s.oneIn(4) {
+			r.checkRetry(read)
 		}
+		r.begin(func() { r.ensure(read) })
 	}
 }
 
-// resolveWrite lands or loses any write in flight. Its sender may hear that it
-// failed before it lands, or after.
+// resolveWrite lands or loses a write whose sender has heard that it failed.
 func (s *simulation) resolveWrite() {
 	if len(s.inFlight) == 0 {
 		return
 	}
 	i := pick(s.dice, len(s.inFlight)-1, s.below(len(s.inFlight)))
 	w := s.inFlight[i]
-	outcome := pick(s.dice, "reported", "reported", "unreported", "lost", "timed out", "timed out")
-	if outcome != "timed out" {
-		s.inFlight = slices.Delete(s.inFlight, i, i+1)
-	}
-	if outcome == "reported" || outcome == "unreported" {
-		if stored, ok := s.land(w); ok && outcome == "reported" {
-			w.by.remember(stored)
-			w.by.handle(stored)
-			return
-		}
-	}
-	if s.fault == forgetOnFailedWrite {
-		w.by.tracker.Forget(w.read.uid)
+	if s.inFlight = slices.Delete(s.inFlight, i, i+1); !s.oneIn(4) {
+		s.land(w)
 	}
 }
 
 func (s *simulation) land(w write) (row, bool) {
 	r, exists := s.store.rows[w.read.uid]
-	if !exists || r.version != w.read.version && s.fault != unconditionalWrite {
+	changes := !slices.Equal(w.blocks, w.read.blocks)
+	conditional := s.fault != unconditionalWrite && (s.fault != unconditionalChange || !changes)
+	if !exists || r.version != w.read.version && conditional {
 		s.counts["refused"]++
 		return row{}, false
 	}
+	if w.read.final {
+		s.failf(errNotOurs, "%s", r.uid)
+	}
+	if !changes {
+		return s.store.put(r), true
+	}
 	s.counts["landed"]++
-	if w.by != s.leader {
+	if w.fence != s.store.fence {
 		s.counts["landed from an old leader"]++
 	}
 	r.blocks = w.blocks
@@ -262,27 +269,29 @@ func (s *simulation) land(w write) (row, bool) {
 // settle stops the users and the failures, lets the controller finish, and checks
 // the result. The events that are still under way arrive first.
 func (s *simulation) settle() {
+	s.killCalls()
 	for len(s.inFlight) > 0 && !s.oneIn(4) { // the rest are lost
 		s.resolveWrite()
 	}
 	if s.oneIn(2) {
 		s.editConfig()
 	}
-	for !s.leader.loaded || len(s.leader.untouched) > 0 {
-		s.leader.prepare(func() {})
+	if r := s.newest; r.leader == nil || r.fence != s.store.fence {
+		r.lead()
 	}
 	// A round with no write may still have started blocks cooling.
-	for round, quiet := 0, 0; quiet < 2; round++ {
+	for round, quiet := 0, 0; quiet < 2 && s.err == nil; round++ {
 		if quiet++; s.settleOnce() {
 			quiet = 0
 		}
 		if round == 50 {
 			s.check(errUnsettled)
-			return
 		}
 	}
 	for _, r := range s.replicas {
-		s.checkNoLeak(r)
+		if r.leader != nil {
+			s.checkNoLeak(r)
+		}
 	}
 	s.checkAllServed()
 }
@@ -293,17 +302,17 @@ func (s *simulation) settleOnce() (wrote bool) {
 		for _, event := range r.events {
 			r.handle(event)
 		}
-		if r.events, r.cache = nil, maps.Clone(s.store.rows); s.fault != noPeriodicSync {
-			r.sync(func() {}, false)
-		}
+		r.events, r.cache = nil, maps.Clone(s.store.rows)
+		r.sync()
 	}
 	s.now = s.now.Add(s.delay)
+	before := s.store.version
 	for _, uid := range s.store.uids() {
-		if w, ok := s.leader.reconcile(s.store.rows[uid]); ok {
-			_, wrote = s.land(w)
+		if s.newest.leader != nil {
+			s.newest.ensure(s.store.rows[uid])
 		}
 	}
-	return wrote
+	return s.store.version != before
 }
 
 func (s *simulation) checkNoLeak(r *replica) {
@@ -312,7 +321,7 @@ func (s *simulation) checkNoLeak(r *replica) {
 		stored += len(current.blocks)
 	}
 	all := r.tracker.All()
-	if r.loaded && r != s.leader {
+	if r != s.newest {
 		// It proposed blocks after it was replaced. Its touches end them if it leads again.
 		all = slices.DeleteFunc(all, func(b assign.Block) bool { return b.Pending })
 	}
@@ -327,8 +336,7 @@ func (s *simulation) checkNoLeak(r *replica) {
 func (s *simulation) checkAllServed() {
 	for _, uid := range s.store.uids() {
 		current := s.store.rows[uid]
-		_, _, wants := s.leader.plan(current)
-		for _, w := range wants {
+		for _, w := range s.missing(current) {
 			s.counts["unserved"]++
 			w.Owner = uid
 			a := s.store.allocator(s.cfg, current, w.CIDRs)
@@ -341,4 +349,35 @@ func (s *simulation) checkAllServed() {
 			}
 		}
 	}
+}
+
+// missing returns Wants of which none may be possible, given what r lacks.
+func (s *simulation) missing(r row) (wants []assign.Want) {
+	if r.final {
+		return nil
+	}
+	if r.exact.IsValid() && !slices.Contains(r.blocks, r.exact) {
+		wants = append(wants, assign.Want{CIDRs: must(cidr.NewDualStack(r.exact))})
+	}
+	lacks := r.counts
+	for _, p := range r.blocks {
+		if p != r.exact && (!r.move || s.isInUsablePool(cidr.RangeOfPrefix(p))) {
+			lacks[familyIndex(p)]--
+		}
+	}
+	switch {
+	case max(lacks[0], lacks[1]) <= 0:
+		return wants
+	case r.counts[1] == 0:
+		return append(wants, of(cidr.IPv4))
+	case r.counts[0] == 0:
+		return append(wants, of(cidr.IPv6))
+	}
+	return append(wants, of(cidr.IPv4, cidr.IPv6))
+}
+
+func (s *simulation) isInUsablePool(block cidr.Range) bool {
+	return !slices.ContainsFunc(s.cfg.Reserved, block.Overlaps) && slices.ContainsFunc(s.cfg.Pools, func(p ipam.Pool) bool {
+		return !p.Draining && !p.Manual && len(cidr.Subtract([]cidr.Range{block}, p.Ranges)) == 0
+	})
 }

@@ -15,6 +15,8 @@ type spec struct {
 	counts   [2]int       // of IPv4 and IPv6 blocks, apart from exact
 	exact    netip.Prefix // none, if it is not valid
 	shareKey string
+	move     bool
+	final    bool // another program's, whose blocks stay as they are
 }
 
 // A row is one version of a stored object. It is never changed.
@@ -30,13 +32,14 @@ type row struct {
 type write struct {
 	read   row
 	blocks []netip.Prefix
-	by     *replica
+	fence  int // the store's, when it was sent
 }
 
 // A store has versioned objects, and sends each change to its watchers.
 type store struct {
 	rows    map[string]row
 	version uint64
+	fence   int // how often it was taken or deleted
 	notify  func(row)
 	// keys has every key that an object has had since it got a block. A user may
 	// edit a key at any time, and the controller cannot prevent that conflict.
