@@ -21,8 +21,9 @@ type Needs struct {
 	// Families lists the cluster's families, the primary one first. If it is empty,
 	// they are those of Within, or else IPv4 alone.
 	Families []cidr.Family `json:"families,omitempty"`
-	// Within is the space to use. A family that it lacks gets private addresses.
-	Within []cidr.Range `json:"within,omitempty"`
+	// Within is the space to use; nil means private space. A list that is empty but
+	// not nil has no room. Otherwise a family that it lacks gets private addresses.
+	Within []cidr.Range `json:"within,omitzero"`
 	// Avoid is space that is in use: the nodes' network, a VPN, another cluster.
 	Avoid []cidr.Range `json:"avoid,omitempty"`
 }
@@ -52,6 +53,9 @@ var (
 func Design(n Needs) (Cluster, error) {
 	if err := n.validate(); err != nil {
 		return Cluster{}, err
+	}
+	if n.Within != nil && len(n.Within) == 0 {
+		return Cluster{}, fmt.Errorf("%w: the space to use is an empty list; give a range, or leave the list out to use private space", ErrNoRoom)
 	}
 	n.PodsPerNode, n.Services = cmp.Or(n.PodsPerNode, defaultPodsPerNode), cmp.Or(n.Services, defaultServices)
 	c := Cluster{ExpectedNodes: n.Nodes, PodsPerNode: n.PodsPerNode}
@@ -131,7 +135,7 @@ func (n Needs) place(f cidr.Family) (placed []netip.Prefix, mask int, err error)
 	}
 	for mask = roomy; mask <= tightest; mask++ {
 		if len(within) > 0 {
-			if placed, err = cidr.Fit(within, avoid, mask-nodeBits, services); err == nil {
+			if placed, ok := fitLowest(within, avoid, mask-nodeBits, services); ok {
 				return placed, mask, nil
 			}
 		} else if placed, ok := fitPrivate(f, avoid, mask-nodeBits, services); ok {

@@ -1,9 +1,14 @@
 package plan_test
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math/big"
+	"math/rand/v2"
+	"net/netip"
 	"slices"
 	"testing"
 
@@ -30,6 +35,8 @@ func TestDesign(t *testing.T) {
 		{"blocks shrink to fit", plan.Needs{Nodes: 200, Within: ranges("172.20.0.0/16")}, "172.20.0.0/17 172.20.128.0/20 25 0"},
 		{"one /64", plan.Needs{Nodes: 4, Within: ranges("2001:db8::/64")}, "2001:db8::/65 2001:db8:0:0:8000::/116 0 67"},
 		{"space to avoid", plan.Needs{Nodes: 16, Avoid: ranges("10.0.0.0/8")}, "172.16.0.0/20 172.16.16.0/20 24 0"},
+		{"the lowest block, not the tightest", plan.Needs{Nodes: 16, Within: ranges("10.0.0.0/16", "10.2.0.0/19")}, "10.0.0.0/20 10.0.16.0/20 24 0"},
+		{"the larger range first", plan.Needs{Nodes: 2, Within: ranges("10.0.0.0/16")}, "10.0.16.0/23 10.0.0.0/20 24 0"},
 		{"special space is passed over", plan.Needs{Nodes: 16, Within: ranges("0.0.0.0/0")}, "1.0.0.0/20 1.0.16.0/20 24 0"},
 	} {
 		c, err := plan.Design(tc.needs)
@@ -55,6 +62,7 @@ func TestDesignErrors(t *testing.T) {
 		{plan.Needs{Nodes: 1, Families: []cidr.Family{cidr.IPv4, cidr.IPv4}}, plan.ErrInvalid, "each once"},
 		{plan.Needs{Nodes: 1, Families: []cidr.Family{5}}, plan.ErrInvalid, "families"},
 		{plan.Needs{Nodes: 1, Avoid: []cidr.Range{{}}}, plan.ErrInvalid, "empty range"},
+		{plan.Needs{Nodes: 1, Within: cidr.Subtract(ranges("10.0.0.0/16"), ranges("10.0.0.0/8"))}, plan.ErrNoRoom, "an empty list"},
 		{plan.Needs{Nodes: 3, Within: ranges("10.0.0.0/24")}, plan.ErrNoRoom, "10.0.0.0/24: 3 nodes of 110 pods need a free /23"},
 		{plan.Needs{Nodes: 65536, PodsPerNode: 1 << 20}, plan.ErrNoRoom, "more than all addresses"},
 	} {
@@ -62,6 +70,49 @@ func TestDesignErrors(t *testing.T) {
 		require.ErrorIs(t, err, tc.want)
 		assert.ErrorContains(t, err, tc.says)
 	}
+}
+
+func TestAnEmptyWithinSurvivesJSON(t *testing.T) {
+	for text, needs := range map[string]plan.Needs{
+		`{"nodes":1}`:             {Nodes: 1},
+		`{"nodes":1,"within":[]}`: {Nodes: 1, Within: []cidr.Range{}},
+	} {
+		data, err := json.Marshal(needs)
+		require.NoError(t, err)
+		assert.JSONEq(t, text, string(data))
+		var back plan.Needs
+		require.NoError(t, json.Unmarshal(data, &back))
+		assert.Equal(t, needs, back)
+	}
+}
+
+// Users run Design again and expect the ranges that they built on. The digest is
+// that of a release's results, so it must never be updated.
+func TestDesignGivesWhatItAlwaysHas(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	someRanges := func(most int) (list []cidr.Range) {
+		for range random.Uint32N(uint32(most) + 1) {
+			space := netip.MustParsePrefix([]string{"10.192.0.0/11", "10.0.0.0/8", "fd00:10::/44"}[random.Uint32N(3)])
+			newBits := 2 + int(random.Uint32N(10))
+			p, err := cidr.Subnet(space, space.Bits()+newBits, random.Uint64N(1<<newBits))
+			require.NoError(t, err)
+			list = append(list, cidr.RangeOfPrefix(p))
+		}
+		return list
+	}
+	digest := sha256.New()
+	for i := range 2000 {
+		c, err := plan.Design(plan.Needs{
+			Nodes: 1 << random.Uint32N(13), PodsPerNode: int(random.Uint32N(300)), Services: 1 << random.Uint32N(17),
+			Families: [][]cidr.Family{nil, {cidr.IPv6, cidr.IPv4}}[i%2], Within: someRanges(4), Avoid: someRanges(12),
+		})
+		text := fmt.Sprintln(err == nil, c.IPv4Bits, c.IPv6Bits, c.DNS)
+		for _, n := range c.Networks {
+			text += fmt.Sprintln(n.Range)
+		}
+		digest.Write([]byte(text))
+	}
+	assert.Equal(t, "29742f54f4269f5370cde9c08e1109f6161609e1f8aaf96f00efefe7b17860f2", hex.EncodeToString(digest.Sum(nil)))
 }
 
 func TestDesignMeetsItsNeeds(t *testing.T) {
@@ -73,6 +124,9 @@ func TestDesignMeetsItsNeeds(t *testing.T) {
 			Families:    rapid.SliceOfNDistinct(iptest.Family(), 1, 2, rapid.ID).Draw(t, "families"),
 			Within:      rapid.SliceOfN(iptest.AnyRange(), 0, 2).Draw(t, "within"),
 			Avoid:       rapid.SliceOfN(iptest.AnyRange(), 0, 2).Draw(t, "avoid"),
+		}
+		if len(needs.Within) == 0 {
+			needs.Within = nil
 		}
 		c, err := plan.Design(needs)
 		if errors.Is(err, plan.ErrNoRoom) && len(needs.Within)+len(needs.Avoid) > 0 {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/internal/ipnum"
 )
 
 // privateSpace lists where new ranges go, best first. The top of 10.0.0.0/8 leads
@@ -19,16 +20,47 @@ var privateSpace = []cidr.Range{
 	cidr.MustParseRange("fd00::/8"),
 }
 
+// fitLowest places a block of each length in within, which has one family, and
+// outside avoid: the largest first, each at the lowest free address. Unlike
+// cidr.Fit's best fit, that keeps to the start of a space, as privateSpace needs.
+func fitLowest(within, avoid []cidr.Range, lengths ...int) ([]netip.Prefix, bool) {
+	free := cidr.Subtract(within, append(slices.Clip(avoid), cidr.Range(ipnum.Mapped().Span())))
+	placed := make([]netip.Prefix, len(lengths))
+	for _, length := range slices.Compact(slices.Sorted(slices.Values(lengths))) {
+		for i := range lengths {
+			if lengths[i] != length {
+				continue
+			}
+			if placed[i] = lowestBlock(free, length); !placed[i].IsValid() {
+				return nil, false
+			}
+			free = cidr.Subtract(free, []cidr.Range{cidr.RangeOfPrefix(placed[i])})
+		}
+	}
+	return placed, true
+}
+
+// lowestBlock returns the first block of that length in free, or the zero Prefix.
+func lowestBlock(free []cidr.Range, length int) netip.Prefix {
+	for _, r := range free {
+		if width := r.Family().BitLen(); length >= 0 && length <= width {
+			if room := cidr.Range(ipnum.Span(r).Align(uint(width - length))); room.IsValid() {
+				return netip.PrefixFrom(room.From(), length)
+			}
+		}
+	}
+	return netip.Prefix{}
+}
+
 // fitPrivate places blocks of those lengths in one of the private spaces of family f.
 func fitPrivate(f cidr.Family, avoid []cidr.Range, lengths ...int) ([]netip.Prefix, bool) {
 	spaces := rangesOfFamily(privateSpace, f)
 	for _, space := range spaces {
-		if placed, err := cidr.Fit([]cidr.Range{space}, avoid, lengths...); err == nil {
+		if placed, ok := fitLowest([]cidr.Range{space}, avoid, lengths...); ok {
 			return placed, true
 		}
 	}
-	placed, err := cidr.Fit(spaces, avoid, lengths...)
-	return placed, err == nil
+	return fitLowest(spaces, avoid, lengths...)
 }
 
 // A freeSpace suggests ranges that nothing in a cluster uses. A search takes
@@ -88,8 +120,8 @@ func (s *freeSpace) besideNodes(f cidr.Family, length int) cidr.Range {
 			within = append(within, r)
 		}
 	}
-	placed, err := cidr.Fit(within, s.taken, length)
-	if err != nil {
+	placed, ok := fitLowest(within, s.taken, length)
+	if !ok {
 		return cidr.Range{}
 	}
 	return cidr.RangeOfPrefix(placed[0])
@@ -106,7 +138,7 @@ func (s *freeSpace) near(r cidr.Range, length int) cidr.Range {
 	}
 	avoid := slices.Concat(s.taken, s.subnets)
 	for around := widen(r, min(prefixBits(r), length)-1); around.IsValid(); around = widen(around, prefixBits(around)-1) {
-		if placed, err := cidr.Fit([]cidr.Range{around}, avoid, length); err == nil {
+		if placed, ok := fitLowest([]cidr.Range{around}, avoid, length); ok {
 			return cidr.RangeOfPrefix(placed[0])
 		}
 	}
