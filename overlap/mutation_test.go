@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/overlap"
 )
 
 // nextGroup returns the entries of the first range after r that overlaps query.
@@ -114,4 +115,22 @@ func TestALoopReadsTheEntriesOfOneRangeTogether(t *testing.T) {
 	}
 	assert.Equal(t, entries, seen)
 	assert.Zero(t, tree.Len())
+}
+
+func TestMatchMayChangeTheTree(t *testing.T) {
+	low, middle, high := cidr.MustParseRange("10.0.1.0/24"), cidr.MustParseRange("10.0.2.0/24"), cidr.MustParseRange("10.0.3.0/24")
+	var tree overlap.Tree[string]
+	for _, e := range []overlap.Entry[string]{{Range: low, Value: "child"}, {Range: middle, Value: "parent"}, {Range: middle, Value: "other"}, {Range: high, Value: "unrelated"}} {
+		require.NoError(t, tree.Insert(e.Range, e.Value))
+	}
+	assert.Equal(t, 1, tree.DeleteFunc(middle, func(v string) bool {
+		return v == "parent" && tree.DeleteFunc(low, nil) == 1
+	}))
+	assert.Equal(t, []overlap.Entry[string]{{Range: middle, Value: "other"}, {Range: high, Value: "unrelated"}}, slices.Collect(tree.All()))
+	assert.Equal(t, 2, tree.Len())
+}
+
+func TestInsertIntoANilTreeIsAnError(t *testing.T) {
+	var tree *overlap.Tree[int]
+	require.ErrorIs(t, tree.Insert(cidr.MustParseRange("10.0.0.0/8"), 1), cidr.ErrInvalid)
 }

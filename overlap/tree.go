@@ -1,6 +1,7 @@
 package overlap
 
 import (
+	"fmt"
 	"iter"
 	"net/netip"
 	"slices"
@@ -41,11 +42,14 @@ func (t *Tree[V]) part(f ipnum.Family) *treePart[V] {
 }
 
 // Insert adds an entry, after any that have the same range, in amortized
-// O(log n) time. If r is invalid, the error wraps [cidr.ErrInvalid].
+// O(log n) time. If r is invalid or t is nil, the error wraps [cidr.ErrInvalid].
 func (t *Tree[V]) Insert(r cidr.Range, v V) error {
 	b, f := boundsOf(&r)
 	if f == 0 {
 		return zeroRangeError("the range to insert")
+	}
+	if t == nil {
+		return fmt.Errorf("overlap: the Tree is nil: %w; make one with new", cidr.ErrInvalid)
 	}
 	if !t.parts[f.Index()].insert(b, f, v) {
 		if t.later == nil {
@@ -64,7 +68,8 @@ func (t *Tree[V]) Insert(r cidr.Range, v V) error {
 //
 // Otherwise match is called once for each entry with that range, in order and
 // before any is removed, so removing k such entries one at a time takes O(k²)
-// calls. match must not change the tree.
+// calls. match may change the tree. Of the entries with the range r, those that
+// it was called for and did not match are then left.
 func (t *Tree[V]) DeleteFunc(r cidr.Range, match func(V) bool) int {
 	b, f := boundsOf(&r)
 	part := t.part(f)
@@ -78,7 +83,12 @@ func (t *Tree[V]) DeleteFunc(r cidr.Range, match func(V) bool) int {
 		if first == nil {
 			return 0
 		}
-		if kept = (group[V]{*first, later}).appendUnmatched(kept, match); len(kept) > 0 {
+		changes := t.changes
+		if kept = (group[V]{*first, later}).appendUnmatched(kept, match); t.changes != changes {
+			t.replace(r, kept) // since first may now be another entry's place
+			return 1 + len(later) - len(kept)
+		}
+		if len(kept) > 0 {
 			*first = kept[0]
 		}
 	}
@@ -94,6 +104,13 @@ func (t *Tree[V]) DeleteFunc(r cidr.Range, match func(V) bool) int {
 	t.len -= deleted
 	t.changes++
 	return deleted
+}
+
+func (t *Tree[V]) replace(r cidr.Range, values []V) {
+	t.DeleteFunc(r, nil)
+	for _, v := range values {
+		_ = t.Insert(r, v) // r is valid, since the tree had it
+	}
 }
 
 func (t *Tree[V]) laterValues(b bounds, f ipnum.Family) []V {
