@@ -33,6 +33,14 @@
 // list restricts a choice, nil means anywhere and an empty list means nowhere,
 // so space that has run out stays a restriction.
 //
-// No function changes its arguments. All functions, and all methods except
-// UnmarshalText, are safe for concurrent use.
+// # In your own types
+//
+// A [Range], [DualStack] or [Family] is a string in JSON, in YAML and in a
+// Kubernetes custom resource, where controller-gen, the unstructured converter
+// and Semantic.DeepEqual need no setup. Range and DualStack also work with
+// database/sql. To leave out an empty one, tag it omitzero for JSON and
+// omitempty for yaml.v3.
+//
+// No function changes its arguments. All functions, and all methods except Scan
+// and those that unmarshal, are safe for concurrent use.
 package cidr

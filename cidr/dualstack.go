@@ -2,10 +2,11 @@ package cidr
 
 import (
 	"net/netip"
-	"strings"
 
 	"example.com/cidrplan/internal/ipnum"
 )
+
+// +kubebuilder:validation:Type=string
 
 // DualStack is at most one prefix of each family, the primary one first: a
 // node's pod CIDRs, or the value of --cluster-cidr.
@@ -21,7 +22,7 @@ func NewDualStack(prefixes ...netip.Prefix) (DualStack, error) {
 	for i, p := range prefixes {
 		b := ipnum.BlockOf(p)
 		if !b.IsValid() {
-			return DualStack{}, invalidf("prefix %d of %d is not valid; leave it out", i+1, len(prefixes))
+			return DualStack{}, invalidf("prefix %d of %d %s", i+1, len(prefixes), ipnum.WhyInvalid(p))
 		}
 		if pair.Has(b.Family) {
 			return DualStack{}, invalidf("%s", repeatedFamily(pair, b))
@@ -36,7 +37,7 @@ func NewDualStack(prefixes ...netip.Prefix) (DualStack, error) {
 func DualStackOfAddrs(addrs ...netip.Addr) (DualStack, error) {
 	prefixes := make([]netip.Prefix, len(addrs))
 	for i, a := range addrs {
-		prefixes[i] = netip.PrefixFrom(a, a.BitLen())
+		prefixes[i] = PrefixOfAddr(a)
 	}
 	return NewDualStack(prefixes...)
 }
@@ -61,8 +62,18 @@ func MustParseDualStack(values ...string) DualStack { return must(ParseDualStack
 
 func (d DualStack) pair() ipnum.Pair { return ipnum.Pair(d) }
 
+func (d DualStack) len() (n int) {
+	for range d.pair().All {
+		n++
+	}
+	return n
+}
+
 // IsZero reports whether d is empty.
 func (d DualStack) IsZero() bool { return d.pair().IsZero() }
+
+// Equal reports whether d == o. It is for packages such as go-cmp.
+func (d DualStack) Equal(o DualStack) bool { return d == o }
 
 // Primary returns the first prefix, or the zero Prefix if d is empty.
 func (d DualStack) Primary() netip.Prefix { return d.pair().First().Prefix() }
@@ -75,7 +86,10 @@ func (d DualStack) Get(f Family) (netip.Prefix, bool) {
 
 // Prefixes returns the prefixes, the primary first; nil if d is empty.
 func (d DualStack) Prefixes() []netip.Prefix {
-	var prefixes []netip.Prefix
+	if d.IsZero() {
+		return nil
+	}
+	prefixes := make([]netip.Prefix, 0, d.len())
 	for b := range d.pair().All {
 		prefixes = append(prefixes, b.Prefix())
 	}
@@ -85,9 +99,10 @@ func (d DualStack) Prefixes() []netip.Prefix {
 // Ranges returns the prefixes as ranges, the primary first. It is never nil.
 // With it, what one allocator grants can be the pool of another.
 func (d DualStack) Ranges() []Range {
-	ranges := []Range{}
+	ranges := make([]Range, 0, d.len())
 	for b := range d.pair().All {
-		ranges = append(ranges, Range(b.Span()))
+		ranges = append(ranges, Range{})
+		ranges[len(ranges)-1].setBounds(b.Interval(), b.Family)
 	}
 	return ranges
 }
@@ -95,26 +110,16 @@ func (d DualStack) Ranges() []Range {
 // Strings returns the prefixes as a node's spec.podCIDRs takes them; nil if d
 // is empty.
 func (d DualStack) Strings() []string {
-	var texts []string
+	if d.IsZero() {
+		return nil
+	}
+	texts := make([]string, 0, d.len())
 	for b := range d.pair().All {
-		texts = append(texts, b.Prefix().String())
+		texts = append(texts, string(b.Prefix().AppendTo(make([]byte, 0, maxTextLen))))
 	}
 	return texts
 }
 
 // String returns the prefixes joined by a comma, as --cluster-cidr takes
 // them; "" if d is empty.
-func (d DualStack) String() string { return strings.Join(d.Strings(), ",") }
-
-// MarshalText returns the same text as [DualStack.String].
-func (d DualStack) MarshalText() ([]byte, error) { return []byte(d.String()), nil }
-
-// UnmarshalText reads text as [ParseDualStack] does. On error d is unchanged.
-func (d *DualStack) UnmarshalText(text []byte) error {
-	parsed, err := ParseDualStack(string(text))
-	if err != nil {
-		return err
-	}
-	*d = parsed
-	return nil
-}
+func (d DualStack) String() string { return string(d.appendTo(make([]byte, 0, maxTextLen))) }

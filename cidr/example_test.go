@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"log"
+	"net"
 	"net/netip"
 
 	"example.com/cidrplan/cidr"
@@ -94,10 +95,50 @@ func ExampleSubtract() {
 	// Output: [10.0.64.0/18 10.0.144.0-10.0.255.255]
 }
 
-// Subnets for nodes, pods and services in a VPC, around one that exists.
+// Subnets for nodes, pods and services in a VPC, around one that exists. A
+// length that is appended later moves none of them.
 func ExampleFit() {
 	vpc := []cidr.Range{cidr.MustParseRange("10.0.0.0/16")}
 	used := []cidr.Range{cidr.MustParseRange("10.0.0.0/24")}
 	fmt.Println(cidr.Fit(vpc, used, 24, 17, 20))
-	// Output: [10.0.1.0/24 10.0.128.0/17 10.0.16.0/20] <nil>
+	fmt.Println(cidr.Fit(vpc, used, 24, 17, 20, 19))
+	// Output:
+	// [10.0.1.0/24 10.0.128.0/17 10.0.16.0/20] <nil>
+	// [10.0.1.0/24 10.0.128.0/17 10.0.16.0/20 10.0.32.0/19] <nil>
+}
+
+// The subnets of Terraform's cidrsubnets("10.1.0.0/16", 4, 4, 8, 4).
+func ExampleSequence() {
+	fmt.Println(cidr.Sequence(netip.MustParsePrefix("10.1.0.0/16"), 20, 20, 24, 20))
+	// Output: [10.1.0.0/20 10.1.16.0/20 10.1.32.0/24 10.1.48.0/20] <nil>
+}
+
+func ExampleSubnetIndex() {
+	fmt.Println(cidr.SubnetIndex(netip.MustParsePrefix("10.244.0.0/16"), netip.MustParsePrefix("10.244.17.0/24")))
+	// Output: 17 <nil>
+}
+
+// AWS keeps the first four addresses of a subnet, and the last.
+func ExampleUsable() {
+	hosts := cidr.Usable(netip.MustParsePrefix("10.0.1.0/28"), 4, 1)
+	fmt.Println(hosts, hosts.Size())
+	// Output: 10.0.1.4-10.0.1.14 11
+}
+
+func ExampleRange_Addrs() {
+	pool := cidr.MustParseRange("192.0.2.254-192.0.3.0")
+	for a := range pool.Addrs() {
+		offset, _ := pool.Offset(a)
+		fmt.Println(offset, a)
+	}
+	// Output:
+	// 0 192.0.2.254
+	// 1 192.0.2.255
+	// 2 192.0.3.0
+}
+
+// net.ParseIP returns 16 bytes for IPv4 too.
+func ExamplePrefixOfIPNet() {
+	fmt.Println(cidr.PrefixOfIPNet(&net.IPNet{IP: net.ParseIP("10.1.2.3"), Mask: net.CIDRMask(16, 32)}))
+	// Output: 10.1.0.0/16 <nil>
 }

@@ -3,13 +3,14 @@ package cidr
 import (
 	"net/netip"
 	"strconv"
-	"strings"
 
 	"example.com/cidrplan/internal/ipnum"
 )
 
+// +kubebuilder:validation:Type=string
+
 // Family is an IP address family. The zero value means none.
-type Family uint8
+type Family uint16 // not a byte, since Kubernetes writes any slice of bytes as base64
 
 // The two families.
 const (
@@ -45,31 +46,4 @@ func (f Family) String() string {
 		return "none"
 	}
 	return "Family(" + strconv.Itoa(int(f)) + ")"
-}
-
-// MarshalText returns "IPv4" or "IPv6", or no text for the zero Family.
-func (f Family) MarshalText() ([]byte, error) {
-	switch f {
-	case IPv4, IPv6:
-		return []byte(f.String()), nil
-	case 0:
-		return []byte{}, nil
-	}
-	return nil, invalidf("%v is not a family; use IPv4 or IPv6", f)
-}
-
-// UnmarshalText reads "IPv4" or "IPv6" in any case. Blank text gives the zero
-// Family. On error f is unchanged.
-func (f *Family) UnmarshalText(text []byte) error {
-	switch strings.ToLower(strings.TrimSpace(string(text))) {
-	case "ipv4":
-		*f = IPv4
-	case "ipv6":
-		*f = IPv6
-	case "":
-		*f = 0
-	default:
-		return &ParseError{Input: string(text), Reason: "not a family; write IPv4 or IPv6"}
-	}
-	return nil
 }

@@ -17,6 +17,7 @@ func addSeeds(f *testing.F) {
 	}
 	f.Add("10.0.0.5 - 10.0.0.9, ::1;::2 ::3")
 	f.Add("fd00::/8,10.0.0.0/8")
+	f.Add("10.0.0.5 .. 10.0.0.9")
 }
 
 // checkParse holds for every pair of parsers: lenient agrees with strict, and

@@ -4,6 +4,7 @@ import (
 	"net/netip"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"example.com/cidrplan/internal/ipnum"
 )
@@ -22,11 +23,17 @@ func ParsePrefixLenient(s string) (netip.Prefix, error) { return lenient.prefix(
 // ParseRange parses a CIDR ("10.0.0.0/24"), two addresses around a dash
 // ("10.0.0.5 - 10.0.0.9") or one address ("10.0.0.5"). It rejects what
 // [ParsePrefix] does. Any error is a [*ParseError].
-func ParseRange(s string) (Range, error) { return strict.accept(s, scanRange(s)) }
+func ParseRange(s string) (r Range, err error) {
+	err = strict.readRange(&r, s)
+	return r, err
+}
 
 // ParseRangeLenient is like [ParseRange] but accepts what
 // [ParsePrefixLenient] does.
-func ParseRangeLenient(s string) (Range, error) { return lenient.accept(s, scanRange(s)) }
+func ParseRangeLenient(s string) (r Range, err error) {
+	err = lenient.readRange(&r, s)
+	return r, err
+}
 
 // MustParseRange is like [ParseRange] but panics on error. It is for
 // constants and tests.
@@ -35,43 +42,16 @@ func MustParseRange(s string) Range { return must(ParseRange(s)) }
 // ParseRanges parses a list with [ParseRange], keeping its order. Items are
 // split at commas, semicolons, and white space that is not next to a dash.
 // Empty items are skipped, so blank text gives an empty list, which is not nil.
-func ParseRanges(s string) ([]Range, error) {
-	ranges := []Range{}
-	for part := range strings.FieldsFuncSeq(s, func(c rune) bool { return c == ',' || c == ';' }) {
-		for _, item := range splitAtSpace(part) {
-			r, err := ParseRange(item)
-			if err != nil {
-				return nil, err
-			}
-			ranges = append(ranges, r)
-		}
-	}
-	return ranges, nil
-}
+func ParseRanges(s string) ([]Range, error) { return strict.ranges(s) }
 
-// splitAtSpace splits s at white space that is not next to a dash.
-func splitAtSpace(s string) []string {
-	var items []string
-	s = strings.TrimSpace(s)
-	start, spaced, previous := 0, false, rune(0)
-	for i, c := range s {
-		if unicode.IsSpace(c) {
-			spaced = true
-			continue
-		}
-		if spaced && c != '-' && previous != '-' {
-			items = append(items, strings.TrimSpace(s[start:i]))
-			start = i
-		}
-		spaced, previous = false, c
-	}
-	if s != "" {
-		items = append(items, s[start:])
-	}
-	return items
-}
+// ParseRangesLenient is like [ParseRanges] but reads each item as
+// [ParseRangeLenient] does.
+func ParseRangesLenient(s string) ([]Range, error) { return lenient.ranges(s) }
 
 // A strictness is the most severe problem that a parser accepts.
+//
+// Each parser tries netip first, which is fast and reads nearly all input. The
+// scanner reads the rest, and explains a refusal.
 type strictness severity
 
 const (
@@ -79,22 +59,100 @@ const (
 	lenient = strictness(ambiguous)
 )
 
-// accept turns the scan of input into a parser's result.
-func (level strictness) accept(input string, r scanResult) (Range, error) {
-	if r.severity <= severity(level) {
-		return r.value, nil
-	}
-	err := &ParseError{Input: input, Reason: r.reason}
-	if r.value.IsValid() {
-		err.Suggestion = r.value.String()
-	}
-	return Range{}, err
+// isPlain reports whether a is neither mapped nor zoned.
+func isPlain(a netip.Addr) bool { return a.Is4() || !a.Is4In6() && a.Zone() == "" }
+
+// commonPrefix returns the result for s, if netip can read it and no parser of
+// this level objects to it.
+func (level strictness) commonPrefix(s string) (netip.Prefix, bool) {
+	p, err := netip.ParsePrefix(s)
+	masked := p.Masked()
+	return masked, err == nil && !p.Addr().Is4In6() && (level == lenient || p == masked)
 }
 
 func (level strictness) prefix(s string) (netip.Prefix, error) {
+	if p, ok := level.commonPrefix(s); ok {
+		return p, nil
+	}
 	r, err := level.accept(s, scanPrefix(s))
 	p, _ := r.Prefix()
 	return p, err
+}
+
+// readRange leaves r as it is on error.
+func (level strictness) readRange(r *Range, s string) error {
+	if strings.IndexByte(s, '/') >= 0 {
+		if p, ok := level.commonPrefix(s); ok {
+			r.setBounds(ipnum.PrefixBounds(p))
+			return nil
+		}
+	} else if from, to := plainEnds(s); isPlain(from) && isPlain(to) && r.setEnds(from, to) {
+		return nil
+	}
+	scanned, err := level.accept(s, scanRange(s))
+	if err == nil {
+		*r = scanned
+	}
+	return err
+}
+
+// plainEnds reads "from-to", or one address as both. What netip refuses is the zero Addr.
+func plainEnds(s string) (from, to netip.Addr) {
+	dash := strings.IndexByte(s, '-')
+	if dash < 0 {
+		from, _ = netip.ParseAddr(s)
+		return from, from
+	}
+	from, _ = netip.ParseAddr(strings.TrimSpace(s[:dash]))
+	to, _ = netip.ParseAddr(strings.TrimSpace(s[dash+1:]))
+	return from, to
+}
+
+func (level strictness) ranges(s string) ([]Range, error) {
+	ranges := make([]Range, 0, min(1+strings.Count(s, ","), len(s)/len("::1,")+1))
+	for line := range strings.SplitSeq(s, ";") {
+		for rest := range strings.SplitSeq(line, ",") {
+			for rest = strings.TrimSpace(rest); rest != ""; {
+				var item string
+				item, rest = cutItem(rest)
+				ranges = append(ranges, Range{})
+				if err := level.readRange(&ranges[len(ranges)-1], item); err != nil {
+					return nil, err
+				}
+			}
+		}
+	}
+	return ranges, nil
+}
+
+// cutItem cuts s, which is trimmed, at the first white space that is not next to
+// a hyphen. What stands for a hyphen counts, so that an error can suggest the whole range.
+func cutItem(s string) (item, rest string) {
+	const joiners = "-.–—"
+	for end := 0; ; end = len(s) - len(rest) {
+		space := indexSpace(s[end:])
+		if space < 0 {
+			return s, ""
+		}
+		item, rest = s[:end+space], strings.TrimLeftFunc(s[end+space:], unicode.IsSpace)
+		before, _ := utf8.DecodeLastRuneInString(item)
+		after, _ := utf8.DecodeRuneInString(rest)
+		if !strings.ContainsRune(joiners, before) && !strings.ContainsRune(joiners, after) {
+			return item, rest
+		}
+	}
+}
+
+// indexSpace is strings.IndexFunc(s, unicode.IsSpace), but quick on printable ASCII.
+func indexSpace(s string) int {
+	for i := range len(s) {
+		if s[i]-'!' > '~'-'!' {
+			if c, _ := utf8.DecodeRuneInString(s[i:]); unicode.IsSpace(c) {
+				return i
+			}
+		}
+	}
+	return -1
 }
 
 func (level strictness) dualStack(values []string) (DualStack, error) {
@@ -107,11 +165,11 @@ func (level strictness) dualStack(values []string) (DualStack, error) {
 			if strings.TrimSpace(item) == "" {
 				return DualStack{}, &ParseError{Input: value, Reason: "an item is empty; remove the extra comma"}
 			}
-			r, err := level.accept(item, scanPrefix(item))
+			p, err := level.prefix(item)
 			if err != nil {
 				return DualStack{}, err
 			}
-			b := r.span().Hull()
+			b := ipnum.BlockOf(p)
 			if pair.Has(b.Family) {
 				return DualStack{}, &ParseError{Input: strings.Join(values, ","), Reason: repeatedFamily(pair, b)}
 			}
@@ -119,4 +177,16 @@ func (level strictness) dualStack(values []string) (DualStack, error) {
 		}
 	}
 	return DualStack(pair), nil
+}
+
+// accept turns the scan of input into a parser's result.
+func (level strictness) accept(input string, r scanResult) (Range, error) {
+	if r.severity <= severity(level) {
+		return r.value, nil
+	}
+	err := &ParseError{Input: input, Reason: r.reason}
+	if r.value.IsValid() {
+		err.Suggestion = r.value.String()
+	}
+	return Range{}, err
 }

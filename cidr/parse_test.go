@@ -50,6 +50,7 @@ var sharedCases = []parseCase{
 	{"10.0.0.0/", "", "", "0 to 32", ""},
 	{"10.0.0.0/8/8", "", "", "0 to 32", ""},
 	{"10.0.0.0/99999999999999999999", "", "", "0 to 32", ""},
+	{"10..0.0/8", "", "", "not an IP address", ""},
 	{"10.0.0/8", "", "", "not an IP address", ""},
 	{"10.0.0.256/32", "", "", "not an IP address", ""},
 	{"0x0a.0.0.0/8", "", "", "not an IP address", ""},
@@ -86,6 +87,8 @@ func TestParsePrefix(t *testing.T) {
 	checkParsers(t, append([]parseCase{
 		{"192.0.2.7", "", "", "length is missing", "192.0.2.7/32"},
 		{"10.0.0.0-10.0.0.255", "", "", "this is a range", "10.0.0.0/24"},
+		{"10.0.0.0..10.0.0.255", "", "", "hyphen", "10.0.0.0/24"},
+		{"10.0.0.1..10.0.0.255", "", "", "hyphen", ""},
 		{"10.0.0.1-10.0.0.255", "", "", "this is a range", ""},
 	}, sharedCases...), cidr.ParsePrefix, cidr.ParsePrefixLenient)
 }
@@ -101,6 +104,13 @@ func TestParseRange(t *testing.T) {
 		{"fe80::1%eth0", "", "", "zone", "fe80::1/128"},
 		{"192.0.2.20-192.0.2.10", "", "", "above the last", "192.0.2.10-192.0.2.20"},
 		{"192.0.2.10-20", "", "", "in full", "192.0.2.10-192.0.2.20"},
+		{"192.0.2.10..192.0.2.20", "", "", "hyphen", "192.0.2.10-192.0.2.20"},
+		{"192.0.2.10 ... 192.0.2.20", "", "", "hyphen", "192.0.2.10-192.0.2.20"},
+		{"2001:db8::1..2001:db8::9", "", "", "hyphen", "2001:db8::1-2001:db8::9"},
+		{"192.0.2.10\u2013192.0.2.20", "", "", "hyphen", "192.0.2.10-192.0.2.20"},
+		{"192.0.2.10..20", "", "", "in full", "192.0.2.10-192.0.2.20"},
+		{"192.0.2.20..192.0.2.10", "", "", "above the last", "192.0.2.10-192.0.2.20"},
+		{"fe80::1-fe80::2%eth0", "", "", "zone", "fe80::1-fe80::2"},
 		{"192.0.2.1-2001:db8::1", "", "", "two families", ""},
 		{"192.0.2.1-", "", "", "not an IP address", ""},
 		{"192.0.2.1-192.0.2.2-192.0.2.3", "", "", "not an IP address", ""},
@@ -143,6 +153,33 @@ func TestParseRanges(t *testing.T) {
 	got, err := cidr.ParseRanges("10.0.0.0/8 10.33.0.0/14")
 	assert.Nil(t, got)
 	require.EqualError(t, err, `cidr: "10.33.0.0/14": the address has bits set beyond the prefix length; did you mean 10.32.0.0/14?`)
+}
+
+func TestParseRangesSuggestsAWholeRange(t *testing.T) {
+	for _, joint := range []string{"..", " .. ", ".. ", " \u2013 "} {
+		_, err := cidr.ParseRanges("::1 10.0.0.5" + joint + "10.0.0.9 ::2")
+		require.ErrorContains(t, err, "did you mean 10.0.0.5-10.0.0.9?", joint)
+	}
+}
+
+func TestParseRangesLenient(t *testing.T) {
+	got, err := cidr.ParseRangesLenient("10.33.0.0/14, 010.0.0.5 - 10.0.0.9 ::ffff:192.0.2.7")
+	require.NoError(t, err)
+	assert.Equal(t, ranges(t, "10.32.0.0/14 10.0.0.5-10.0.0.9 192.0.2.7"), got)
+	_, err = cidr.ParseRangesLenient("10.0.0.0/8 fe80::1%eth0")
+	require.ErrorIs(t, err, cidr.ErrInvalid)
+}
+
+func TestUsualTextIsParsedWithoutAllocating(t *testing.T) {
+	for _, s := range []string{"10.244.17.0/24", "fd00:10:244:11::/64"} {
+		assert.Zero(t, testing.AllocsPerRun(10, func() {
+			_, _ = cidr.ParsePrefix(s)
+			_, _ = cidr.ParsePrefixLenient(s)
+			_, _ = cidr.ParseRange(s)
+			_, _ = cidr.ParseRange("10.0.0.5 - 10.0.0.9")
+			_, _ = cidr.ParseDualStack(s)
+		}), s)
+	}
 }
 
 func TestParseErrorEscapesItsInput(t *testing.T) {

@@ -2,9 +2,11 @@ package cidr_test
 
 import (
 	"cmp"
-	"encoding/json"
+	"fmt"
 	"math/big"
+	"net"
 	"net/netip"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -51,7 +53,17 @@ func TestRangeAgainstNetipx(t *testing.T) {
 		require.Equal(t, x.Overlaps(y), ok)
 		require.ElementsMatch(t, want.Prefixes(), shared.Prefixes())
 
+		require.Equal(t, x.Prefixes(), r.Prefixes())
 		require.Equal(t, r, cidr.MustParseRange(r.String()))
+		require.Equal(t, r == o, r.Equal(o))
+
+		for _, a := range []netip.Addr{a, x.From(), x.From().Prev(), x.To(), x.To().Next(), y.To()} {
+			wantOffset := new(big.Int).Sub(number(a), number(x.From()))
+			offset, ok := r.Offset(a)
+			require.Equal(t, x.Contains(a), r.Contains(a), a)
+			require.Equal(t, x.Contains(a) && wantOffset.IsUint64(), ok, a)
+			require.True(t, !ok || offset == wantOffset.Uint64(), a)
+		}
 	})
 }
 
@@ -98,6 +110,7 @@ func TestMappedAddressWithALengthOfNeitherFamilyIsInvalid(t *testing.T) {
 		assert.Zero(t, cidr.RangeOfPrefix(p))
 		_, err := cidr.NewDualStack(p)
 		require.ErrorIs(t, err, cidr.ErrInvalid)
+		require.ErrorContains(t, err, p.String()+", which is neither IPv4 nor IPv6")
 		_, err = cidr.Host(p, 0)
 		require.ErrorIs(t, err, cidr.ErrInvalid)
 		_, err = cidr.Subnet(p, 128, 0)
@@ -136,7 +149,8 @@ func TestZeroRange(t *testing.T) {
 	} {
 		assert.Equal(t, zero, r)
 	}
-	assert.False(t, zero.IsValid())
+	assert.False(t, zero.IsValid() || all.IsZero())
+	assert.True(t, zero.IsZero())
 	assert.Zero(t, zero.Family())
 	assert.Zero(t, zero.From())
 	assert.Zero(t, zero.To())
@@ -170,7 +184,8 @@ func TestDualStack(t *testing.T) {
 			require.Equal(t, i < len(given), ok)
 			require.Equal(t, ok, got == p)
 		}
-		require.Equal(t, d, cidr.MustParseDualStack(d.String()))
+		require.True(t, d.Equal(cidr.MustParseDualStack(d.String())))
+		require.False(t, d.Equal(cidr.DualStack{}))
 		require.Equal(t, d, cidr.MustParseDualStack(d.Strings()...))
 	})
 
@@ -193,29 +208,56 @@ func TestDualStack(t *testing.T) {
 	require.ErrorContains(t, err, "10.0.0.0/8 and 11.0.0.0/8 are both IPv4")
 }
 
-func TestText(t *testing.T) {
-	type values struct {
-		Range  cidr.Range
-		Pair   cidr.DualStack
-		Family cidr.Family
-	}
-	full := values{cidr.MustParseRange("10.0.0.1-10.0.0.9"), cidr.MustParseDualStack("fd00::/8,10.0.0.0/8"), cidr.IPv6}
-	for text, value := range map[string]values{
-		`{"Range":"10.0.0.1-10.0.0.9","Pair":"fd00::/8,10.0.0.0/8","Family":"IPv6"}`: full,
-		`{"Range":"","Pair":"","Family":"IPv4"}`:                                     {Family: cidr.IPv4},
-		`{"Range":"","Pair":"","Family":""}`:                                         {},
+func TestAddrs(t *testing.T) {
+	for r, want := range map[cidr.Range]string{
+		{}: "[]",
+		cidr.MustParseRange("10.0.0.255-10.0.1.1"): "[10.0.0.255 10.0.1.0 10.0.1.1]",
+		cidr.MustParseRange("255.255.255.254/31"):  "[255.255.255.254 255.255.255.255]",
+		cidr.MustParseRange("::"):                  "[::]",
 	} {
-		data, err := json.Marshal(value)
-		require.NoError(t, err)
-		assert.Equal(t, text, string(data))
-		back := full
-		require.NoError(t, json.Unmarshal(data, &back))
-		assert.Equal(t, value, back)
+		addrs := r.Addrs()
+		for range 2 {
+			assert.Equal(t, want, fmt.Sprint(slices.Collect(addrs)))
+		}
 	}
-	for _, text := range []string{`{"Range":"10.0.0.1/8"}`, `{"Pair":"10.0.0.1/8"}`, `{"Family":"IPv5"}`} {
-		kept := full
-		require.ErrorIs(t, json.Unmarshal([]byte(text), &kept), cidr.ErrInvalid)
-		assert.Equal(t, full, kept)
+	for a := range cidr.MustParseRange("::/0").Addrs() {
+		if a == addr("::2") {
+			break
+		}
+	}
+}
+
+func TestPrefixOfAddr(t *testing.T) {
+	assert.Equal(t, prefix("192.0.2.7/32"), cidr.PrefixOfAddr(addr("::ffff:192.0.2.7")))
+	assert.Equal(t, prefix("fe80::1/128"), cidr.PrefixOfAddr(addr("fe80::1%eth0")))
+	assert.Zero(t, cidr.PrefixOfAddr(netip.Addr{}))
+}
+
+func TestPrefixOfIPNet(t *testing.T) {
+	long, v6 := net.ParseIP("10.1.2.3"), net.ParseIP("fd00::1")
+	for _, ip := range []net.IP{long, long.To4()} {
+		for _, mask := range []net.IPMask{net.CIDRMask(16, 32), net.CIDRMask(112, 128)} {
+			got, err := cidr.PrefixOfIPNet(&net.IPNet{IP: ip, Mask: mask})
+			require.NoError(t, err)
+			assert.Equal(t, prefix("10.1.0.0/16"), got)
+		}
+	}
+	for _, s := range []string{"0.0.0.0/0", "::/0", "fd00::/64", "fd00::1/128"} {
+		got, err := cidr.PrefixOfIPNet(netipx.PrefixIPNet(prefix(s)))
+		require.NoError(t, err)
+		assert.Equal(t, prefix(s), got)
+	}
+	for _, bad := range []*net.IPNet{
+		nil,
+		{},
+		{IP: long},
+		{IP: long[:5], Mask: net.CIDRMask(16, 32)},
+		{IP: long, Mask: net.IPv4Mask(255, 0, 255, 0)},
+		{IP: long, Mask: net.CIDRMask(24, 128)}, // to package net, this contains all of IPv4
+		{IP: v6, Mask: net.CIDRMask(16, 32)},
+	} {
+		_, err := cidr.PrefixOfIPNet(bad)
+		require.ErrorIs(t, err, cidr.ErrInvalid, "%#v", bad)
 	}
 }
 

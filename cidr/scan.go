@@ -24,6 +24,8 @@ const (
 	malformed
 )
 
+const notAnAddress = "not an IP address; write one like 192.0.2.0 or 2001:db8::"
+
 // report records a problem, unless one as severe is already known.
 func (r *scanResult) report(s severity, reason string) {
 	if s > r.severity {
@@ -33,9 +35,14 @@ func (r *scanResult) report(s severity, reason string) {
 
 func scanRange(s string) scanResult {
 	var r scanResult
-	switch from, to, dashed := strings.Cut(s, "-"); {
-	case dashed && !strings.ContainsAny(from, "%/"): // after those, a dash is part of a zone or length
+	switch from, to, separator := cutEnds(s); {
+	case separator == "-":
 		r.scanEnds(strings.TrimSpace(from), strings.TrimSpace(to))
+	case separator != "":
+		if r.scanEnds(strings.TrimSpace(from), strings.TrimSpace(to)); !r.value.IsValid() {
+			return scanResult{severity: malformed, reason: notAnAddress} // such as 10..0.0/8
+		}
+		r.report(malformed, "the first and last address must be joined by a hyphen")
 	case strings.Contains(s, "/"):
 		r.scanCIDR(strings.TrimSpace(s))
 	default:
@@ -45,12 +52,23 @@ func scanRange(s string) scanResult {
 	return r
 }
 
+// cutEnds cuts s at a hyphen, or at what people and editors write for one.
+func cutEnds(s string) (from, to, separator string) {
+	for _, separator := range [...]string{"-", "...", "..", "–", "—"} {
+		// After a % or a /, it is part of a zone or a length.
+		if from, to, found := strings.Cut(s, separator); found && !strings.ContainsAny(from, "%/") {
+			return from, to, separator
+		}
+	}
+	return "", "", ""
+}
+
 func scanPrefix(s string) scanResult {
 	r := scanRange(s)
 	if strings.Contains(s, "/") || !r.value.IsValid() {
 		return r
 	}
-	if !strings.Contains(s, "-") {
+	if _, _, separator := cutEnds(s); separator == "" {
 		r.report(malformed, "the prefix length is missing")
 		return r
 	}
@@ -110,7 +128,7 @@ func (r *scanResult) addr(s string) netip.Addr {
 	a, err := netip.ParseAddr(s)
 	if err != nil {
 		if a, err = netip.ParseAddr(trimLeadingZeros(s)); err != nil {
-			r.report(malformed, "not an IP address; write one like 192.0.2.0 or 2001:db8::")
+			r.report(malformed, notAnAddress)
 			return netip.Addr{}
 		}
 		r.report(ambiguous, "leading zeros are decimal to Kubernetes but octal to other programs")

@@ -59,6 +59,91 @@ func Subnets(p netip.Prefix, bits int) (iter.Seq[netip.Prefix], error) {
 	}, nil
 }
 
+// SubnetIndex returns the n for which [Subnet] gives subnet. It fails with
+// [ErrInvalid] if a prefix is invalid, if subnet does not lie in p, or if n does
+// not fit in a uint64.
+func SubnetIndex(p, subnet netip.Prefix) (uint64, error) {
+	whole, err := validBlock(p)
+	if err != nil {
+		return 0, err
+	}
+	sub, err := validBlock(subnet)
+	if err != nil {
+		return 0, err
+	}
+	if sub.Family != whole.Family || !whole.Interval().Covers(sub.Interval()) {
+		return 0, invalidf("%v is not a subnet of %v; give the outer prefix first", sub.Prefix(), whole.Prefix())
+	}
+	n := sub.Base.Sub(whole.Base).Rsh(uint(sub.Order))
+	if n.Hi != 0 {
+		return 0, invalidf("the index of %v in %v needs more than 64 bits; count from a longer prefix", sub.Prefix(), whole.Prefix())
+	}
+	return n.Lo, nil
+}
+
+// Sequence returns one subnet of p for each length in bits. Each is the first
+// that follows the one before it, so appending a length moves nothing, and the
+// gaps that alignment leaves stay unused; [Fit] fills those.
+//
+// The subnets are those of Terraform's cidrsubnets, which takes the bits to add
+// to the length of p: its cidrsubnets("10.1.0.0/16", 4, 8) is Sequence(p, 20, 24).
+//
+// It fails with [ErrNoRoom] if they run past the end of p, and with [ErrInvalid]
+// in the same cases as [Subnet].
+func Sequence(p netip.Prefix, bits ...int) ([]netip.Prefix, error) {
+	whole, err := validBlock(p)
+	if err != nil {
+		return nil, err
+	}
+	subnets := make([]netip.Prefix, len(bits))
+	var sub ipnum.Block
+	for i, length := range bits {
+		order, err := subnetOrder(whole, length)
+		if err != nil {
+			return nil, err
+		}
+		base := whole.Base
+		if i > 0 {
+			used := sub.Last().Last(uint(order))
+			if used == whole.Last() {
+				return nil, noRoomf("%v has no /%d after %v, with %d of %d subnets placed; put the largest first, or ask for less",
+					whole.Prefix(), length, sub.Prefix(), i, len(bits))
+			}
+			base = used.Next()
+		}
+		sub = ipnum.Block{Base: base, Order: order, Family: whole.Family}
+		subnets[i] = sub.Prefix()
+	}
+	return subnets, nil
+}
+
+// BitsFor returns the length of the smallest prefix of family f that has at
+// least that many addresses. Count those that the network keeps for itself: 252
+// hosts on AWS need 257, which is a /23. It fails with [ErrNoRoom] if the family
+// has fewer, and with [ErrInvalid] if f is not a family.
+func BitsFor(f Family, addresses uint64) (int, error) {
+	if f.BitLen() == 0 {
+		return 0, invalidf("%v is not a family; use IPv4 or IPv6", f)
+	}
+	length := f.BitLen() - int(ipnum.From64(max(addresses, 1)-1).Len())
+	if length < 0 {
+		return 0, noRoomf("%v does not have %d addresses; ask for fewer, or use IPv6", f, addresses)
+	}
+	return length, nil
+}
+
+// Usable returns p without its first head and last tail addresses: 1 and 1 on
+// a usual IPv4 network, and 4 and 1 on AWS. It returns the zero Range if nothing
+// is left, if p is invalid or if a count is negative.
+func Usable(p netip.Prefix, head, tail int) (r Range) {
+	b := ipnum.BlockOf(p)
+	first, last := ipnum.From64(uint64(head)), ipnum.From64(uint64(tail))
+	if b.IsValid() && head >= 0 && tail >= 0 && first.Add(last).Len() <= uint(b.Order) {
+		r.setBounds(ipnum.Interval{From: b.Base.Add(first), To: b.Last().Sub(last)}, b.Family)
+	}
+	return r
+}
+
 // Supernet returns the smallest prefix that covers all the ranges. It fails
 // with [ErrInvalid] unless there is at least one, and all are valid and of one
 // family.
@@ -66,15 +151,20 @@ func Supernet(ranges ...Range) (netip.Prefix, error) {
 	if _, err := soleFamily(ranges); err != nil {
 		return netip.Prefix{}, err
 	}
-	merged := Merge(ranges...)
-	first, last := merged[0].span(), merged[len(merged)-1].span()
-	return ipnum.NewSpan(first.Family(), first.From(), last.To()).Hull().Prefix(), nil
+	first, f := ranges[0].bounds()
+	var differs ipnum.Uint128
+	for i := range ranges {
+		b, _ := ranges[i].bounds()
+		differs = differs.Or(b.From.Xor(first.From)).Or(b.To.Xor(first.From))
+	}
+	order := differs.Len()
+	return ipnum.Block{Base: first.From.Floor(order), Order: uint8(order), Family: f}.Prefix(), nil
 }
 
 func validBlock(p netip.Prefix) (ipnum.Block, error) {
 	b := ipnum.BlockOf(p)
 	if !b.IsValid() {
-		return b, invalidf("the prefix is not valid; give one such as 192.0.2.0/24")
+		return b, invalidf("the prefix %s", ipnum.WhyInvalid(p))
 	}
 	return b, nil
 }
@@ -83,12 +173,17 @@ func firstSubnet(p netip.Prefix, bits int) (whole, first ipnum.Block, err error)
 	if whole, err = validBlock(p); err != nil {
 		return whole, first, err
 	}
+	first = whole
+	first.Order, err = subnetOrder(whole, bits)
+	return whole, first, err
+}
+
+func subnetOrder(whole ipnum.Block, bits int) (uint8, error) {
 	width := int(whole.Family.Width())
 	if bits < whole.Bits() || bits > width {
-		return whole, first, invalidf("a /%d is not a subnet of %v; give a length from %d to %d",
-			bits, whole.Prefix(), whole.Bits(), width)
+		return 0, invalidf("a /%d is not a subnet of %v; give a length from %d to %d", bits, whole.Prefix(), whole.Bits(), width)
 	}
-	return whole, ipnum.Block{Base: whole.Base, Order: uint8(width - bits), Family: whole.Family}, nil
+	return uint8(width - bits), nil
 }
 
 // soleFamily returns the one family of ranges, which must all be valid.
@@ -96,13 +191,14 @@ func soleFamily(ranges []Range) (Family, error) {
 	if len(ranges) == 0 {
 		return 0, invalidf("there are no ranges; give at least one")
 	}
-	for i, r := range ranges {
-		if !r.IsValid() {
+	_, sole := ranges[0].bounds()
+	for i := range ranges {
+		switch _, f := ranges[i].bounds(); {
+		case f == 0:
 			return 0, invalidf("range %d of %d is not valid; leave it out", i+1, len(ranges))
-		}
-		if r.Family() != ranges[0].Family() {
-			return 0, invalidf("%v and %v are of different families; pass one family at a time", ranges[0], r)
+		case f != sole:
+			return 0, invalidf("%v and %v are of different families; pass one family at a time", ranges[0], ranges[i])
 		}
 	}
-	return ranges[0].Family(), nil
+	return Family(sole), nil
 }

@@ -76,6 +76,11 @@ func TestHostAndSubnetAgainstBigInt(t *testing.T) {
 		sub, err := cidr.Subnet(p, bits, index)
 		check(want, sub.Addr(), err)
 		require.Equal(t, err == nil, sub.Bits() == bits)
+		if err == nil && !sub.Addr().Is4In6() {
+			back, err := cidr.SubnetIndex(p, sub)
+			require.NoError(t, err)
+			require.Equal(t, index, back)
+		}
 
 		subnets, err := cidr.Subnets(p, bits)
 		require.NoError(t, err)
@@ -107,6 +112,116 @@ func TestSubnetEdges(t *testing.T) {
 	}
 	_, err = cidr.Subnets(netip.Prefix{}, 0)
 	require.ErrorIs(t, err, cidr.ErrInvalid)
+}
+
+func TestSubnetIndexRefusals(t *testing.T) {
+	for _, c := range [][2]netip.Prefix{
+		{{}, prefix("10.0.0.0/24")},
+		{prefix("10.0.0.0/16"), {}},
+		{prefix("10.0.0.0/16"), prefix("10.1.0.0/24")},
+		{prefix("10.0.0.0/16"), prefix("10.0.0.0/8")},
+		{prefix("::/0"), prefix("10.0.0.0/8")},
+		{prefix("fd00::/63"), prefix("fd00:0:0:1::/128")},
+	} {
+		_, err := cidr.SubnetIndex(c[0], c[1])
+		require.ErrorIs(t, err, cidr.ErrInvalid, c)
+	}
+}
+
+// The values are those in the manual and the tests of Terraform's cidrsubnets.
+func TestSequenceAgreesWithTerraform(t *testing.T) {
+	for _, c := range []struct {
+		prefix  string
+		newBits []int
+		want    string
+		err     error
+	}{
+		{"10.1.0.0/16", []int{4, 4, 8, 4}, "[10.1.0.0/20 10.1.16.0/20 10.1.32.0/24 10.1.48.0/20]", nil},
+		{
+			"fd00:fd12:3456:7890::/56", []int{16, 16, 16, 32},
+			"[fd00:fd12:3456:7800::/72 fd00:fd12:3456:7800:100::/72 fd00:fd12:3456:7800:200::/72 fd00:fd12:3456:7800:300::/88]", nil,
+		},
+		{"10.0.0.0/8", []int{8, 8, 8, 8}, "[10.0.0.0/16 10.1.0.0/16 10.2.0.0/16 10.3.0.0/16]", nil},
+		{
+			"10.0.0.0/21", []int{3, 3, 3, 4, 4, 4, 7, 7, 7},
+			"[10.0.0.0/24 10.0.1.0/24 10.0.2.0/24 10.0.3.0/25 10.0.3.128/25 10.0.4.0/25 10.0.4.128/28 10.0.4.144/28 10.0.4.160/28]", nil,
+		},
+		{"10.0.0.0/8", nil, "[]", nil},
+		{"10.0.0.0/30", []int{1, 3}, "[]", cidr.ErrInvalid},
+		{"10.0.0.0/8", []int{1, -1}, "[]", cidr.ErrInvalid},
+		{"10.0.0.0/8", []int{1, 1, 1}, "[]", cidr.ErrNoRoom},
+	} {
+		var bits []int
+		for _, n := range c.newBits {
+			bits = append(bits, prefix(c.prefix).Bits()+n)
+		}
+		got, err := cidr.Sequence(prefix(c.prefix), bits...)
+		require.ErrorIs(t, err, c.err)
+		assert.Equal(t, c.want, fmt.Sprint(got))
+	}
+	_, err := cidr.Sequence(netip.Prefix{})
+	require.ErrorIs(t, err, cidr.ErrInvalid)
+}
+
+func TestSequenceAgainstBigInt(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		f := iptest.Family().Draw(t, "family")
+		p := iptest.Prefix(f).Draw(t, "prefix")
+		bits := rapid.SliceOfN(rapid.IntRange(p.Bits(), f.BitLen()), 1, 5).Draw(t, "bits")
+		got, err := cidr.Sequence(p, bits...)
+		next := number(p.Addr())
+		for i, length := range bits {
+			size := new(big.Int).Lsh(big.NewInt(1), uint(f.BitLen()-length))
+			next.Add(next, new(big.Int).Mod(new(big.Int).Neg(next), size))
+			if next.Cmp(number(netipx.PrefixLastIP(p))) > 0 {
+				require.ErrorIs(t, err, cidr.ErrNoRoom)
+				return
+			}
+			if err == nil {
+				require.Equal(t, fmt.Sprint(next, length), fmt.Sprint(number(got[i].Addr()), got[i].Bits()))
+			}
+			next.Add(next, size)
+		}
+		require.NoError(t, err)
+	})
+}
+
+func TestBitsFor(t *testing.T) {
+	for addresses, want := range map[uint64]int{0: 32, 1: 32, 2: 31, 3: 30, 256: 24, 257: 23, 1 << 32: 0} {
+		got, err := cidr.BitsFor(cidr.IPv4, addresses)
+		require.NoError(t, err)
+		assert.Equal(t, want, got, addresses)
+	}
+	got, err := cidr.BitsFor(cidr.IPv6, math.MaxUint64)
+	require.NoError(t, err)
+	assert.Equal(t, 64, got)
+	_, err = cidr.BitsFor(cidr.IPv4, 1<<32+1)
+	require.ErrorIs(t, err, cidr.ErrNoRoom)
+	_, err = cidr.BitsFor(0, 1)
+	require.ErrorIs(t, err, cidr.ErrInvalid)
+}
+
+func TestUsable(t *testing.T) {
+	const none = "invalid Range"
+	for _, c := range []struct {
+		prefix     string
+		head, tail int
+		want       string
+	}{
+		{"10.0.1.9/24", 4, 1, "10.0.1.4-10.0.1.254"},
+		{"10.0.1.0/24", 0, 0, "10.0.1.0/24"},
+		{"10.0.1.0/30", 2, 1, "10.0.1.2/32"},
+		{"10.0.1.0/30", 2, 2, none},
+		{"255.255.255.252/30", 4, 1, none},
+		{"0.0.0.0/31", 0, 3, none},
+		{"10.0.1.0/24", -1, 1, none},
+		{"fd00::/8", 0, -1, none},
+		{"10.0.1.0/24", math.MaxInt, math.MaxInt, none},
+		{"::/0", 1, 1, "::1-ffff:ffff:ffff:ffff:ffff:ffff:ffff:fffe"},
+		{"::ffff:10.0.1.0/64", 0, 0, none},
+	} {
+		assert.Equal(t, c.want, cidr.Usable(prefix(c.prefix), c.head, c.tail).String(), c)
+	}
 }
 
 func ranges(t require.TestingT, s string) []cidr.Range {
@@ -154,66 +269,4 @@ func TestSubtractAddressByAddress(t *testing.T) {
 			require.True(t, rest[i-1].To().Less(rest[i].From()) && rest[i-1].To().Next() != rest[i].From(), "sorted, and apart")
 		}
 	})
-}
-
-func TestFitAgainstTryingEveryBlock(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		world := prefix(rapid.SampledFrom([]string{"0.0.0.0/24", "255.255.255.0/24", "ffff:ffff:ffff:ffff:ffff:ffff:ffff:ff00/120"}).Draw(t, "world"))
-		span := rapid.Custom(func(t *rapid.T) cidr.Range {
-			first := rapid.Int64Range(0, 255).Draw(t, "first")
-			from, _ := cidr.Host(world, first)
-			to, _ := cidr.Host(world, 255-rapid.Int64Range(0, 255-first).Draw(t, "short of the end"))
-			return cidr.RangeFrom(from, to)
-		})
-		within, avoid := rapid.SliceOfN(span, 1, 3).Draw(t, "within"), rapid.SliceOfN(span, 0, 1).Draw(t, "avoid")
-		bits := rapid.SliceOfN(rapid.IntRange(world.Bits()+2, world.Bits()+8), 0, 6).Draw(t, "bits")
-
-		want, allowed, taken := make([]netip.Prefix, len(bits)), setOf(t, within...), setOf(t, avoid...).Prefixes()
-		for length := range world.Bits() + 9 {
-			for i := range bits {
-				for a := world.Addr(); bits[i] == length && !want[i].IsValid() && world.Contains(a); a = a.Next() {
-					if p := netip.PrefixFrom(a, length).Masked(); allowed.ContainsPrefix(p) && !slices.ContainsFunc(taken, p.Overlaps) {
-						want[i], taken = p, append(taken, p)
-					}
-				}
-			}
-		}
-		got, err := cidr.Fit(within, avoid, bits...)
-		if slices.Contains(want, netip.Prefix{}) {
-			require.ErrorIs(t, err, cidr.ErrNoRoom)
-			return
-		}
-		require.NoError(t, err)
-		require.Equal(t, want, got)
-	})
-}
-
-func TestFitEdges(t *testing.T) {
-	got, err := cidr.Fit(ranges(t, "::/0"), nil, 64, 1)
-	require.NoError(t, err)
-	assert.Equal(t, "[0:0:0:1::/64 8000::/1]", fmt.Sprint(got), "clear of the mapped space")
-
-	got, err = cidr.Fit(ranges(t, "0.0.0.0/0"), ranges(t, "::/0"), 0)
-	require.NoError(t, err)
-	assert.Equal(t, "[0.0.0.0/0]", fmt.Sprint(got))
-
-	avoid := ranges(t, "10.0.0.0/24 10.0.1.0/24")
-	_, err = cidr.Fit(ranges(t, "10.0.0.0/8"), avoid[:1], 24)
-	require.NoError(t, err)
-	assert.Equal(t, ranges(t, "10.0.0.0/24 10.0.1.0/24"), avoid, "the caller's slice is left alone")
-
-	_, err = cidr.Fit(ranges(t, "10.0.0.0/8 ::/0"), nil, 24)
-	require.ErrorIs(t, err, cidr.ErrInvalid)
-	_, err = cidr.Fit(ranges(t, "10.0.0.0/8"), []cidr.Range{cidr.RangeFrom(addr("10.0.0.255"), addr("10.0.0.0"))}, 24)
-	require.ErrorIs(t, err, cidr.ErrInvalid)
-	_, err = cidr.Fit(ranges(t, "10.0.0.0/8"), nil, 33)
-	require.ErrorIs(t, err, cidr.ErrInvalid)
-}
-
-func TestFitNamesOnlyAFewRangesInItsError(t *testing.T) {
-	within, err := cidr.ParseRanges("10.0.0.0/24 10.0.2.0/24 10.0.4.0/24 10.0.6.0/24 10.0.8.0/24")
-	require.NoError(t, err)
-	_, err = cidr.Fit(within, nil, 23)
-	require.ErrorIs(t, err, cidr.ErrNoRoom)
-	assert.ErrorContains(t, err, "no /23 is free in 10.0.0.0/24, 10.0.2.0/24, 10.0.4.0/24 and 2 more,")
 }

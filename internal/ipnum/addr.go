@@ -44,19 +44,23 @@ func (f Family) Addr(n Uint128) netip.Addr {
 // FromAddr returns the number and family of a, reading an IPv4-mapped address
 // as IPv4 and ignoring a zone. The zero Addr has no family.
 func FromAddr(a netip.Addr) (Uint128, Family) {
-	return FromAddrVerbatim(a.Unmap())
+	if a.Is4() || a.Is4In6() {
+		b := a.As4()
+		return Uint128{Lo: uint64(binary.BigEndian.Uint32(b[:]))}, V4
+	}
+	if !a.IsValid() {
+		return Uint128{}, 0
+	}
+	b := a.AsSlice() // As16 returns a copy, which stalls the CPU
+	return Uint128{binary.BigEndian.Uint64(b), binary.BigEndian.Uint64(b[8:])}, V6
 }
 
 // FromAddrVerbatim is like FromAddr but leaves a mapped address in IPv6, as
 // arithmetic on IPv6 ranges that pass through the mapped space needs.
 func FromAddrVerbatim(a netip.Addr) (Uint128, Family) {
-	switch {
-	case a.Is4():
-		b := a.As4()
-		return Uint128{Lo: uint64(binary.BigEndian.Uint32(b[:]))}, V4
-	case a.IsValid():
-		b := a.As16()
-		return Uint128{binary.BigEndian.Uint64(b[:8]), binary.BigEndian.Uint64(b[8:])}, V6
+	n, f := FromAddr(a)
+	if a.Is4In6() {
+		return n.Or(Mapped().Base), V6
 	}
-	return Uint128{}, 0
+	return n, f
 }

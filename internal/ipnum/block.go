@@ -34,6 +34,14 @@ func BlockOf(p netip.Prefix) Block {
 	return Block{n.Floor(order), uint8(order), f}
 }
 
+// WhyInvalid ends a sentence about a prefix for which [BlockOf] gives the zero Block.
+func WhyInvalid(p netip.Prefix) string {
+	if p.IsValid() {
+		return "is " + p.String() + ", which is neither IPv4 nor IPv6; give a mapped address a length of at most 32 or at least 96"
+	}
+	return "is not valid; give one such as 192.0.2.0/24"
+}
+
 // IsValid reports whether b is a block.
 func (b Block) IsValid() bool { return b.Family != 0 }
 

@@ -10,10 +10,10 @@ import (
 // the functions here, which make no copy.
 
 // Bounds returns the interval and the family of s.
-func (s *Span) Bounds() (Interval, Family) { return s.interval, s.family }
+func (s *Span) Bounds() (Interval, Family) { return s.interval.V, s.family.V }
 
 // SetBounds sets s to b.In(f).
-func (s *Span) SetBounds(b Interval, f Family) { s.interval, s.family = b, f }
+func (s *Span) SetBounds(b Interval, f Family) { s.interval.V, s.family.V = b, f }
 
 // PrefixBounds returns the Bounds of BlockOf(p).Span().
 func PrefixBounds(p netip.Prefix) (Interval, Family) {

@@ -24,5 +24,22 @@ func (b Interval) Intersect(o Interval) Interval {
 	return b
 }
 
+// Compare orders intervals by first number, then the larger first.
+func (b Interval) Compare(o Interval) int {
+	if b.From != o.From {
+		return b.From.Compare(o.From)
+	}
+	return o.To.Compare(b.To)
+}
+
+// Block returns b as a block of family f, or the zero Block if it is not exactly one.
+func (b Interval) Block(f Family) Block {
+	host := b.From.Xor(b.To)
+	if f == 0 || !host.And(host.Next().Or(b.From)).IsZero() {
+		return Block{}
+	}
+	return Block{b.From, uint8(host.Len()), f}
+}
+
 // In returns b as a Span of family f.
-func (b Interval) In(f Family) Span { return Span{b, f} }
+func (b Interval) In(f Family) Span { return Span{interval{b}, family{f}} }

@@ -17,9 +17,15 @@ package ipnum
 //
 // The fields of a missing block are zero, so equal Pairs compare equal with ==.
 type Pair struct {
-	base6 Uint128
-	rest  uint64
+	base6
+	rest
 }
+
+// These are read-only fields: see the package's documentation.
+type (
+	base6 struct{ V Uint128 }
+	rest  struct{ V uint64 }
+)
 
 const (
 	order4Shift = 32 + 8*iota
@@ -31,28 +37,33 @@ const (
 // With returns p followed by b, a valid block of a family that p lacks.
 func (p Pair) With(b Block) Pair {
 	family := uint64(b.Family) << firstShift
-	if p.rest != 0 {
+	if p.rest.V != 0 {
 		family <<= secondShift - firstShift
 	}
 	if b.Family == V4 {
-		return Pair{p.base6, p.rest | family | uint64(b.Order)<<order4Shift | b.Base.Lo}
+		return Pair{p.base6, rest{p.rest.V | family | uint64(b.Order)<<order4Shift | b.Base.Lo}}
 	}
-	return Pair{b.Base, p.rest | family | uint64(b.Order)<<order6Shift}
+	return Pair{base6{b.Base}, rest{p.rest.V | family | uint64(b.Order)<<order6Shift}}
 }
 
 // IsZero reports whether p is empty.
-func (p Pair) IsZero() bool { return p.rest == 0 }
+func (p Pair) IsZero() bool { return p.rest.V == 0 }
 
 // Has reports whether p has a block of family f.
 func (p Pair) Has(f Family) bool {
-	return f != 0 && (f == Family(p.rest>>firstShift) || f == Family(p.rest>>secondShift))
+	return f != 0 && (f == Family(p.rest.V>>firstShift) || f == Family(p.rest.V>>secondShift))
 }
 
 // First returns the primary block, or the zero Block.
-func (p Pair) First() Block { return p.block(Family(p.rest >> firstShift)) }
+func (p Pair) First() Block { return p.block(Family(p.rest.V >> firstShift)) }
 
 // Second returns the block that is not primary, or the zero Block.
-func (p Pair) Second() Block { return p.block(Family(p.rest >> secondShift)) }
+func (p Pair) Second() Block {
+	if f := Family(p.rest.V >> secondShift); f != 0 {
+		return p.block(f)
+	}
+	return Block{}
+}
 
 // Get returns the block of family f, or the zero Block.
 func (p Pair) Get(f Family) Block {
@@ -64,19 +75,17 @@ func (p Pair) Get(f Family) Block {
 
 // All yields the blocks of p in order.
 func (p Pair) All(yield func(Block) bool) {
-	for families := p.rest >> firstShift; families != 0; families >>= secondShift - firstShift {
+	for families := p.rest.V >> firstShift; families != 0; families >>= secondShift - firstShift {
 		if !yield(p.block(Family(families))) {
 			return
 		}
 	}
 }
 
+// block requires that p has family f, or that both are zero.
 func (p Pair) block(f Family) Block {
-	switch f {
-	case V4:
-		return Block{Uint128{Lo: uint64(uint32(p.rest))}, uint8(p.rest >> order4Shift), V4}
-	case V6:
-		return Block{p.base6, uint8(p.rest >> order6Shift), V6}
+	if f == V4 {
+		return Block{Uint128{Lo: uint64(uint32(p.rest.V))}, uint8(p.rest.V >> order4Shift), V4}
 	}
-	return Block{}
+	return Block{p.base6.V, uint8(p.rest.V >> order6Shift), f}
 }

@@ -4,9 +4,17 @@
 //
 // An IPv4 address is the low 32 bits of its number. The order of a block is
 // its count of host bits: a block of order n has 2^n addresses.
+//
+// # Read-only fields
+//
+// Kubernetes' Semantic.DeepEqual panics on an unexported field, and calls no
+// Equal method. So each field of [Span] and [Pair] is embedded, as an unexported
+// struct with one exported field, V. Reflection can read those. Other packages
+// cannot name them, since the selector V is ambiguous.
 package ipnum
 
 import (
+	"encoding/binary"
 	"math/big"
 	"math/bits"
 )
@@ -110,6 +118,11 @@ func (u Uint128) Last(order uint) Uint128 { return u.Or(Ones(order)) }
 
 // Big returns u as a new big.Int.
 func (u Uint128) Big() *big.Int {
-	n := new(big.Int).SetUint64(u.Hi)
-	return n.Lsh(n, 64).Or(n, new(big.Int).SetUint64(u.Lo))
+	if u.Hi == 0 {
+		return new(big.Int).SetUint64(u.Lo)
+	}
+	var b [16]byte
+	binary.BigEndian.PutUint64(b[:], u.Hi)
+	binary.BigEndian.PutUint64(b[8:], u.Lo)
+	return new(big.Int).SetBytes(b[:])
 }
