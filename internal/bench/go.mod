@@ -8,7 +8,10 @@ require (
 	github.com/yl2chen/cidranger v1.0.2
 	go4.org/netipx v0.0.0-20260823151212-3075585bcbeb
 	k8s.io/kubernetes v1.37.2
+	k8s.io/utils v0.0.0-20260626114624-be93311217bd
 )
+
+require github.com/apparentlymart/go-cidr v1.1.1
 
 require (
 	example.com/cidrplan v0.0.0

@@ -22,6 +22,7 @@ import (
 var suites = map[string]suite{
 	"growth":  growthSuite,
 	"assign":  assignSuite,
+	"cidr":    cidrSuite,
 	"ipam":    ipamSuite,
 	"overlap": overlapSuite,
 }
