@@ -156,14 +156,14 @@ func TestMesh(t *testing.T) {
 
 func TestGitHubAnnotations(t *testing.T) {
 	inFolder(t, map[string]string{
-		"a,b%.yaml": poolAt("50%0A\n::stop-commands::x", "10.42.0.0/28"), "k3s.yaml": cleanConfig, "##[error].yaml": brokenConfig,
+		"a,b%.yaml": poolAt("50%0A::stop-commands::x\n", "10.42.0.0/28"), "k3s.yaml": cleanConfig, "##[error].yaml": brokenConfig,
 	})
 	r := cidrplan("check --format github .", "")
 	assert.Equal(t, result{exitBadInput, r.stdout, ""}, r)
 	lines := strings.Split(r.stdout, "\n")
 	require.Len(t, lines, 5)
 	assert.Regexp(t, `^::error file=##\[error\].yaml,line=1,title=unreadable::not valid YAML`, lines[0])
-	assert.Regexp(t, `^::error file=a%2Cb%25.yaml,line=4,title=overlap-pod-loadbalancer::.*"50%250A\\n::stop.*%0Asee: k3s.yaml:1%0Afix: `, lines[1])
+	assert.Regexp(t, `^::error file=a%2Cb%25.yaml,line=4,title=overlap-pod-loadbalancer::.*"50%250A::stop.*\\n".*%0Asee: k3s.yaml:1%0Afix: `, lines[1])
 	assert.Regexp(t, `^::notice title=not checked%3A version::`, lines[2])
 
 	r = cidrplan("check --format github --cluster a:b=-", poolAt("a", "192.0.2.0/28"))

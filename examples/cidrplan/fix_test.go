@@ -17,6 +17,10 @@ func TestFix(t *testing.T) {
 		{"mode: IPVS\nclusterCIDR: 10.42.0.0/16\nipvs: {strictARP: true, excludeCIDRs: [192.0.2.8-192.0.2.11]}", `{"mode": "ipvs", "ipvs": {"excludeCIDRs": ["192.0.2.8/30"]}}`, exitOK, ""},
 		{"mode: iptables\nfeatureGates: {SupportIPVSProxyMode: true}", `{"featureGates": {"SupportIPVSProxyMode": null}}`, exitOK, ""},
 		{"mode: IPTables\nclusterCIDR: bogus", `{"mode": "iptables"}`, exitProblems, "not fixed: <stdin>:4: error:"},
+		{"mode: ipvs\nipvs: {excludeCIDRs: '192.0.2.1, 192.0.2.8/30', strictARP: 'true'}", `{"ipvs": {"excludeCIDRs": ["192.0.2.1/32", "192.0.2.8/30"], "strictARP": true}}`, exitOK, ""},
+		{"mode: [iptables]\nclusterCIDR: [10.42.0.0/16, 'fd00::/56']\nnodePortAddresses: ''", `{"mode": "iptables", "clusterCIDR": "10.42.0.0/16,fd00::/56", "nodePortAddresses": null}`, exitOK, ""},
+		{"mode: iptables\niptables: {masqueradeAll: 0, masqueradeBit: '14', syncPeriod: 30}", `{"iptables": {"masqueradeAll": false, "masqueradeBit": 14}}`, exitProblems, "iptables.syncPeriod"},
+		{"mode: ipvs\nnodePortAddresses: ['']\nipvs: {excludeCIDRs: [192.0.2.8/30, null]}", `{"nodePortAddresses": null, "ipvs": {"excludeCIDRs": ["192.0.2.8/30"]}}`, exitOK, ""},
 		{"mode: KernelSpace\nwinkernel: {networkName: a}", `{"mode": "kernelspace"}`, exitOK, "on windows"},
 	} {
 		r := cidrplan("fix --kubernetes-version 1.34 -", head+c.config)
@@ -25,6 +29,26 @@ func TestFix(t *testing.T) {
 		assert.Contains(t, r.stderr, c.note, c.config)
 	}
 	assert.Contains(t, cidrplan("fix -", head+"mode: userspace").stderr, "pass --kubernetes-version")
+}
+
+func TestFixNeverPatchesAFieldThatWasNotRead(t *testing.T) {
+	const vip = "{kind: Pod, spec: {containers: [{name: kube-vip, env: [{name: address, value: 192.0.2.200}, {name: lb_enable, value: 'true'}]}]}}\n---\nkind: KubeProxyConfiguration\n"
+	for config, field := range map[string]string{
+		"mode: ipvs\nipvs: {excludeCIDRs: ['${OTHER}/32', 10.9.0.0/24]}": "ipvs.excludeCIDRs",
+		"mode: ipvs\nipvs: {excludeCIDRs: [{a: b}]}":                     "ipvs.excludeCIDRs",
+		"mode: ipvs\nipvs: {excludeCIDRs: [10.9.0.0/24 and more]}":       "ipvs.excludeCIDRs",
+		"mode: ipvs\nipvs: {excludeCIDRs: {a: b}}":                       "ipvs.excludeCIDRs",
+		"mode: ipvs\nipvs: {{ section }}":                                "ipvs.excludeCIDRs",
+		"mode: ipvs\nipvs: [a]":                                          "ipvs.excludeCIDRs",
+		"mode: ${MODE}":                                                  "mode",
+	} {
+		version := map[string]string{"mode": "1.37", "ipvs.excludeCIDRs": "1.34"}[field]
+		r := cidrplan("fix - --kubernetes-version "+version, vip+config)
+		assert.Equal(t, exitProblems, r.code, config)
+		assert.JSONEq(t, "{}", r.stdout, config)
+		assert.Contains(t, r.stderr, "not patched: "+field, config)
+	}
+	assert.Equal(t, "unresolved-value", codesOf(t, "check -", vip+"mode: ipvs\nipvs: {excludeCIDRs: ['${OTHER}/32']}"), "the VIP may be in the list")
 }
 
 func TestFixUsesTheOtherFiles(t *testing.T) {

@@ -208,6 +208,6 @@ func TestASwallowedLineIsNeverPrinted(t *testing.T) {
 			r := cidrplan(line, text)
 			assert.NotContains(t, r.stdout+r.stderr, "hunter2", line)
 		}
-		assert.Contains(t, cidrplan("show --json -", text).stdout, "a token:...", text)
+		assert.Contains(t, cidrplan("show --json -", text).stdout, `..."`, text)
 	}
 }

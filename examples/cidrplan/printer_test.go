@@ -19,17 +19,17 @@ import (
 )
 
 func TestControlCharactersAreEscaped(t *testing.T) {
-	const name = "a\x1b[2J\r\nforged\u009b\u202e\U000e0001"
+	const name = "a\x1b[2J\bforged\u009b\u202e\U000e0001"
 	nodes := nodeList(name+"=10.0.0.0/24", name+"2=10.0.0.0/24", name+"3="+name, name+"4")
 	for _, line := range []string{"allocate --pool 10.0.0.0/24 -", "check -", "show -", "migrate --to 10.9.0.0/16 -"} {
 		for _, r := range []result{
 			cidrplan(line, nodes),
 			cidrplan(line+" --json", nodes),
-			runArgs(append(strings.Fields(line), name), nodes, false),
-			runArgs(append(strings.Fields(line), "--"+name), nodes, false),
+			runArgs(append(strings.Fields(line), name+"\r\n"), nodes, false),
+			runArgs(append(strings.Fields(line), "--"+name+"\r\n"), nodes, false),
 		} {
 			output := r.stdout + r.stderr
-			assert.Regexp(t, `\\r\\+nforged`, output, line)
+			assert.Regexp(t, `\\(b|u0008)forged`, output, line)
 			assert.False(t, strings.ContainsFunc(output, func(r rune) bool { return r != '\n' && !strconv.IsPrint(r) }), "%s: %q", line, output)
 		}
 	}

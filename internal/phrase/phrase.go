@@ -50,34 +50,6 @@ func Commas[T interface{ String() string }](values []T) string {
 	return strings.Join(parts, ",")
 }
 
-// maxQuoted is how many bytes of a value a message shows.
-const maxQuoted = 120
-
-// Quote quotes the start of a value from a config file. It stops at a second
-// line, or at what looks like a key: a stray quote may have swallowed the
-// fields that follow, and those can be secrets.
-func Quote(value string) string {
-	shown := value[:min(len(value), maxQuoted)]
-	if i := strings.Index(strings.TrimRight(shown, "\n"), "\n"); i >= 0 {
-		shown = shown[:i]
-	}
-	if i := strings.Index(shown, ": "); i >= 0 {
-		shown = shown[:i+1]
-	}
-	if shown != value {
-		shown += "..."
-	}
-	return strconv.Quote(shown)
-}
-
-// BeforeKey cuts value after the first thing in it that looks like a key, as [Quote] does.
-func BeforeKey(value string) string {
-	if before, _, found := strings.Cut(value, ": "); found {
-		return before + ":..."
-	}
-	return value
-}
-
 // Printable returns s, quoted if a terminal would not show it as it is.
 func Printable(s string) string {
 	if strings.ContainsFunc(s, func(r rune) bool { return r == '\uFFFD' || !strconv.IsPrint(r) }) {

@@ -30,13 +30,35 @@ func TestCommas(t *testing.T) {
 
 func TestQuote(t *testing.T) {
 	for value, want := range map[string]string{
-		"fd00::/8":               `"fd00::/8"`,
-		"ipvs\n":                 `"ipvs\n"`,
-		"ipvs\nsecret":           `"ipvs..."`,
-		"ipvs token: secret":     `"ipvs token:..."`,
-		strings.Repeat("x", 121): `"` + strings.Repeat("x", 120) + `..."`,
+		"fd00::/8":                                `"fd00::/8"`,
+		"ipvs\n":                                  `"ipvs\n"`,
+		"ipvs\nsecret":                            `"ipvs..."`,
+		"ipvs token: secret":                      `"ipvs..."`,
+		"10.0.0.0/8, fd00::/8 ":                   `"10.0.0.0/8, fd00::/8 "`,
+		"10.0.0.1 - 10.0.0.9":                     `"10.0.0.1 - 10.0.0.9"`,
+		"10.0.0.0/8 - key=secret":                 `"10.0.0.0/8..."`,
+		"10.0.0.0/8 1.2.3secret":                  `"10.0.0.0/8..."`,
+		"--password=secret":                       `"--password..."`,
+		"A=true,B=false":                          `"A=true,B=false"`,
+		"https://me:s/e@cret@${HOST}:6443/secret": `"https://...@${HOST}:6443..."`,
+		"me:secret@host?secret":                   `"...@host..."`,
+		"{{ .Net }}/16":                           `"{{ .Net }}/16"`,
+		"{{ vault('secret') }}":                   `"{{..."`,
+		"${NET:-secret}":                          `"${NET:-..."`,
+		"${NET:=secret}":                          `"${NET:..."`,
+		"@CIDR@":                                  `"@CIDR@"`,
+		strings.Repeat("x", 121):                  `"` + strings.Repeat("x", 120) + `..."`,
 	} {
 		assert.Equal(t, want, phrase.Quote(value))
+	}
+}
+
+func TestIsAttempt(t *testing.T) {
+	for _, text := range []string{"10.0/8", "“10.0.0.1”", "[fd00::1]", "::", "fd00:/8", "/24", ""} {
+		assert.True(t, phrase.IsAttempt(text), text)
+	}
+	for _, text := range []string{"hunter2", "123456", "cafe:babe1", "--key"} {
+		assert.False(t, phrase.IsAttempt(text), text)
 	}
 }
 

@@ -52,6 +52,8 @@ type Cluster struct {
 	// ProxyVersion is kube-proxy's version on Linux nodes. If it is zero, Proxy is
 	// checked against Version, and version skew is not checked.
 	ProxyVersion proxymode.Version `json:"proxyVersion,omitzero"`
+	// ProxyFields lists what is written otherwise than Proxy and Windows.Proxy show.
+	ProxyFields []ProxyField `json:"proxyFields,omitempty"`
 	// ProxyDisabled says that kube-proxy does not run, as when the CNI replaces
 	// it. Nothing then serves a Service's address until the CNI is up.
 	ProxyDisabled bool `json:"proxyDisabled,omitempty"`

@@ -190,6 +190,9 @@ func (k *checker) checkProxyOnNodes(p proxy, env proxymode.Environment) map[prox
 }
 
 func (k *checker) reportProblem(p proxy, problem proxymode.Problem, nodes nodeGroup) {
+	if k.isUnread(p, problem.Field) { // The reader has reported that.
+		return
+	}
 	f := Finding{Code: problem.Code, Severity: errorIf(problem.Fatal), Message: problem.Message, Fix: problem.Fix}
 	at := k.source(strings.TrimSuffix(p.path+"."+problem.Field, "."))
 	switch problem.Code {

@@ -52,7 +52,7 @@ func TestKubeVIP(t *testing.T) {
 		{"values", "config: {address: 192.0.2.9}\nenv: {vip_arp: 'true'}", "vip=192.0.2.9/32", "layer2:true", ""},
 		{"the chart balances the control plane by default", "config: {address: 192.0.2.9}\nenv: {cp_enable: 'true'}", "vip=192.0.2.9/32,ipvs", "layer2:true", ""},
 		{"an empty variable leaves the flag", pod("image: g/kube-vip, args: [--address=192.0.2.9], env: [{name: address, value: ''}]"), "vip=192.0.2.9/32", "", ""},
-		{"the value picks the syntax", pools("any", "cidr-a: 192.0.2.10-192.0.2.20, range-b: '192.0.2.32/28,192.0.2.64/28', cidr-dhcp: 0.0.0.0/32, allow-share-a: true"),
+		{"the value picks the syntax", pools("any", "cidr-a: 192.0.2.10-192.0.2.20, range-b: '192.0.2.32/28,192.0.2.64/28', cidr-dhcp: 0.0.0.0/32, allow-share-a: 'true'"),
 			"loadbalancer=192.0.2.10-192.0.2.20 loadbalancer=192.0.2.32/28 loadbalancer=192.0.2.64/28", "", ""},
 		{"spaces", pools("kubevip", "range-a: 192.0.2.10 - 192.0.2.20"), "loadbalancer=192.0.2.10-192.0.2.20", "", "refused-value"},
 		{"mixed forms", pools("kubevip", "cidr-a: '192.0.2.10-192.0.2.20,192.0.2.32/28'"), "loadbalancer=192.0.2.10-192.0.2.20 loadbalancer=192.0.2.32/28", "", "refused-value"},
@@ -120,7 +120,7 @@ func TestCilium(t *testing.T) {
 			object("cilium.io/v2alpha1", "CiliumPodIPPool", "b", "spec: {ipv6: {cidrs: ['fd00::/80'], maskSize: 96}}"), "pod=fd00::/80x96,on demand " + pool + "x27,on demand", "", ""},
 		{"load-balancer pool", object("cilium.io/v2", "CiliumLoadBalancerIPPool", "a", "spec: {cidrs: [{cidr: 192.0.2.64/28}], "+
 			"blocks: [{start: 192.0.2.10, stop: 192.0.2.20}, {start: 192.0.2.30}, {cidr: 192.0.2.32/28, start: 192.0.2.1}, 192.0.2.48/28]}"),
-			"loadbalancer=192.0.2.10-192.0.2.20 loadbalancer=192.0.2.30/32 loadbalancer=192.0.2.32/28 loadbalancer=192.0.2.48/28 loadbalancer=192.0.2.64/28", "", ""},
+			"loadbalancer=192.0.2.10-192.0.2.20 loadbalancer=192.0.2.30/32 loadbalancer=192.0.2.32/28 loadbalancer=192.0.2.48/28 loadbalancer=192.0.2.64/28", "", "refused-value"},
 	})
 }
 

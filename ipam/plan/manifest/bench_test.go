@@ -78,10 +78,10 @@ func TestLongDumpsKeepEveryNodeAndLine(t *testing.T) {
 }
 
 // BenchmarkReadNodes reports as live-MB the most memory, beyond the input, that a
-// garbage collection found in use. The largest input is 1 GB.
+// garbage collection found in use. The largest input is 250 MB.
 func BenchmarkReadNodes(b *testing.B) {
 	for _, format := range []string{"yaml", "json"} {
-		for _, nodes := range []int{5_000, 49_000} { // As JSON, 50,000 are over MaxFileSize.
+		for _, nodes := range []int{5_000, 12_000} { // As JSON, 13,000 are over MaxFileSize.
 			b.Run(fmt.Sprintf("%s/%d", format, nodes), func(b *testing.B) {
 				file := manifest.File{Name: "nodes", Data: nodeDump(format, nodes)}
 				read := func() {

@@ -38,7 +38,7 @@ func TestKubeadm(t *testing.T) {
 		{"join", "apiVersion: kubeadm.k8s.io/v1beta4\nkind: JoinConfiguration\ncontrolPlane: {localAPIEndpoint: {advertiseAddress: 192.0.2.6}}",
 			"node=192.0.2.6/32,advertised", "", ""},
 		{"the shape of other flags is not ours", kubeadm(pods + ", apiServer: {extraArgs: {v: 2}}"), "pod=10.32.0.0/16 " + defaultServices, "", ""},
-		{"kubelet", "kind: KubeletConfiguration\nclusterDNS: [10.96.0.10, 10.96.0.10]\nmaxPods: [250]", "", "podsPerNode:250,dns:[10.96.0.10]", ""},
+		{"kubelet", "kind: KubeletConfiguration\nclusterDNS: [10.96.0.10, 10.96.0.10]\nmaxPods: [250]", "", "podsPerNode:250,dns:[10.96.0.10]", "refused-value"},
 		{"kinds left out in ConfigMaps", configMap("kubeadm-config", "ClusterConfiguration", pods) + configMap("kubelet-config-1.23", "kubelet", "maxPods: 64") +
 			configMap("kube-proxy", "config.conf", "mode: ipvs"), "pod=10.32.0.0/16 " + defaultServices, "podsPerNode:64,proxy:{mode:ipvs}", ""},
 		{"a broken ConfigMap", configMap("kubeadm-config", "ClusterConfiguration", "a: [b"), "", "", "invalid-value"},

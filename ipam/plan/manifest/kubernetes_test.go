@@ -79,9 +79,9 @@ func TestKubeProxy(t *testing.T) {
 	overlay := configMap("flannel", "cni-conf.json", `{"name": "flannel.4096", "type": "flannel", "delegate": {"type": "win-overlay"}}`)
 	checkReadings(t, []reading{
 		{"all fields", proxyConfig("mode: ipvs, clusterCIDR: '10.32.0.0/16,bogus', detectLocalMode: BridgeInterface, nodePortAddresses: [primary], featureGates: {A: true, B: false}, " +
-			"ipvs: {strictARP: yes, excludeCIDRs: [a-b]}, detectLocal: {bridgeInterface: br0, interfaceNamePrefix: veth}"), "pod=10.32.0.0/16",
+			"ipvs: {strictARP: yes, excludeCIDRs: [1.1-2]}, detectLocal: {bridgeInterface: br0, interfaceNamePrefix: veth}"), "pod=10.32.0.0/16",
 			"proxy:{mode:ipvs,clusterCIDR:10.32.0.0/16,bogus,detectLocalMode:BridgeInterface,nodePortAddresses:[primary],featureGates:{A:true,B:false}," +
-				"ipvs:{excludeCIDRs:[a-b],strictARP:true},detectLocal:{bridgeInterface:br0,interfaceNamePrefix:veth}}", ""},
+				"ipvs:{excludeCIDRs:[1.1-2],strictARP:true},detectLocal:{bridgeInterface:br0,interfaceNamePrefix:veth}}", ""},
 		{"nothing set", proxyConfig("mode: '', nodePortAddresses: null"), "", "proxy:{}", ""},
 		{"by its inner kind", configMap("any", "any", "kind: KubeProxyConfiguration\nmode: nftables"), "", "proxy:{mode:nftables}", ""},
 		{"a config file silences flags", daemonSet("kube-proxy", "", image+", command: [kube-proxy, --config=/c, --proxy-mode=ipvs]"), "", "proxyVersion:1.31", ""},

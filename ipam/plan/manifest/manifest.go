@@ -7,10 +7,11 @@ import (
 	"slices"
 
 	"example.com/cidrplan/ipam/plan"
+	"example.com/cidrplan/ipam/plan/manifest/internal/tree"
 )
 
-// MaxFileSize is the size in bytes, 1 GiB, above which [Read] rejects a file.
-const MaxFileSize = 1 << 30
+// MaxFileSize is the size in bytes, 256 MiB, above which [Read] rejects a file.
+const MaxFileSize = tree.MaxSize
 
 // A File is YAML or JSON with any number of documents, in UTF-8 or, with a byte
 // order mark, UTF-16. [Read] neither changes nor keeps Data.

@@ -126,7 +126,7 @@ func TestOtherContentIsNeverQuoted(t *testing.T) {
 }
 
 func TestMessagesEscapeControlCharacters(t *testing.T) {
-	c := read(t, `{"kind": "ConfigMap", "metadata": {"name": "kubevip"}, "data": {"cidr-\u001b[2J": "\u001b[31m"}}`)
+	c := read(t, `{"kind": "ConfigMap", "metadata": {"name": "kubevip"}, "data": {"cidr-\u001b[2J": "1.\u001b[31m"}}`)
 	require.Len(t, c.Findings, 1)
 	assert.NotContains(t, c.Findings[0].Message+c.Findings[0].Fix, "\x1b")
 	assert.Contains(t, c.Findings[0].Message, `\x1b[31m`)

@@ -40,7 +40,7 @@ func newReading() *reading {
 
 func (r *reading) readFile(f File) {
 	if len(f.Data) > MaxFileSize {
-		r.fail(f.Name, &tree.Fault{Limit: true, Reason: "larger than 1 GiB; split it, or dump only the objects that matter"})
+		r.fail(f.Name, &tree.Fault{Limit: true, Reason: "larger than 256 MiB; split it, or dump only the objects that matter"})
 		return
 	}
 	if f.Discovered && r.skipTemplate(f) {

@@ -6,29 +6,49 @@ import (
 	"example.com/cidrplan/proxymode"
 )
 
-// dropSwallowedLines cuts each value that c keeps as it is written where a stray
-// quote has joined the next lines to it, since those can be secrets.
+// dropSwallowedLines cuts each value that c keeps as it is written to its
+// [phrase.Excerpt], since YAML may have joined a secret to it.
 func dropSwallowedLines(c *plan.Cluster) {
-	texts := []*string{(*string)(&c.CNI.Name), &c.Windows.NetworkName}
-	for i := range c.Networks {
-		texts = append(texts, &c.Networks[i].Name)
+	cut := func(texts ...*string) {
+		for _, text := range texts {
+			*text = phrase.Excerpt(*text)
+		}
+	}
+	cut((*string)(&c.CNI.Name), &c.Windows.NetworkName, &c.Endpoint)
+	for _, networks := range [][]plan.Network{c.Networks, c.Held} {
+		for i := range networks {
+			cut(&networks[i].Name)
+		}
 	}
 	for i := range c.Nodes {
-		texts = append(texts, &c.Nodes[i].Name, &c.Nodes[i].Kernel)
+		cut(&c.Nodes[i].Name, &c.Nodes[i].Kernel)
+	}
+	for i := range c.Bootstrap {
+		cut(&c.Bootstrap[i].Name)
+	}
+	for i := range c.ExternalIPs {
+		cut(&c.ExternalIPs[i].Service)
+	}
+	for i := range c.PoolsFile.Pools {
+		cut(&c.PoolsFile.Pools[i].Name)
 	}
 	for _, p := range []*proxymode.Config{c.Proxy, c.Windows.Proxy} {
 		if p == nil {
 			continue
 		}
-		texts = append(texts, (*string)(&p.Mode), &p.ClusterCIDR, &p.DetectLocalMode, &p.DetectLocal.BridgeInterface,
-			&p.DetectLocal.InterfaceNamePrefix, &p.Winkernel.NetworkName, &p.Winkernel.SourceVIP)
-		for _, list := range [][]string{p.NodePortAddresses, p.IPVS.ExcludeCIDRs} {
-			for i := range list {
-				texts = append(texts, &list[i])
+		cut((*string)(&p.Mode), &p.DetectLocalMode, &p.DetectLocal.BridgeInterface,
+			&p.DetectLocal.InterfaceNamePrefix, &p.Winkernel.NetworkName)
+		for i := range p.NodePortAddresses { // These may be keywords.
+			cut(&p.NodePortAddresses[i])
+		}
+		addresses := []*string{&p.ClusterCIDR, &p.Winkernel.SourceVIP}
+		for i := range p.IPVS.ExcludeCIDRs {
+			addresses = append(addresses, &p.IPVS.ExcludeCIDRs[i])
+		}
+		for _, text := range addresses {
+			if cut(text); !phrase.IsAttempt(*text) {
+				*text = "..."
 			}
 		}
-	}
-	for _, text := range texts {
-		*text = phrase.BeforeKey(*text)
 	}
 }

@@ -95,26 +95,65 @@ func TestUntidyFormsEqualTheCleanFile(t *testing.T) {
 }
 
 func TestStringsAndListsStandForEachOther(t *testing.T) {
-	for _, template := range []string{
-		"cluster-cidr: %s",
-		"cluster: {network: {podSubnets: %s}}",
-		"ipam: {operator: {clusterPoolIPv4PodCIDRList: %s}}",
-		`{"bip": %s}`,
-		proxyConfig("clusterCIDR: %s"),
-		proxyConfig("ipvs: {excludeCIDRs: %s}"),
-		node("n", "podCIDRs: %s"),
-		node("n", "podCIDR: %s"),
-		object("v1", "ConfigMap", "kubevip", "data: {cidr-global: %s}"),
-		object("kind.x-k8s.io/v1alpha4", "Cluster", "k", "networking: {podSubnet: %s}"),
-		object("metallb.io/v1beta1", "IPAddressPool", "p", "spec: {addresses: %s}"),
-		object("networking.k8s.io/v1", "ServiceCIDR", "s", "spec: {cidrs: %s}"),
-		object("projectcalico.org/v3", "IPPool", "p", "spec: {cidr: %s}"),
+	for template, refused := range map[string]string{
+		"cluster-cidr: %s": "",
+		"ipam: {operator: {clusterPoolIPv4PodCIDRList: %s}}":                                                   "",
+		node("n", "podCIDRs: %s"):                                                                              "",
+		node("n", "podCIDR: %s"):                                                                               "",
+		"cluster: {network: {podSubnets: %s}}":                                                                 "string",
+		proxyConfig("ipvs: {excludeCIDRs: %s}"):                                                                "string",
+		object("metallb.io/v1beta1", "IPAddressPool", "p", "spec: {addresses: %s}"):                            "string",
+		object("networking.k8s.io/v1", "ServiceCIDR", "s", "spec: {cidrs: %s}"):                                "string",
+		object("cluster.x-k8s.io/v1beta2", "Cluster", "c", "spec: {clusterNetwork: {pods: {cidrBlocks: %s}}}"): "string",
+		object("cilium.io/v2alpha1", "CiliumPodIPPool", "p", "spec: {ipv4: {cidrs: %s}}"):                      "string",
+		`{"bip": %s}`:                          "list",
+		`{"Network": %s}`:                      "list",
+		proxyConfig("clusterCIDR: %s"):         "list",
+		kubeadm("networking: {podSubnet: %s}"): "list",
+		object("v1", "ConfigMap", "kubevip", "data: {cidr-global: %s}"):                 "list",
+		object("kind.x-k8s.io/v1alpha4", "Cluster", "k", "networking: {podSubnet: %s}"): "list",
+		object("projectcalico.org/v3", "IPPool", "p", "spec: {cidr: %s}"):               "list",
 	} {
-		asString, asList := read(t, fmt.Sprintf(template, `"10.32.0.0/16"`)), read(t, fmt.Sprintf(template, `["10.32.0.0/16"]`))
-		assert.Contains(t, networks(asString)+settings(t, asString), "10.32.0.0/16", template)
-		assert.Empty(t, asString.Findings, template)
-		assert.Equal(t, withoutPlaces(asString), withoutPlaces(asList), template)
+		values := map[string]string{"string": `"10.32.0.0/16"`, "list": `["10.32.0.0/16"]`}
+		var readings []plan.Cluster
+		for form, value := range values {
+			c := read(t, fmt.Sprintf(template, value))
+			if form != refused {
+				assert.Empty(t, c.Findings, template)
+			} else if assert.Equal(t, "refused-value", codes(c.Findings), template) {
+				assert.Empty(t, read(t, fmt.Sprintf(template, strings.TrimPrefix(c.Findings[0].Fix, "write "))).Findings, template)
+			}
+			assert.Contains(t, networks(c)+settings(t, c), "10.32.0.0/16", template)
+			c.Findings = nil
+			readings = append(readings, withoutPlaces(c))
+		}
+		assert.Equal(t, readings[0], readings[1], template)
 	}
+}
+
+func TestQuotedBooleansAndNumbersAreRefused(t *testing.T) {
+	for template, right := range map[string]string{
+		proxyConfig("ipvs: {strictARP: %s}"):                                                       "yes",
+		proxyConfig("featureGates: {A: %s}"):                                                       "false",
+		proxyConfig("conntrack: {min: %s}"):                                                        "7",
+		"{kind: KubeletConfiguration, maxPods: %s}":                                                "110",
+		object("projectcalico.org/v3", "IPPool", "p", "spec: {cidr: 10.32.0.0/16, disabled: %s}"):  "true",
+		object("projectcalico.org/v3", "IPPool", "p", "spec: {cidr: 10.32.0.0/16, blockSize: %s}"): "26",
+	} {
+		assert.Empty(t, read(t, fmt.Sprintf(template, right)).Findings, template)
+		assert.Equal(t, "refused-value", codes(read(t, fmt.Sprintf(template, "'"+right+"'")).Findings), template)
+	}
+	assert.Equal(t, "refused-value", codes(read(t, pod("name: kube-vip, env: [{name: vip_arp, value: true}]")).Findings))
+}
+
+func TestKubeProxyReplacementInAnotherCase(t *testing.T) {
+	for _, text := range []string{"kubeProxyReplacement: Strict", "kubeProxyReplacement: 'TRUE'", configMap("cilium-config", "kube-proxy-replacement", "True")} {
+		c := read(t, text)
+		assert.True(t, c.ProxyDisabled, text)
+		assert.Equal(t, "refused-value?", codes(c.Findings), text)
+	}
+	assert.Empty(t, read(t, "kubeProxyReplacement: True").Findings, "YAML makes that a boolean")
+	assert.Equal(t, "refused-value?", codes(read(t, "KubeProxyReplacement: true").Findings))
 }
 
 func TestPlaceholdersAreNotJudgedAndGetNoDefault(t *testing.T) {

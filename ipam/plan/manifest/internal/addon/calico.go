@@ -47,6 +47,7 @@ func (r *calico) finish() {
 		if reader.KindOf(doc).Group == "projectcalico.org" { // What is written straight to the CRD is not validated.
 			s = s.With(field.NoHostBits)
 		}
+		r.Require(doc.Get("spec", "cidr"))
 		// The operator matches its pools to IPPools by CIDR, and overwrites them.
 		pool := r.poolSpec(doc.Get("spec"), s)
 		if len(pool) == 0 || !managed[pool[0].Range] {
@@ -73,6 +74,7 @@ func (r *calico) block(doc tree.Node) {
 
 // poolSpec reads the spec of an IPPool, or a pool of an Installation.
 func (r *calico) poolSpec(spec tree.Node, s field.Syntax) []plan.Network {
+	r.CheckTypes(spec, field.Types{Decoder: "Calico", Strings: "cidr", Numbers: "blockSize", Bools: "disabled", Lists: "allowedUses"})
 	disabled := spec.Get("disabled").IsTrue() || spec.Get("disableNewAllocations").IsTrue()
 	uses := spec.Get("allowedUses")
 	if !slices.Contains(uses.Texts(), "LoadBalancer") {

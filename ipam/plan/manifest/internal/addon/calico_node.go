@@ -40,6 +40,7 @@ func (n *calicoNode) read(c reader.Container) {
 		rank, n.at, n.image = statement.Config, c.Node, c.Get("image")
 	}
 	n.at = n.at.Or(c.Node)
+	n.env.CheckFlags(c.Env, "CALICO_IPV4POOL_CIDR", "CALICO_IPV6POOL_CIDR")
 	for name, value := range c.Env {
 		n.env.Put(statement.Setting("calico-node's "+name), statement.Value{At: value, Rank: rank, Text: value.Text()})
 	}

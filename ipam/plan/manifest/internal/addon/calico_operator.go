@@ -51,7 +51,7 @@ func (r *calico) operatorPools() map[cidr.Range]bool {
 			r.Set(statement.WindowsNetwork, windows.WithText(component.Of(plan.Calico).WindowsNetwork), statement.Default)
 		}
 		var all []plan.Network
-		for pool := range in.spec.Get("calicoNetwork", "ipPools").Items() {
+		for pool := range r.CheckSpelling(in.spec.Get("calicoNetwork", "ipPools")).Items() {
 			networks := r.poolSpec(pool, calicoSyntax)
 			r.checkEncapsulation(in.spec, pool, networks)
 			// A dump has the name that the operator gave to a pool that the values leave unnamed.

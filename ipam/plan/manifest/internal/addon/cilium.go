@@ -65,7 +65,7 @@ func isCiliumValues(values tree.Node) bool {
 	ipam := values.Get("ipam")
 	modes := []string{"cluster-pool", "cluster-pool-v2beta", "multi-pool", "kubernetes", "eni", "azure", "alibabacloud", "crd", "delegated-plugin"}
 	return ipam.Get("operator").IsMap() || slices.Contains(modes, ipam.Get("mode").Text()) || values.Get("hubble").IsMap() ||
-		values.HasAny("kubeProxyReplacement", "k8sServiceHost", "ipv4NativeRoutingCIDR", "autoDirectNodeRoutes", "l2announcements", "bgpControlPlane")
+		values.GetFold("kubeProxyReplacement").Exists() || values.HasAny("k8sServiceHost", "ipv4NativeRoutingCIDR", "autoDirectNodeRoutes", "l2announcements", "bgpControlPlane")
 }
 
 // values reads Helm values, which override the chart's and each other.
@@ -133,7 +133,7 @@ func (r *cilium) config(_ string, data tree.Node) bool {
 func (r *cilium) settings(data tree.Node, rank statement.Rank) {
 	for _, f := range field.Families {
 		family := familyKey(f)
-		pool, enabled := data.Get("cluster-pool-"+family+"-cidr"), data.Get("enable-"+family)
+		pool, enabled := r.CheckSpelling(data.Get("cluster-pool-"+family+"-cidr")), data.Get("enable-"+family)
 		if pool.Exists() && !enabled.Exists() && rank == statement.Running {
 			enabled = pool.WithText("true")
 		}
@@ -147,8 +147,15 @@ func (r *cilium) settings(data tree.Node, rank statement.Rank) {
 	r.routingSettings(data, rank)
 }
 
+// setReplacesProxy reads the value as it is meant. The chart, and the agent for as long as
+// this is a string to it, take each word only in lower case.
 func (r *cilium) setReplacesProxy(n tree.Node, rank statement.Rank) {
-	if n.Text() == "strict" {
+	word := strings.ToLower(r.CheckSpelling(n).Text())
+	if n.IsString() && !n.IsBool() && word != n.Text() && slices.Contains([]string{"true", "false", "strict", "partial", "probe", "disabled"}, word) {
+		r.Report(plan.SeverityWarning, plan.CodeRefusedValue, field.Describe(n)+": Cilium's chart and agent can refuse it in this letter case",
+			"write "+strconv.FormatBool(n.IsTrue() || word == "strict")+"; before Cilium 1.14, write the word in lower case", field.Source(n))
+	}
+	if word == "strict" {
 		n = n.WithText("true")
 	}
 	r.SetBool(statement.ProxyReplaced, n, rank)

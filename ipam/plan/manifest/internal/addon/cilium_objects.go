@@ -18,6 +18,7 @@ func (r *cilium) podPools() {
 	exists := map[string]bool{}
 	for _, doc := range r.poolObjects {
 		exists[doc.Get("metadata", "name").Text()] = true
+		r.CheckTypes(doc, field.Types{Decoder: field.APIServer, Lists: "spec.*.cidrs", Numbers: "spec.*.maskSize"})
 		r.podPool(doc.Get("metadata", "name"), doc.Get("spec"))
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.autoPools)) {
@@ -81,9 +82,12 @@ func (r *cilium) node(doc tree.Node) {
 
 func (r *cilium) balancerPool(doc tree.Node) {
 	spec, s := doc.Get("spec"), ciliumSyntax.As(plan.RoleLoadBalancer)
+	r.CheckTypes(spec, field.Types{Decoder: field.APIServer, Lists: "blocks cidrs", Mappings: "blocks[] cidrs[]", Bools: "disabled"})
+	r.Require(r.CheckSpelling(spec.Get("cidrs").Or(spec.Get("blocks"))))
 	var networks []plan.Network
 	for block := range tree.Join(spec.Get("blocks"), spec.Get("cidrs")).Items() {
-		start, stop := block.Get("start"), block.Get("stop")
+		start, stop := r.CheckSpelling(block.Get("start")), r.CheckSpelling(block.Get("stop"))
+		r.CheckSpelling(block.Get("cidr"))
 		switch {
 		case !block.IsMap():
 			networks = append(networks, r.Ranges(block, s)...)

@@ -20,6 +20,7 @@ var listOnlySince = proxymode.Version{Major: 1, Minor: 14}
 // poolInValues returns the cluster pool whose keys begin with prefix.
 func (r *cilium) poolInValues(values tree.Node, prefix string, from reader.Chart) tree.Node {
 	list, single := values.Get("ipam", "operator", prefix+"PodCIDRList"), values.Get("ipam", "operator", prefix+"PodCIDR")
+	r.CheckSpelling(single.Or(list))
 	version := field.ParseVersion(cmp.Or(from.Version, values.Get("image", "tag").Text()))
 	isRecent := version.Compare(listOnlySince) >= 0
 	if single.Exists() && (isRecent || version.IsZero()) {

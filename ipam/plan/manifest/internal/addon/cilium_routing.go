@@ -48,7 +48,7 @@ func (r *cilium) setRoutingMode(mode, tunnel tree.Node, rank statement.Rank) {
 
 // setNativeRouting keeps what is not a CIDR as unknown, since another layer may override it.
 func (r *cilium) setNativeRouting(f cidr.Family, n tree.Node, rank statement.Rank) {
-	if n.IsEmpty() {
+	if r.CheckSpelling(n).IsEmpty() {
 		return
 	}
 	value := statement.Value{At: n, Rank: rank}

@@ -32,12 +32,13 @@ func (r *docker) config(doc tree.Node) bool {
 		"exec-opts", "log-driver", "log-opts", "storage-driver", "data-root", "registry-mirrors", "insecure-registries", "live-restore") {
 		return false
 	}
+	r.CheckTypes(doc, field.Types{Decoder: "Docker", Strings: "bip bip6 fixed-cidr fixed-cidr-v6", Lists: "default-address-pools", Numbers: "default-address-pools[].size", Bools: "ipv6"})
 	s, noIPv6 := dockerSyntax, !doc.Get("ipv6").IsTrue() // Only a flag could still turn it on.
 	r.Add(r.Ranges(doc.Get("bip"), s.With(field.Gateway).Only(cidr.IPv4))...)
 	r.Add(tentative(r.Ranges(doc.Get("bip6"), s.With(field.Gateway).Only(cidr.IPv6)), noIPv6)...)
 	r.Add(r.Ranges(doc.Get("fixed-cidr"), s.Only(cidr.IPv4))...)
 	r.Add(tentative(r.Ranges(doc.Get("fixed-cidr-v6"), s.Only(cidr.IPv6)), noIPv6)...)
-	pools := doc.Get("default-address-pools")
+	pools := r.CheckSpelling(doc.Get("default-address-pools"))
 	for pool := range pools.Items() {
 		r.pool(pool)
 	}

@@ -50,7 +50,11 @@ func (r *flannel) checkJSON(_ string, data tree.Node) bool {
 func (r *flannel) config(doc tree.Node) bool {
 	ipv4, ipv6, backend := doc.GetFold("Network"), doc.GetFold("IPv6Network"), doc.GetFold("Backend")
 	// Many files have a "network". Alone, it has to be in Flannel's case and look like a CIDR.
-	if !ipv6.IsScalar() && (!ipv4.IsScalar() || !backend.IsMap() && !strings.Contains(doc.Get("Network").Text(), "/")) {
+	if written, _ := ipv4.Misspelled(); written.IsScalar() && backend.GetFold("Type").Exists() {
+		r.CheckSpelling(ipv4)
+		return true
+	}
+	if !ipv6.IsScalar() && (!ipv4.IsScalar() && ipv4.Text() == "" || !backend.IsMap() && !strings.Contains(doc.Get("Network").Text(), "/")) {
 		return false
 	}
 	enableIPv4, enableIPv6 := doc.GetFold("EnableIPv4"), doc.GetFold("EnableIPv6")
@@ -59,6 +63,7 @@ func (r *flannel) config(doc tree.Node) bool {
 			r.Refused(on, "Flannel takes no string here, and exits", "write "+strconv.FormatBool(on.IsTrue())+", without quotes")
 		}
 	}
+	r.CheckTypes(doc, field.Types{Decoder: "Flannel", Strings: "Network IPv6Network"})
 	r.at, r.hasIPv6 = doc, r.hasIPv6 || enableIPv6.Exists() && !enableIPv6.IsFalse()
 	switch {
 	case enableIPv4.IsFalse():

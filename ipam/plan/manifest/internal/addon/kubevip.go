@@ -23,6 +23,7 @@ func newKubeVIP(c *reader.Context) reader.Reader {
 }
 
 func (r kubeVIP) container(c reader.Container) {
+	r.CheckFlags(c.Env, "address", "vip_address")
 	env := field.Flags{}
 	for variable, flag := range map[string]string{"address": "address", "vip_address": "vip", "vip_arp": "arp", "lb_enable": "enableLoadBalancer", "cp_enable": "controlplane"} {
 		if env[variable] = c.Env[variable]; env[variable].IsEmpty() {
@@ -70,6 +71,10 @@ func (r kubeVIP) config(name string, data tree.Node) bool {
 	understood := entries.HasAny("vip_address vip_interface cp_enable")
 	if understood {
 		r.variables(entries)
+	}
+	if written, _ := data.Get("cidr-global").Or(data.Get("range-global")).Misspelled(); written.Exists() && name == "kubevip" {
+		r.CheckFlags(entries, "cidr-global", "range-global")
+		understood = true
 	}
 	for key, value := range data.Entries() {
 		form, namespace, _ := strings.Cut(key, "-")

@@ -16,7 +16,7 @@ func newMetalLB(c *reader.Context) reader.Reader {
 	r := metalLB{c}
 	return reader.Reader{
 		Kinds: []reader.Kind{
-			reader.On(func(doc tree.Node) { r.pool(doc.Get("metadata", "name"), doc.Get("spec")) }, "IPAddressPool AddressPool", "metallb.io"),
+			reader.On(r.object, "IPAddressPool AddressPool", "metallb.io"),
 			reader.On(r.Layer2, "L2Advertisement", "metallb.io"),
 		},
 		Entry: func(_, key, text string) (string, bool) {
@@ -24,6 +24,13 @@ func newMetalLB(c *reader.Context) reader.Reader {
 		},
 		Values: func(values tree.Node, _ reader.Chart) bool { return r.config(values) }, Charts: []string{"metallb"},
 	}
+}
+
+func (r metalLB) object(doc tree.Node) {
+	spec := doc.Get("spec")
+	r.CheckTypes(doc, field.Types{Decoder: field.APIServer, Lists: "spec.addresses"})
+	r.pool(doc.Get("metadata", "name"), spec)
+	r.Require(spec.Get("addresses"), spec.Get("cidr"))
 }
 
 // config reads the config of releases before 0.13, and the values of
@@ -49,7 +56,6 @@ func (r metalLB) config(config tree.Node) bool {
 
 func (r metalLB) pool(name, pool tree.Node) {
 	s := field.Syntax{Component: plan.MetalLB, Role: plan.RoleLoadBalancer, Rules: field.OnePerItem | field.Spans | field.NoZeros}
-	r.CheckKeys(pool, "addresses")
 	r.AddObject("MetalLB pool", name, refuseRepeats(r.Parser, r.Ranges(pool.Get("addresses").Or(pool.Get("cidr")), s)))
 	if protocol := pool.Get("protocol"); protocol.Text() == "layer2" {
 		r.Layer2(protocol)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -17,7 +18,7 @@ import (
 // Ranges reads the string or list at n, and reports what is wrong with it.
 func (p *Parser) Ranges(n tree.Node, s Syntax) []plan.Network {
 	var networks []plan.Network
-	for item := range n.Items() {
+	for item := range p.CheckSpelling(n).Items() {
 		if p.Usable(item) {
 			networks = append(networks, p.rangesOfItem(item, n.IsList(), s)...)
 		}
@@ -36,6 +37,9 @@ func (p *Parser) rangesOfItem(item tree.Node, inList bool, s Syntax) []plan.Netw
 	var networks []plan.Network
 	parts := SplitList(item.Text())
 	for _, part := range parts {
+		if p.isStray(item, part, s) {
+			return networks
+		}
 		network, ok := p.rangeOf(item.WithText(part), s)
 		if !ok {
 			return networks
@@ -55,13 +59,24 @@ func (p *Parser) rangesOfItem(item tree.Node, inList bool, s Syntax) []plan.Netw
 	return networks
 }
 
-// SplitList splits at commas, semicolons, and space that is not beside a dash.
-func SplitList(text string) []string {
-	sides := strings.Split(text, "-")
-	for i := range sides {
-		sides[i] = strings.TrimSpace(sides[i])
+// isStray reports a part of item that is no attempt at an address, without quoting it.
+func (p *Parser) isStray(item tree.Node, part string, s Syntax) bool {
+	if phrase.IsAttempt(part) && phrase.Excerpt(part) == part {
+		return false
 	}
-	return strings.FieldsFunc(strings.Join(sides, "-"), func(c rune) bool { return c == ',' || c == ';' || unicode.IsSpace(c) })
+	p.unreadable(item.Unquoted(), s, plan.CodeInvalidValue, "it has text that is no address", "write only addresses here, and check the indentation of the next line")
+	return true
+}
+
+// spacedDash matches the dash of a range, with any space around it.
+var spacedDash = regexp.MustCompile(`\s*-\s*([[:xdigit:]]*[.:])`)
+
+// SplitList splits at commas, semicolons, and space that is not beside the dash of a range.
+func SplitList(text string) []string {
+	if strings.Contains(text, "-") {
+		text = spacedDash.ReplaceAllString(text, "-$1")
+	}
+	return strings.FieldsFunc(text, func(c rune) bool { return c == ',' || c == ';' || unicode.IsSpace(c) })
 }
 
 // rangeOf reads one range.

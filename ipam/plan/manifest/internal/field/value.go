@@ -11,6 +11,7 @@ import (
 
 	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/internal/distinct"
+	"example.com/cidrplan/internal/phrase"
 	"example.com/cidrplan/ipam/plan"
 	"example.com/cidrplan/ipam/plan/manifest/internal/tree"
 	"example.com/cidrplan/proxymode"
@@ -68,6 +69,9 @@ func (p *Parser) Number(n tree.Node) (int, bool) {
 	}
 	value, err := strconv.ParseInt(n.Text(), 10, 32)
 	if err != nil || value < 0 {
+		if !phrase.IsAttempt(n.Text()) {
+			n = n.Unquoted()
+		}
 		p.Invalid(n, "not a whole number", "write digits only, with no sign or slash")
 		return 0, false
 	}
@@ -76,7 +80,7 @@ func (p *Parser) Number(n tree.Node) (int, bool) {
 
 // PrefixLength reads the length of a block, or returns 0 for none.
 func (p *Parser) PrefixLength(n tree.Node, f cidr.Family) int {
-	bits, _ := p.Number(n)
+	bits, _ := p.Number(p.CheckSpelling(n))
 	if bits > f.BitLen() {
 		p.Report(plan.SeverityError, plan.CodeNodeMask,
 			fmt.Sprintf("%s: longer than an %s address, so no block can be made", Describe(n), f),
@@ -102,11 +106,14 @@ type Address struct {
 // which ask a tool to find one.
 func (p *Parser) Addresses(n tree.Node) []Address {
 	var all []Address
-	for item := range n.Items() {
+	for item := range p.CheckSpelling(n).Items() {
 		if !p.Usable(item) {
 			continue
 		}
 		for _, part := range SplitList(item.Text()) {
+			if p.isStray(item, part, Syntax{}) {
+				break
+			}
 			addr, ok := ParseAddress(part)
 			if !ok {
 				p.Invalid(item.WithText(part), "not an IP address", "write an address by itself, with no prefix length or port")
@@ -159,7 +166,7 @@ func ImageTag(n tree.Node) tree.Node {
 func (p *Parser) NodeAddresses(list tree.Node, key string) []netip.Addr {
 	var all []netip.Addr
 	for _, wanted := range []string{"InternalIP", "ExternalIP"} {
-		for item := range list.Items() {
+		for item := range p.CheckSpelling(list).Items() {
 			if item.Get("type").Text() != wanted {
 				continue
 			}

@@ -79,6 +79,12 @@ func (r *ansible) vars(vars tree.Node, rank statement.Rank, sure bool) (understo
 	if !sure && !understood && !vars.HasAny(distinctVariables...) {
 		return false
 	}
+	for _, name := range distinctVariables {
+		if written, _ := vars.Get(name).Misspelled(); written.Exists() && !strings.HasSuffix(name, "lb_ip_range") { // Two playbooks spell that one differently.
+			r.CheckSpelling(vars.Get(name))
+			understood = true
+		}
+	}
 	for _, name := range knownVariables {
 		// What a role computes, it computes from the other variables.
 		if value := vars.Get(name); value.Exists() && (rank != statement.Default || !isTemplate(value)) {

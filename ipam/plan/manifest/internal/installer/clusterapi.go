@@ -88,6 +88,7 @@ func (r *clusterAPI) cluster(doc tree.Node) {
 	r.spec = spec
 	s := field.Syntax{Component: plan.ClusterAPI, Rules: field.OnePerItem | field.NoZeros}
 	network := spec.Get("clusterNetwork")
+	r.CheckTypes(network, field.Types{Decoder: field.APIServer, Lists: "pods.cidrBlocks services.cidrBlocks"})
 	switch spec.Get("controlPlaneRef", "kind").Text() {
 	case "": // A ClusterClass names it.
 	case "KubeadmControlPlane":

@@ -48,7 +48,7 @@ func (r eksctl) cluster(doc tree.Node) {
 
 // vpc reads the VPC's range or else, of one that exists, those of its subnets.
 func (r eksctl) vpc(vpc tree.Node, s field.Syntax) {
-	switch at := vpc.Get("cidr"); {
+	switch at := r.CheckSpelling(vpc.Get("cidr")); {
 	case !at.IsEmpty():
 		r.Add(r.Ranges(at, s)...)
 	case !vpc.HasAny("id", "subnets"):

@@ -49,7 +49,7 @@ func rangesByFamily(r *reader.Context, s field.Syntax, fields map[cidr.Family]tr
 	var networks []plan.Network
 	at, rank := fields[order[0]], statement.Default
 	for _, f := range order {
-		if fields[f].IsEmpty() {
+		if r.CheckSpelling(fields[f]).IsEmpty() {
 			networks = append(networks, s.ComponentDefaults(fields[f], f)...)
 			continue
 		}

@@ -64,7 +64,7 @@ func (r *k0s) finish() {
 
 func (r *k0s) spec(spec tree.Node) {
 	network, api := spec.Get("network"), spec.Get("api")
-	r.CheckKeys(network, "podCIDR", "serviceCIDR")
+	r.CheckTypes(network, field.Types{Decoder: "k0s", Strings: "dualStack.IPv6podCIDR dualStack.IPv6serviceCIDR", Bools: "dualStack.enabled"})
 	pods := r.ranges(spec, plan.RolePod, "podCIDR")
 	r.ranges(spec, plan.RoleService, "serviceCIDR")
 	r.masks(network, pods)

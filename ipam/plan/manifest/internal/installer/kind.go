@@ -27,6 +27,7 @@ func (r kind) cluster(doc tree.Node) {
 	}
 	r.checkNetworking(doc)
 	networking := doc.Get("networking")
+	r.CheckTypes(networking, field.Types{Decoder: "kind", Strings: "podSubnet serviceSubnet"})
 	family := networking.Get("ipFamily")
 	r.subnets(networking.Get("podSubnet"), family, plan.RolePod)
 	r.subnets(networking.Get("serviceSubnet"), family, plan.RoleService)

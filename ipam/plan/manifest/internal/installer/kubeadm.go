@@ -2,10 +2,8 @@ package installer
 
 import (
 	"slices"
-	"strings"
 
 	"example.com/cidrplan/cidr"
-	"example.com/cidrplan/internal/phrase"
 	"example.com/cidrplan/ipam/plan"
 	"example.com/cidrplan/ipam/plan/internal/component"
 	"example.com/cidrplan/ipam/plan/manifest/internal/field"
@@ -77,11 +75,7 @@ func (r *kubeadmFiles) clusterConfig(doc tree.Node) {
 	r.SetTo(statement.ManagerKnown, true, doc, statement.Config)
 	pods := r.kubeadmCluster(doc, plan.Kubeadm, statement.Config)
 	r.DefaultRanges(doc.Get("networking", "serviceSubnet"), kubeadmSyntax(plan.Kubeadm, plan.RoleService), cidr.IPv4)
-	for _, n := range []tree.Node{doc.Get("networking", "podSubnet"), doc.Get("networking", "serviceSubnet")} {
-		if n.IsList() {
-			r.Refused(n, "kubeadm takes a string here, not a list", "write "+phrase.Quote(strings.Join(n.Texts(), ",")))
-		}
-	}
+	r.CheckTypes(doc, field.Types{Decoder: "kubeadm", Strings: "networking.podSubnet networking.serviceSubnet controlPlaneEndpoint", Bools: "proxy.disabled"})
 	r.checkExtraArgs(doc, doc.Get("apiServer", "extraArgs"))
 	r.checkExtraArgs(doc, doc.Get("controllerManager", "extraArgs"))
 	r.checkKubeadmMask(doc, pods)
@@ -121,12 +115,9 @@ func (r kubeadm) kubeadmCluster(doc tree.Node, installer plan.Component, rank st
 	return r.SetRanges(doc.Get("networking", "podSubnet"), rank, kubeadmSyntax(installer, plan.RolePod))
 }
 
-// checkNetworking warns about misplaced or misspelled ranges in kubeadm's or kind's config.
+// checkNetworking warns about misplaced ranges in kubeadm's or kind's config.
 func (r kubeadm) checkNetworking(doc tree.Node) {
-	keys := []string{"podSubnet", "serviceSubnet"}
-	r.CheckKeys(doc, "networking")
-	r.CheckKeys(doc.Get("networking"), keys...)
-	for _, key := range keys {
+	for _, key := range []string{"podSubnet", "serviceSubnet"} {
 		if n := doc.Get(key); n.Exists() {
 			r.IgnoredKey(n, "indent it under networking")
 		}

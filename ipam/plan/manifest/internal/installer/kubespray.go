@@ -3,6 +3,7 @@ package installer
 import (
 	"cmp"
 	"strconv"
+	"strings"
 
 	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/ipam/plan"
@@ -109,7 +110,7 @@ func (r *ansible) kubesprayPools(cni plan.Component, pods []plan.Network, pools,
 
 func (r *ansible) kubesprayProxy(at tree.Node, cni plan.Component) {
 	replacement := r.get("cilium_kube_proxy_replacement")
-	if r.get("kube_proxy_remove").IsTrue() || cni == plan.Cilium && (replacement.IsTrue() || replacement.Text() == "strict") ||
+	if r.get("kube_proxy_remove").IsTrue() || cni == plan.Cilium && (replacement.IsTrue() || strings.EqualFold(replacement.Text(), "strict")) ||
 		cni == plan.Calico && r.get("calico_bpf_enabled").IsTrue() || cni == "kube-router" && r.get("kube_router_run_service_proxy").IsTrue() {
 		r.SetTo(statement.ProxyDisabled, true, at, statement.Config)
 		return

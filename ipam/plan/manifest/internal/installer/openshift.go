@@ -32,7 +32,8 @@ func (r openShift) config(doc tree.Node) bool {
 		return true
 	}
 	networking := doc.Get("networking")
-	pods, machines := r.clusterNetwork(networking.Get("clusterNetwork")), r.machineNetwork(networking)
+	r.CheckTypes(networking, field.Types{Decoder: "OpenShift", Lists: "serviceNetwork"})
+	pods, machines := r.clusterNetwork(r.CheckSpelling(networking.Get("clusterNetwork"))), r.machineNetwork(networking)
 	at, s := networking.Get("serviceNetwork"), openShiftSyntax(plan.RoleService).With(field.OnePerFamily)
 	r.DefaultRanges(at, s, cidr.IPv4)
 	if field.IsDualStack(r.SetRanges(at, statement.Config, s)) {
@@ -108,7 +109,7 @@ func (r openShift) clusterNetwork(list tree.Node) []plan.Network {
 func (r openShift) machineNetwork(networking tree.Node) []plan.Network {
 	s, list := openShiftSyntax(plan.RoleNode), networking.Get("machineCIDR").Or(networking.Get("machineNetwork"))
 	var machines []plan.Network
-	for entry := range list.Items() {
+	for entry := range r.CheckSpelling(list).Items() {
 		machines = append(machines, r.Ranges(entry.Get("cidr").Or(entry), s)...)
 	}
 	if list.IsEmpty() {

@@ -2,8 +2,10 @@ package installer
 
 import (
 	"encoding/json"
+	"errors"
 	"slices"
 
+	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/internal/phrase"
 	"example.com/cidrplan/ipam/plan"
 	"example.com/cidrplan/ipam/plan/internal/component"
@@ -33,7 +35,7 @@ func (r savedPlan) read(doc tree.Node) bool {
 	}
 	var c plan.Cluster
 	if err := json.Unmarshal(doc.JSON(), &c); err != nil {
-		r.Invalid(doc.Get("networks"), "the plan around it cannot be read: "+phrase.Printable(err.Error()), "fix the value, or write the plan again")
+		r.Invalid(doc.Get("networks"), "the plan around it cannot be read: "+savedPlanFault(err), "fix the value, or write the plan again")
 		return true
 	}
 	r.networks(c.Networks, doc.Get("networks"))
@@ -90,4 +92,15 @@ func placeOf(items []tree.Node, i int, parent tree.Node) plan.Source {
 		parent = items[i]
 	}
 	return field.Source(parent)
+}
+
+// savedPlanFault describes an error of the decoder, whose own text may quote any value.
+func savedPlanFault(err error) string {
+	if wrong := new(json.UnmarshalTypeError); errors.As(err, &wrong) {
+		return phrase.Printable(wrong.Field) + " has the wrong type"
+	}
+	if bad := new(cidr.ParseError); errors.As(err, &bad) {
+		return phrase.Quote(bad.Input) + " is not a range"
+	}
+	return "an address, version or order in it is malformed"
 }

@@ -84,7 +84,7 @@ func (r *talos) machine(doc tree.Node) bool {
 	}
 	r.release(field.ImageTag(machine.Get("install", "image")))
 	r.own.Set(talosCNI, kept(network.Get("cni", "name")), rank)
-	r.CheckKeys(network, "podSubnets", "serviceSubnets")
+	r.CheckTypes(network, field.Types{Decoder: "Talos", Lists: "podSubnets serviceSubnets"})
 	r.subnets(network.Get("podSubnets"), network.Get("serviceSubnets"), rank, talosSyntax(""))
 	r.Endpoint(cluster.Get("controlPlane", "endpoint"), plan.Talos)
 	r.APIPort(cluster.Get("controlPlane", "localAPIServerPort"))

@@ -72,7 +72,7 @@ func (r *talos) interfaces(list tree.Node) {
 // linkAddresses reads "address/length" items, each of which gives a node's
 // address and the subnet that it is on.
 func (r *talos) linkAddresses(list tree.Node) {
-	for item := range list.Items() {
+	for item := range r.CheckSpelling(list).Items() {
 		item = item.Get("address").Or(item)
 		host, _, hasLength := strings.Cut(item.Text(), "/")
 		switch addr, ok := field.ParseAddress(host); {

@@ -24,6 +24,7 @@ var apiServerSyntax = field.Syntax{Component: plan.KubeAPIServer, Role: plan.Rol
 
 // APIServerFlags reads kube-apiserver's flags.
 func APIServerFlags(r *reader.Context, f field.Flags, rank statement.Rank) {
+	r.CheckFlags(f, statement.FlagServiceRange, "advertise-address")
 	r.SetRanges(f[statement.FlagServiceRange], rank, apiServerSyntax)
 	r.AddAddresses(f["advertise-address"], plan.Network{
 		Role: plan.RoleNode, Component: plan.KubeAPIServer,

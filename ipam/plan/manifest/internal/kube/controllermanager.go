@@ -29,6 +29,7 @@ func ControllerManagerFlags(r *reader.Context, f field.Flags, rank statement.Ran
 	if f[statement.FlagAllocate].IsFalse() || rank == statement.Running && !f[statement.FlagAllocate].Exists() {
 		pods.Rules, services.Rules = field.Optional, field.Optional // Only the allocator parses them.
 	}
+	r.CheckFlags(f, statement.FlagClusterCIDR, statement.FlagServiceRange, statement.FlagAllocate, statement.FlagMask, statement.FlagMaskIPv4, statement.FlagMaskIPv6)
 	r.SetRanges(f[statement.FlagClusterCIDR], rank, pods)
 	r.SetRanges(f[statement.FlagServiceRange], rank, services)
 	r.SetBool(statement.ManagerFlag(statement.FlagAllocate), f[statement.FlagAllocate], rank)

@@ -11,7 +11,10 @@ import (
 
 func newKubelet(r *reader.Context) reader.Reader {
 	return reader.Reader{
-		Kinds: []reader.Kind{reader.On(func(doc tree.Node) { KubeletConfig(r, doc) }, "KubeletConfiguration", "", "kubelet.config.k8s.io")},
+		Kinds: []reader.Kind{reader.On(func(doc tree.Node) {
+			r.CheckTypes(doc, field.Types{Decoder: "the kubelet", Lists: "clusterDNS", Numbers: "maxPods"})
+			KubeletConfig(r, doc)
+		}, "KubeletConfiguration", "", "kubelet.config.k8s.io")},
 		Entry: func(configMap, key, _ string) (string, bool) {
 			return "KubeletConfiguration", strings.HasPrefix(configMap, "kubelet-config") && key == "kubelet"
 		},
@@ -26,6 +29,7 @@ func KubeletConfig(r *reader.Context, doc tree.Node) {
 
 // KubeletFlags reads the flags that an installer passes to the kubelet.
 func KubeletFlags(r *reader.Context, f field.Flags, installer plan.Component) {
+	r.CheckFlags(f, "cluster-dns", "node-ip")
 	r.DNS(f["cluster-dns"])
 	r.MaxPods(f["max-pods"])
 	r.NodeIP(f["node-ip"], installer)

@@ -28,6 +28,8 @@ func newNetworking(c *reader.Context) reader.Reader {
 func (r networking) serviceCIDR(doc tree.Node) {
 	name, cidrs := doc.Get("metadata", "name"), doc.Get("spec", "cidrs")
 	s := field.Syntax{Component: plan.ServiceCIDR, Role: plan.RoleService, Rules: field.OnePerItem | field.OnePerFamily | field.NoHostBits | field.NoZeros | field.NoMapped | field.Canonical}
+	r.CheckTypes(doc, field.Types{Decoder: field.APIServer, Lists: "spec.cidrs"})
+	r.Require(cidrs)
 	if name.Text() != component.Of(plan.ServiceCIDR).PrimaryName {
 		r.AddObject("ServiceCIDR", name, r.Ranges(cidrs, s))
 		return
@@ -41,6 +43,8 @@ func (r networking) serviceCIDR(doc tree.Node) {
 func (r networking) clusterCIDR(doc tree.Node) {
 	spec, s := doc.Get("spec"), field.Syntax{Component: plan.ClusterCIDR, Role: plan.RolePod}
 	networks := append(r.Ranges(spec.Get("ipv4"), s.Only(cidr.IPv4)), r.Ranges(spec.Get("ipv6"), s.Only(cidr.IPv6))...)
+	r.CheckTypes(spec, field.Types{Decoder: field.APIServer, Strings: "ipv4 ipv6", Numbers: "perNodeHostBits"})
+	r.Require(spec.Get("ipv4"), spec.Get("ipv6"))
 	at, minHostBits := spec.Get("perNodeHostBits"), component.Of(plan.ClusterCIDR).Blocks.MinHostBits
 	hostBits, ok := r.Number(at)
 	if !at.Exists() {

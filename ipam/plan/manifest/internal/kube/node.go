@@ -27,7 +27,7 @@ func newNodes(c *reader.Context) reader.Reader {
 
 // misspelled reads a node whose kind is wrong, so that its block is not given to another.
 func (r nodes) misspelled(doc tree.Node, k reader.GroupKind) bool {
-	if strings.Contains(k.Group, ".") || !holdsBlock(doc) && (!field.SameWord(k.Kind, "Node") || !doc.Get("metadata").IsMap()) {
+	if strings.Contains(k.Group, ".") || !holdsBlock(doc) && (k.Kind != "Node" && !tree.NearMiss(k.Kind, "Node") || !doc.Get("metadata").IsMap()) {
 		return false
 	}
 	r.Misspelling(plan.SeverityWarning, doc.Get("kind"), "kind: Node and apiVersion: v1")
@@ -72,7 +72,7 @@ func (r nodes) node(doc tree.Node) {
 	if cmp.Or(info.Get("operatingSystem").Text(), labels.Get("kubernetes.io/os").Text()) == string(proxymode.Windows) {
 		node.OS = proxymode.Windows
 	}
-	r.podCIDRs(&node, doc.Get("spec"))
+	r.podCIDRs(&node, r.orMisspelled(doc.Get("spec")))
 	r.AddNode(node)
 }
 
@@ -99,12 +99,22 @@ func (r nodes) podCIDRs(node *plan.Node, spec tree.Node) {
 	}
 }
 
+// orMisspelled reads on past a misspelled key, so that a block under it stays held.
+func (r nodes) orMisspelled(n tree.Node) tree.Node {
+	if written, _ := r.CheckSpelling(n).Misspelled(); written.Exists() {
+		return written
+	}
+	return n
+}
+
 // podCIDRField picks as the API server does: podCIDR, if the list differs from it.
 func (r nodes) podCIDRField(spec tree.Node) tree.Node {
 	one, list := spec.Get("podCIDR"), spec.Get("podCIDRs")
 	if !one.Exists() && !list.Exists() {
-		r.CheckKeys(spec, "podCIDR", "podCIDRs")
-		one, list = spec.GetFold("podCIDR"), spec.GetFold("podCIDRs")
+		if written, _ := one.Misspelled(); written.IsScalar() {
+			return r.orMisspelled(one)
+		}
+		return r.orMisspelled(list.Or(one))
 	}
 	if list.IsEmpty() {
 		return one

@@ -63,7 +63,7 @@ func (r *nodeIPAM) pools(doc tree.Node) bool {
 		for _, pool := range pools {
 			r.onlyKeys(pool, "name", "ranges", "ipv4Bits", "ipv6Bits", "draining", "manual", "order", "skipEnds", "skipZeroAnd255", "exclude", "nodeSelector")
 			if !isPool(pool) {
-				r.Invalid(pool.WithItems(nil), "nodeipam refuses a pool with no name or no ranges", "give it both")
+				r.Invalid(pool.Unquoted(), "nodeipam refuses a pool with no name or no ranges", "give it both")
 				continue
 			}
 			networks := r.sizedByFamily(r.Ranges(pool.Get("ranges"), poolRanges), pool.Get("ipv4Bits"), pool.Get("ipv6Bits"))
@@ -95,7 +95,7 @@ func (r *nodeIPAM) options(pool tree.Node) plan.PoolOptions {
 	if text := string(selector.JSON()); strings.Contains(text, tree.Placeholder) {
 		r.Usable(selector.WithText(tree.Placeholder))
 	} else if selector.Exists() && !selector.IsMap() {
-		r.Invalid(selector.WithItems(nil), "not a label selector", "write matchLabels or matchExpressions under it")
+		r.Invalid(selector.Unquoted(), "not a label selector", "write matchLabels or matchExpressions under it")
 	} else if text != "{}" {
 		options.NodeSelector = text
 	}
@@ -115,7 +115,7 @@ func (r *nodeIPAM) keptOut(n tree.Node) (ranges []cidr.Range) {
 func (r *nodeIPAM) onlyKeys(n tree.Node, keys ...string) {
 	for key, value := range n.Entries() {
 		if !slices.Contains(keys, key) {
-			r.Invalid(value.WithItems(nil), "not a key of a pools file, so it was not read", "write one of "+strings.Join(keys, ", "))
+			r.Invalid(value.Unquoted(), "not a key of a pools file, so it was not read", "write one of "+strings.Join(keys, ", "))
 		}
 	}
 }

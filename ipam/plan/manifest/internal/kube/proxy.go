@@ -80,14 +80,46 @@ func ProxyConfig(r *reader.Context, doc tree.Node, rank statement.Rank) proxymod
 	f := ProxyConfigAsFlags(doc)
 	os := ProxyOS(f)
 	ProxyFlags(r, f, os, rank)
+	for _, m := range r.CheckTypes(doc, proxyTypes) {
+		if strings.HasSuffix(m.Path, "Address") && m.At.IsScalar() { // Quotes make no address of a number.
+			m.Correction = ""
+		}
+		r.MistypedProxyField(os, m)
+	}
 	return os
+}
+
+// proxyTypes is KubeProxyConfiguration's v1alpha1, but for some options of logging and its client.
+// kube-proxy exits on any value that it cannot decode.
+var proxyTypes = field.Types{
+	Decoder:  "kube-proxy",
+	Mappings: "clientConnection conntrack detectLocal featureGates iptables ipvs logging nftables winkernel",
+	Lists:    "nodePortAddresses ipvs.excludeCIDRs",
+	Strings: `mode clusterCIDR detectLocalMode nodePortAddresses[] ipvs.excludeCIDRs[] ipvs.scheduler detectLocal.bridgeInterface
+		detectLocal.interfaceNamePrefix winkernel.networkName winkernel.sourceVip winkernel.rootHnsEndpointName bindAddress
+		healthzBindAddress metricsBindAddress hostnameOverride portRange showHiddenMetricsForVersion
+		clientConnection.kubeconfig clientConnection.contentType clientConnection.acceptContentTypes logging.format`,
+	Bools: `featureGates.* ipvs.strictARP winkernel.enableDSR winkernel.forwardHealthCheckVip iptables.masqueradeAll
+		iptables.localhostNodePorts nftables.masqueradeAll conntrack.tcpBeLiberal bindAddressHardFail enableProfiling windowsRunAsService`,
+	Numbers: `iptables.masqueradeBit nftables.masqueradeBit conntrack.maxPerCore conntrack.min oomScoreAdj
+		clientConnection.burst logging.verbosity`,
+	Durations: `configSyncPeriod iptables.syncPeriod iptables.minSyncPeriod nftables.syncPeriod nftables.minSyncPeriod
+		ipvs.syncPeriod ipvs.minSyncPeriod ipvs.tcpTimeout ipvs.tcpFinTimeout ipvs.udpTimeout
+		conntrack.tcpEstablishedTimeout conntrack.tcpCloseWaitTimeout conntrack.udpTimeout conntrack.udpStreamTimeout`,
 }
 
 // ProxyConfigAsFlags returns the fields of a KubeProxyConfiguration by the names of their flags.
 func ProxyConfigAsFlags(doc tree.Node) field.Flags {
 	f := field.Flags{}
 	for _, o := range statement.ProxyOptions() {
-		f[o.Flag] = doc.Get(strings.Split(o.Path, ".")...)
+		keys := strings.Split(o.Path, ".")
+		f[o.Flag] = doc.Get(keys...)
+		if list := f[o.Flag]; list.HasNull() || len(list.Texts()) > 0 && list.IsList() && list.IsEmpty() {
+			f[o.Flag] = tree.Join(list, list.WithText(" ")) // kube-proxy takes either for an entry, and refuses it.
+		}
+		if section := doc.Get(keys[0]); section.IsScalar() && field.IsPlaceholder(section.Text()) {
+			f[o.Flag] = section // It may hold any of its fields.
+		}
 	}
 	if gates := f["feature-gates"]; gates.IsMap() {
 		f["feature-gates"] = gatesAsFlag(gates)
@@ -97,8 +129,9 @@ func ProxyConfigAsFlags(doc tree.Node) field.Flags {
 
 // ProxyFlags reads kube-proxy's flags.
 func ProxyFlags(r *reader.Context, f field.Flags, os proxymode.OS, rank statement.Rank) {
+	r.CheckFlags(f, statement.FlagClusterCIDR, "ipvs-exclude-cidrs", "nodeport-addresses", "proxy-mode")
 	for _, o := range statement.ProxyOptions() {
-		if o.IsSwitch {
+		if r.CheckSpelling(f[o.Flag]); o.IsSwitch {
 			r.SetBool(statement.ProxyField(os, o.Path), f[o.Flag], rank)
 		} else {
 			r.Set(statement.ProxyField(os, o.Path), f[o.Flag], rank)
@@ -121,6 +154,9 @@ func ProxyInstaller(r *reader.Context, os proxymode.OS, at tree.Node, installer 
 func gatesAsFlag(gates tree.Node) tree.Node {
 	var pairs []string
 	for name, value := range gates.Entries() {
+		if field.IsPlaceholder(value.Text()) {
+			return gates.WithText(value.Text())
+		}
 		pairs = append(pairs, name+"="+strconv.FormatBool(value.IsTrue()))
 	}
 	return gates.WithText(strings.Join(pairs, ","))

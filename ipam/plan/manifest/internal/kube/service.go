@@ -23,7 +23,7 @@ func newServices(c *reader.Context) reader.Reader {
 				understood = true
 			}
 		}
-		for ip := range doc.Get("spec", "externalIPs").Items() {
+		for ip := range c.CheckSpelling(doc.Get("spec", "externalIPs")).Items() {
 			add(ip)
 		}
 		for ingress := range doc.Get("status", "loadBalancer", "ingress").Items() {
@@ -31,6 +31,7 @@ func newServices(c *reader.Context) reader.Reader {
 				add(ingress.Get("ip"))
 			}
 		}
-		return understood
+		misspelled, key := doc.Get("spec", "externalIPs").Misspelled()
+		return understood || misspelled.Exists() && key == "externalIPs"
 	}}
 }

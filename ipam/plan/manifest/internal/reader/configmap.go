@@ -3,6 +3,7 @@ package reader
 import (
 	"strings"
 
+	"example.com/cidrplan/ipam/plan/manifest/internal/field"
 	"example.com/cidrplan/ipam/plan/manifest/internal/statement"
 	"example.com/cidrplan/ipam/plan/manifest/internal/tree"
 )
@@ -15,6 +16,9 @@ func (c *Context) configMap(doc tree.Node) bool {
 	for key, value := range data.Entries() {
 		c.In = statement.Entry{ConfigMap: doc, Key: key}
 		understood = value.Probe(func() bool { return c.configMapEntry(name, key, value) }) || understood
+	}
+	if understood {
+		c.CheckTypes(doc, field.Types{Decoder: field.APIServer, Strings: "data.*"})
 	}
 	return understood
 }

@@ -1,10 +1,10 @@
 package reader
 
 import (
+	"slices"
 	"strings"
 
 	"example.com/cidrplan/ipam/plan"
-	"example.com/cidrplan/ipam/plan/manifest/internal/field"
 	"example.com/cidrplan/ipam/plan/manifest/internal/tree"
 )
 
@@ -16,7 +16,7 @@ func (c *Context) Document(doc tree.Node) bool {
 	case strings.HasSuffix(k.Kind, "List"), c.kinds[k] == nil && doc.Get("items").IsList():
 		return c.list(doc, k)
 	case k.Kind == "":
-		return c.offer(func(r Reader) bool { return r.Keys != nil && r.Keys(doc) }) || c.helmValues(doc)
+		return c.offer(func(r Reader) bool { return r.Keys != nil && r.Keys(doc) }) || c.helmValues(doc) || c.misspelledType(doc, k)
 	default:
 		return c.object(doc, k)
 	}
@@ -47,17 +47,36 @@ func (c *Context) object(doc tree.Node, k GroupKind) bool {
 		}
 		return read(doc)
 	}
-	return k.Kind != "" && (c.offer(func(r Reader) bool { return r.Object != nil && r.Object(doc, k) }) || c.misspelledKind(doc, k))
+	return k.Kind != "" && (c.offer(func(r Reader) bool { return r.Object != nil && r.Object(doc, k) }) || c.misspelledKind(doc, k) || c.misspelledType(doc, k))
 }
 
-// misspelledKind reports an unknown kind that is a misspelling of a known one.
+// misspelledKind reports an object that would be known but for a slip in its kind or API group.
 func (c *Context) misspelledKind(doc tree.Node, k GroupKind) bool {
-	if !doc.Get("apiVersion").Exists() {
-		return false
-	}
-	for known := range c.kinds {
-		if known.Group == k.Group && field.SameWord(known.Kind, k.Kind) {
+	version := doc.Get("apiVersion")
+	for _, known := range c.known {
+		switch {
+		case version.Exists() && known.Group == k.Group && tree.NearMiss(k.Kind, known.Kind):
 			c.Misspelling(plan.SeverityError, doc.Get("kind"), known.Kind)
+		case known.Kind != k.Kind || !strings.Contains(known.Group, "."):
+			continue
+		case tree.NearMiss(k.Group, known.Group), k.Group == "" && strings.HasPrefix(version.Text(), known.Group):
+			c.Misspelling(plan.SeverityError, version, known.Group+", a slash and the version")
+		default:
+			continue
+		}
+		return true
+	}
+	return false
+}
+
+// misspelledType reports an object of a known API group or kind in which the key
+// "kind" or "apiVersion" is misspelled.
+func (c *Context) misspelledType(doc tree.Node, k GroupKind) bool {
+	for _, n := range []tree.Node{doc.Get("kind"), doc.Get("apiVersion")} {
+		if written, _ := n.Misspelled(); written.Exists() && slices.ContainsFunc(c.known, func(known GroupKind) bool {
+			return strings.Contains(known.Group, ".") && (known.Group == k.Group || known.Kind == k.Kind)
+		}) {
+			c.CheckSpelling(n)
 			return true
 		}
 	}
@@ -68,7 +87,7 @@ func (c *Context) misspelledKind(doc tree.Node, k GroupKind) bool {
 // understood: it is what kubectl prints of a cluster with no nodes.
 func (c *Context) list(doc tree.Node, k GroupKind) bool {
 	items, isList := doc.Get("items"), k.Kind == "List"
-	if k.Kind != "NodeList" && field.SameWord(k.Kind, "NodeList") {
+	if tree.NearMiss(k.Kind, "NodeList") {
 		c.Misspelling(plan.SeverityWarning, doc.Get("kind"), "NodeList")
 		k.Kind = "NodeList"
 	}

@@ -71,6 +71,7 @@ type Context struct {
 
 	readers []Reader
 	kinds   map[GroupKind]func(tree.Node) bool
+	known   []GroupKind // the keys of kinds, in order
 
 	hosted []Container     // control planes that may be another cluster's
 	dumps  map[string]bool // the files that hold a Node, or anything in kube-system
@@ -88,7 +89,7 @@ func NewContext(to *statement.Recorder, readers ...func(*Context) Reader) *Conte
 	for _, k := range kinds {
 		for name := range strings.FieldsSeq(k.names) {
 			for _, group := range k.groups {
-				c.kinds[GroupKind{group, name}] = k.read
+				c.kinds[GroupKind{group, name}], c.known = k.read, append(c.known, GroupKind{group, name})
 			}
 		}
 	}

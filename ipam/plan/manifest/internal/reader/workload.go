@@ -51,6 +51,9 @@ func (c *Context) workload(doc tree.Node) bool {
 			break
 		}
 	}
+	if understood {
+		c.CheckTypes(pod, field.Types{Decoder: field.APIServer, Bools: "hostNetwork", Lists: "containers[].command containers[].args", Strings: "containers[].env[].value"})
+	}
 	return understood
 }
 

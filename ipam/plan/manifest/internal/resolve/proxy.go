@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/internal/phrase"
 	"example.com/cidrplan/ipam/plan"
 	"example.com/cidrplan/ipam/plan/internal/component"
 	"example.com/cidrplan/ipam/plan/manifest/internal/field"
@@ -87,7 +88,17 @@ func (r resolver) proxyConfig(os proxymode.OS, root string) (config proxymode.Co
 		return config, false
 	}
 	r.Locate(root, anchor)
+	for _, m := range r.Mistyped[os] {
+		path, isItem := strings.CutSuffix(m.Path, "[]")
+		if isItem || path == "ipvs.excludeCIDRs" && !phrase.IsAttempt(m.At.Text()) { // No list is known that could replace it.
+			m.Correction = ""
+		}
+		r.Cluster.ProxyFields = append(r.Cluster.ProxyFields, plan.ProxyField{Path: root + "." + phrase.Excerpt(path), Correction: m.Correction, Source: field.Source(m.At)})
+	}
 	for i, o := range options {
+		if v := values[i]; v.Exists() && v.Text == "" && v.Rank != statement.Default {
+			r.Cluster.ProxyFields = append(r.Cluster.ProxyFields, plan.ProxyField{Path: root + "." + o.Path, Source: field.Source(v.At)})
+		}
 		if value := values[i].Known(); value.Exists() {
 			o.Apply(&config, value)
 			if o.Path != statement.PathMode || values[i].Rank != statement.Default { // An installer's mode is written nowhere.

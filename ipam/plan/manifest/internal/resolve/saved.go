@@ -18,6 +18,9 @@ func (r resolver) saved() {
 	fill(r, "proxyDisabled", &c.ProxyDisabled, saved.ProxyDisabled)
 	fill(r, "layer2", &c.Layer2, saved.Layer2)
 	fill(r, "windows", &c.Windows, saved.Windows)
+	if c.Proxy == saved.Proxy && c.Windows.Proxy == saved.Windows.Proxy {
+		c.ProxyFields = saved.ProxyFields
+	}
 	fillList(r, "dns", &c.DNS, saved.DNS)
 	fillList(r, "externalIPs", &c.ExternalIPs, saved.ExternalIPs)
 	fillList(r, "bootstrap", &c.Bootstrap, saved.Bootstrap)

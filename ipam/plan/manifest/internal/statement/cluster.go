@@ -12,6 +12,7 @@ import (
 	"example.com/cidrplan/ipam/plan"
 	"example.com/cidrplan/ipam/plan/manifest/internal/field"
 	"example.com/cidrplan/ipam/plan/manifest/internal/tree"
+	"example.com/cidrplan/proxymode"
 )
 
 // These settings may differ from node to node, so their values never contradict.
@@ -30,10 +31,20 @@ func (r *Recorder) APIPort(n tree.Node) {
 
 // Endpoint reads the "host", "host:port" or URL that stands for all API servers.
 func (r *Recorder) Endpoint(n tree.Node, by plan.Component) {
-	hostPort := n.Text()
+	hostPort := strings.TrimSpace(n.Text())
 	if _, rest, isURL := strings.Cut(hostPort, "://"); isURL {
-		hostPort, _, _ = strings.Cut(rest, "/")
-		hostPort = hostPort[strings.LastIndex(hostPort, "@")+1:]
+		hostPort = rest
+	}
+	if i := strings.LastIndex(hostPort, "@"); !strings.HasPrefix(hostPort, "@") {
+		hostPort = hostPort[i+1:]
+	}
+	if i := strings.IndexAny(hostPort, "/?"); i >= 0 && hostPort != strings.TrimSpace(n.Text()) {
+		hostPort = hostPort[:i]
+	}
+	r.CheckSpelling(n)
+	if words := strings.Fields(n.Text()); len(words) > 1 && !field.IsPlaceholder(words[0]) {
+		r.Invalid(n, "more text follows the endpoint", "remove that, and check the indentation of the next line")
+		return
 	}
 	host, _, err := net.SplitHostPort(hostPort)
 	if err != nil {
@@ -109,6 +120,11 @@ func (r *Recorder) AddPoolsFile(f plan.PoolsFile, at tree.Node, in Entry) {
 	if !r.set.PoolsEntry.ConfigMap.Exists() {
 		r.set.PoolsEntry = in
 	}
+}
+
+// MistypedProxyField records a field that kube-proxy cannot decode.
+func (r *Recorder) MistypedProxyField(os proxymode.OS, m field.Mistyped) {
+	r.set.Mistyped[os] = append(r.set.Mistyped[os], m)
 }
 
 // AddBootstrap records a workload that the CNI waits for.

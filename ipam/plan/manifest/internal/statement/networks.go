@@ -69,7 +69,7 @@ func (r *Recorder) PutRanges(list Ranges) { r.set.Lists = append(r.set.Lists, li
 
 // SetRanges records the pod or service ranges at n, unless it is empty, and returns them.
 func (r *Recorder) SetRanges(n tree.Node, rank Rank, s field.Syntax) []plan.Network {
-	if n.IsEmpty() {
+	if r.CheckSpelling(n).IsEmpty() {
 		return nil
 	}
 	networks := r.Ranges(n, s)

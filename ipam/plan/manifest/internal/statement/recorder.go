@@ -7,6 +7,7 @@ import (
 	"example.com/cidrplan/ipam/plan"
 	"example.com/cidrplan/ipam/plan/manifest/internal/field"
 	"example.com/cidrplan/ipam/plan/manifest/internal/tree"
+	"example.com/cidrplan/proxymode"
 )
 
 // A Set holds all that the readers said.
@@ -17,6 +18,8 @@ type Set struct {
 	// Lists holds the lists of which a component has one: its pod and service ranges.
 	Lists []Ranges
 	CNIs
+	// Mistyped holds the fields of kube-proxy's configs that have the wrong type.
+	Mistyped map[proxymode.OS][]field.Mistyped
 	// CloudControllers holds those that the CNI is not known to wait for.
 	CloudControllers []plan.Workload
 	// Saved is a whole plan that was read, at SavedAt. Its settings apply where no other file has them.
@@ -54,6 +57,7 @@ type Recorder struct {
 func New() (*Set, *Recorder) {
 	s := &Set{
 		Settings: NewSettings(field.NewParser()),
+		Mistyped: map[proxymode.OS][]field.Mistyped{},
 		networks: map[plan.Network]bool{}, objects: map[string]Value{}, nodes: map[string]int{}, names: map[plan.Component]tree.Node{},
 	}
 	return s, &Recorder{s.Writer, s}

@@ -67,7 +67,7 @@ func (w Writer) Set(s Setting, n tree.Node, rank Rank) {
 		known = w.Usable(item) && known
 	}
 	switch texts := slices.DeleteFunc(n.Texts(), func(text string) bool { return text == "" }); {
-	case len(texts) == 0:
+	case len(texts) == 0 && known:
 	case known:
 		w.Put(s, Value{At: n, Rank: rank, Text: strings.Join(texts, ",")})
 	default:

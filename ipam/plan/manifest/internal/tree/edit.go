@@ -15,6 +15,9 @@ func (n Node) WithText(text string) Node {
 	return n
 }
 
+// Unquoted returns n's location with no text, for a message that must not show it.
+func (n Node) Unquoted() Node { return n.WithItems(nil) }
+
 // WithItems returns a list with n's location. Each item keeps its own.
 func (n Node) WithItems(items []Node) Node {
 	items = slices.DeleteFunc(append([]Node{}, items...), func(item Node) bool { return !item.Exists() })

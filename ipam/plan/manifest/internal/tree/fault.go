@@ -2,12 +2,17 @@ package tree
 
 import "fmt"
 
-// The limits keep time and memory in proportion to the size of the input.
+// MaxSize is the most bytes of a file that are read, before or after [Text].
+const MaxSize = 256 << 20
+
+// The limits keep time in proportion to the size of the input, and memory bounded:
+// the YAML parser and a tree need some 400 bytes for each value.
 const (
 	maxDepth     = 256       // collections within collections
 	maxEmbedding = 4         // documents within strings within documents
 	maxAliased   = 1_000_000 // values that the aliases of one file expand to
-	maxValues    = 8_000_000 // of a document, or of one item of a List
+	maxValues    = 1_000_000 // of a document, or of one item of a List
+	maxYAMLBytes = 32 << 20  // likewise
 )
 
 // A Fault says why a text could not be decoded. It never quotes a value.

@@ -19,15 +19,16 @@ var jsonStart = regexp.MustCompile(`^\s*(\{\s*["}]|\[\s*[{\]])`)
 
 const notJSON = "not valid JSON; look for a missing or extra comma, quote or bracket"
 
-// decodeJSON returns all the values in doc, or none if one is malformed.
-func (o *origin) decodeJSON(doc piece) ([]*value, *Fault) {
-	var values []*value
-	for d := o.newJSONDecoder(skipComments(doc)); len(skipComments(d.rest).text) > 0; {
-		if values = append(values, d.value(0, true)); d.err != nil {
-			return nil, d.err
+// decodeJSON visits the values in doc, up to one that is malformed.
+func (o *origin) decodeJSON(doc piece, visit func(*value)) *Fault {
+	for d := o.newJSONDecoder(skipComments(doc)); len(skipComments(d.rest).text) > 0; d.values = 0 {
+		v := d.value(0, true)
+		if d.err != nil {
+			return d.err
 		}
+		visit(v)
 	}
-	return values, nil
+	return nil
 }
 
 // A jsonDecoder builds values from tokens. It stops at the first error.

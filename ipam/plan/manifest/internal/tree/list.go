@@ -28,6 +28,9 @@ import (
 func (o *origin) decodeList(doc piece) ([]*value, *Fault) {
 	head, items, tail, ok := cutItems(doc)
 	if !ok {
+		if v := o.decodeFlowList(doc); v != nil {
+			return []*value{v}, nil
+		}
 		values, err := o.decodeYAML(doc)
 		if len(values) == 1 && isCutShort(Node{value: values[0], origin: o}) {
 			return nil, truncated(values[0].line)
@@ -46,7 +49,7 @@ func (o *origin) decodeList(doc piece) ([]*value, *Fault) {
 		!hasWord(bytes.TrimLeft(items.text, " "), "-"):
 		return o.decodeYAML(doc)
 	}
-	first.members[len(first.members)-1].value = &value{shape: list, line: items.line, items: o.lazyItems(doc, items)}
+	first.members[len(first.members)-1].value = &value{shape: list, line: items.line, items: o.lazyItems(doc, splitItems(items), list)}
 	first.members = append(first.members, second.members...)
 	return []*value{first}, nil
 }
@@ -104,22 +107,61 @@ func cutItems(doc piece) (head, items, tail piece, ok bool) {
 	return head, skipComments(items), tail, ok
 }
 
-func (o *origin) lazyItems(doc, items piece) iter.Seq[*value] {
+// lazyItems decodes parts of doc, each of which is one item or, if want is list, some.
+func (o *origin) lazyItems(doc piece, parts iter.Seq[piece], want shape) iter.Seq[*value] {
 	return func(yield func(*value) bool) {
 		done := 0
-		for item := range splitItems(items) {
-			part := o.decodeOne(item)
-			if part.shape != list {
+		for p := range parts {
+			part := o.decodeOne(p)
+			if part.shape != want {
 				o.itemsAfter(done, doc)(yield)
 				return
 			}
-			for v := range part.items {
+			items := part.items
+			if want != list {
+				items = slices.Values([]*value{part})
+			}
+			for v := range items {
 				if done++; !yield(v) {
 					return
 				}
 			}
 		}
 	}
+}
+
+// decodeFlowList is decodeList for what "kubectl get -o kyaml" prints, or else returns nil.
+func (o *origin) decodeFlowList(doc piece) *value {
+	const opening, between, closing = "\n  items: [{", "\n  }, {", "\n  }]"
+	start := bytes.Index(doc.text, []byte(opening)) + len(opening) - len("{")
+	length := bytes.Index(doc.text[min(start, len(doc.text)):], []byte(closing)) + len(closing) - len("]")
+	if start < len(opening)-1 || length < len(closing)-1 {
+		return nil
+	}
+	head, items := doc.cut(start)
+	items, tail := items.cut(length)
+	outer := o.decodeOne(piece{slices.Concat(head.text, tail.text), doc.line})
+	i := slices.IndexFunc(outer.members, func(m member) bool { return m.key == "items" && m.line == items.line })
+	if i < 0 {
+		return nil
+	}
+	parts := func(yield func(piece) bool) {
+		rest := items
+		for len(rest.text) > 0 {
+			var item piece
+			if end := bytes.Index(rest.text, []byte(between)); end < 0 {
+				item, rest = rest, piece{}
+			} else {
+				item, rest = rest.cut(end + len(between) - len(", {"))
+				rest.text = rest.text[len(", "):]
+			}
+			if !yield(item) {
+				return
+			}
+		}
+	}
+	outer.members[i].value = &value{shape: list, line: items.line, items: o.lazyItems(doc, parts, mapping)}
+	return outer
 }
 
 // itemsAfter decodes doc whole, and yields all but the first n of its items.

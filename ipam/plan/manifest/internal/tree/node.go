@@ -32,6 +32,8 @@ type Node struct {
 	origin  *origin
 	repeats *Repeats // of the file's document
 	unread  *Fault   // a repeated key above the node, to be recorded if the node is read
+
+	misspelling *misspelling // of the key that a missing node lacks
 }
 
 type shape uint8
@@ -49,6 +51,7 @@ type value struct {
 	line    int
 	text    string
 	isText  bool             // a string, not a number or a boolean
+	bare    bool             // written with no quotes, in YAML
 	literal bool             // a "|" block, whose lines are the file's
 	items   iter.Seq[*value] // of a list
 	members []member         // of a mapping; of equal keys, the last takes precedence
@@ -79,6 +82,12 @@ func (n Node) IsScalar() bool { return n.is(scalar) }
 
 // IsString reports whether n is a scalar other than a bare number or boolean.
 func (n Node) IsString() bool { return n.is(scalar) && n.value.isText }
+
+// IsBool reports whether n is a boolean to Kubernetes, which reads YAML 1.1.
+func (n Node) IsBool() bool {
+	words := " true True TRUE false False FALSE y Y yes Yes YES on On ON n N no No NO off Off OFF "
+	return n.is(scalar) && (!n.value.isText || n.value.bare) && slices.Contains(strings.Fields(words), n.value.text)
+}
 
 // Text returns the text of a scalar, or of a list's first item.
 func (n Node) Text() string {
@@ -136,13 +145,22 @@ func (n Node) find(key string, equal func(a, b string) bool) Node {
 			last = m
 		}
 	}
-	return n.member(last)
+	found := n.member(last)
+	if last.value == nil && last.node == nil {
+		if i := slices.IndexFunc(n.members(), func(m member) bool { return NearMiss(m.key, key) }); i >= 0 {
+			found.misspelling = &misspelling{n.member(n.members()[i]), key}
+		}
+	}
+	return found
 }
 
 // Or returns n if it exists, and else other.
 func (n Node) Or(other Node) Node {
 	if n.Exists() {
 		return n
+	}
+	if !other.Exists() {
+		other.misspelling = cmp.Or(n.misspelling, other.misspelling)
 	}
 	return other
 }
@@ -221,7 +239,7 @@ func (n Node) member(m member) Node {
 func (n Node) child(field string, line int, v *value) Node {
 	n.Field, n.value = field, v
 	if v != nil {
-		n.Line = n.origin.fileLine(line)
+		n.Line, n.misspelling = n.origin.fileLine(line), nil
 	}
 	return n
 }

@@ -72,3 +72,32 @@ func (n Node) appendJSON(b []byte) []byte {
 	}
 	return append(b, n.Text()...)
 }
+
+// Size returns how many values n holds, itself included.
+func (n Node) Size() int {
+	if n.value == nil {
+		return 0
+	}
+	size := 1
+	for _, m := range n.members() {
+		if m.node != nil {
+			size += m.node.Size()
+		} else {
+			size += Node{value: m.value}.Size()
+		}
+	}
+	for _, item := range n.value.joined {
+		size += item.Size()
+	}
+	if n.value.items != nil {
+		for v := range n.value.items {
+			size += Node{value: v}.Size()
+		}
+	}
+	return size
+}
+
+// HasNull reports whether n is a list with an item that is null, which Items skips.
+func (n Node) HasNull() bool {
+	return n.IsList() && n.value.items != nil && slices.ContainsFunc(slices.Collect(n.value.items), func(v *value) bool { return v.shape == null })
+}

@@ -315,3 +315,49 @@ func TestRepeatedKeysAreRecordedWhenRead(t *testing.T) {
 		}
 	}
 }
+
+func TestUTF8IsNotCopied(t *testing.T) {
+	data := []byte("\ufeffa: é")
+	assert.Same(t, &data[3], &Text(data)[0])
+	assert.Same(t, &data[3], &Text(data[3:])[0])
+}
+
+func TestLongStreamsAreInsideTheLimit(t *testing.T) {
+	item := `"a": [` + strings.Repeat("1,", 999) + "1]"
+	const n = maxValues/1000 + 1
+	for _, text := range []string{
+		strings.Repeat("{"+item+"}", n),
+		"---\n{\n  apiVersion: \"v1\",\n  items: [{\n" + strings.Repeat(item+"\n  }, {\n", n-1) + item + "\n  }],\n  kind: \"List\",\n}\n",
+	} {
+		count := 0
+		require.Nil(t, Walk("f", []byte(text), func(doc Node) {
+			for range doc.Get("items").Or(doc).Items() {
+				count++
+			}
+		}))
+		assert.Equal(t, n, count)
+	}
+}
+
+func TestFlowListsReadAsTheyDoWhole(t *testing.T) {
+	for _, text := range []string{
+		"{\n  a: b,\n  items: [{\n    c: [{\n    }],\n    d: e,\n  }, {\n    f: g,\n  }],\n}\n",
+		"{\n  items: [{\n    a: &x b,\n  }, {\n    c: *x,\n  }],\n}\n",
+		"{\n  items: [{\n    a: \"b\n  }, {\n    c\",\n  }],\n}\n",
+		"{\n  items: [{\n    a: b,\n  }, {\n    c: d",
+		"outer:\n  items: [{\n    a: b,\n  }]\n",
+	} {
+		requireSameAsWhole(t, text)
+	}
+}
+
+func TestNearMiss(t *testing.T) {
+	for _, written := range []string{"Addresses", "adresses", "addressses", "addersses", "addresess", "address", "sddresses"} {
+		assert.True(t, NearMiss(written, "addresses"), written)
+	}
+	for written, word := range map[string]string{"addresses": "addresses", "ipv4": "ipv6", "bip": "bip6", "id": "ip", "networkID": "networkCIDR", "": "cidr"} {
+		assert.False(t, NearMiss(written, word), written)
+	}
+	written, key := parse(t, "a: 1\nsepc: {b: 2}").Get("spec", "b").Or(Node{}).Misspelled()
+	assert.Equal(t, "sepc:2 spec", fmt.Sprint(written.Field, ":", written.Line, " ", key))
+}

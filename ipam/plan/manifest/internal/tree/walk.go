@@ -2,7 +2,9 @@ package tree
 
 import (
 	"bytes"
+	"io"
 	"iter"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -32,10 +34,14 @@ func (o *origin) fail(err *Fault) {
 	}
 }
 
-// Text returns data as UTF-8, as kubectl decodes it. Data is UTF-8, or UTF-16
-// with a byte order mark.
+// Text returns data as UTF-8, as kubectl decodes it. Data is UTF-8, which is not copied,
+// or UTF-16 with a byte order mark. It stops converting one byte past MaxSize.
 func Text(data []byte) []byte {
-	text, _, _ := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data) // Bad bytes become U+FFFD.
+	if utf8.Valid(data) {
+		return bytes.TrimPrefix(data, []byte("\ufeff"))
+	}
+	decoded := transform.NewReader(bytes.NewReader(data), unicode.BOMOverride(unicode.UTF8.NewDecoder()))
+	text, _ := io.ReadAll(io.LimitReader(decoded, MaxSize+1)) // Bad bytes become U+FFFD.
 	return text
 }
 
@@ -62,17 +68,16 @@ func (n Node) Walk(visit func(Node)) *Fault {
 func walk(root Node, text []byte, visit func(Node)) *Fault {
 	o := root.origin
 	for doc := range documents(text) {
-		values, err := o.decode(doc)
-		for _, v := range values {
+		err := o.decode(doc, func(v *value) {
 			if v.shape == null {
-				continue
+				return
 			}
 			n := root.child(root.Field, v.line, v)
 			if o.level == 0 {
 				n.repeats = new(Repeats)
 			}
 			visit(n)
-		}
+		})
 		if err != nil {
 			if o.fail(err); err.Limit {
 				break
@@ -82,18 +87,24 @@ func walk(root Node, text []byte, visit func(Node)) *Fault {
 	return o.err
 }
 
-// decode decodes one document or, in JSON, several values in a row.
-func (o *origin) decode(doc piece) ([]*value, *Fault) {
-	if !jsonStart.Match(skipComments(doc).text) {
-		return o.decodeList(doc)
-	}
-	values, err := o.decodeJSON(doc)
-	if err != nil && err.Reason == notJSON { // YAML in flow style begins the same way.
-		if values, yamlErr := o.decodeYAML(doc); yamlErr == nil {
-			return values, nil
+// decode visits one document or, in JSON, several values in a row.
+func (o *origin) decode(doc piece, visit func(*value)) *Fault {
+	var jsonErr *Fault
+	if jsonStart.Match(skipComments(doc).text) {
+		visited := false
+		jsonErr = o.decodeJSON(doc, func(v *value) { visited = true; visit(v) })
+		if jsonErr == nil || visited || jsonErr.Reason != notJSON { // YAML in flow style begins the same way.
+			return jsonErr
 		}
 	}
-	return values, err
+	values, err := o.decodeList(doc)
+	for _, v := range values {
+		visit(v)
+	}
+	if err != nil && jsonErr != nil {
+		return jsonErr
+	}
+	return err
 }
 
 // A piece is part of a text.
@@ -163,11 +174,13 @@ func isBlank(line []byte) bool {
 
 // skipComments returns p without its leading blank lines and comments.
 func skipComments(p piece) piece {
-	for line := range bytes.Lines(p.text) {
-		if !isBlank(line) {
-			break
+	for {
+		// The end of a line is looked for only if it is blank, since JSON may be all on one.
+		rest := bytes.TrimLeft(p.text, " \t\r")
+		if len(p.text) == 0 || len(rest) > 0 && rest[0] != '\n' && rest[0] != '#' {
+			return p
 		}
-		p = piece{p.text[len(line):], p.line + 1}
+		_, rest, _ = bytes.Cut(rest, []byte("\n"))
+		p = piece{rest, p.line + 1}
 	}
-	return p
 }

@@ -18,7 +18,10 @@ const Placeholder = "{{...}}"
 
 // decodeYAML decodes p whole.
 func (o *origin) decodeYAML(p piece) ([]*value, *Fault) {
-	if len(p.text) > maxValues && estimateValues(p.text) > maxValues {
+	if len(p.text) > maxYAMLBytes {
+		return nil, limitError(p.line, "a YAML document is larger than %d MiB; split it, or leave this file out", maxYAMLBytes>>20)
+	}
+	if len(p.text) > maxValues/2 && estimateValues(p.text) > maxValues {
 		return nil, tooManyValues(p.line)
 	}
 	var values []*value
@@ -70,12 +73,12 @@ var strays = []struct {
 	{regexp.MustCompile(`\x{a0}`), "a no-break space (U+00A0); replace it with a plain space"},
 }
 
-// estimateValues counts the marks that can begin a list item or a key and its
-// value. The parser cannot be stopped, so this comes first.
+// estimateValues counts the marks that can begin a value, or a key and its value. The
+// parser cannot be stopped, so this comes first.
 func estimateValues(text []byte) int {
 	count := 0
-	for _, mark := range []string{"\n", ",", "[", "{", "- ", "? "} {
-		count += bytes.Count(text, []byte(mark))
+	for mark, values := range map[string]int{"\n": 1, "- ": 1, "[": 1, ",": 2, "{": 2, "?": 2, ":": 1} {
+		count += values * bytes.Count(text, []byte(mark))
 	}
 	return count
 }
@@ -119,6 +122,7 @@ func (c *converter) convert(n *yaml.Node, depth int) *value {
 	default:
 		if n.Tag != "!!null" {
 			v.shape, v.text, v.literal = scalar, n.Value, n.Style&yaml.LiteralStyle != 0
+			v.bare = n.Style == 0
 			v.isText = n.Tag != "!!int" && n.Tag != "!!float" && n.Tag != "!!bool"
 		}
 	}
