@@ -3,16 +3,18 @@ package ipam
 import "example.com/cidrplan/cidr"
 
 // Allocation is what one owner holds. It is comparable, and its JSON is a stable
-// format.
+// format, in which an unknown or repeated key is an error. YAML has the same keys.
 type Allocation struct {
-	Owner string         `json:"owner"`
-	CIDRs cidr.DualStack `json:"cidrs"`
+	Owner string         `json:"owner" yaml:"owner"`
+	CIDRs cidr.DualStack `json:"cidrs" yaml:"cidrs"`
 	// Pool names the pool that the CIDRs belong to, and is empty if Foreign.
 	// On input it is only a hint, for when several pools cover the CIDRs.
-	Pool string `json:"pool,omitempty"`
+	Pool string `json:"pool,omitempty" yaml:"pool,omitempty"`
 	// Status is ignored on input.
-	Status Status `json:"status"`
+	Status Status `json:"status" yaml:"status"`
 }
+
+// +kubebuilder:validation:Type=string
 
 // Status says how an allocation relates to the pools. As text it is "active",
 // "draining" or "foreign". The zero value, whose text is empty, is for an
@@ -39,3 +41,9 @@ func (s Status) MarshalText() ([]byte, error) { return statusNames.marshal(s) }
 
 // UnmarshalText parses a status, ignoring case.
 func (s *Status) UnmarshalText(text []byte) error { return statusNames.unmarshal(s, text) }
+
+// MarshalJSON returns the text of s as a string. Kubernetes' converters need it.
+func (s Status) MarshalJSON() ([]byte, error) { return statusNames.marshalJSON(s) }
+
+// UnmarshalJSON reads a string as [Status.UnmarshalText] does.
+func (s *Status) UnmarshalJSON(data []byte) error { return statusNames.unmarshalJSON(s, data) }

@@ -7,6 +7,7 @@ import (
 	"example.com/cidrplan/internal/ipnum"
 	"example.com/cidrplan/internal/occupancy"
 	"example.com/cidrplan/internal/ownertable"
+	"example.com/cidrplan/ipam/internal/engine"
 )
 
 // Allocator hands out blocks and knows who holds what.
@@ -15,13 +16,13 @@ import (
 // fails. It keeps no reference to the slices passed in or returned. The zero
 // value has no pools and no holders. An Allocator must not be copied after
 // first use.
+//
+// Its JSON, {"config": …, "allocations": […]}, is a stable format.
 type Allocator struct {
 	mu      sync.Mutex
-	pools   poolSet
+	space   *engine.Space // has each block of each holder
 	holders ownertable.Table[holding]
-	// occupied has, by family index, one Add for each block of each holder and
-	// for each reserved prefix. Only what is free in it is ever granted.
-	occupied [2]*occupancy.Map
+	config  Config
 	// journal has the owners that calls touched while Sync was listing. It is
 	// nil at other times.
 	journal map[string]precedence
@@ -32,7 +33,7 @@ type Allocator struct {
 // A holding is one owner's blocks, and the pool that they belong to.
 type holding struct {
 	cidrs ipnum.Pair
-	pool  poolID
+	pool  engine.PoolID
 }
 
 type (
@@ -49,11 +50,11 @@ type (
 // ranges, a prefix length that its family lacks, or a family in which no range
 // is large enough for one aligned block.
 func New(cfg Config, existing ...Allocation) (*Allocator, error) {
-	pools, err := newPoolSet(cfg)
+	space, err := newSpace(cfg)
 	if err != nil {
 		return nil, err
 	}
-	a := new(Allocator)
+	a := &Allocator{config: *cfg.DeepCopy()}
 	a.holders.Init(len(existing))
 	var withoutCIDRs []string
 	for i := range existing {
@@ -65,7 +66,7 @@ func New(cfg Config, existing ...Allocation) (*Allocator, error) {
 			withoutCIDRs = append(withoutCIDRs, e.Owner) // added only to detect a repeat
 		}
 		h := a.holders.Append(e.Owner)
-		h.cidrs, h.pool = ipnum.Pair(e.CIDRs), pools.idOf(e.Pool)
+		h.cidrs, h.pool = ipnum.Pair(e.CIDRs), space.PoolNamed(e.Pool)
 	}
 	if repeated := a.holders.BuildIndex(); repeated != "" {
 		return nil, errListedTwice(repeated)
@@ -74,16 +75,16 @@ func New(cfg Config, existing ...Allocation) (*Allocator, error) {
 		_, at := a.holders.Find(owner)
 		a.holders.Remove(at)
 	}
-	a.install(pools)
+	a.install(space)
 	return a, nil
 }
 
 // lock locks a, and initializes a zero Allocator.
 func (a *Allocator) lock() {
 	a.mu.Lock()
-	if a.occupied[0] == nil {
+	if a.space == nil {
 		a.holders.Init(0)
-		a.install(poolSet{})
+		a.space = engine.Empty()
 	}
 }
 
@@ -96,7 +97,7 @@ func (a *Allocator) lock() {
 // anything. Occupy fails, with [ErrInvalid], only if owner is empty.
 func (a *Allocator) Occupy(owner string, cidrs cidr.DualStack) (held Allocation, err error) {
 	if owner == "" {
-		return Allocation{}, errNoOwner()
+		return Allocation{}, (*Error)(engine.ErrorNoOwner())
 	}
 	if cidrs.IsZero() {
 		held, _ = a.Lookup(owner)
@@ -106,7 +107,7 @@ func (a *Allocator) Occupy(owner string, cidrs cidr.DualStack) (held Allocation,
 	a.lock()
 	defer a.mu.Unlock()
 	a.recordCall(owner, ignoreList)
-	a.pools.describe(a.replace(owner, ipnum.Pair(cidrs), noPool), &held)
+	a.describe(a.replace(owner, ipnum.Pair(cidrs), engine.NoPool), &held)
 	return held, nil
 }
 
@@ -120,49 +121,40 @@ func (a *Allocator) Release(owner string) (released Allocation, ok bool) {
 	if h.Entry == nil {
 		return Allocation{}, false
 	}
-	a.pools.describe(h.Entry, &released)
+	a.describe(h.Entry, &released)
 	a.remove(h, at)
 	return released, true
 }
 
 // replace makes cidrs, which is not empty, all that owner holds.
-func (a *Allocator) replace(owner string, cidrs ipnum.Pair, hinted poolID) *holder {
+func (a *Allocator) replace(owner string, cidrs ipnum.Pair, hinted engine.PoolID) *holder {
 	h, at := a.holders.Find(owner)
 	if h.Entry == nil {
 		h = a.holders.Insert(at, owner)
-		h.Value.pool = noPool
+		h.Value.pool = engine.NoPool
 	}
-	if pool := a.pools.poolFor(cidrs, h.Value.pool, hinted); h.Value.cidrs != cidrs || h.Value.pool != pool {
+	if pool := a.space.PoolFor(cidrs, h.Value.pool, hinted); h.Value.cidrs != cidrs || h.Value.pool != pool {
 		a.unhold(h)
 		a.hold(h, cidrs, pool)
 	}
 	return h.Entry
 }
 
-// hold gives cidrs to a holder that has no blocks in a.occupied. Every call that
+// hold gives cidrs to a holder that has no blocks in a.space. Every call that
 // takes a block goes through here, and every call that frees one through unhold.
-func (a *Allocator) hold(h holderRef, cidrs ipnum.Pair, pool poolID) {
+func (a *Allocator) hold(h holderRef, cidrs ipnum.Pair, pool engine.PoolID) {
 	h.Value.cidrs, h.Value.pool = cidrs, pool
 	for b := range cidrs.All {
-		a.occupied[b.Family.Index()].Add(b.Base, uint(b.Order), occupancy.Holder(h.ID))
-		if pool != noPool {
-			a.pools.pools[pool].owners[b.Family.Index()]++
-		}
+		a.space.Map(b.Family).Add(b.Base, uint(b.Order), occupancy.Holder(h.ID))
+		a.space.CountOwners(pool, b.Family, 1)
 	}
 }
 
 // unhold undoes hold.
 func (a *Allocator) unhold(h holderRef) {
 	for b := range h.Value.cidrs.All {
-		a.occupied[b.Family.Index()].Remove(b.Base, uint(b.Order), occupancy.Holder(h.ID))
-		for _, segments := range a.pools.segments[b.Family.Index()] {
-			if segments.HasFull() {
-				segments.ClearFull(b.Interval())
-			}
-		}
-		if h.Value.pool != noPool {
-			a.pools.pools[h.Value.pool].owners[b.Family.Index()]--
-		}
+		a.space.Release(b, occupancy.Holder(h.ID))
+		a.space.CountOwners(h.Value.pool, b.Family, -1)
 	}
 }
 

@@ -33,35 +33,8 @@
 //
 // # State
 //
-// The allocator stores nothing. A controller rebuilds it at start from the
-// objects that hold the blocks. Another program stores [Allocator.Config] and
-// [Allocator.Allocations] as JSON, from which [New] restores everything except
-// the position that [NextFit] had reached. Decode it with
-// [encoding/json.Decoder.DisallowUnknownFields]: otherwise a misspelled key,
-// such as "reserve", is dropped silently and its addresses are handed out.
-//
-// # Rules for controllers
-//
-// Each of these rules prevents a duplicate or a leak in a controller:
-//
-//  1. Have one writer at a time, by leader election, and load every existing
-//     holder before the first Allocate. Start watching before loading, or a
-//     deletion in between is missed. A leader that was paused may not know that
-//     it has been replaced, so check the lease between reading an object and
-//     writing it.
-//  2. Make each write conditional on the object's UID and resource version. A
-//     new leader first updates the objects that lack CIDRs, so that a write of
-//     the old leader cannot land late, and only then loads the holders.
-//  3. Never Release because a write failed: an earlier attempt may have landed.
-//     Retry, and the same block comes back; see [Allocator.Allocate] for what
-//     to check first. If the object holds something else, Occupy that. Release
-//     when the object is gone, not while it is terminating.
-//  4. Sync periodically, from a list at least as new as anything acted on: a
-//     live read, not a cache.
-//  5. Give each object one owner key, and so one block per IP family, assigned
-//     once. Do not make up more keys, such as "uid/1", for more blocks: a list
-//     cannot name a key whose write is still in flight, so Sync would release
-//     its block and the next Allocate would hand it out again. For objects
-//     whose blocks grow, move or are shared, use
-//     [example.com/cidrplan/ipam/assign].
+// The allocator does no I/O. A program that owns its state keeps the Allocator as
+// JSON: see [Allocator.MarshalJSON]. If the blocks are written in stored objects,
+// as a controller's are, use [example.com/cidrplan/ipam/assign], which also keeps
+// several writers from granting one address.
 package ipam

@@ -134,19 +134,19 @@ func TestClaimStaysWithinEachFamilysRanges(t *testing.T) {
 	require.NoError(t, err)
 }
 
-func TestExcludeAffectsOnlyWhatItsPoolPicks(t *testing.T) {
+func TestExcludeAffectsOnlyWhatItsPoolGives(t *testing.T) {
 	subnet := ipam.Pool{Name: "subnet", Ranges: ranges("10.0.0.0/29"), Exclude: ranges("10.0.0.1-10.0.0.3 fd00::/8"), IPv4Bits: 32, SkipEnds: true}
 	other := ipam.Pool{Name: "other", Ranges: ranges("10.0.0.3"), IPv4Bits: 32}
 	f := start(t, pools(subnet, other), allocation("gateway", "10.0.0.1/32"))
 	f.status("gateway", ipam.Active)
 	_, err := f.Claim(ipam.Request{Owner: "dns"}, cidrs("10.0.0.2/32"))
-	require.NoError(t, err)
+	require.ErrorIs(t, err, ipam.ErrNoPool)
 	f.free("3/3", "1/1")
-	assert.Equal(t, 2, f.Usage()[0].Owners)
+	assert.Equal(t, 1, f.Usage()[0].Owners)
 	for _, want := range []string{"10.0.0.4/32", "10.0.0.5/32", "10.0.0.6/32", "10.0.0.3/32"} {
 		f.grants(want, want)
 	}
 	f.exhausted("one more")
 	assert.Equal(t, ranges("10.0.0.0 10.0.0.7"), f.Free("subnet"))
-	assert.Nil(t, f.Free("unknown"))
+	assert.Equal(t, []cidr.Range{}, f.Free("unknown"))
 }

@@ -1,6 +1,7 @@
 package ipam
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -36,6 +37,25 @@ func (e enum[T]) unmarshal(v *T, text []byte) error {
 	}
 	*v = T(max(i, 0))
 	return nil
+}
+
+func (e enum[T]) marshalJSON(v T) ([]byte, error) {
+	text, err := e.marshal(v)
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(string(text))
+}
+
+func (e enum[T]) unmarshalJSON(v *T, data []byte) error {
+	var text *string
+	if json.Unmarshal(data, &text) != nil {
+		return e.unknown(string(data))
+	}
+	if text == nil {
+		return nil
+	}
+	return e.unmarshal(v, []byte(*text))
 }
 
 func (e enum[T]) unknown(text string) *Error {

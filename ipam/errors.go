@@ -2,24 +2,25 @@ package ipam
 
 import (
 	"errors"
-	"fmt"
 	"strconv"
 	"strings"
 
 	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/ipam/internal/engine"
 )
 
 // The kinds of [Error], for use with [errors.Is].
 var (
 	// ErrExhausted means that no eligible pool has room. A release or a new
 	// pool may change that.
-	ErrExhausted = errors.New("ipam: out of addresses")
+	ErrExhausted = engine.ErrExhausted
 	// ErrNoPool means that no pool may serve the request.
-	ErrNoPool = errors.New("ipam: no eligible pool")
-	// ErrConflict means that a claimed block is held or reserved.
-	ErrConflict = errors.New("ipam: conflict")
+	ErrNoPool = engine.ErrNoPool
+	// ErrConflict means that a block is held or reserved, or that an owner
+	// holds other blocks than it asks for.
+	ErrConflict = engine.ErrConflict
 	// ErrInvalid means that a config, a request or a list is invalid.
-	ErrInvalid = errors.New("ipam: invalid input")
+	ErrInvalid = engine.ErrInvalid
 )
 
 // Error says why a call failed. It is returned as a pointer, and wraps
@@ -53,42 +54,20 @@ func (e *Error) Error() string {
 // Unwrap returns the kind of e.
 func (e *Error) Unwrap() error { return e.Err }
 
-func errorf(kind error, format string, args ...any) *Error {
-	return &Error{Err: kind, Detail: fmt.Sprintf(format, args...)}
+func conflictf(format string, args ...any) *Error {
+	return (*Error)(engine.Errorf(ErrConflict, format, args...))
 }
 
 func invalidf(field, format string, args ...any) *Error {
-	err := errorf(ErrInvalid, format, args...)
-	err.Field = field
+	return (*Error)(engine.Invalidf(field, format, args...))
+}
+
+func errListedWithoutOwner(i, count int) *Error {
+	return invalidf("owner", "is empty in allocation %d of %d; give each a stable key, such as a UID", i+1, count)
+}
+
+func errListedTwice(owner string) *Error {
+	err := invalidf("owner", "%q is listed twice; list each owner once, or use package assign for owners with several blocks", owner)
+	err.Holder = owner
 	return err
-}
-
-func (e *Error) inFamily(f cidr.Family) *Error {
-	e.Family = f
-	return e
-}
-
-func errNoOwner() *Error {
-	return invalidf("owner", "is empty; give a key that is stable and never reused, such as a UID")
-}
-
-// maxListed is how many items a message lists. A config may have thousands.
-const maxListed = 8
-
-// listFirst joins the first few of count items. Unlike phrase.List it needs no
-// slice, and shows enough to explain each pool of a usual config.
-func listFirst(count int, item func(i int) string) string {
-	items := make([]string, min(count, maxListed))
-	for i := range items {
-		items[i] = item(i)
-	}
-	return joinWithRest(items, count-len(items))
-}
-
-// joinWithRest joins items, and says how many more were left out.
-func joinWithRest(items []string, rest int) string {
-	if rest > 0 {
-		return fmt.Sprintf("%s and %d more", strings.Join(items, ", "), rest)
-	}
-	return strings.Join(items, ", ")
 }

@@ -36,7 +36,7 @@ func TestBadConfigChangesNothing(t *testing.T) {
 		{ipam.Pool{Name: "p", Ranges: some, IPv4Bits: 33}, "ipv4Bits", "IPv4 has no /33"},
 		{ipam.Pool{Name: "p", Ranges: some, IPv4Bits: -1}, "ipv4Bits", "IPv4 has no /-1"},
 		{ipam.Pool{Name: "p", Ranges: some, IPv6Bits: 129}, "ipv6Bits", "IPv6 has no /129"},
-		{ipam.Pool{Name: "p", Ranges: some, Order: 3}, "order", "nextFit, lowest, highest"},
+		{ipam.Pool{Name: "p", Ranges: some, Order: 5}, "order", "nextFit, lowest, highest"},
 		{lowest("p", "10.0.0.0/25"), "ranges", "a /24 does not fit in 10.0.0.0/25; widen a range, or set a longer ipv4Bits"},
 		{lowest("p", "10.0.0.1-10.0.1.254"), "ranges", "a /24 does not fit"},
 		{lowest("p", "10.0.0.0/8 fd00::1"), "ranges", "a /64 does not fit in fd00::1/128"},
@@ -70,8 +70,10 @@ func TestBadRequestChangesNothing(t *testing.T) {
 		_, err = f.Claim(c.req, cidrs("10.0.1.0/24"))
 		requireInvalid(t, err, "", c.field, c.text)
 
-		c.req.Owner = "held"
-		f.serves(c.req, "10.0.0.0/24")
+		if c.req.Owner != "" {
+			c.req.Owner = "held"
+			f.refuses(c.req, ipam.ErrInvalid)
+		}
 	}
 	_, err := f.Occupy("", cidrs("10.0.1.0/24"))
 	requireInvalid(t, err, "", "owner", "is empty")

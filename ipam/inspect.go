@@ -27,7 +27,7 @@ func (a *Allocator) Lookup(owner string) (held Allocation, ok bool) {
 	if h.Entry == nil {
 		return Allocation{}, false
 	}
-	a.pools.describe(h.Entry, &held)
+	a.describe(h.Entry, &held)
 	return held, true
 }
 
@@ -56,14 +56,14 @@ func (a *Allocator) holdersOf(span ipnum.Span) (holders []Allocation) {
 	a.lock()
 	defer a.mu.Unlock()
 	a.indexed(span.Family()).Holders(span.Interval(), func(id occupancy.Holder) {
-		holders = a.pools.appendDescribed(holders, a.holders.Get(ownertable.ID(id)))
+		holders = a.appendDescribed(holders, a.holders.Get(ownertable.ID(id)))
 	})
 	return holders
 }
 
 // indexed returns the map of family f, with its holders indexed in order of name.
 func (a *Allocator) indexed(f ipnum.Family) *occupancy.Map {
-	m := a.occupied[f.Index()]
+	m := a.space.Map(f)
 	if m.Indexed() {
 		return m
 	}
@@ -110,13 +110,34 @@ func (a *Allocator) Conflicts() []Conflict {
 func (a *Allocator) snapshot() []Allocation {
 	a.lock()
 	defer a.mu.Unlock()
+	return a.unsorted()
+}
+
+func (a *Allocator) unsorted() []Allocation {
 	all := make([]Allocation, 0, a.holders.Len())
 	for h := range a.holders.All {
-		all = a.pools.appendDescribed(all, h.Entry)
+		all = a.appendDescribed(all, h.Entry)
 	}
 	return all
 }
 
 func sortByOwner(allocations []Allocation) {
 	slices.SortFunc(allocations, func(x, y Allocation) int { return strings.Compare(x.Owner, y.Owner) })
+}
+
+// describe sets out to what h holds, as callers see it. It does not return
+// the value, since copying a struct that was just written stalls the CPU.
+func (a *Allocator) describe(h *holder, out *Allocation) {
+	pool, status := a.space.Describe(h.Value.pool)
+	out.Owner, out.CIDRs, out.Pool, out.Status = h.Owner, cidr.DualStack(h.Value.cidrs), pool, Status(status)
+}
+
+// appendDescribed appends what h holds to list.
+func (a *Allocator) appendDescribed(list []Allocation, h *holder) []Allocation {
+	if len(list) == cap(list) {
+		list = slices.Grow(list, len(list)) // append alone grows a long list by only a quarter
+	}
+	list = append(list, Allocation{})
+	a.describe(h, &list[len(list)-1])
+	return list
 }

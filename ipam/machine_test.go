@@ -65,7 +65,7 @@ func (m *machine) requireUnshared(t *rapid.T, granted ipam.Allocation) {
 func (m *machine) take(t *rapid.T, owner string, call func() (ipam.Allocation, error), expect func() (ipam.Allocation, failure)) {
 	_, heldBefore := m.model.held[owner]
 	got, err := call()
-	if !heldBefore {
+	if !heldBefore || err == nil {
 		m.requireUnshared(t, got)
 	}
 	want, failed := expect()
@@ -108,6 +108,19 @@ func (m *machine) Claim(t *rapid.T) {
 		func() (ipam.Allocation, failure) { return m.model.claim(req, cidrs) })
 }
 
+func (m *machine) Resize(t *rapid.T) {
+	owner, f := owners.Draw(t, "owner"), iptest.Family().Draw(t, "family")
+	if held := m.model.allocations(); len(held) > 0 && !sometimes(t, 8, "any owner") {
+		owner = rapid.SampledFrom(held).Draw(t, "holder").Owner
+	}
+	old, _ := m.model.held[owner].CIDRs.Get(f)
+	bits := old.Bits() + rapid.IntRange(-3, 2).Draw(t, "change")
+	got, err := m.real.Resize(owner, f, bits)
+	want, kind := m.model.resize(owner, f, bits)
+	require.ErrorIs(t, err, kind)
+	require.Equal(t, want, got)
+}
+
 func (m *machine) Occupy(t *rapid.T) {
 	owner, cidrs := owners.Draw(t, "owner"), m.world.cidrs(t)
 	if sometimes(t, 3, "another's") {
@@ -148,7 +161,7 @@ func (m *machine) Sync(t *rapid.T) {
 	}
 	m.model.beginSync()
 	released, err := m.real.Sync(func() ([]ipam.Allocation, error) {
-		calls := []func(*rapid.T){m.Allocate, m.Peek, m.Claim, m.Occupy, m.Release, m.Reconfigure}
+		calls := []func(*rapid.T){m.Allocate, m.Peek, m.Claim, m.Occupy, m.Release, m.Resize, m.Reconfigure}
 		for _, i := range rapid.SliceOfN(rapid.IntRange(0, len(calls)-1), 0, 6).Draw(t, "calls meanwhile") {
 			calls[i](t)
 		}
@@ -188,7 +201,7 @@ func (m *machine) CompareAll(t *rapid.T) {
 	allocations, conflicts, usage := m.model.allocations(), m.model.conflicts(), fmt.Sprint(m.model.usage())
 	rebuilt, err := ipam.New(throughJSON(t, m.real.Config()), throughJSON(t, m.real.Allocations())...)
 	require.NoError(t, err)
-	for _, a := range []*ipam.Allocator{m.real, rebuilt} {
+	for _, a := range []*ipam.Allocator{m.real, rebuilt, throughJSON(t, m.real)} {
 		require.Equal(t, m.model.cfg, a.Config())
 		require.Equal(t, allocations, a.Allocations())
 		require.Equal(t, conflicts, a.Conflicts())

@@ -32,6 +32,7 @@ func TestSteadyUseAllocatesNothing(t *testing.T) {
 		"IPv4":            {pool: ipam.Pool{Ranges: ranges("10.0.0.0/14")}},
 		"dual-stack":      {pool: ipam.Pool{Ranges: ranges("fd00::/8 10.0.0.0/16")}},
 		"addresses":       {pool: ipam.Pool{Ranges: ranges("10.0.0.0/23"), IPv4Bits: 32, SkipEnds: true, SkipZeroAnd255: true, Order: ipam.Highest}},
+		"best fit":        {pool: ipam.Pool{Ranges: ranges("10.0.0.0/18 10.1.0.0-10.1.200.255"), Order: ipam.BestFit}},
 		"restricted request": {
 			pool: ipam.Pool{Ranges: ranges("fd00::/8 10.0.0.0/8")},
 			req:  ipam.Request{Pools: []string{"none", "p"}, Families: []cidr.Family{cidr.IPv4}, IPv4Bits: 26, Within: ranges("10.9.0.0/16")},

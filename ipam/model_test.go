@@ -65,6 +65,9 @@ func familiesOf(p ipam.Pool) (families []cidr.Family) {
 }
 
 func lengthOf(p ipam.Pool, req ipam.Request, f cidr.Family) int {
+	if (p.SkipEnds || p.SkipZeroAnd255) && p.IPv4Bits == 0 && p.IPv6Bits == 0 {
+		p.IPv4Bits, p.IPv6Bits = 32, 128
+	}
 	if f == cidr.IPv4 {
 		return cmp.Or(req.IPv4Bits, p.IPv4Bits, 24)
 	}
@@ -138,7 +141,10 @@ func (m *model) heldPrefixes() (prefixes []netip.Prefix) {
 }
 
 func (m *model) eligible(req ipam.Request) (pools []ipam.Pool) {
-	if len(req.Pools) == 0 {
+	if req.Within != nil && len(req.Within) == 0 || req.Families != nil && len(req.Families) == 0 {
+		return nil
+	}
+	if req.Pools == nil {
 		pools = slices.DeleteFunc(slices.Clone(m.cfg.Pools), func(p ipam.Pool) bool { return p.Manual })
 	}
 	for _, name := range req.Pools {
@@ -152,11 +158,121 @@ func (m *model) eligible(req ipam.Request) (pools []ipam.Pool) {
 }
 
 func withinAllows(req ipam.Request, block netip.Prefix) bool {
-	within := rangesOf(req.Within, cidr.FamilyOf(block.Addr()))
-	return len(within) == 0 || inOneOf(within, block)
+	return req.Within == nil || inOneOf(req.Within, block)
+}
+
+func bitsAsked(req ipam.Request, f cidr.Family) int {
+	return map[cidr.Family]int{cidr.IPv4: req.IPv4Bits, cidr.IPv6: req.IPv6Bits}[f]
+}
+
+func placedByFit(p ipam.Pool, f cidr.Family, req ipam.Request) bool {
+	return p.Order == ipam.BestFit || p.Order == ipam.Spread || p.Order == ipam.NextFit && bitsAsked(req, f) != 0
+}
+
+// freeCIDRs returns the largest free prefixes that lie in within and in one of p's
+// ranges, less those that are a skipped address.
+func (m *model) freeCIDRs(p ipam.Pool, within cidr.Range) []netip.Prefix {
+	var all []netip.Prefix
+	for _, r := range p.Ranges {
+		shared, _ := r.Intersect(within)
+		for _, free := range cidr.Subtract([]cidr.Range{shared}, append(m.taken(), p.Exclude...)) {
+			all = append(all, free.IPRange().Prefixes()...)
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(all), func(b netip.Prefix) bool {
+		return skipped(p, b) || slices.ContainsFunc(all, func(o netip.Prefix) bool { return o.Bits() < b.Bits() && o.Overlaps(b) })
+	})
+}
+
+func largestFirst(a, b netip.Prefix) int {
+	return cmp.Or(a.Bits()-b.Bits(), a.Addr().Compare(b.Addr()))
+}
+
+func everywhere() []cidr.Range { return ranges("0.0.0.0/0 ::/0") }
+
+func (m *model) fit(p ipam.Pool, f cidr.Family, req ipam.Request) (candidate, bool) {
+	if req.Within == nil {
+		req.Within = everywhere()
+	}
+	var free []netip.Prefix
+	for _, within := range rangesOf(req.Within, f) {
+		free = append(free, m.freeCIDRs(p, within)...)
+	}
+	slices.SortFunc(free, largestFirst)
+	if p.Order != ipam.Spread {
+		slices.SortStableFunc(free, func(a, b netip.Prefix) int { return b.Bits() - a.Bits() })
+	}
+	bits := lengthOf(p, req, f)
+	for _, room := range free {
+		if room.Bits() <= bits {
+			block := netip.PrefixFrom(room.Addr(), bits)
+			for skipped(p, block) {
+				block = netip.PrefixFrom(block.Addr().Next(), bits)
+			}
+			return candidate{block: block}, true
+		}
+	}
+	return candidate{}, false
+}
+
+// checkHeld says why a holder's blocks are no answer to req.
+func (m *model) checkHeld(req ipam.Request) failure {
+	held := m.held[req.Owner].CIDRs
+	for _, block := range held.Prefixes() {
+		if failed := m.obstacle(req.Owner, block); failed.kind != nil {
+			return failed
+		}
+	}
+	inNamedPool := slices.ContainsFunc(m.cfg.Pools, func(p ipam.Pool) bool {
+		return slices.Contains(req.Pools, p.Name) && every(held, func(b netip.Prefix) bool { return inOneOf(p.Ranges, b) })
+	})
+	satisfied := every(held, func(b netip.Prefix) bool {
+		f := cidr.FamilyOf(b.Addr())
+		return withinAllows(req, b) && b.Bits() == cmp.Or(bitsAsked(req, f), b.Bits()) &&
+			(req.Families == nil || slices.Contains(req.Families, f) && len(req.Families) == len(held.Prefixes()))
+	})
+	if !satisfied || req.Pools != nil && !inNamedPool {
+		return failure{kind: ipam.ErrConflict, holder: req.Owner}
+	}
+	return failure{}
+}
+
+// obstacle says who else holds a part of block, or that it is reserved.
+func (m *model) obstacle(owner string, block netip.Prefix) failure {
+	f := cidr.FamilyOf(block.Addr())
+	for _, other := range m.holders(netipx.RangeOfPrefix(block)) {
+		if other.Owner != owner {
+			return failure{ipam.ErrConflict, other.Owner, other.Pool, f}
+		}
+	}
+	if m.reserved(block) {
+		return failure{kind: ipam.ErrConflict, family: f}
+	}
+	return failure{}
+}
+
+func (m *model) resize(owner string, f cidr.Family, bits int) (ipam.Allocation, error) {
+	held := m.held[owner]
+	old, ok := held.CIDRs.Get(f)
+	if !ok || bits < 1 || bits > f.BitLen() {
+		return ipam.Allocation{}, ipam.ErrInvalid
+	}
+	resized := netip.PrefixFrom(old.Addr(), bits).Masked()
+	added := cidr.Subtract([]cidr.Range{cidr.RangeOfPrefix(resized)}, held.CIDRs.Ranges())
+	inPool := slices.ContainsFunc(m.cfg.Pools, func(p ipam.Pool) bool { return p.Name == held.Pool && inOneOf(p.Ranges, resized) })
+	if len(added) > 0 && (!inPool || len(cidr.Subtract(added, m.free(held.Pool))) > 0) {
+		return ipam.Allocation{}, ipam.ErrConflict
+	}
+	prefixes := held.CIDRs.Prefixes()
+	prefixes[slices.Index(prefixes, old)] = resized
+	cidrs, err := cidr.NewDualStack(prefixes...)
+	return m.occupy(owner, cidrs), err
 }
 
 func (m *model) pick(p ipam.Pool, f cidr.Family, req ipam.Request) (candidate, bool) {
+	if placedByFit(p, f, req) {
+		return m.fit(p, f, req)
+	}
 	blocks := blocksOf(p, f, lengthOf(p, req, f))
 	if p.Order == ipam.Highest {
 		slices.Reverse(blocks)
@@ -181,7 +297,7 @@ func (m *model) pick(p ipam.Pool, f cidr.Family, req ipam.Request) (candidate, b
 func (m *model) allocate(req ipam.Request) (ipam.Allocation, failure) {
 	if held, ok := m.held[req.Owner]; ok {
 		m.keptAlive[req.Owner] = true
-		return held, failure{}
+		return held, m.checkHeld(req)
 	}
 	failed := failure{kind: ipam.ErrNoPool}
 	for _, p := range m.eligible(req) {
@@ -193,7 +309,9 @@ func (m *model) allocate(req ipam.Request) (ipam.Allocation, failure) {
 		var texts []string
 		for _, f := range families {
 			if c, ok := m.pick(p, f, req); ok {
-				positions[poolFamily{p.Name, f}] = c
+				if !placedByFit(p, f, req) {
+					positions[poolFamily{p.Name, f}] = c
+				}
 				texts = append(texts, c.block.String())
 			} else if failed.pool == "" {
 				failed = failure{kind: ipam.ErrExhausted, pool: p.Name, family: f}
@@ -216,13 +334,29 @@ func (m *model) peek(req ipam.Request) (ipam.Allocation, failure) {
 func (m *model) free(name string) []cidr.Range {
 	i := slices.IndexFunc(m.cfg.Pools, func(p ipam.Pool) bool { return p.Name == name })
 	if i < 0 {
-		return nil
+		return []cidr.Range{}
 	}
-	taken := slices.Concat(m.cfg.Reserved, m.cfg.Pools[i].Exclude, []cidr.Range{cidr.Range(ipnum.Mapped().Span())})
+	return cidr.Subtract(m.cfg.Pools[i].Ranges, append(m.taken(), m.cfg.Pools[i].Exclude...))
+}
+
+func (m *model) allReserved() []cidr.Range {
+	return append(slices.Clone(m.cfg.Reserved), cidr.Range(ipnum.Mapped().Span()))
+}
+
+func (m *model) taken() []cidr.Range {
+	taken := m.allReserved()
 	for _, held := range m.held {
 		taken = append(taken, held.CIDRs.Ranges()...)
 	}
-	return cidr.Subtract(m.cfg.Pools[i].Ranges, taken)
+	return taken
+}
+
+func sizeOf(ranges []cidr.Range) *big.Int {
+	size := new(big.Int)
+	for _, r := range ranges {
+		size.Add(size, r.Size())
+	}
+	return size
 }
 
 func (m *model) claim(req ipam.Request, cidrs cidr.DualStack) (ipam.Allocation, failure) {
@@ -237,21 +371,18 @@ func (m *model) claim(req ipam.Request, cidrs cidr.DualStack) (ipam.Allocation, 
 	if held, ok := m.held[req.Owner]; ok {
 		m.keptAlive[req.Owner] = true
 		if slices.Equal(slices.Sorted(slices.Values(held.CIDRs.Strings())), slices.Sorted(slices.Values(cidrs.Strings()))) {
-			return held, failure{}
+			req.IPv4Bits, req.IPv6Bits = 0, 0
+			return held, m.checkHeld(req)
 		}
 		return ipam.Allocation{}, failure{kind: ipam.ErrConflict, holder: req.Owner}
 	}
 	for _, block := range cidrs.Prefixes() {
-		f := cidr.FamilyOf(block.Addr())
-		if others := m.holders(netipx.RangeOfPrefix(block)); len(others) > 0 {
-			return ipam.Allocation{}, failure{ipam.ErrConflict, others[0].Owner, others[0].Pool, f}
-		}
-		if m.reserved(block) {
-			return ipam.Allocation{}, failure{kind: ipam.ErrConflict, family: f}
+		if failed := m.obstacle(req.Owner, block); failed.kind != nil {
+			return ipam.Allocation{}, failed
 		}
 	}
 	for _, p := range m.eligible(req) {
-		if every(cidrs, func(b netip.Prefix) bool { return inOneOf(p.Ranges, b) && withinAllows(req, b) }) {
+		if every(cidrs, func(b netip.Prefix) bool { return inOneOf(p.Ranges, b) && withinAllows(req, b) && !skipped(p, b) }) {
 			m.keptAlive[req.Owner] = true
 			return m.record(req.Owner, cidrs, p.Name), failure{}
 		}
@@ -376,6 +507,11 @@ func (m *model) usage() (rows []ipam.Usage) {
 				}
 			}
 			row := ipam.Usage{Pool: p.Name, Family: f, Capacity: big.NewInt(int64(len(capacity))), Free: big.NewInt(int64(len(free)))}
+			row.Addresses = sizeOf(cidr.Subtract(rangesOf(p.Ranges, f), append(m.allReserved(), p.Exclude...)))
+			row.FreeAddresses = sizeOf(rangesOf(m.free(p.Name), f))
+			if free := m.freeCIDRs(p, rangesOf(everywhere(), f)[0]); len(free) > 0 {
+				row.LargestFree = slices.MinFunc(free, largestFirst)
+			}
 			for _, a := range m.held {
 				if _, ok := a.CIDRs.Get(f); ok && a.Pool == p.Name {
 					row.Owners++

@@ -1,12 +1,15 @@
 package ipam
 
-import "example.com/cidrplan/internal/ipnum"
+import (
+	"example.com/cidrplan/internal/ipnum"
+	"example.com/cidrplan/ipam/internal/engine"
+)
 
 // Config returns a copy of the current configuration, as it was given.
 func (a *Allocator) Config() Config {
 	a.lock()
 	defer a.mu.Unlock()
-	return a.pools.config.clone()
+	return *a.config.DeepCopy()
 }
 
 // Reconfigure replaces the configuration atomically. It fails as [New] does on a
@@ -20,52 +23,39 @@ func (a *Allocator) Config() Config {
 // Ties go to a pool that is not draining, then to the first. If no pool
 // qualifies, it is [Foreign].
 func (a *Allocator) Reconfigure(cfg Config) error {
-	pools, err := newPoolSet(cfg)
+	space, err := newSpace(cfg)
 	if err != nil {
 		return err
 	}
 	a.lock()
 	defer a.mu.Unlock()
-	a.carryOver(&pools)
-	a.install(pools)
+	renumber := space.Resume(a.space)
+	for h := range a.holders.All {
+		h.Value.pool = renumber(h.Value.pool)
+	}
+	cfg.DeepCopyInto(&a.config)
+	a.install(space)
 	return nil
 }
 
-// carryOver passes each pool's holders and positions to the pool of the same
-// name in next.
-func (a *Allocator) carryOver(next *poolSet) {
-	newIDs := make([]poolID, len(a.pools.pools))
-	for i, old := range a.pools.pools {
-		if newIDs[i] = next.idOf(old.Name); newIDs[i] == noPool {
-			continue
-		}
-		for _, f := range old.families {
-			if fp := next.pools[newIDs[i]].family(f); fp != nil {
-				fp.resume(old.family(f))
-			}
-		}
+func newSpace(cfg Config) (*engine.Space, error) {
+	pools := make([]engine.Pool[Order], len(cfg.Pools))
+	for i, p := range cfg.Pools {
+		pools[i] = engine.Pool[Order](p)
 	}
-	for h := range a.holders.All {
-		if h.Value.pool != noPool {
-			h.Value.pool = newIDs[h.Value.pool]
-		}
+	space, err := engine.New(pools, cfg.Reserved)
+	if err != nil {
+		return nil, (*Error)(err)
 	}
+	return space, nil
 }
 
-// install switches to pools, taking each holder's pool as a hint. It rebuilds
-// a.occupied, since the reserved ranges and the usual block size may both have
-// changed.
-func (a *Allocator) install(pools poolSet) {
-	a.pools, a.occupied = pools, pools.newMaps()
+// install switches to an empty space, taking each holder's pool as a hint.
+func (a *Allocator) install(space *engine.Space) {
+	a.space = space
 	for h := range a.holders.All {
-		a.hold(h, h.Value.cidrs, a.pools.poolFor(h.Value.cidrs, h.Value.pool, noPool))
+		a.hold(h, h.Value.cidrs, space.PoolFor(h.Value.cidrs, h.Value.pool, engine.NoPool))
 	}
-	for _, m := range a.occupied {
-		m.UpdateRanks()
-	}
-	for _, p := range pools.pools {
-		for _, f := range p.families {
-			p.family(f).occupied = a.occupied[ipnum.Family(f).Index()]
-		}
-	}
+	space.Map(ipnum.V4).UpdateRanks()
+	space.Map(ipnum.V6).UpdateRanks()
 }

@@ -48,3 +48,11 @@ func TestStoredExcludeOpensWhole(t *testing.T) {
 	f.free("12/12")
 	f.grants("a", "192.0.2.3/32")
 }
+
+func TestStoredAllocatorOpensWhole(t *testing.T) {
+	a, stored := readFixture[*ipam.Allocator](t, "allocator.json")
+	assertEncodesAs(t, stored, a)
+	f := fixture{a, t}
+	f.grants("d", "10.0.254.0/24,fd00:0:0:1::/64")
+	f.serves(ipam.Request{Owner: "e", Pools: []string{"roomy"}}, "10.1.128.0/24")
+}

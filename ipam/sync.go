@@ -62,13 +62,13 @@ func (a *Allocator) reconcile(listed []Allocation, exists map[string]bool) (rele
 	defer a.mu.Unlock()
 	for h := range a.holders.All {
 		if !exists[h.Owner] && a.journal[h.Owner] < keepOwner {
-			released = a.pools.appendDescribed(released, h.Entry)
+			released = a.appendDescribed(released, h.Entry)
 			a.remove(a.holders.Find(h.Owner))
 		}
 	}
 	for _, l := range listed {
 		if !l.CIDRs.IsZero() && a.journal[l.Owner] < ignoreList {
-			a.replace(l.Owner, ipnum.Pair(l.CIDRs), a.pools.idOf(l.Pool))
+			a.replace(l.Owner, ipnum.Pair(l.CIDRs), a.space.PoolNamed(l.Pool))
 		}
 	}
 	return released

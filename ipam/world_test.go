@@ -111,7 +111,7 @@ func (w world) pool(t *rapid.T, name string) ipam.Pool {
 	p := ipam.Pool{
 		Name: name, IPv4Bits: w.length(t, cidr.IPv4), IPv6Bits: w.length(t, cidr.IPv6),
 		Draining: sometimes(t, 5, "draining"), Manual: sometimes(t, 6, "manual"),
-		Order:    ipam.Order(rapid.IntRange(0, 2).Draw(t, "order")),
+		Order:    ipam.Order(rapid.IntRange(0, int(ipam.Spread)).Draw(t, "order")),
 		SkipEnds: rapid.Bool().Draw(t, "skipEnds"), SkipZeroAnd255: rapid.Bool().Draw(t, "skipZeroAnd255"),
 	}
 	for _, f := range families.Draw(t, "families") {
@@ -159,13 +159,18 @@ func (w world) request(t *rapid.T) ipam.Request {
 		req.Pools = rapid.SliceOfN(rapid.SampledFrom(append([]string{"unknown"}, w.poolNames...)), 0, 3).Draw(t, "pools")
 	}
 	if sometimes(t, 4, "names families") {
-		req.Families = families.Draw(t, "families")
+		if req.Families = families.Draw(t, "families"); sometimes(t, 10, "no families") {
+			req.Families = []cidr.Family{}
+		}
 	}
 	if sometimes(t, 4, "names lengths") {
 		req.IPv4Bits, req.IPv6Bits = w.length(t, cidr.IPv4), w.length(t, cidr.IPv6)
 	}
 	if sometimes(t, 4, "restricts") {
-		req.Within = w.spans(t, 3)
+		req.Within = append([]cidr.Range{}, w.spans(t, 3)...)
+		if rapid.Bool().Draw(t, "leaves a family free") {
+			req.Within = append(req.Within, rapid.SampledFrom(everywhere()).Draw(t, "free family"))
+		}
 	}
 	return req
 }

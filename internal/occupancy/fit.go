@@ -14,6 +14,14 @@ type Fit struct {
 	Largest bool
 }
 
+// Prefers reports whether f chooses the free CIDR a over b.
+func (f Fit) Prefers(a, b ipnum.Block) bool {
+	if a.Order != b.Order {
+		return a.Order > b.Order == f.Largest
+	}
+	return a.Base.Less(b.Base)
+}
+
 // pick returns the order that f chooses.
 func (f Fit) pick(free orders) (order uint, ok bool) {
 	fitting := ipnum.Uint128(free).AndNot(ipnum.Ones(uint(f.Order)))

@@ -49,7 +49,7 @@ func (m *Map) NewRegion(ranges []ipnum.Interval, skip Skip) *Region {
 			pieces = append(pieces, b)
 		}
 	}
-	m.changes.limit = max(m.changes.limit, len(pieces))
+	m.changes.limit = max(m.changes.limit, len(pieces)-1) // one piece is as quick to read again
 	return &Region{m: m, skip: skip, pieces: pieces, tree: make([]regionNode, 2*len(pieces))}
 }
 

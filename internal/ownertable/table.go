@@ -49,10 +49,13 @@ type Table[V any] struct {
 	hashes []uint32
 }
 
-// Init prepares an empty table for up to capacity calls of [Table.Append].
+// Init empties the table, and makes room for this many entries.
 func (t *Table[V]) Init(capacity int) {
-	t.seed, t.index, t.hashes = maphash.MakeSeed(), newIndex(capacity), make([]uint32, 0, capacity)
+	*t = Table[V]{seed: maphash.MakeSeed(), index: newIndex(capacity), hashes: make([]uint32, 0, capacity)}
 }
+
+// Peak returns the most entries that the table has had, for which it keeps memory.
+func (t *Table[V]) Peak() int { return int(t.issued) }
 
 // Len returns the number of entries.
 func (t *Table[V]) Len() int { return int(t.issued) - len(t.free) }
@@ -113,7 +116,7 @@ func (t *Table[V]) newID(hash uint32) ID {
 	return t.issued
 }
 
-// Append loads an entry into a new table, and returns its value to fill in. No
+// Append loads an entry into a new table that has room for it, and returns its value to fill in. No
 // other method may be called until [Table.BuildIndex].
 func (t *Table[V]) Append(owner string) *V {
 	e := t.Get(t.newID(t.hash(owner)))

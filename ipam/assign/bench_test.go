@@ -3,7 +3,6 @@ package assign_test
 import (
 	"fmt"
 	"math/rand/v2"
-	"net/netip"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -19,11 +18,7 @@ var podPool = ipam.Pool{Name: "pods", Ranges: ranges("10.0.0.0/8")}
 func eachSize(b *testing.B, run func(b *testing.B, f *fixture, objects []assign.Object)) {
 	for _, n := range []int{5_000, 50_000} {
 		b.Run(fmt.Sprint(n), func(b *testing.B) {
-			f, objects := newFixture(b, 0, podPool), make([]assign.Object, n)
-			for i := range objects {
-				block := netip.PrefixFrom(netip.AddrFrom4([4]byte{10, byte(i >> 8), byte(i), 0}), 24)
-				objects[i] = assign.Object{Owner: fmt.Sprintf("%036d", i), Version: 1, Blocks: []netip.Prefix{block}}
-			}
+			f, objects := newFixture(b, 0, podPool), nodesWithBlocks(n)
 			f.sync(objects...)
 			b.ReportAllocs()
 			run(b, f, objects)

@@ -1,68 +1,98 @@
 package assign
 
-import (
-	"container/heap"
-	"time"
-)
+import "time"
 
-// A timer says how long an entry cools, and under which key.
+// A timer says how long the entry with the same ID cools, and under which key.
 type timer struct {
-	entry    *entry
-	until    time.Time
-	shareKey string
-	index    int // in the timerHeap
+	until          time.Time
+	shareKey       string
+	earlier, later entryID // among all timers
+	previous       entryID // in its owner's list, so that it can leave from the middle
 }
 
-// A timerHeap has the timer that expires first on top. A queue would not do,
-// since the caller's clock may step back.
-type timerHeap []*timer
-
-func (h timerHeap) Len() int           { return len(h) }
-func (h timerHeap) Less(i, j int) bool { return h[i].until.Before(h[j].until) }
-
-func (h timerHeap) Swap(i, j int) {
-	h[i], h[j] = h[j], h[i]
-	h[i].index, h[j].index = i, j
+// timers is a ring in order of expiry. Timer 0, which has no entry, joins its ends.
+type timers struct {
+	table[timer]
+	// latest is where the last timer went. The next belongs right after it unless
+	// the caller's clock has stepped, so starting there keeps insertion O(1).
+	latest entryID
 }
 
-func (h *timerHeap) Push(x any) {
-	t := x.(*timer)
-	t.index, *h = len(*h), append(*h, t)
+// first returns the timer that expires first, or 0.
+func (ts *timers) first() entryID {
+	if ts.chunks == nil {
+		return 0
+	}
+	return ts.at(0).later
 }
 
-func (h *timerHeap) Pop() any {
-	last := len(*h) - 1
-	t := (*h)[last]
-	(*h)[last], *h = nil, (*h)[:last]
-	return t
+func (ts *timers) insert(id entryID) {
+	t, at := ts.at(id), ts.latest
+	for at != 0 && t.until.Before(ts.at(at).until) {
+		at = ts.at(at).earlier
+	}
+	next := ts.at(at).later
+	for next != 0 && !t.until.Before(ts.at(next).until) {
+		at, next = next, ts.at(next).later
+	}
+	t.earlier, t.later = at, next
+	ts.at(at).later, ts.at(next).earlier, ts.latest = id, id, id
 }
 
-// end ends a held or pending entry that was taken under shareKey.
-func (t *Tracker) end(e *entry, shareKey string) {
-	t.ledger.unlink(e)
+func (ts *timers) remove(id entryID) {
+	t := ts.at(id)
+	ts.at(t.earlier).later, ts.at(t.later).earlier = t.later, t.earlier
+	if ts.latest == id {
+		ts.latest = t.earlier
+	}
+	*t = timer{}
+}
+
+// startTimer appends an entry to the cooling list of r.
+func (x *index) startTimer(r record, id entryID, until time.Time, shareKey string) {
+	list, t := &r.Value.entries[cooling], x.timers.ensure(id)
+	t.until, t.shareKey, t.previous = until, shareKey, list.last
+	x.timers.insert(id)
+	x.push(list, id)
+	x.timers.at(x.first(*list)).previous = id
+}
+
+// stopTimer undoes startTimer.
+func (x *index) stopTimer(r record, id entryID) {
+	previous, next := x.timers.at(id).previous, x.entries.at(id).next
+	x.entries.at(previous).next, x.timers.at(next).previous = next, previous
+	if list := &r.Value.entries[cooling]; next == id {
+		list.last = 0
+	} else if list.last == id {
+		list.last = previous
+	}
+	x.timers.remove(id)
+}
+
+// end ends a held or pending entry that is in no list, and was taken under shareKey.
+func (t *Tracker) end(r record, id entryID, shareKey string) {
 	if t.opts.ReuseDelay == 0 {
-		t.ledger.freeIfEmpty(e.slot)
+		t.free(id)
 		return
 	}
-	e.state, e.timer = cooling, &timer{entry: e, until: t.now.Add(t.opts.ReuseDelay), shareKey: shareKey}
-	heap.Push(&t.timers, e.timer)
-	t.ledger.link(e)
+	t.uncount(t.entries.at(id))
+	t.startTimer(r, id, t.now.Add(t.opts.ReuseDelay), shareKey)
+	t.setState(id, cooling)
 }
 
-func (t *Tracker) stopTimer(e *entry) {
-	if e.timer != nil {
-		heap.Remove(&t.timers, e.timer.index)
-		e.timer = nil
-	}
+// resume makes a cooling entry held or pending again.
+func (x *index) resume(r record, id entryID, s state) {
+	x.stopTimer(r, id)
+	x.push(&r.Value.entries[s], id)
+	x.setState(id, s)
 }
 
 // expire frees the blocks that have cooled.
 func (t *Tracker) expire() {
-	for len(t.timers) > 0 && !t.now.Before(t.timers[0].until) {
-		e := t.timers[0].entry
-		t.ledger.unlink(e)
-		t.stopTimer(e)
-		t.ledger.freeIfEmpty(e.slot)
-		t.dropIfEmpty(e.record)
+	for id := t.timers.first(); id != 0 && !t.now.Before(t.timers.at(id).until); id = t.timers.first() {
+		r := t.recordOf(t.entries.at(id))
+		t.stopTimer(r, id)
+		t.free(id)
+		t.dropIfEmpty(r)
 	}
 }

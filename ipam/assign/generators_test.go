@@ -63,7 +63,7 @@ func (d dice) want() (w assign.Want) {
 		}
 	}
 	if d.oneIn(3) {
-		w.Pools = pick(d, []string{"a"}, []string{"b", "a"}, []string{"c", "missing", "b"})
+		w.Pools = pick(d, []string{"a"}, []string{"b", "a"}, []string{"c", "missing", "b"}, []string{"b"}, []string{})
 	}
 	if d.oneIn(3) {
 		w.Families = pick(d, []cidr.Family{4}, []cidr.Family{6}, []cidr.Family{4, 6}, []cidr.Family{6, 4})
@@ -72,7 +72,7 @@ func (d dice) want() (w assign.Want) {
 		w.IPv4Bits = pick(d, 30, 31, 32, 33)
 	}
 	if d.oneIn(6) {
-		w.Within = ranges(pick(d, "10.0.0.2-10.0.0.9", "fd00::/126"))
+		w.Within = pick(d, ranges("10.0.0.2-10.0.0.9", "::/0"), ranges("fd00::/126", "0.0.0.0/0"), ranges("10.0.0.0/29"), []cidr.Range{})
 	}
 	return w
 }

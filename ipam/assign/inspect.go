@@ -5,7 +5,9 @@ import (
 	"slices"
 
 	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/internal/ipnum"
 	"example.com/cidrplan/ipam"
+	"example.com/cidrplan/ipam/internal/engine"
 )
 
 // Blocks returns the held, pending and cooling blocks of owner, in the order of
@@ -15,29 +17,34 @@ func (t *Tracker) Blocks(owner string) []Block {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.refresh()
-	if found, _ := t.records.Find(owner); found.Entry != nil {
-		return sortBlocks(t.appendAll(nil, found.Entry))
+	if r, _ := t.records.Find(owner); r.Entry != nil {
+		return sortBlocks(t.appendBlocks(nil, r, r.Value.entries[:]))
 	}
 	return nil
 }
 
 // Holders returns the held, pending and cooling blocks that overlap r, sorted by
-// owner and then as in [Tracker.Blocks]. Its cost depends on the blocks that it
-// returns and on what lies inside them.
+// owner and then as in [Tracker.Blocks]. The first call builds an index. With it, the
+// cost depends on the blocks that it returns and on what lies inside them.
 func (t *Tracker) Holders(r cidr.Range) (blocks []Block) {
+	if !r.IsValid() {
+		return nil
+	}
 	defer func() { sortBlocks(blocks) }() // after unlocking
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.refresh()
-	found, count := t.ledger.allocator.Holders(r), 0
-	for _, a := range found {
-		count += t.ledger.slots.at(slotOfKey(a.Owner)).len()
-	}
-	blocks = slices.Grow(blocks, count)
-	for _, a := range found {
-		for e := range t.ledger.slots.at(slotOfKey(a.Owner)).all {
-			blocks = append(blocks, t.describe(e))
+	var ids []entryID
+	for _, id := range t.overlapping(ipnum.Span(r)) {
+		if s := t.sharersOf(t.entries.at(id)); s != nil {
+			ids = s.other.appendEntries(s.held.appendEntries(ids))
+		} else {
+			ids = append(ids, id)
 		}
+	}
+	blocks = slices.Grow(blocks, len(ids))
+	for _, id := range ids {
+		blocks = t.appendBlock(blocks, t.recordOf(t.entries.at(id)), id)
 	}
 	return blocks
 }
@@ -49,66 +56,25 @@ func (t *Tracker) All() (blocks []Block) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.refresh()
-	blocks = slices.Grow(blocks, t.ledger.entryCount)
-	for found := range t.records.All {
-		blocks = t.appendAll(blocks, found.Entry)
+	blocks = slices.Grow(blocks, t.entryCount)
+	for r := range t.records.All {
+		blocks = t.appendBlocks(blocks, r, r.Value.entries[:])
 	}
 	return blocks
 }
 
-// Usage returns a row for each pool and family, as [ipam.Allocator.Usage] does.
-// Held, pending and cooling blocks are not Free. Owners counts each owner with a
-// held or pending block in that pool and family once; a foreign block is in no
-// pool. Usage looks at every block.
-func (t *Tracker) Usage() []ipam.Usage {
-	type rowKey struct {
-		pool   string
-		family cidr.Family
-	}
+// Usage returns a row for each pool and family, as [ipam.Allocator.Usage] does, and
+// at the same cost. Held, pending and cooling blocks are not free. Owners counts each
+// owner with a held or pending block in that pool and family once; a foreign block
+// is in no pool.
+func (t *Tracker) Usage() (rows []ipam.Usage) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.refresh()
-	rows := t.ledger.allocator.Usage()
-	rowOf := make(map[rowKey]int, len(rows))
-	for i, row := range rows {
-		rows[i].Owners, rowOf[rowKey{row.Pool, row.Family}] = 0, i
-	}
-	lastCounted := make([]*record, len(rows))
-	for found := range t.records.All {
-		for e := range found.Value.inUse {
-			pool, _ := t.ledger.poolOf(e)
-			if i, ok := rowOf[rowKey{pool, cidr.Family(e.block.Family)}]; ok && lastCounted[i] != e.record {
-				lastCounted[i] = e.record
-				rows[i].Owners++
-			}
-		}
+	for row := range t.space.Usage {
+		rows = append(rows, ipam.Usage(row))
 	}
 	return rows
-}
-
-func (t *Tracker) appendInUse(blocks []Block, r *record) []Block {
-	for e := range r.Value.inUse {
-		blocks = append(blocks, t.describe(e))
-	}
-	return blocks
-}
-
-func (t *Tracker) appendAll(blocks []Block, r *record) []Block {
-	for e := r.Value.entries[cooling].first; e != nil; e = e.next {
-		blocks = append(blocks, t.describe(e))
-	}
-	return t.appendInUse(blocks, r)
-}
-
-func (t *Tracker) describe(e *entry) Block {
-	b := Block{Owner: e.record.Owner, Prefix: e.block.Prefix(), Pending: e.state == pending}
-	b.Pool, b.Status = t.ledger.poolOf(e)
-	if e.state == cooling {
-		b.Until = e.timer.until
-	} else if rival := t.ledger.conflict(e); rival != nil {
-		b.Conflict = rival.record.Owner
-	}
-	return b
 }
 
 // isActiveIn reports whether p is Active in one of the pools that a Want with
@@ -117,7 +83,31 @@ func (t *Tracker) isActiveIn(pools []string, p netip.Prefix) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.refresh()
-	cidrs, _ := cidr.NewDualStack(p) // claim refuses the zero value
-	_, err := t.pools.claim(ipam.Request{Owner: "any", Pools: pools}, cidrs)
-	return err == nil
+	b := ipnum.BlockOf(p)
+	return b.IsValid() && t.space.IsActiveIn(&engine.Request{Pools: pools}, b)
+}
+
+// appendBlocks appends the entries in some lists of r.
+func (x *index) appendBlocks(blocks []Block, r record, lists []entryList) []Block {
+	for _, list := range lists {
+		for id := x.first(list); id != 0; id = x.after(list, id) {
+			blocks = x.appendBlock(blocks, r, id)
+		}
+	}
+	return blocks
+}
+
+// appendBlock fills in the Block where it lies, since copying a struct that was just
+// written stalls the CPU.
+func (x *index) appendBlock(blocks []Block, r record, id entryID) []Block {
+	blocks = append(blocks, Block{})
+	b, e := &blocks[len(blocks)-1], x.entries.at(id)
+	pool, status := x.space.Describe(e.pool)
+	b.Owner, b.Prefix, b.Pool, b.Status, b.Pending = r.Owner, e.block().Prefix(), pool, ipam.Status(status), e.state == pending
+	if e.state == cooling {
+		b.Until = x.timers.at(id).until
+	} else if x.overlaps != nil {
+		b.Conflict = x.conflict(id)
+	}
+	return blocks
 }

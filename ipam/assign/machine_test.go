@@ -2,6 +2,7 @@ package assign_test
 
 import (
 	"errors"
+	"net/netip"
 	"slices"
 	"testing"
 	"time"
@@ -27,7 +28,7 @@ func TestTrackerMatchesTheModel(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		m := &machine{dice: dice{t}}
 		m.model = model{
-			cfg: m.config(ipam.Lowest, ipam.Highest), delay: pick(m.dice, 0, time.Minute), now: start,
+			cfg: m.config(ipam.Lowest, ipam.Highest, ipam.BestFit, ipam.Spread), delay: pick(m.dice, 0, time.Minute), now: start,
 			owners: map[string]*modelOwner{},
 		}
 		m.tracker = must(assign.New(m.model.cfg, assign.Options{ReuseDelay: m.model.delay, Now: func() time.Time { return m.model.now }}))
@@ -49,6 +50,16 @@ func (m *machine) owner() string { return pick(m.dice, "p", "q", "r", "s", "t") 
 func (m *machine) object() assign.Object {
 	o := assign.Object{Owner: m.owner(), ShareKey: pick(m.dice, "", "k", "k", "l")}
 	o.Version = max(m.model.owner(o.Owner).version+pick[uint64](m.dice, 1, 1, 1, 2, 2, 0), 1) - 1
+	if known := m.model.owner(o.Owner); known.seen && o.Version == known.version && !m.oneIn(10) {
+		o.ShareKey = known.shareKey
+		for _, b := range m.model.where(func(b modelBlock) bool { return b.Owner == o.Owner && b.held() }) {
+			o.Blocks = slices.Insert(o.Blocks, m.below(len(o.Blocks)+1), b.Prefix)
+		}
+		return o
+	}
+	if m.oneIn(30) {
+		o.Blocks = append(o.Blocks, netip.Prefix{})
+	}
 	for _, b := range m.model.blocks {
 		if b.Owner == o.Owner && m.oneIn(2) || m.oneIn(16) {
 			o.Blocks = append(o.Blocks, b.Prefix)
@@ -62,8 +73,7 @@ func (m *machine) object() assign.Object {
 
 func (m *machine) observe() {
 	o := m.object()
-	m.model.observe(o)
-	require.NoError(m.t, m.tracker.Observe(o))
+	require.ErrorIs(m.t, m.tracker.Observe(o), m.model.observe(o))
 }
 
 func (m *machine) forget() {
@@ -74,7 +84,7 @@ func (m *machine) forget() {
 func (m *machine) wait() { m.model.advance(pick(m.dice, 10*time.Second, 30*time.Second)) }
 
 func (m *machine) reconfigure() {
-	m.model.cfg = m.config(ipam.Lowest, ipam.Highest)
+	m.model.cfg = m.config(ipam.Lowest, ipam.Highest, ipam.BestFit, ipam.Spread)
 	require.NoError(m.t, m.tracker.Reconfigure(m.model.cfg))
 }
 
@@ -83,10 +93,12 @@ func (m *machine) sync() {
 		return
 	}
 	var objects []assign.Object
-	started, fails := m.model.next(), m.oneIn(6)
+	started, versions, fails, mayRewind := m.model.next(), m.model.versions(), m.oneIn(6), m.oneIn(5)
 	released, err := m.tracker.Sync(func() ([]assign.Object, error) {
 		for range m.below(9) {
-			objects = append(objects, m.object())
+			if o := m.object(); mayRewind || o.Version >= versions[o.Owner] {
+				objects = append(objects, o)
+			}
 		}
 		for m.listing = true; m.oneIn(2); {
 			m.step()
@@ -96,10 +108,13 @@ func (m *machine) sync() {
 		}
 		return objects, nil
 	})
-	require.Equal(m.t, fails, err != nil)
-	if !fails {
-		m.requireBlocks(m.model.sync(started, objects), released)
+	if fails {
+		require.ErrorIs(m.t, err, ipam.ErrInvalid)
+		return
 	}
+	want, wantErr := m.model.sync(started, versions, objects)
+	require.ErrorIs(m.t, err, wantErr)
+	m.requireBlocks(want, released)
 }
 
 func (m *machine) propose() {

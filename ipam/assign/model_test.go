@@ -27,10 +27,10 @@ type model struct {
 }
 
 type modelOwner struct {
-	version             uint64
-	shareKey            string
-	seen, deleted       bool
-	recorded, forgotten int // ticks
+	version                  uint64
+	shareKey                 string
+	seen, deleted, ambiguous bool
+	recorded, forgotten      int // ticks
 }
 
 type modelBlock struct {
@@ -104,20 +104,56 @@ func (m *model) endAllBut(owner string, keep []netip.Prefix) {
 	m.advance(0)
 }
 
-func (m *model) observe(o assign.Object) {
-	known := m.owner(o.Owner)
-	if known.seen && o.Version <= known.version {
-		return
+func (m *model) observe(o assign.Object) (err error) {
+	valid := slices.DeleteFunc(slices.Clone(o.Blocks), func(p netip.Prefix) bool { return !p.IsValid() })
+	if len(valid) < len(o.Blocks) {
+		err = ipam.ErrInvalid
 	}
-	*known = modelOwner{version: o.Version, shareKey: o.ShareKey, seen: true, recorded: m.next(), forgotten: known.forgotten}
-	m.endAllBut(o.Owner, o.Blocks)
-	for _, p := range o.Blocks {
-		if m.holds(o.Owner, p) {
-			m.blocks[m.index(o.Owner, p)].shareKey = o.ShareKey
-		} else {
-			m.put(modelBlock{Block: assign.Block{Owner: o.Owner, Prefix: p}, shareKey: o.ShareKey})
+	known := m.owner(o.Owner)
+	switch {
+	case !known.seen || o.Version > known.version:
+		*known = modelOwner{version: o.Version, shareKey: o.ShareKey, seen: true, recorded: m.next(), forgotten: known.forgotten}
+		m.endAllBut(o.Owner, valid)
+	case o.Version < known.version || known.deleted:
+		return err
+	default:
+		lost := m.where(func(b modelBlock) bool { return b.Owner == o.Owner && b.held() && !slices.Contains(valid, b.Prefix) })
+		gained := slices.ContainsFunc(valid, func(p netip.Prefix) bool { return !m.holds(o.Owner, p) })
+		if known.ambiguous = known.ambiguous || gained || len(lost) > 0 || o.ShareKey != known.shareKey; known.ambiguous {
+			err = ipam.ErrInvalid
+		}
+		if o.ShareKey != known.shareKey {
+			known.shareKey = ""
 		}
 	}
+	// Blocks that were pending are held last, in the order in which they were proposed.
+	proposed := m.where(func(b modelBlock) bool { return b.Owner == o.Owner && b.Pending && slices.Contains(valid, b.Prefix) })
+	for _, p := range valid {
+		if i := m.index(o.Owner, p); i < 0 || m.blocks[i].cooling() {
+			m.put(modelBlock{Block: assign.Block{Owner: o.Owner, Prefix: p}})
+		}
+	}
+	for _, b := range proposed {
+		b.Pending = false
+		m.put(b)
+	}
+	for i, b := range m.blocks {
+		if b.Owner == o.Owner && !b.cooling() {
+			m.blocks[i].shareKey = known.shareKey
+		}
+	}
+	return err
+}
+
+// versions returns the version that is known of each owner.
+func (m *model) versions() map[string]uint64 {
+	versions := map[string]uint64{}
+	for name, known := range m.owners {
+		if known.seen {
+			versions[name] = known.version
+		}
+	}
+	return versions
 }
 
 func (m *model) forget(owner string) []assign.Block {
@@ -127,14 +163,18 @@ func (m *model) forget(owner string) []assign.Block {
 	return released
 }
 
-// sync ends a Sync that called its list at the tick started.
-func (m *model) sync(started int, objects []assign.Object) []assign.Block {
+// sync ends a Sync that called its list at the tick started, when it knew these versions.
+func (m *model) sync(started int, versions map[string]uint64, objects []assign.Object) (released []assign.Block, err error) {
+	if slices.ContainsFunc(objects, func(o assign.Object) bool { return o.Version < versions[o.Owner] }) {
+		m.synced = false
+		return nil, assign.ErrRewound
+	}
 	gone := func(name string) bool {
 		known := m.owner(name)
 		return known.seen && !known.deleted && known.recorded < started &&
 			!slices.ContainsFunc(objects, func(o assign.Object) bool { return o.Owner == name })
 	}
-	released := m.report(func(b modelBlock) bool { return gone(b.Owner) && !b.cooling() })
+	released = m.report(func(b modelBlock) bool { return gone(b.Owner) && !b.cooling() })
 	for _, name := range slices.Sorted(maps.Keys(m.owners)) {
 		if gone(name) {
 			m.forget(name)
@@ -144,11 +184,11 @@ func (m *model) sync(started int, objects []assign.Object) []assign.Block {
 	}
 	for _, o := range objects {
 		if m.owner(o.Owner).forgotten < started {
-			m.observe(o)
+			err = cmp.Or(m.observe(o), err)
 		}
 	}
 	m.synced = true
-	return released
+	return released, err
 }
 
 // report returns the matching blocks as a Tracker does, but with no pool or status.
@@ -183,7 +223,9 @@ func (m *model) allocator() *ipam.Allocator {
 
 // propose returns the results and an error for each Want, or one for the call.
 func (m *model) propose(o assign.Object, wants []assign.Want) ([]ipam.Allocation, []error) {
-	m.observe(o)
+	if err := m.observe(o); err != nil {
+		return nil, []error{err}
+	}
 	if !m.synced {
 		return nil, []error{assign.ErrNotSynced}
 	}

@@ -1,17 +1,26 @@
 package assign
 
-import "example.com/cidrplan/internal/ipnum"
+import (
+	"example.com/cidrplan/internal/ipnum"
+	"example.com/cidrplan/ipam"
+	"example.com/cidrplan/ipam/internal/engine"
+)
 
 // Observe records what is written in o. Call it for every add and update event.
-// Events may come late, twice or out of order: a version that is not newer than
-// the last one seen is ignored. A newer one replaces the object's blocks and
-// share key, and ends its pending blocks.
+// Events may come late, twice or out of order: a version older than the last
+// one seen is ignored. A newer one replaces the object's blocks and share key,
+// and ends its pending blocks.
 //
 // The blocks are already in use, so they are never refused. They may be outside
 // every pool, reserved, or another owner's too; [Tracker.Blocks] reports that.
-// Invalid and repeated prefixes are skipped, host bits are cleared, and an
-// IPv4-mapped prefix counts as IPv4. Observe fails, with [ipam.ErrInvalid], only
-// if o.Owner is empty.
+// Repeated prefixes count once, host bits are cleared, and an IPv4-mapped prefix
+// is IPv4.
+//
+// Observe fails with [ipam.ErrInvalid] if o.Owner is empty. It also does if a prefix
+// is invalid, and then records the others. And it does if o has the known version
+// but other blocks or another key, which means that Version does not rise with every
+// write. Until a newer version, the blocks of both then stay taken, and an object
+// whose key changed shares with no one.
 func (t *Tracker) Observe(o Object) error {
 	if o.Owner == "" {
 		return errNoOwner()
@@ -19,61 +28,109 @@ func (t *Tracker) Observe(o Object) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.refresh()
-	t.observe(&o)
+	if _, err := t.observe(&o); err != nil {
+		return err
+	}
 	return nil
 }
 
 // observe returns the record of o's owner, which may be of a newer version.
-func (t *Tracker) observe(o *Object) *record {
-	found, at := t.records.Find(o.Owner)
-	if found.Entry == nil {
-		found = t.records.Insert(at, o.Owner)
+func (t *Tracker) observe(o *Object) (record, *ipam.Error) {
+	r, at := t.records.Find(o.Owner)
+	if r.Entry == nil {
+		r = t.records.Insert(at, o.Owner)
 	}
-	r := found.Entry
-	if r.Value.presence == unknown || o.Version > r.Value.version {
-		r.Value.version, r.Value.presence, r.Value.epoch = o.Version, live, t.epoch
-		t.replaceBlocks(r, o)
+	switch known := &r.Value; {
+	case known.presence == unknown || o.Version > known.version:
+		t.replace(r, o)
+	case o.Version == known.version && known.presence != deleted:
+		if t.merge(r, o); known.presence == ambiguous {
+			return r, errAmbiguous(o)
+		}
 	}
-	return r
+	return r, checkBlocks(o)
 }
 
-// replaceBlocks makes r hold exactly o's blocks under o's key, with none pending.
-func (t *Tracker) replaceBlocks(r *record, o *Object) {
-	oldKey := r.Value.shareKey
-	if o.ShareKey != oldKey {
-		t.ledger.rekey(r, o.ShareKey)
+func checkBlocks(o *Object) *ipam.Error {
+	for i, p := range o.Blocks {
+		if !p.Addr().Is4() && !ipnum.BlockOf(p).IsValid() || !p.IsValid() {
+			return errInvalidBlock(o, i)
+		}
 	}
-	// Most versions repeat the last one's blocks, in order, and need no lookup.
-	expected := r.Value.entries[held].first
+	return nil
+}
+
+// replace makes r hold exactly o's blocks under o's key, with none pending.
+func (t *Tracker) replace(r record, o *Object) {
+	if t.journal != nil {
+		t.journal.recordVersion(r)
+	}
+	r.Value.version, r.Value.presence = o.Version, live
+	oldKey := t.shareKey(r)
+	if o.ShareKey != oldKey {
+		t.setShareKey(r, o.ShareKey)
+	}
+	hadBlocks := r.Value.entries[held].last|r.Value.entries[pending].last != 0
+	if t.mark(r, o); hadBlocks {
+		t.sweep(r, func(id entryID) { t.end(r, id, oldKey) })
+	}
+	t.settle(r)
+}
+
+// merge adds o's blocks to a record of the same version, which becomes ambiguous
+// if the two differ.
+func (t *Tracker) merge(r record, o *Object) {
+	differs := t.mark(r, o)
+	t.sweep(r, func(id entryID) {
+		s := t.entries.at(id).state
+		differs = differs || s == held
+		t.push(&r.Value.entries[s], id)
+	})
+	if o.ShareKey != t.shareKey(r) {
+		t.setShareKey(r, "")
+		differs = true
+	}
+	if t.settle(r); differs {
+		r.Value.presence = ambiguous
+	}
+}
+
+// mark marks the entry of each of o's blocks, and reports whether any was not
+// held. A new or cooling one is held from then on; a pending one waits for sweep.
+func (x *index) mark(r record, o *Object) (gained bool) {
 	for _, p := range o.Blocks {
 		b := ipnum.BlockOf(p)
 		if !b.IsValid() {
 			continue
 		}
-		e := expected
-		if e == nil || e.block != b {
-			e = t.hold(r, b)
+		id := x.find(r, b)
+		if id == 0 {
+			id, gained = x.add(r, b, held, x.space.PoolFor(ipnum.Pair{}.With(b), engine.NoPool, engine.NoPool)), true
 		}
-		e.keep, expected = true, e.next
+		e := x.entries.at(id)
+		if gained = gained || e.state != held; e.state == cooling {
+			x.resume(r, id, held)
+		}
+		e.flags |= marked
 	}
-	t.sweep(r, oldKey)
+	return gained
 }
 
-func (t *Tracker) hold(r *record, b ipnum.Block) *entry {
-	if oldest := r.Value.entries[pending].first; oldest != nil && oldest.block == b {
-		return t.take(r, b, oldest.slot, held)
-	}
-	return t.take(r, b, t.ledger.slotFor(b), held)
-}
-
-// sweep ends the entries of r that are not marked to keep, and clears the marks.
-// They were taken under shareKey.
-func (t *Tracker) sweep(r *record, shareKey string) {
-	for e := range r.Value.inUse {
-		if !e.keep {
-			t.end(e, shareKey)
+// sweep leaves r with its marked entries, all held. It takes each other held or
+// pending entry out of its list, and passes it to unmarked.
+func (x *index) sweep(r record, unmarked func(entryID)) {
+	lists := [...]entryList{r.Value.entries[held], r.Value.entries[pending]}
+	clear(r.Value.inUse())
+	for _, list := range lists {
+		for id := x.first(list); id != 0; {
+			next := x.after(list, id)
+			if e := x.entries.at(id); !e.is(marked) {
+				unmarked(id)
+			} else if x.push(&r.Value.entries[held], id); e.state != held {
+				x.setState(id, held)
+			}
+			id = next
 		}
-		e.keep = false
 	}
 }
 
@@ -84,47 +141,30 @@ func (t *Tracker) sweep(r *record, shareKey string) {
 // So that a late event cannot bring the object back, the versions seen so far
 // count as stale until the next [Tracker.Sync] that starts after the call.
 func (t *Tracker) Forget(owner string) (released []Block) {
+	// This is small enough to inline, so the result can stay on the caller's stack.
+	return t.forgetOwner(make([]Block, 0, 2), owner)
+}
+
+func (t *Tracker) forgetOwner(released []Block, owner string) []Block {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.refresh()
-	if t.forgotten != nil {
-		t.forgotten[owner] = true
+	if t.journal != nil {
+		t.journal.forgotten[owner] = true
 	}
-	found, _ := t.records.Find(owner)
-	if found.Entry == nil || found.Value.presence == unknown {
+	r, _ := t.records.Find(owner)
+	if r.Entry == nil || r.Value.presence == unknown {
 		return nil
 	}
-	released = t.appendInUse(nil, found.Entry)
-	t.forget(found.Entry)
+	released = t.appendBlocks(released, r, r.Value.inUse())
+	t.forget(r)
 	return sortBlocks(released)
 }
 
-func (t *Tracker) forget(r *record) {
-	t.sweep(r, r.Value.shareKey)
-	r.Value.presence, r.Value.epoch = deleted, t.epoch
-}
-
-// dropIfEmpty drops r if it has nothing left to tell.
-func (t *Tracker) dropIfEmpty(r *record) {
-	if r.Value.presence == unknown && r.Value.entries[cooling].first == nil {
-		_, at := t.records.Find(r.Owner)
-		t.records.Remove(at)
+func (t *Tracker) forget(r record) {
+	shareKey := t.shareKey(r)
+	if t.sweep(r, func(id entryID) { t.end(r, id, shareKey) }); shareKey != "" {
+		t.setShareKey(r, "")
 	}
-}
-
-// take puts b, whose slot is id, in state s for r, unless r holds it.
-func (t *Tracker) take(r *record, b ipnum.Block, id slotID, s state) *entry {
-	e := t.ledger.slots.at(id).entryOf(r)
-	switch {
-	case e == nil:
-		e = &entry{block: b, record: r, slot: id}
-	case e.state == s || e.state == held:
-		return e
-	default:
-		t.ledger.unlink(e)
-		t.stopTimer(e)
-	}
-	e.state = s
-	t.ledger.link(e)
-	return e
+	r.Value.presence = deleted
 }

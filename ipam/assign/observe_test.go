@@ -1,7 +1,9 @@
 package assign_test
 
 import (
+	"net"
 	"net/netip"
+	"slices"
 	"testing"
 	"time"
 
@@ -13,11 +15,11 @@ import (
 	"example.com/cidrplan/ipam/assign"
 )
 
-func TestObserveIgnoresVersionsThatAreNotNewer(t *testing.T) {
+func TestObserveIgnoresOlderVersions(t *testing.T) {
 	f := newFixture(t, 0)
-	f.observe(object("x", 0, "10.0.0.0/24"), object("x", 0, "10.0.1.0/24"))
+	f.observe(object("x", 0, "10.0.0.0/24"), object("x", 0, "10.0.0.0/24"))
 	f.requireAll("x 10.0.0.0/24")
-	f.observe(object("x", 5, "10.0.2.0/24"), object("x", 4, "10.0.3.0/24"), object("x", 5))
+	f.observe(object("x", 5, "10.0.2.0/24"), object("x", 4, "10.0.3.0/24"))
 	f.requireAll("x 10.0.2.0/24")
 }
 
@@ -34,9 +36,75 @@ func TestOnlyANewerVersionEndsPendingBlocks(t *testing.T) {
 func TestObserveNormalizesPrefixes(t *testing.T) {
 	f := newFixture(t, 0)
 	o := object("x", 1, "10.0.0.9/24", "fd00::1/64", "10.0.0.0/24", "::ffff:10.0.0.0/120", "10.0.0.0/25")
-	o.Blocks = append(o.Blocks, netip.Prefix{}, netip.PrefixFrom(netip.MustParseAddr("10.0.1.0"), 33))
+	fromNetIP, _ := netip.AddrFromSlice(net.ParseIP("10.0.1.0"))
+	o.Blocks = append(o.Blocks, netip.PrefixFrom(fromNetIP, 24))
 	f.observe(o)
-	f.requireAll("x 10.0.0.0/24; x 10.0.0.0/25; x fd00::/64 foreign")
+	slices.Reverse(o.Blocks)
+	f.observe(o)
+	f.requireAll("x 10.0.0.0/24; x 10.0.0.0/25; x 10.0.1.0/24; x fd00::/64 foreign")
+}
+
+// eachWayToObserve runs a test with each call that records an object.
+func eachWayToObserve(t *testing.T, test func(f *fixture, observe func(assign.Object) error)) {
+	for name, observe := range map[string]func(*fixture, assign.Object) error{
+		"Observe": func(f *fixture, o assign.Object) error { return f.Observe(o) },
+		"Propose": func(f *fixture, o assign.Object) error {
+			granted, err := f.Propose(o, anyBlock)
+			require.Nil(f.t, granted)
+			return err
+		},
+		"Sync": func(f *fixture, o assign.Object) error {
+			_, err := f.Sync(listing(o))
+			return err
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t, 0)
+			test(f, func(o assign.Object) error { return observe(f, o) })
+		})
+	}
+}
+
+func (f *fixture) requireInvalid(err error, field, holder string) {
+	f.t.Helper()
+	var detail *ipam.Error
+	require.ErrorAs(f.t, err, &detail)
+	require.ErrorIs(f.t, err, ipam.ErrInvalid)
+	require.Equal(f.t, []string{field, holder}, []string{detail.Field, detail.Holder})
+}
+
+func TestInvalidPrefixIsAnErrorAndTheRestIsRecorded(t *testing.T) {
+	for _, invalid := range []netip.Prefix{{}, netip.PrefixFrom(netip.MustParseAddr("10.0.1.0"), 33), netip.MustParsePrefix("::ffff:10.0.1.0/64")} {
+		eachWayToObserve(t, func(f *fixture, observe func(assign.Object) error) {
+			o := object("x", 1, "10.0.0.0/24")
+			o.Blocks = slices.Insert(o.Blocks, 0, invalid)
+			for range 2 {
+				f.requireInvalid(observe(o), "blocks", "x")
+				f.requireAll("x 10.0.0.0/24")
+			}
+			assert.Equal(f.t, "10.0.1.0/24", f.propose(object("y", 1), anyBlock))
+		})
+	}
+}
+
+func TestVersionThatDoesNotRiseKeepsBothSetsOfBlocks(t *testing.T) {
+	eachWayToObserve(t, func(f *fixture, observe func(assign.Object) error) {
+		f.propose(object("x", 1, "10.0.0.0/24"), anyBlock, anyBlock)
+		for _, o := range []assign.Object{object("x", 1, "10.0.1.0/24", "10.0.3.0/24"), object("x", 1, "10.0.0.0/24"), object("x", 1)} {
+			f.requireInvalid(observe(o), "version", "x")
+			f.requireAll("x 10.0.0.0/24; x 10.0.1.0/24; x 10.0.2.0/24 pending; x 10.0.3.0/24")
+		}
+		assert.Equal(f.t, "10.0.0.0/24", f.propose(object("x", 2, "10.0.3.0/24"), anyBlock))
+	})
+}
+
+func TestKeyThatChangesWithoutTheVersionSharesWithNoOne(t *testing.T) {
+	eachWayToObserve(t, func(f *fixture, observe func(assign.Object) error) {
+		f.observe(keyed("old", object("x", 1, "10.0.0.0/24")))
+		f.requireInvalid(observe(keyed("new", object("x", 1, "10.0.0.0/24"))), "version", "x")
+		f.refused(ipam.ErrConflict, keyed("old", object("y", 1)), exactly("10.0.0.0/24"))
+		f.refused(ipam.ErrConflict, keyed("new", object("z", 1)), exactly("10.0.0.0/24"))
+	})
 }
 
 func TestAWholeFamilyCanBeHeld(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/internal/ipnum"
 	"example.com/cidrplan/ipam"
+	"example.com/cidrplan/ipam/internal/engine"
 )
 
 // Propose observes o, and returns one Allocation for each Want: blocks that the
@@ -13,9 +14,9 @@ import (
 // does not hold become pending, and stay taken until a newer version is observed
 // or o is forgotten. The results of one call never overlap.
 //
-// Propose returns nil and [ErrNotSynced] until a [Tracker.Sync] has succeeded,
-// nil and [ErrStale] if a newer version is known or o was forgotten, and nil and
-// [ipam.ErrInvalid] if o.Owner is empty. Otherwise, a Want that cannot be served
+// Propose returns nil and the error if [Tracker.Observe] would fail, nil and
+// [ErrNotSynced] until a [Tracker.Sync] has succeeded, and nil and [ErrStale] if a
+// newer version is known or o was forgotten. Otherwise, a Want that cannot be served
 // gets the zero Allocation while the others are still granted, and the error joins
 // the [*ipam.Error] of each such Want.
 //
@@ -32,154 +33,175 @@ import (
 //
 // A Want with CIDRs is checked as by [ipam.Allocator.Claim], except that it does
 // not conflict with o's own blocks, or with equal blocks that others have taken
-// under o.ShareKey. A cooling block keeps the share key that it had. As with
-// Claim, asking for what o already holds succeeds, even if it is draining, foreign
-// or in conflict; [Tracker.Blocks] reports those.
+// under o.ShareKey. A cooling block keeps the share key that it had. Asking for what
+// is already written in o takes nothing, and so succeeds even if that is draining,
+// foreign or in conflict; [Tracker.Blocks] reports those.
 func (t *Tracker) Propose(o Object, wants ...Want) ([]ipam.Allocation, error) {
+	// This is small enough to inline, so the result can stay on the caller's stack.
+	return t.propose(make([]ipam.Allocation, 1), &o, wants)
+}
+
+func (t *Tracker) propose(results []ipam.Allocation, o *Object, wants []Want) ([]ipam.Allocation, error) {
 	if o.Owner == "" {
 		return nil, errNoOwner()
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.refresh()
-	r := t.observe(&o)
-	if !t.synced {
+	r, err := t.observe(o)
+	switch {
+	case err != nil:
+		return nil, err
+	case !t.synced:
 		return nil, errNotSynced(o.Owner)
+	case r.Value.presence == deleted || r.Value.version > o.Version:
+		return nil, errStale(o, r)
 	}
-	if r.Value.presence == deleted || r.Value.version > o.Version {
-		return nil, errStale(&o, r)
+	if len(wants) != len(results) {
+		results = make([]ipam.Allocation, len(wants))
 	}
-	p := proposal{Tracker: t, record: r}
-	if len(wants) > 1 {
-		p.granted = make(map[*entry]bool, len(wants))
-	}
-	return p.serve(wants)
+	p := proposal{index: &t.index, record: r}
+	refused := p.serve(results, wants)
+	t.settle(r)
+	return results, refused
 }
 
-// A proposal is one call of Propose.
+// A proposal is one call of Propose. It marks the entries that it has granted.
 type proposal struct {
-	*Tracker
-	record  *record
-	granted map[*entry]bool // the results so far; nil if there is only one Want
-	spares  *spares         // nil until a Want looks for a block to reuse
+	*index
+	record   record
+	reusable *reusable // nil until a Want looks for a block to reuse
 }
 
-func (p *proposal) serve(wants []Want) ([]ipam.Allocation, error) {
-	results := make([]ipam.Allocation, len(wants))
+// A grant is the answer to one Want.
+type grant struct {
+	cidrs ipnum.Pair
+	pool  engine.PoolID
+}
+
+func (p *proposal) serve(results []ipam.Allocation, wants []Want) error {
 	var errs []error // by Want
 	for _, exact := range [2]bool{true, false} {
 		for i := range wants {
 			if wants[i].CIDRs.IsZero() == exact {
 				continue
 			}
-			var err error
-			if results[i], err = p.serveOne(&wants[i]); err != nil {
+			g, err := p.serveOne(&wants[i])
+			if err != nil {
 				if errs == nil {
 					errs = make([]error, len(wants))
 				}
-				errs[i] = err
+				errs[i] = (*ipam.Error)(err)
+				continue
 			}
+			pool, status := p.space.Describe(g.pool)
+			out := &results[i]
+			out.Owner, out.CIDRs, out.Pool, out.Status = p.record.Owner, cidr.DualStack(g.cidrs), pool, ipam.Status(status)
 		}
 	}
-	return results, errors.Join(errs...)
+	if errs == nil {
+		return nil
+	}
+	return errors.Join(errs...)
 }
 
-func (p *proposal) serveOne(w *Want) (ipam.Allocation, error) {
-	req := w.Request
+func (p *proposal) serveOne(w *Want) (grant, *engine.Error) {
+	req := engine.Request(w.Request)
 	req.Owner = p.record.Owner
 	if !w.CIDRs.IsZero() {
-		return p.claim(req, w.CIDRs)
+		return p.claim(&req, ipnum.Pair(w.CIDRs))
 	}
-	if got, ok := p.reuse(req); ok {
-		return got, nil
+	if err := req.Validate(); err != nil {
+		return grant{}, err
 	}
-	return p.allocate(req)
-}
-
-// grant makes b, whose slot is id, a result.
-func (p *proposal) grant(b ipnum.Block, id slotID) *entry {
-	e := p.take(p.record, b, id, pending)
-	if p.granted != nil {
-		p.granted[e] = true
+	if lists := &p.record.Value.entries; lists[pending].last|lists[cooling].last != 0 {
+		if g, ok := p.reuse(&req); ok {
+			return g, nil
+		}
 	}
-	return e
+	return p.allocate(&req)
 }
 
 // allocate serves req with free blocks.
-func (p *proposal) allocate(req ipam.Request) (ipam.Allocation, error) {
-	got, ids, err := p.ledger.allocate(req)
+func (p *proposal) allocate(req *engine.Request) (grant, *engine.Error) {
+	pool, cidrs, err := p.space.Choose(req)
 	if err != nil {
-		return ipam.Allocation{}, err
+		return grant{}, err
 	}
-	pair := ipnum.Pair(got.CIDRs)
-	first := p.grant(pair.First(), ids[0])
-	if second := pair.Second(); second.IsValid() {
-		first.paired = true
-		p.grant(second, ids[1])
+	p.space.Advance(pool, cidrs)
+	first := p.entries.at(p.add(p.record, cidrs.First(), pending, pool))
+	first.flags |= marked
+	if second := cidrs.Second(); second.IsValid() {
+		first.flags |= paired
+		p.entries.at(p.add(p.record, second, pending, pool)).flags |= marked
 	}
-	return got, nil
+	return grant{cidrs, pool}, nil
+}
+
+// regrant makes one of the object's entries a result, from this pool.
+func (p *proposal) regrant(id entryID, pool engine.PoolID) {
+	e := p.entries.at(id)
+	if e.state == cooling {
+		p.resume(p.record, id, pending)
+	}
+	p.setPool(e, pool)
+	e.flags |= marked
 }
 
 // claim serves req with exactly cidrs.
-func (p *proposal) claim(req ipam.Request, cidrs cidr.DualStack) (ipam.Allocation, error) {
-	got, refusal := p.pools.claim(req, cidrs)
-	if errors.Is(refusal, ipam.ErrInvalid) {
-		return ipam.Allocation{}, refusal
+func (p *proposal) claim(req *engine.Request, cidrs ipnum.Pair) (grant, *engine.Error) {
+	if err := req.ValidateClaim(cidrs); err != nil {
+		return grant{}, err
 	}
-	pair := ipnum.Pair(cidrs)
-	alreadyHeld := p.holds(pair)
-	for b := range pair.All {
-		if e := p.obstacle(b, alreadyHeld); e != nil {
-			pool, _ := p.ledger.poolOf(e)
-			return ipam.Allocation{}, errTaken(req.Owner, b, e, pool)
+	alreadyHeld := true
+	for b := range cidrs.All {
+		id := p.find(p.record, b)
+		alreadyHeld = alreadyHeld && id != 0 && p.entries.at(id).state == held
+	}
+	for b := range cidrs.All {
+		if id := p.obstacle(b, alreadyHeld); id != 0 {
+			return grant{}, p.errTaken(req.Owner, b, id)
 		}
 	}
-	if refusal != nil && !alreadyHeld {
-		return ipam.Allocation{}, refusal
-	}
-	for b := range pair.All {
-		id := p.ledger.slotFor(b)
-		if p.grant(b, id); !alreadyHeld {
-			p.ledger.prefer(got.Pool, id, b)
-		}
-	}
+	pool, refusal := p.space.ClaimFrom(req, cidrs)
 	if refusal != nil {
-		return p.pools.describe(req.Owner, cidrs)
-	}
-	return got, nil
-}
-
-// holds reports whether the object holds each block of pair.
-func (p *proposal) holds(pair ipnum.Pair) bool {
-	for b := range pair.All {
-		id, ok := slotAmong(p.ledger.overlapping(b), b)
-		if !ok {
-			return false
+		if !alreadyHeld {
+			return grant{}, refusal
 		}
-		if e := p.ledger.slots.at(id).entryOf(p.record); e == nil || e.state != held {
-			return false
+		pool = p.space.PoolFor(cidrs, engine.NoPool, engine.NoPool)
+	}
+	for b := range cidrs.All {
+		switch id := p.find(p.record, b); {
+		case id == 0:
+			p.regrant(p.add(p.record, b, pending, pool), pool)
+		case alreadyHeld:
+			p.entries.at(id).flags |= marked
+		default:
+			p.regrant(id, pool)
 		}
 	}
-	return true
+	return grant{cidrs, pool}, nil
 }
 
 // obstacle returns the first entry, by owner, that keeps the object from claiming
-// b, or else an earlier result that overlaps b. Other owners are no obstacle to
-// what is already held.
-func (p *proposal) obstacle(b ipnum.Block, alreadyHeld bool) *entry {
-	var rival, result *entry
-	for _, a := range p.ledger.overlapping(b) {
-		s, shareKey := p.ledger.slots.at(slotOfKey(a.Owner)), ""
-		if blockIn(&a) == b {
-			shareKey = p.record.Value.shareKey
+// b, or else an earlier result that overlaps b, or 0. Other owners are no obstacle
+// to what is already held.
+func (p *proposal) obstacle(b ipnum.Block, alreadyHeld bool) entryID {
+	var rival member
+	var result entryID
+	for _, id := range p.overlapping(b.Span()) {
+		other, shareKey := p.entries.at(id).block(), ""
+		if other == b {
+			shareKey = p.shareKey(p.record)
 		}
-		rival = firstByOwner(rival, s.firstRival(p.record, shareKey))
-		if own := s.entryOf(p.record); p.granted[own] && (result == nil || own.block.Span().Compare(result.block.Span()) < 0) {
+		rival = firstByOwner(rival, p.firstRival(id, p.record.Owner, shareKey, false))
+		if own := p.entryOf(p.record, id); own != 0 && p.entries.at(own).is(marked) &&
+			(result == 0 || other.Span().Compare(p.entries.at(result).block().Span()) < 0) {
 			result = own
 		}
 	}
-	if rival == nil || alreadyHeld {
+	if rival.entry == 0 || alreadyHeld {
 		return result
 	}
-	return rival
+	return rival.entry
 }

@@ -160,7 +160,8 @@ func TestCIDRsAreCheckedAsByClaim(t *testing.T) {
 	cfg.Pools[0].Exclude = ranges("10.0.3.0/24")
 	f := newFixture(t, 0, cfg.Pools...)
 	x := object("x", 1)
-	f.propose(x, exactly("10.0.3.0/24"), exactly("10.0.9.0/24"))
+	f.refused(ipam.ErrNoPool, x, exactly("10.0.3.0/24"))
+	f.propose(x, exactly("10.0.9.0/24"))
 	cfg.Reserved = ranges("10.0.9.1")
 	require.NoError(t, f.Reconfigure(cfg))
 
@@ -253,5 +254,16 @@ func TestARetryCompletesTheSameBlockWherePoolsOverlap(t *testing.T) {
 	f.propose(object("x", 1), exactly("10.1.0.0/24"), exactly("10.0.0.0/24"))
 	for range 2 {
 		assert.Equal(t, "10.1.0.0/24,fd00::/64", f.propose(object("x", 1), anyBlock))
+	}
+}
+
+func TestEmptyListAllowsNotEvenAPendingBlock(t *testing.T) {
+	f, x := newFixture(t, 0), object("x", 1)
+	f.propose(x, anyBlock)
+	for _, req := range []ipam.Request{{Pools: []string{}}, {Families: []cidr.Family{}}, {Within: []cidr.Range{}}} {
+		f.refused(ipam.ErrNoPool, x, assign.Want{Request: req})
+		f.refused(ipam.ErrNoPool, x, assign.Want{Request: req, CIDRs: cidr.MustParseDualStack("10.0.0.0/24")})
+		granted, _ := f.Propose(x, assign.Want{Request: req}, anyBlock)
+		assert.Equal(t, "10.0.0.0/24", granted[1].CIDRs.String())
 	}
 }

@@ -7,202 +7,212 @@ import (
 
 	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/internal/ipnum"
-	"example.com/cidrplan/ipam"
+	"example.com/cidrplan/ipam/internal/engine"
 )
 
-// spares are the pending and then the cooling entries of an object, oldest first,
+// reusable has the pending and then the cooling entries of an object, oldest first,
 // as one proposal goes through them. They are read only as far as is needed, and
-// equal Wants share one search, so n Wants and n spares cost O(n).
-type spares struct {
-	read     []*entry
-	unread   *entry             // the next to read
-	used     int                // read[:used] are results
+// equal Wants share one search, so n Wants and n entries cost O(n).
+type reusable struct {
+	read     []entryID
+	unread   entryID            // the next to read
+	granted  int                // read[:granted] are results
 	searches map[string]*search // by request
 }
 
-// A search looks for spares that serve one request.
+// A search looks for entries that serve one request.
 type search struct {
-	next int // into spares.read
-	// halves has the spares that lack their other family, oldest first, and
-	// halvesIn the same by pool. Those of one pool are of one family, or they
+	next int // into reusable.read
+	// unpaired has the entries that lack their other family, oldest first, and
+	// unpairedIn the same by pool. Those of one pool are of one family, or they
 	// would have been paired.
-	halves   []half
-	halvesIn map[string][]half
+	unpaired   []candidate
+	unpairedIn map[engine.PoolID][]candidate
 }
 
-// A half is a spare that a pool could give together with a block of the other family.
-type half struct {
-	offer
-	entry    *entry
-	position int // rises from the oldest spare to the newest
+// A candidate is an entry, and a pool that could give it.
+type candidate struct {
+	entry    entryID
+	pool     engine.PoolID
+	position int // rises from the oldest entry to the newest
 }
 
-// reuse serves req with spares, wholly if it can, or else in one of two families.
-func (p *proposal) reuse(req ipam.Request) (ipam.Allocation, bool) {
-	if p.spares == nil {
-		oldest := cmp.Or(p.record.Value.entries[pending].first, p.record.Value.entries[cooling].first)
-		if oldest == nil {
-			return ipam.Allocation{}, false
-		}
-		p.spares = &spares{unread: oldest, searches: map[string]*search{}}
-	}
-	if _, err := p.pools.empty.Peek(req); err != nil {
-		return ipam.Allocation{}, false
+// reuse serves req with the object's pending and cooling entries: wholly if it can,
+// or else in one of two families.
+func (p *proposal) reuse(req *engine.Request) (grant, bool) {
+	if p.reusable == nil {
+		lists := &p.record.Value.entries
+		p.reusable = &reusable{unread: cmp.Or(p.first(lists[pending]), p.first(lists[cooling])), searches: map[string]*search{}}
 	}
 	s := p.searchFor(req)
-	if got, ok := p.reuseWhole(req, s); ok {
-		return got, true
+	if g, ok := p.reuseWhole(req, s); ok {
+		return g, true
 	}
-	return p.reuseHalf(req, s)
+	return p.reuseOneFamily(req, s)
 }
 
-func (p *proposal) searchFor(req ipam.Request) *search {
-	all := p.spares
-	key := fmt.Sprintf("%q %v %d %d %v", req.Pools, req.Families, req.IPv4Bits, req.IPv6Bits, req.Within)
+func (p *proposal) searchFor(req *engine.Request) *search {
+	all := p.reusable
+	key := requestKey(req)
 	if all.searches[key] == nil {
-		for all.used < len(all.read) && p.granted[all.read[all.used]] {
-			all.used++
+		for all.granted < len(all.read) && p.entries.at(all.read[all.granted]).is(marked) {
+			all.granted++
 		}
-		all.searches[key] = &search{next: all.used, halvesIn: map[string][]half{}}
+		all.searches[key] = &search{next: all.granted, unpairedIn: map[engine.PoolID][]candidate{}}
 	}
 	return all.searches[key]
 }
 
-// next returns the next spare that s has not seen, or nil.
-func (all *spares) next(s *search) *entry {
+// requestKey is equal for equal requests. It copies the lists, or every Want's
+// would escape to the heap.
+func requestKey(req *engine.Request) string {
+	return fmt.Sprintf("%q %v %v %d %d %t %t %t", slices.Clone(req.Pools), slices.Clone(req.Families), slices.Clone(req.Within),
+		req.IPv4Bits, req.IPv6Bits, req.Pools == nil, req.Families == nil, req.Within == nil)
+}
+
+// nextFor returns the next entry that s has not seen, or 0.
+func (p *proposal) nextFor(s *search) entryID {
+	all := p.reusable
 	if s.next == len(all.read) {
-		if all.unread == nil {
-			return nil
+		if all.unread == 0 {
+			return 0
 		}
-		all.readOne()
+		p.readOne()
 	}
 	s.next++
 	return all.read[s.next-1]
 }
 
-func (all *spares) readOne() {
-	e := all.unread
-	all.read, all.unread = append(all.read, e), e.next
-	if e.next == nil && e.state == pending {
-		all.unread = e.record.Value.entries[cooling].first
+func (p *proposal) readOne() {
+	all, id := p.reusable, p.reusable.unread
+	all.read, all.unread = append(all.read, id), p.following(id)
+	if all.unread == 0 && p.entries.at(id).state == pending {
+		all.unread = p.first(p.record.Value.entries[cooling])
 	}
 }
 
-// reuseWhole stops at the first spare that completes a result. Blocks that become
+// following returns the entry after id in its list, or 0.
+func (p *proposal) following(id entryID) entryID {
+	return p.after(p.record.Value.entries[p.entries.at(id).state], id)
+}
+
+// reuseWhole stops at the first entry that completes a result. Blocks that become
 // pending later cannot change which that is, so a retry gets the same result.
-func (p *proposal) reuseWhole(req ipam.Request, s *search) (ipam.Allocation, bool) {
-	for e := p.spares.next(s); e != nil; e = p.spares.next(s) {
-		offers := p.offersFor(req, e)
+func (p *proposal) reuseWhole(req *engine.Request, s *search) (grant, bool) {
+	for id := p.nextFor(s); id != 0; id = p.nextFor(s) {
+		pools := p.poolsFor(req, id)
 		// Pairs come first, or a single-stack pool over the same range would make a
 		// retry lose a family.
-		if h, ok := p.oldestOtherHalf(s, e, offers); ok {
-			return p.result(h.offer, p.regrant(h.offer, h.entry), p.regrant(h.offer, e)), true
+		if c, ok := p.oldestOfOtherFamily(s, id, pools); ok {
+			return p.result(req, c.pool, c.entry, id), true
 		}
-		if h, ok := p.pairedHalf(req, e, offers); ok {
-			return p.result(h.offer, p.regrant(h.offer, e), p.regrant(h.offer, h.entry)), true
+		if c, ok := p.allocatedWith(req, id, pools); ok {
+			return p.result(req, c.pool, id, c.entry), true
 		}
-		if i := slices.IndexFunc(offers, offer.isSingleStack); i >= 0 {
-			e.paired = false
-			return p.result(offers[i], p.regrant(offers[i], e)), true
+		for _, pool := range pools {
+			if len(p.space.Families(pool, req)) == 1 {
+				p.entries.at(id).flags &^= paired
+				return p.result(req, pool, id), true
+			}
 		}
-		for _, o := range offers {
-			h := half{o, e, s.next}
-			s.halves, s.halvesIn[o.pool] = append(s.halves, h), append(s.halvesIn[o.pool], h)
+		for _, pool := range pools {
+			c := candidate{id, pool, s.next}
+			s.unpaired, s.unpairedIn[pool] = append(s.unpaired, c), append(s.unpairedIn[pool], c)
 		}
 	}
-	return ipam.Allocation{}, false
+	return grant{}, false
 }
 
-// oldestOtherHalf returns the oldest half in s that one of e's pools could give with e.
-func (p *proposal) oldestOtherHalf(s *search, e *entry, offers []offer) (oldest half, ok bool) {
-	for _, o := range offers {
-		waiting := s.halvesIn[o.pool]
+// oldestOfOtherFamily returns the oldest unpaired entry that one of pools could give with id.
+func (p *proposal) oldestOfOtherFamily(s *search, id entryID, pools []engine.PoolID) (oldest candidate, ok bool) {
+	for _, pool := range pools {
+		waiting := s.unpairedIn[pool]
 		for len(waiting) > 0 && !p.isAvailable(waiting[0].entry) {
 			waiting = waiting[1:]
-			s.halvesIn[o.pool] = waiting
+			s.unpairedIn[pool] = waiting
 		}
-		if len(waiting) > 0 && waiting[0].entry.block.Family != e.block.Family && (!ok || waiting[0].position < oldest.position) {
+		if len(waiting) > 0 && p.entries.at(waiting[0].entry).family != p.entries.at(id).family && (!ok || waiting[0].position < oldest.position) {
 			oldest, ok = waiting[0], true
 		}
 	}
 	return oldest, ok
 }
 
-// pairedHalf returns the spare that was allocated with e, if one of e's pools
-// could still give both.
-func (p *proposal) pairedHalf(req ipam.Request, e *entry, offers []offer) (half, bool) {
-	if !e.paired || e.next == nil || e.next.block.Family == e.block.Family {
-		return half{}, false
+// allocatedWith returns the entry that was allocated together with id, if one of
+// pools could still give both.
+func (p *proposal) allocatedWith(req *engine.Request, id entryID, pools []engine.PoolID) (candidate, bool) {
+	e, next := p.entries.at(id), p.following(id)
+	if !e.is(paired) || next == 0 || p.entries.at(next).family == e.family {
+		return candidate{}, false
 	}
-	for _, o := range p.offersFor(req, e.next) {
-		if slices.ContainsFunc(offers, func(own offer) bool { return own.pool == o.pool }) {
-			return half{offer: o, entry: e.next}, true
+	for _, pool := range p.poolsFor(req, next) {
+		if slices.Contains(pools, pool) {
+			return candidate{entry: next, pool: pool}, true
 		}
 	}
-	return half{}, false
+	return candidate{}, false
 }
 
-// reuseHalf completes the oldest spare whose pool has room in the other family.
-func (p *proposal) reuseHalf(req ipam.Request, s *search) (ipam.Allocation, bool) {
-	for len(s.halves) > 0 {
-		h := s.halves[0]
-		s.halves = s.halves[1:] // no room comes free during a proposal, so one try is enough
-		if !p.isAvailable(h.entry) {
+// reuseOneFamily completes the oldest entry whose pool has room in the other family.
+func (p *proposal) reuseOneFamily(req *engine.Request, s *search) (grant, bool) {
+	for len(s.unpaired) > 0 {
+		c := s.unpaired[0]
+		s.unpaired = s.unpaired[1:] // no room comes free during a proposal, so one try is enough
+		if !p.isAvailable(c.entry) {
 			continue
 		}
-		other := 1 - slices.Index(h.families, cidr.Family(h.entry.block.Family))
-		req.Pools, req.Families = []string{h.pool}, h.families[other:other+1]
-		if added, ids, err := p.ledger.allocate(req); err == nil {
-			return p.result(h.offer, p.regrant(h.offer, h.entry), p.grant(blockIn(&added), ids[0]).block), true
+		other := *req
+		name, _ := p.space.Describe(c.pool)
+		other.Pools, other.Families = []string{name}, []cidr.Family{cidr.IPv4 + cidr.IPv6 - cidr.Family(p.entries.at(c.entry).family)}
+		if _, added, err := p.space.Choose(&other); err == nil {
+			p.space.Advance(c.pool, added)
+			p.take(c.entry, c.pool)
+			return p.result(req, c.pool, c.entry, p.add(p.record, added.First(), pending, c.pool)), true
 		}
 	}
-	return ipam.Allocation{}, false
+	return grant{}, false
 }
 
-// offersFor returns the pools that could give the spare e to req.
-func (p *proposal) offersFor(req ipam.Request, e *entry) []offer {
-	if !p.isAvailable(e) {
+// poolsFor returns the pools that could give an entry to req.
+func (p *proposal) poolsFor(req *engine.Request, id entryID) []engine.PoolID {
+	if !p.isAvailable(id) {
 		return nil
 	}
-	return p.pools.offers(req, e.block)
+	return p.space.Offers(req, p.entries.at(id).block())
 }
 
-// isAvailable reports whether the spare e overlaps nothing but other spares.
-func (p *proposal) isAvailable(e *entry) bool {
-	onlySpare := func(id slotID) bool {
-		s := p.ledger.slots.at(id)
-		own := s.entryOf(p.record)
-		return s.firstRival(p.record, "") == nil && own.state != held && !p.granted[own]
+// isAvailable reports whether an entry overlaps nothing but the object's own pending
+// and cooling entries, and none that this proposal has granted.
+func (p *proposal) isAvailable(id entryID) bool {
+	same := []entryID{id}
+	if b := p.entries.at(id).block(); p.overlaps != nil && p.overlaps.nested[b] {
+		same = p.overlapping(b.Span())
 	}
-	if !p.ledger.slots.nested[e.slot] {
-		return onlySpare(e.slot)
-	}
-	for _, a := range p.ledger.overlapping(e.block) {
-		if !onlySpare(slotOfKey(a.Owner)) {
-			return false
-		}
-	}
-	return true
+	return !slices.ContainsFunc(same, func(id entryID) bool {
+		e := p.entries.at(id)
+		return p.sharersOf(e) != nil || e.owner != p.record.ID || e.state == held || e.is(marked)
+	})
 }
 
-// regrant makes the spare e a result, from o's pool.
-func (p *proposal) regrant(o offer, e *entry) ipnum.Block {
-	if e == p.spares.unread {
-		p.spares.readOne() // before it changes lists, or skipped spares would be read again
+// take is regrant for an entry that may not have been read yet.
+func (p *proposal) take(id entryID, pool engine.PoolID) {
+	if id == p.reusable.unread {
+		p.readOne() // before it changes lists, or the entries after it would be missed
 	}
-	p.grant(e.block, e.slot)
-	p.ledger.prefer(o.pool, e.slot, e.block)
-	return e.block
+	p.regrant(id, pool)
 }
 
-// result returns blocks, one of each of o's families, as an Allocation.
-func (p *proposal) result(o offer, blocks ...ipnum.Block) ipam.Allocation {
-	if cidr.Family(blocks[0].Family) != o.families[0] {
-		slices.Reverse(blocks)
+// result grants entries, one of each family that the pool gives req.
+func (p *proposal) result(req *engine.Request, pool engine.PoolID, ids ...entryID) grant {
+	var blocks [2]ipnum.Block
+	for _, id := range ids {
+		p.take(id, pool)
+		e := p.entries.at(id)
+		blocks[e.family.Index()] = e.block()
 	}
-	var pair ipnum.Pair
-	for _, b := range blocks {
-		pair = pair.With(b)
+	g := grant{pool: pool}
+	for _, f := range p.space.Families(pool, req) {
+		g.cidrs = g.cidrs.With(blocks[ipnum.Family(f).Index()])
 	}
-	return ipam.Allocation{Owner: p.record.Owner, CIDRs: cidr.DualStack(pair), Pool: o.pool, Status: ipam.Active}
+	return g
 }

@@ -3,11 +3,15 @@ package assign
 import (
 	"fmt"
 	"slices"
+
+	"example.com/cidrplan/ipam"
+	"example.com/cidrplan/ipam/internal/engine"
 )
 
 // Sync reconciles the Tracker with a full list of objects, to recover from missed
-// events. It observes each listed object and forgets the others, and it
-// returns the blocks of those that it forgot, as they were.
+// events. It observes each listed object and forgets the others, and it returns the
+// blocks of those that it forgot, as they were. It also gives back the memory of
+// objects that were forgotten before it began.
 //
 // The function list must read the store when it is called, not a cache or an
 // earlier snapshot, and must return every object, with or without blocks. The
@@ -17,14 +21,22 @@ import (
 //
 // If list fails, Sync returns an error that wraps its error. If list is nil or
 // returns an empty owner, Sync fails with [ipam.ErrInvalid]. Nothing changes then.
+//
+// If an object is listed with a version below one that was known before Sync began,
+// it fails with [ErrRewound]. Nothing is released, and [Tracker.Propose] gives
+// [ErrNotSynced] until a Sync succeeds. After the store is restored from a backup,
+// make a new Tracker.
+//
+// If [Tracker.Observe] would fail for a listed object, Sync still does all of its
+// work and counts as a success, but returns that error beside the blocks.
 func (t *Tracker) Sync(list func() ([]Object, error)) (released []Block, err error) {
 	if list == nil {
 		return nil, invalidf("list", "is nil; give a function that lists every object")
 	}
 	t.syncing.Lock()
 	defer t.syncing.Unlock()
-	t.startSync()
-	defer t.endSync()
+	t.setJournal(&journal{before: map[string]knownVersion{}, forgotten: map[string]bool{}})
+	defer t.setJournal(nil)
 
 	objects, err := list()
 	if err != nil {
@@ -33,67 +45,124 @@ func (t *Tracker) Sync(list func() ([]Object, error)) (released []Block, err err
 	if i := slices.IndexFunc(objects, func(o Object) bool { return o.Owner == "" }); i >= 0 {
 		return nil, invalidf("owner", "is empty in object %d of %d; give each a stable key, such as a UID", i+1, len(objects))
 	}
-	return sortBlocks(t.reconcile(objects)), nil
+	released, err = t.reconcile(objects)
+	return sortBlocks(released), err
 }
 
-func (t *Tracker) startSync() {
+// A journal has what other calls did while Sync was listing.
+type journal struct {
+	before    map[string]knownVersion // for the owners that got a new version
+	forgotten map[string]bool
+}
+
+type knownVersion struct {
+	version uint64
+	known   bool
+}
+
+// versionBefore returns the version that r had when the list began.
+func (j *journal) versionBefore(r record) knownVersion {
+	if before, changed := j.before[r.Owner]; changed {
+		return before
+	}
+	return knownVersion{r.Value.version, r.Value.presence != unknown}
+}
+
+// recordVersion must precede a change of r's version.
+func (j *journal) recordVersion(r record) { j.before[r.Owner] = j.versionBefore(r) }
+
+func (t *Tracker) setJournal(j *journal) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.journal = j
+}
+
+func (t *Tracker) reconcile(objects []Object) (released []Block, err error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.refresh()
-	t.epoch++
-	t.forgotten = map[string]bool{}
-}
-
-func (t *Tracker) endSync() {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.forgotten = nil
-}
-
-func (t *Tracker) reconcile(objects []Object) (released []Block) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.refresh()
-	t.expireDeleted()
-	gone := t.unlisted(objects)
+	j := t.journal
+	t.journal = nil
+	if t.records.Len() == 0 {
+		t.records.Init(len(objects))
+	} else if err := t.markListed(objects, j); err != nil {
+		t.synced = false
+		return nil, err
+	}
+	gone := t.unlisted(j)
 	for _, r := range gone {
-		released = t.appendInUse(released, r) // before any change alters a Conflict
+		released = t.appendBlocks(released, r, r.Value.inUse()) // before any change alters a Conflict
 	}
-	for i := range objects {
-		if !t.forgotten[objects[i].Owner] {
-			t.observe(&objects[i])
-		}
-	}
+	err = t.observeAll(objects, j)
 	for _, r := range gone {
 		t.forget(r)
 	}
+	if t.isSparse() {
+		t.space.Clear()
+		t.rebuild(t.space, func(id engine.PoolID) engine.PoolID { return id })
+	}
 	t.synced = true
-	return released
+	return released, err
 }
 
-// expireDeleted drops the versions of objects forgotten before this Sync started.
-func (t *Tracker) expireDeleted() {
-	for r := range t.records.All {
-		if r.Value.presence == deleted && r.Value.epoch != t.epoch {
-			r.Value.presence = unknown
-			t.dropIfEmpty(r.Entry)
-		}
-	}
-}
-
-// unlisted returns the records that are not among objects, although their version
-// was recorded before this Sync started.
-func (t *Tracker) unlisted(objects []Object) (gone []*record) {
+// markListed marks the records of objects, unless one of them has gone back.
+func (t *Tracker) markListed(objects []Object, j *journal) error {
 	for i := range objects {
-		if r, _ := t.records.Find(objects[i].Owner); r.Entry != nil {
-			r.Value.listed = true
+		r, _ := t.records.Find(objects[i].Owner)
+		if r.Entry == nil {
+			continue
 		}
+		if before := j.versionBefore(r); before.known && objects[i].Version < before.version {
+			for r := range t.records.All {
+				r.Value.listed = false
+			}
+			return errRewound(&objects[i], before.version)
+		}
+		r.Value.listed = true
 	}
+	return nil
+}
+
+// unlisted returns the objects that the list shows to be gone, and clears the marks.
+// It also drops the versions of those that were forgotten before the list began.
+func (t *Tracker) unlisted(j *journal) (gone []record) {
 	for r := range t.records.All {
-		if r.Value.presence == live && r.Value.epoch != t.epoch && !r.Value.listed {
-			gone = append(gone, r.Entry)
-		}
+		listed := r.Value.listed
 		r.Value.listed = false
+		switch r.Value.presence {
+		case deleted:
+			if !j.forgotten[r.Owner] {
+				r.Value.presence = unknown
+				t.dropIfEmpty(r)
+			}
+		case live, ambiguous:
+			if _, changed := j.before[r.Owner]; !listed && !changed {
+				gone = append(gone, r)
+			}
+		}
 	}
 	return gone
+}
+
+// observeAll returns the error for the first object that has one.
+func (t *Tracker) observeAll(objects []Object, j *journal) error {
+	var first *ipam.Error
+	others := 0
+	for i := range objects {
+		if len(j.forgotten) > 0 && j.forgotten[objects[i].Owner] {
+			continue
+		}
+		if _, err := t.observe(&objects[i]); first == nil {
+			first = err
+		} else if err != nil {
+			others++
+		}
+	}
+	if first == nil {
+		return nil
+	}
+	if others > 0 {
+		first.Detail += fmt.Sprintf(" (and %d more of the listed objects)", others)
+	}
+	return first
 }

@@ -112,35 +112,9 @@ func TestNothingIsAliased(t *testing.T) {
 	clear(f.Holders(cidr.MustParseRange("10.0.0.0/8")))
 	f.Usage()[0].Capacity.SetInt64(0)
 
-	assert.Equal(t, "10.0.2.0/24", f.propose(x, anyBlock))
+	assert.Equal(t, "10.0.2.0/24", f.propose(object("x", 1, "10.0.0.0/24"), anyBlock))
 	f.requireAll("x 10.0.0.0/24; x 10.0.2.0/24 pending; y 10.0.1.0/24")
 	assert.EqualValues(t, 256, f.Usage()[0].Capacity.Int64())
-}
-
-func TestDeletedObjectsLeaveNothingBehind(t *testing.T) {
-	liveHeap := func() int64 {
-		var stats runtime.MemStats
-		runtime.GC()
-		runtime.ReadMemStats(&stats)
-		return int64(stats.HeapAlloc)
-	}
-	f := newFixture(t, time.Minute)
-	churn := func(name string) {
-		for i := range 10_000 {
-			o := keyed("k", object(fmt.Sprint(name, i), 1, "10.0.0.0/24"))
-			_, err := f.Propose(o, anyBlock)
-			require.NoError(t, err)
-			f.Forget(o.Owner)
-			if f.now = f.now.Add(time.Second); i%100 == 0 {
-				f.sync()
-			}
-		}
-	}
-	churn("first")
-	before := liveHeap()
-	churn("second")
-	assert.Less(t, liveHeap()-before, int64(100_000), "ten bytes per object")
-	runtime.KeepAlive(f)
 }
 
 func TestConcurrentUseGivesNoBlockTwice(t *testing.T) {

@@ -78,7 +78,14 @@ type Options struct {
 	Now func() time.Time
 }
 
+// sortBlocks sorts blocks in place, and returns them; nil if there are none.
 func sortBlocks(blocks []Block) []Block {
+	switch len(blocks) {
+	case 0:
+		return nil
+	case 1:
+		return blocks
+	}
 	slices.SortFunc(blocks, func(a, b Block) int {
 		if a.Owner != b.Owner {
 			return strings.Compare(a.Owner, b.Owner)

@@ -1,7 +1,6 @@
-package ipam
+package engine
 
 import (
-	"slices"
 	"sort"
 
 	"example.com/cidrplan/internal/ipnum"
@@ -20,7 +19,8 @@ type candidate struct {
 
 // next returns the block that fp would grant req.
 func (fp *familyPool) next(req *Request) candidate {
-	if last := &fp.last; fp.sequential && last.segment >= 0 && last.valid && last.order == fp.order && req.usesDefaults() {
+	if last := &fp.last; fp.sequential && last.segment != noSegment && last.valid && last.order == fp.order &&
+		req.Within == nil && !req.setsLength(fp.family) {
 		if base, ok := fp.occupied.FreeAfter(last.base, fp.order); ok &&
 			!fp.segments[last.segment].To.Less(base.Last(uint(fp.order))) {
 			return candidate{base, last.segment, fp.order, true}
@@ -32,13 +32,16 @@ func (fp *familyPool) next(req *Request) candidate {
 // nextSlow is next without its fast path.
 func (fp *familyPool) nextSlow(req *Request) candidate {
 	s := search{fp, req, fp.queryFor(fp.orderFor(req))}
+	if fp.placesByFit(req) {
+		return s.fit()
+	}
 	if fp.strategy != NextFit || !fp.last.valid {
 		return s.first(0, len(fp.segments), anywhere())
 	}
 	// Try what follows the last block, then the later segments, then wrap around.
 	end := fp.last.base.Last(uint(fp.last.order))
 	current, later := int(fp.last.segment), int(fp.last.segment)+1
-	if current < 0 {
+	if current == noSegment {
 		current, later = fp.segmentsOfRange(fp.last.inRange), fp.segmentsOfRange(fp.last.inRange+1)
 	}
 	if rest := anywhere(); end != rest.To {
@@ -56,7 +59,7 @@ func (fp *familyPool) nextSlow(req *Request) candidate {
 }
 
 func (fp *familyPool) queryFor(order uint8) occupancy.Query {
-	return occupancy.Query{Order: order, Downward: fp.strategy == Highest, SkipEdges: fp.skipEdges && order == 0}
+	return occupancy.Query{Order: order, Downward: fp.strategy == Highest, SkipEdges: fp.skip.Edges && order == 0}
 }
 
 // hasRoom reports whether a block of this order is free in both addrs and
@@ -88,7 +91,7 @@ type search struct {
 // first returns the first block in bounds that the request allows, in the
 // segments [from, to).
 func (s *search) first(from, to int, bounds ipnum.Interval) (best candidate) {
-	if !s.req.restricts(s.family) {
+	if s.req.Within == nil {
 		return s.firstInBounds(from, to, bounds)
 	}
 	for _, within := range s.req.Within {
@@ -139,12 +142,12 @@ func (s *search) inSegment(i int, bounds ipnum.Interval) candidate {
 
 // find returns the first free block in addrs that SkipEnds allows.
 func (s *search) find(addrs ipnum.Interval) (ipnum.Uint128, bool) {
-	if s.query.Order > 0 || len(s.skippedEnds) == 0 {
+	if s.query.Order > 0 || len(s.skip.Addrs) == 0 {
 		return s.occupied.Find(addrs, s.query)
 	}
 	for span := addrs.In(s.family); span.IsValid(); {
 		base, ok := s.occupied.Find(span.Interval(), s.query)
-		if _, isEnd := slices.BinarySearchFunc(s.skippedEnds, base, ipnum.Uint128.Compare); !ok || !isEnd {
+		if !ok || !s.skip.Has(base) {
 			return base, ok
 		}
 		if s.query.Downward {

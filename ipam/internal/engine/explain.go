@@ -1,9 +1,10 @@
-package ipam
+package engine
 
 import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/internal/ipnum"
@@ -14,31 +15,31 @@ import (
 // look only at the pools and ranges that the message lists.
 
 // errNoOffer says why no pool could serve req.
-func (s *poolSet) errNoOffer(req *Request) *Error {
+func (s *Space) errNoOffer(req *Request) *Error {
 	pools, count := s.eligiblePools(req)
 	if count == 0 {
-		return s.errNoPool(req, "")
+		return s.errNoPool(req, nil)
 	}
 	var family cidr.Family
 	var shortages []string
 	for _, p := range pools {
 		for _, f := range p.familiesFor(req) {
 			if fp := p.family(f); !fp.next(req).valid {
-				shortages = append(shortages, fmt.Sprintf("pool %q has %s", p.Name, fp.shortage(req)))
+				shortages = append(shortages, fmt.Sprintf("pool %q has %s", p.name, fp.shortage(req)))
 				family = cmp.Or(family, f)
 			}
 		}
 	}
-	err := errorf(ErrExhausted, "nothing for %q: %s; release a block, add a range or ask for less",
+	err := Errorf(ErrExhausted, "nothing for %q: %s; release a block, add a range or ask for less",
 		req.Owner, joinWithRest(shortages, count-len(pools)))
-	err.Pool, err.Family = pools[0].Name, family
+	err.Pool, err.Family = pools[0].name, family
 	return err
 }
 
 // eligiblePools returns the first maxListed pools that may serve req, and how
 // many there are in all.
-func (s *poolSet) eligiblePools(req *Request) (pools []*pool, count int) {
-	if len(req.Pools) > 0 {
+func (s *Space) eligiblePools(req *Request) (pools []*pool, count int) {
+	if req.Pools != nil {
 		for _, name := range req.Pools {
 			if p := s.named(name); p.eligible(req) {
 				pools = append(pools, p)
@@ -59,7 +60,7 @@ func (s *poolSet) eligiblePools(req *Request) (pools []*pool, count int) {
 func (fp *familyPool) shortage(req *Request) string {
 	order := fp.orderFor(req)
 	text := fmt.Sprintf("no free %v /%d", cidr.Family(fp.family), fp.family.Width()-uint(order))
-	if req.restricts(fp.family) {
+	if req.Within != nil {
 		text += " within [" + listFirst(len(req.Within), func(i int) string { return req.Within[i].String() }) + "]"
 	}
 	if reason := fp.whyNeverFits(req, order); reason != "" {
@@ -74,8 +75,11 @@ func (fp *familyPool) whyNeverFits(req *Request, order uint8) string {
 	if order > fp.largestOrder {
 		return tooSmall(order, len(fp.ranges), fp.rangeAt)
 	}
-	if !req.restricts(fp.family) {
+	if req.Within == nil {
 		return ""
+	}
+	if !slices.ContainsFunc(req.Within, func(w cidr.Range) bool { return w.Family() == cidr.Family(fp.family) }) {
+		return fmt.Sprintf("which has no %v range; list %s to allow any", cidr.Family(fp.family), [2]string{"0.0.0.0/0", "::/0"}[fp.family.Index()])
 	}
 	var usable []cidr.Range
 	for _, within := range req.Within {
@@ -103,17 +107,47 @@ func tooSmall(order uint8, count int, rangeAt func(int) cidr.Range) string {
 		rangeAt(0).Family().BitLen()-int(order), listFirst(count, func(i int) string { return rangeAt(i).String() }))
 }
 
-// errNoPool says why each pool that req could use is ineligible, and gives the
-// reason otherwise for those that are eligible.
-func (s *poolSet) errNoPool(req *Request, otherwise string) *Error {
+// errNoPool says why each pool that req could use is ineligible. For those that are
+// eligible, otherwise gives the reason.
+func (s *Space) errNoPool(req *Request, otherwise func(*pool) string) *Error {
+	if list := req.emptyList(); list != "" {
+		err := Errorf(ErrNoPool, "nothing for %q: the request's list %q is empty, which allows nothing; add to it, or make it nil to allow anything", req.Owner, list)
+		err.Field = list
+		return err
+	}
 	reasons := listFirst(cmp.Or(len(req.Pools), len(s.pools)), func(i int) string {
 		var name string
-		if len(req.Pools) > 0 {
+		if req.Pools != nil {
 			name = req.Pools[i]
 		} else {
-			name = s.pools[i].Name
+			name = s.pools[i].name
 		}
-		return fmt.Sprintf("pool %q %s", name, cmp.Or(s.named(name).whyIneligible(req), otherwise))
+		reason := s.named(name).whyIneligible(req)
+		if reason == "" {
+			reason = otherwise(s.named(name))
+		}
+		return fmt.Sprintf("pool %q %s", name, reason)
 	})
-	return errorf(ErrNoPool, "nothing for %q: %s; add a pool, or change the request", req.Owner, cmp.Or(reasons, "there are no pools"))
+	return Errorf(ErrNoPool, "nothing for %q: %s; add a pool, or change the request", req.Owner, cmp.Or(reasons, "there are no pools"))
+}
+
+// maxListed is how many items a message lists. A config may have thousands.
+const maxListed = 8
+
+// listFirst joins the first few of count items. Unlike phrase.List it needs no
+// slice, and shows enough to explain each pool of a usual config.
+func listFirst(count int, item func(i int) string) string {
+	items := make([]string, min(count, maxListed))
+	for i := range items {
+		items[i] = item(i)
+	}
+	return joinWithRest(items, count-len(items))
+}
+
+// joinWithRest joins items, and says how many more were left out.
+func joinWithRest(items []string, rest int) string {
+	if rest > 0 {
+		return fmt.Sprintf("%s and %d more", strings.Join(items, ", "), rest)
+	}
+	return strings.Join(items, ", ")
 }

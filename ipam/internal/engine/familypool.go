@@ -1,4 +1,4 @@
-package ipam
+package engine
 
 import (
 	"slices"
@@ -14,20 +14,23 @@ import (
 type familyPool struct {
 	occupied *occupancy.Map // shared by all pools
 	last     position       // of the last block granted
-	// offeredSegment is the segment of the last block offered.
+	// offeredSegment is the segment of the last block offered, or noSegment if
+	// that was placed by fit and so does not move the position.
 	offeredSegment int32
 
 	ranges       []ipnum.Interval
 	rangeIndex   rangelist.Section
 	segments     []segment // in search order
 	segmentIndex rangelist.Section
-	skippedEnds  []ipnum.Uint128 // sorted
+	excluded     []ipnum.Interval // merged
+	skip         occupancy.Skip
+	lazyRegion   *occupancy.Region // nil until region is called
+	capacity     room              // zero until Space.measure
 
 	family       ipnum.Family
 	order        uint8 // of a block, unless the request says otherwise
 	largestOrder uint8 // of a block that fits in one of the ranges
 	strategy     Order
-	skipEdges    bool
 	// sequential means that the first free block after the last one is next.
 	sequential bool
 }
@@ -38,50 +41,58 @@ type segment struct {
 	inRange int32 // an index into familyPool.ranges
 }
 
+const noSegment = -1
+
 // A position is where NextFit continues from. The zero value is the start.
 type position struct {
 	base    ipnum.Uint128
 	inRange int32
-	segment int32 // -1 after Reconfigure, which may have excluded the block
+	segment int32 // noSegment after Reconfigure, which may have excluded the block
 	order   uint8
 	valid   bool
 }
 
-func newFamilyPool(cfg *Pool, f ipnum.Family) *familyPool {
-	fp := &familyPool{
-		family:    f,
-		order:     blockOrder(f, cfg.IPv4Bits, cfg.IPv6Bits, defaultOrders[f.Index()]),
-		strategy:  cfg.Order,
-		skipEdges: cfg.SkipZeroAnd255 && f == ipnum.V4,
+func newFamilyPool(cfg *Pool[Order], f ipnum.Family) *familyPool {
+	order := defaultOrders[f.Index()]
+	if (cfg.SkipEnds || cfg.SkipZeroAnd255) && cfg.IPv4Bits == 0 && cfg.IPv6Bits == 0 {
+		order = 0 // only single addresses are ever skipped
 	}
-	excluded := cidr.Merge(cfg.Exclude...)
+	fp := &familyPool{
+		family:   f,
+		order:    blockOrder(f, cfg.IPv4Bits, cfg.IPv6Bits, order),
+		strategy: cfg.Order,
+		skip:     occupancy.Skip{Edges: cfg.SkipZeroAnd255 && f == ipnum.V4},
+	}
+	for _, r := range cidr.Merge(cfg.Exclude...) {
+		if span := ipnum.Span(r); span.Family() == f {
+			fp.excluded = append(fp.excluded, span.Interval())
+		}
+	}
 	for _, r := range cfg.Ranges {
 		if span := ipnum.Span(r); span.Family() == f {
-			fp.addRange(span, excluded)
+			fp.addRange(span)
 			if b, ok := span.Block(); cfg.SkipEnds && ok && b.Order >= 2 {
-				fp.skippedEnds = append(fp.skippedEnds, b.Base, b.Last())
+				fp.skip.Addrs = append(fp.skip.Addrs, b.Base, b.Last())
 			}
 		}
 	}
 	if fp.strategy == Highest {
 		slices.Reverse(fp.segments)
 	}
-	slices.SortFunc(fp.skippedEnds, ipnum.Uint128.Compare)
-	fp.sequential = fp.strategy == NextFit && (fp.order > 0 || len(fp.skippedEnds) == 0 && !fp.skipEdges)
+	slices.SortFunc(fp.skip.Addrs, ipnum.Uint128.Compare)
+	fp.skip.Addrs = slices.Compact(fp.skip.Addrs)
+	fp.sequential = fp.strategy == NextFit && (fp.order > 0 || len(fp.skip.Addrs) == 0 && !fp.skip.Edges)
 	return fp
 }
 
-// addRange appends a range and its segments. The excluded ranges are merged.
-func (fp *familyPool) addRange(span ipnum.Span, excluded []cidr.Range) {
+// addRange appends a range and its segments.
+func (fp *familyPool) addRange(span ipnum.Span) {
 	index := int32(len(fp.ranges))
 	fp.ranges = append(fp.ranges, span.Interval())
 	fp.largestOrder = max(fp.largestOrder, uint8(span.LargestOrder()))
 
-	first := sort.Search(len(excluded), func(i int) bool {
-		return excluded[i].Overlaps(cidr.Range(span)) || excluded[i].Compare(cidr.Range(span)) > 0
-	})
-	for _, r := range excluded[first:] {
-		hole := span.Intersect(ipnum.Span(r))
+	for _, r := range fp.excludedFrom(span.From()) {
+		hole := span.Intersect(r.In(fp.family))
 		if !hole.IsValid() {
 			break
 		}
@@ -93,6 +104,17 @@ func (fp *familyPool) addRange(span ipnum.Span, excluded []cidr.Range) {
 	if span.IsValid() {
 		fp.segments = append(fp.segments, segment{span.Interval(), index})
 	}
+}
+
+// excludedFrom returns the excluded ranges that end at or after addr.
+func (fp *familyPool) excludedFrom(addr ipnum.Uint128) []ipnum.Interval {
+	return fp.excluded[sort.Search(len(fp.excluded), func(i int) bool { return !fp.excluded[i].To.Less(addr) }):]
+}
+
+// excludes reports whether any address of span is excluded.
+func (fp *familyPool) excludes(span ipnum.Span) bool {
+	rest := fp.excludedFrom(span.From())
+	return len(rest) > 0 && span.Overlaps(rest[0].In(fp.family))
 }
 
 // rangeAt returns range i with its family.
@@ -132,6 +154,6 @@ func (fp *familyPool) resume(old *familyPool) {
 		i = slices.IndexFunc(fp.ranges, func(r ipnum.Interval) bool { return r.Contains(old.last.base) })
 	}
 	if i >= 0 {
-		fp.last = position{base: old.last.base, inRange: int32(i), segment: -1, order: old.last.order, valid: true}
+		fp.last = position{base: old.last.base, inRange: int32(i), segment: noSegment, order: old.last.order, valid: true}
 	}
 }

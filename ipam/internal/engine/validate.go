@@ -1,4 +1,4 @@
-package ipam
+package engine
 
 import (
 	"slices"
@@ -21,21 +21,21 @@ func validateBits(ipv4Bits, ipv6Bits int) *Error {
 }
 
 func errBits(f cidr.Family, bits int) *Error {
-	return invalidf(bitsFields[ipnum.Family(f).Index()],
+	return Invalidf(bitsFields[ipnum.Family(f).Index()],
 		"%v has no /%d; give a length from 1 to %d, or 0 for the default", f, bits, f.BitLen()).inFamily(f)
 }
 
 func validateRanges(field string, ranges []cidr.Range) *Error {
 	if i := slices.Index(ranges, cidr.Range{}); i >= 0 {
-		return invalidf(field, "range %d of %d is the zero Range; give a valid one, or leave it out", i+1, len(ranges))
+		return Invalidf(field, "range %d of %d is the zero Range; give a valid one, or leave it out", i+1, len(ranges))
 	}
 	return nil
 }
 
-// validate checks the fields of p that need no arithmetic.
-func (p *Pool) validate() *Error {
+// validatePool checks the fields of p that need no arithmetic.
+func validatePool(p *Pool[Order]) *Error {
 	if len(p.Ranges) == 0 {
-		return invalidf("ranges", "is empty; give the pool at least one range")
+		return Invalidf("ranges", "is empty; give the pool at least one range")
 	}
 	if err := validateRanges("ranges", p.Ranges); err != nil {
 		return err
@@ -43,18 +43,13 @@ func (p *Pool) validate() *Error {
 	if err := validateRanges("exclude", p.Exclude); err != nil {
 		return err
 	}
-	if !orderNames.valid(p.Order) {
-		return orderNames.unknown(p.Order.String())
+	if p.Order >= orderCount {
+		return Invalidf("order", "%d is unknown; use one of nextFit, lowest, highest, bestFit, spread", p.Order)
 	}
 	return validateBits(p.IPv4Bits, p.IPv6Bits)
 }
 
-func errListedWithoutOwner(i, count int) *Error {
-	return invalidf("owner", "is empty in allocation %d of %d; give each a stable key, such as a UID", i+1, count)
-}
-
-func errListedTwice(owner string) *Error {
-	err := invalidf("owner", "%q is listed twice; list each owner once, or use package assign for owners with several blocks", owner)
-	err.Holder = owner
-	return err
+// ErrorNoOwner reports an empty owner.
+func ErrorNoOwner() *Error {
+	return Invalidf("owner", "is empty; give a key that is stable and never reused, such as a UID")
 }

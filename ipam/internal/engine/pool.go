@@ -1,4 +1,4 @@
-package ipam
+package engine
 
 import (
 	"example.com/cidrplan/cidr"
@@ -8,26 +8,28 @@ import (
 // defaultOrders are a /24 and a /64, as in Kubernetes.
 var defaultOrders = [2]uint8{32 - 24, 128 - 64}
 
-// A poolID is an index into poolSet.pools, or noPool.
-type poolID int32
+// A PoolID is the position of a pool in its config, or NoPool.
+type PoolID int32
 
-const noPool poolID = -1
+// NoPool is the pool of foreign blocks.
+const NoPool PoolID = -1
 
 // A pool is a valid Pool, split by family.
 type pool struct {
-	*Pool
-	id       poolID
-	status   Status         // of its holders
+	name     string
+	id       PoolID
+	status   Status // of its holders
+	manual   bool
 	families []cidr.Family  // the primary first
 	byFamily [2]*familyPool // nil for a family that it lacks
 	owners   [2]int         // how many of its holders have a block, by family index
 }
 
-func (p *pool) init(id poolID, cfg *Pool) *Error {
-	if err := cfg.validate(); err != nil {
+func (p *pool) init(id PoolID, cfg *Pool[Order]) *Error {
+	if err := validatePool(cfg); err != nil {
 		return err
 	}
-	*p = pool{Pool: cfg, id: id, status: Active}
+	*p = pool{name: cfg.Name, id: id, status: Active, manual: cfg.Manual}
 	if cfg.Draining {
 		p.status = Draining
 	}
@@ -38,7 +40,7 @@ func (p *pool) init(id poolID, cfg *Pool) *Error {
 		}
 		fp := newFamilyPool(cfg, ipnum.Family(f))
 		if fp.order > fp.largestOrder {
-			return invalidf("ranges", "%s; widen a range, or set a longer %s",
+			return Invalidf("ranges", "%s; widen a range, or set a longer %s",
 				tooSmall(fp.order, len(fp.ranges), fp.rangeAt), bitsFields[fp.family.Index()]).inFamily(f)
 		}
 		p.families, p.byFamily[fp.family.Index()] = append(p.families, f), fp
@@ -50,7 +52,7 @@ func (p *pool) family(f cidr.Family) *familyPool { return p.byFamily[ipnum.Famil
 
 // familiesFor returns the families that p would grant req.
 func (p *pool) familiesFor(req *Request) []cidr.Family {
-	if len(req.Families) > 0 {
+	if req.Families != nil {
 		return req.Families
 	}
 	return p.families
@@ -64,10 +66,12 @@ func (p *pool) whyIneligible(req *Request) string {
 	switch {
 	case p == nil:
 		return "does not exist"
-	case p.Draining:
+	case p.status == Draining:
 		return "is draining"
-	case p.Manual && len(req.Pools) == 0:
+	case p.manual && req.Pools == nil:
 		return "is manual"
+	case req.emptyList() != "":
+		return "is ruled out"
 	}
 	for _, f := range req.Families {
 		if p.family(f) == nil {
@@ -92,16 +96,6 @@ func (p *pool) offer(req *Request) (cidrs ipnum.Pair) {
 	return cidrs
 }
 
-// advance moves the NextFit positions to the blocks that offer just returned.
-func (p *pool) advance(offered ipnum.Pair) {
-	for b := range offered.All {
-		fp := p.byFamily[b.Family.Index()]
-		last := &fp.last
-		last.base, last.order, last.valid = b.Base, b.Order, true
-		last.segment, last.inRange = fp.offeredSegment, fp.segments[fp.offeredSegment].inRange
-	}
-}
-
 // covers reports whether each of the blocks lies within one range of p.
 func (p *pool) covers(cidrs ipnum.Pair) bool {
 	for b := range cidrs.All {
@@ -110,4 +104,17 @@ func (p *pool) covers(cidrs ipnum.Pair) bool {
 		}
 	}
 	return true
+}
+
+// withheld says why p never gives the blocks although it covers them, or returns "".
+func (p *pool) withheld(cidrs ipnum.Pair) string {
+	for b := range cidrs.All {
+		switch fp := p.byFamily[b.Family.Index()]; {
+		case fp.excludes(b.Span()):
+			return "excludes an address of " + b.Prefix().String()
+		case b.Order == 0 && fp.skip.Has(b.Base):
+			return "skips " + b.Prefix().String()
+		}
+	}
+	return ""
 }

@@ -1,22 +1,22 @@
-package ipam
+package engine
 
 import (
 	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/internal/ipnum"
 )
 
-// poolFor returns the pool that cidrs belong to, or noPool. It prefers the
-// holder's current pool and the one that the caller hinted at; either may be noPool.
-func (s *poolSet) poolFor(cidrs ipnum.Pair, current, hinted poolID) poolID {
-	if (s.reserved != nil || cidrs.Has(ipnum.V6)) && s.reservesAny(cidrs) {
-		return noPool
+// PoolFor returns the pool that cidrs belong to, or NoPool. It prefers the
+// holder's current pool and the one that the caller hinted at; either may be NoPool.
+func (s *Space) PoolFor(cidrs ipnum.Pair, current, hinted PoolID) PoolID {
+	if (s.reservedIndex != nil || cidrs.Has(ipnum.V6)) && (s.reserves(cidrs.First()) || s.reserves(cidrs.Second())) {
+		return NoPool
 	}
 	if len(s.pools) == 1 && s.pools[0].covers(cidrs) { // the usual case
 		return 0
 	}
 	var best *pool
-	for _, id := range [...]poolID{current, hinted} {
-		if id != noPool && s.pools[id].covers(cidrs) && (best == nil || s.pools[id].winsTie(best)) {
+	for _, id := range [...]PoolID{current, hinted} {
+		if id != NoPool && s.pools[id].covers(cidrs) && (best == nil || s.pools[id].winsTie(best)) {
 			best = &s.pools[id]
 		}
 	}
@@ -24,12 +24,12 @@ func (s *poolSet) poolFor(cidrs ipnum.Pair, current, hinted poolID) poolID {
 		return best.id
 	}
 	for i := range s.groups {
-		if p := s.groups[i].firstCovering(cidrs); p != nil && (best == nil || p.suitsBetter(best, cidrs)) {
+		if p := s.groups[i].nextCovering(cidrs, 0); p != nil && (best == nil || p.suitsBetter(best, cidrs)) {
 			best = p
 		}
 	}
 	if best == nil {
-		return noPool
+		return NoPool
 	}
 	return best.id
 }
@@ -44,8 +44,8 @@ func (p *pool) suitsBetter(other *pool, cidrs ipnum.Pair) bool {
 
 // winsTie prefers a pool that is not draining, then the first in the config.
 func (p *pool) winsTie(other *pool) bool {
-	if p.Draining != other.Draining {
-		return other.Draining
+	if p.status != other.status {
+		return p.status == Active
 	}
 	return p.id < other.id
 }
@@ -60,13 +60,8 @@ func (p *pool) hasBlockSizes(cidrs ipnum.Pair) bool {
 	return true
 }
 
-// reservesAny reports whether any part of the blocks is reserved.
-func (s *poolSet) reservesAny(cidrs ipnum.Pair) bool {
-	for b := range cidrs.All {
-		if b.Family == ipnum.V6 && b.Interval().Overlaps(ipnum.Mapped().Interval()) ||
-			s.reserved != nil && s.reserved.Overlaps(cidr.Range(b.Span())) {
-			return true
-		}
-	}
-	return false
+// reserves reports whether any part of b is reserved.
+func (s *Space) reserves(b ipnum.Block) bool {
+	return b.Family == ipnum.V6 && b.Interval().Overlaps(ipnum.Mapped().Interval()) ||
+		s.reservedIndex != nil && b.IsValid() && s.reservedIndex.Overlaps(cidr.Range(b.Span()))
 }

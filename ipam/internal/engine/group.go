@@ -1,4 +1,4 @@
-package ipam
+package engine
 
 import (
 	"sort"
@@ -30,15 +30,17 @@ type groupKey struct {
 }
 
 func (p *pool) groupKey() groupKey {
-	key := groupKey{draining: p.Draining, manual: p.Manual, skipEdges: p.SkipZeroAnd255}
+	key := groupKey{draining: p.status == Draining, manual: p.manual}
 	copy(key.families[:], p.families)
 	var blocks [2]ipnum.Uint128
 	for _, f := range p.families {
 		fp := p.family(f)
 		i := fp.family.Index()
-		key.orders[i] = fp.order
+		key.orders[i], key.skipEdges = fp.order, key.skipEdges || fp.skip.Edges
 		for _, s := range fp.segments {
-			blocks[i] = blocks[i].Add(fp.blockKind().count(s.In(fp.family)))
+			if whole := s.In(fp.family).Align(uint(fp.order)); whole.IsValid() {
+				blocks[i] = blocks[i].Add(whole.To().Sub(whole.From()).Rsh(uint(fp.order)).Next())
+			}
 		}
 	}
 	key.fewerIPv4 = blocks[0].Less(blocks[1])
@@ -93,10 +95,19 @@ func (g *poolGroup) next(from int, families []cidr.Family, nextMatch func(f cidr
 	return nil
 }
 
-// firstCovering returns the first pool that covers cidrs, or nil.
-func (g *poolGroup) firstCovering(cidrs ipnum.Pair) *pool {
-	if first := g.pools[0]; first.covers(cidrs) {
-		return first
+// position returns the index of the first pool whose ID is at least id.
+func (g *poolGroup) position(id PoolID) int {
+	if id == 0 {
+		return 0
+	}
+	return sort.Search(len(g.pools), func(i int) bool { return g.pools[i].id >= id })
+}
+
+// nextCovering returns the first pool, from this ID on, that covers cidrs, or nil.
+func (g *poolGroup) nextCovering(cidrs ipnum.Pair, from PoolID) *pool {
+	start := g.position(from)
+	if start < len(g.pools) && g.pools[start].covers(cidrs) {
+		return g.pools[start]
 	}
 	families := make([]cidr.Family, 0, 2)
 	for b := range cidrs.All {
@@ -105,7 +116,7 @@ func (g *poolGroup) firstCovering(cidrs ipnum.Pair) *pool {
 		}
 		families = append(families, cidr.Family(b.Family))
 	}
-	return g.next(1, families, func(f cidr.Family, i int) int {
+	return g.next(start+1, families, func(f cidr.Family, i int) int {
 		q := rangelist.Covering(cidrs.Get(ipnum.Family(f)).Interval())
 		return g.ranges[ipnum.Family(f).Index()].NextSection(i, &q)
 	})
@@ -113,9 +124,8 @@ func (g *poolGroup) firstCovering(cidrs ipnum.Pair) *pool {
 
 // nextWithRoom returns the first pool, from this ID on, that is not known to be
 // full and that overlaps req.Within, or nil. The pools must be eligible.
-func (g *poolGroup) nextWithRoom(req *Request, from poolID) *pool {
-	start := sort.Search(len(g.pools), func(i int) bool { return g.pools[i].id >= from })
-	return g.next(start, g.pools[0].familiesFor(req), func(f cidr.Family, i int) int {
+func (g *poolGroup) nextWithRoom(req *Request, from PoolID) *pool {
+	return g.next(g.position(from), g.pools[0].familiesFor(req), func(f cidr.Family, i int) int {
 		fp := g.pools[0].family(f)
 		segments := g.segments[fp.family.Index()]
 		nextIn := func(bounds ipnum.Interval) int {
@@ -123,7 +133,7 @@ func (g *poolGroup) nextWithRoom(req *Request, from poolID) *pool {
 			q.HasRoom = func(addrs ipnum.Interval) bool { return fp.hasRoom(addrs, bounds, fp.orderFor(req)) }
 			return segments.NextSection(i, &q)
 		}
-		if !req.restricts(fp.family) {
+		if req.Within == nil {
 			return nextIn(anywhere())
 		}
 		first := len(g.pools)

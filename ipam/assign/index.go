@@ -1,0 +1,207 @@
+package assign
+
+import (
+	"example.com/cidrplan/internal/ipnum"
+	"example.com/cidrplan/internal/occupancy"
+	"example.com/cidrplan/internal/ownertable"
+	"example.com/cidrplan/ipam/internal/engine"
+)
+
+// An index has the records and entries of a Tracker, by owner and by address.
+type index struct {
+	space     *engine.Space // has each distinct block once
+	records   ownertable.Table[objectState]
+	shareKeys map[ownertable.ID]string
+
+	entries    table[entry]
+	entryCount int
+	issued     entryID // the highest that has been used
+	unused     entryID // the first of those that are free again
+
+	timers   timers
+	overlaps *overlaps // nil until two entries overlap
+
+	// lastCounted has, by pool and family, the last call of settle that met it.
+	lastCounted [][2]uint64
+	settled     uint64
+}
+
+// init prepares x for about this many objects, in a space in which nothing is taken.
+func (x *index) init(space *engine.Space, objects int) {
+	*x = index{space: space, lastCounted: make([][2]uint64, space.PoolCount())}
+	x.records.Init(objects)
+}
+
+func (x *index) recordOf(e *entry) record { return record{Entry: x.records.Get(e.owner), ID: e.owner} }
+
+func (x *index) shareKey(r record) string {
+	if !r.Value.hasShareKey {
+		return ""
+	}
+	return x.shareKeys[r.ID]
+}
+
+// setShareKey changes the key of r, and so of its held and pending entries.
+func (x *index) setShareKey(r record, shareKey string) {
+	if r.Value.hasShareKey = shareKey != ""; !r.Value.hasShareKey {
+		delete(x.shareKeys, r.ID)
+	} else {
+		if x.shareKeys == nil {
+			x.shareKeys = map[ownertable.ID]string{}
+		}
+		x.shareKeys[r.ID] = shareKey
+	}
+	for _, list := range r.Value.inUse() {
+		for id := x.first(list); id != 0; id = x.after(list, id) {
+			x.setState(id, x.entries.at(id).state)
+		}
+	}
+}
+
+// maxScanned is how many of an object's entries are compared with a block, before
+// looking the block up by address is quicker.
+const maxScanned = 8
+
+// find returns the entry of r for b, or 0.
+func (x *index) find(r record, b ipnum.Block) entryID {
+	scanned := 0
+	for _, list := range r.Value.entries[:] {
+		for id := x.first(list); id != 0; id = x.after(list, id) {
+			if e := x.entries.at(id); e.base == b.Base && e.order == b.Order && e.family == b.Family {
+				return id
+			}
+			if scanned++; scanned == maxScanned {
+				return x.findByAddress(r, b)
+			}
+		}
+	}
+	return 0
+}
+
+// add gives r an entry for b, which it has none for.
+func (x *index) add(r record, b ipnum.Block, s state, pool engine.PoolID) entryID {
+	id := x.newEntry(r, b, s, pool)
+	x.push(&r.Value.entries[s], id)
+	x.occupy(id)
+	return id
+}
+
+func (x *index) newEntry(r record, b ipnum.Block, s state, pool engine.PoolID) entryID {
+	id := x.unused
+	if id == 0 {
+		x.issued++
+		id = x.issued
+	}
+	e := x.entries.ensure(id)
+	x.unused = e.next
+	e.base, e.order, e.family, e.owner, e.pool, e.state = b.Base, b.Order, b.Family, r.ID, pool, s
+	x.entryCount++
+	return id
+}
+
+// occupy takes the block of a new entry.
+func (x *index) occupy(id entryID) {
+	if e := x.entries.at(id); x.space.Map(e.family).AddIfFree(e.base, uint(e.order), occupancy.Holder(id)) {
+		e.flags |= inBitmap
+	} else {
+		x.occupyOverlapped(id)
+	}
+}
+
+// free drops an entry that is in no list.
+func (x *index) free(id entryID) {
+	e := x.entries.at(id)
+	x.uncount(e)
+	if x.overlaps == nil || !x.leaveOverlaps(id) {
+		x.space.Release(e.block(), occupancy.Holder(id))
+	}
+	*e = entry{next: x.unused}
+	x.unused = id
+	x.entryCount--
+}
+
+// setState must follow each change of an entry's state or share key. It does not
+// move the entry to another list.
+func (x *index) setState(id entryID, s state) {
+	if x.entries.at(id).state = s; x.overlaps != nil {
+		x.updateOverlaps(id)
+	}
+}
+
+func (x *index) setPool(e *entry, pool engine.PoolID) {
+	x.uncount(e)
+	e.pool = pool
+}
+
+func (x *index) uncount(e *entry) {
+	if e.is(counted) {
+		x.space.CountOwners(e.pool, e.family, -1)
+		e.flags &^= counted
+	}
+}
+
+// settle must end each call that changes r. It clears the marks, and counts the
+// owner once in each pool and family in which it has a held or pending block.
+func (x *index) settle(r record) {
+	x.settled++
+	for _, list := range r.Value.inUse() {
+		for id := x.first(list); id != 0; id = x.after(list, id) {
+			e := x.entries.at(id)
+			if e.flags &^= marked; e.pool == engine.NoPool {
+				continue
+			}
+			if last := &x.lastCounted[e.pool][e.family.Index()]; *last == x.settled {
+				x.uncount(e)
+			} else if *last = x.settled; !e.is(counted) {
+				x.space.CountOwners(e.pool, e.family, 1)
+				e.flags |= counted
+			}
+		}
+	}
+}
+
+// dropIfEmpty drops r if it has nothing left to tell.
+func (x *index) dropIfEmpty(r record) {
+	if r.Value.presence == unknown && r.Value.entries[cooling].last == 0 {
+		_, at := x.records.Find(r.Owner)
+		x.records.Remove(at)
+	}
+}
+
+// isSparse reports whether most of the memory of x is for objects that are gone.
+func (x *index) isSparse() bool {
+	return int(x.issued) > 2*x.entryCount+chunkLen || x.records.Peak() > 2*x.records.Len()+chunkLen
+}
+
+// rebuild moves everything to new tables, and to a space in which nothing is taken.
+// The function renumber gives the IDs that the pools have there.
+func (x *index) rebuild(space *engine.Space, renumber func(engine.PoolID) engine.PoolID) {
+	old := *x
+	x.init(space, old.records.Len())
+	copyEntry := func(r record, e *entry) entryID {
+		id := x.newEntry(r, e.block(), e.state, space.PoolFor(ipnum.Pair{}.With(e.block()), renumber(e.pool), engine.NoPool))
+		x.entries.at(id).flags = e.flags & paired
+		return id
+	}
+	for from := range old.records.All {
+		_, at := x.records.Find(from.Owner)
+		r := x.records.Insert(at, from.Owner)
+		r.Value.version, r.Value.presence = from.Value.version, from.Value.presence
+		x.setShareKey(r, old.shareKey(from))
+		for s, list := range from.Value.inUse() {
+			for id := old.first(list); id != 0; id = old.after(list, id) {
+				copied := copyEntry(r, old.entries.at(id))
+				x.push(&r.Value.entries[s], copied)
+				x.occupy(copied)
+			}
+		}
+		x.settle(r)
+	}
+	for id := old.timers.first(); id != 0; id = old.timers.at(id).later {
+		e, timer := old.entries.at(id), old.timers.at(id)
+		r, _ := x.records.Find(old.recordOf(e).Owner)
+		copied := copyEntry(r, e)
+		x.startTimer(r, copied, timer.until, timer.shareKey)
+		x.occupy(copied)
+	}
+}
