@@ -36,7 +36,7 @@ type modelOwner struct {
 type modelBlock struct {
 	assign.Block
 	shareKey string
-	paired   bool // allocated together with the owner's next block
+	paired   bool // granted together with the owner's next block
 }
 
 func (b modelBlock) cooling() bool { return !b.Until.IsZero() }
@@ -254,9 +254,19 @@ func (m *model) propose(o assign.Object, wants []assign.Want) ([]ipam.Allocation
 func (m *model) grant(owner string, prefixes ...netip.Prefix) {
 	for _, p := range prefixes {
 		if i := m.index(owner, p); i < 0 || m.blocks[i].cooling() {
+			if pending := m.pendingOf(owner); len(pending) > 0 {
+				m.blocks[m.index(owner, pending[len(pending)-1])].paired = false
+			}
 			m.put(modelBlock{Block: assign.Block{Owner: owner, Prefix: p, Pending: true}, shareKey: m.owner(owner).shareKey})
 		}
 	}
+}
+
+func (m *model) pendingOf(owner string) (pending []netip.Prefix) {
+	for _, b := range m.where(func(b modelBlock) bool { return b.Owner == owner && b.Pending }) {
+		pending = append(pending, b.Prefix)
+	}
+	return pending
 }
 
 // A takenError is a conflict with the owner that it names.
@@ -350,6 +360,9 @@ func (m *model) reuseWhole(req ipam.Request, spares []netip.Prefix, i int) ipam.
 
 func (m *model) reuse(owner, pool string, families []cidr.Family, prefixes ...netip.Prefix) ipam.Allocation {
 	m.grant(owner, prefixes...)
+	if pending := m.pendingOf(owner); len(prefixes) == 2 && slices.Index(pending, prefixes[1]) == slices.Index(pending, prefixes[0])+1 {
+		m.blocks[m.index(owner, prefixes[0])].paired = true
+	}
 	if cidr.FamilyOf(prefixes[0].Addr()) != families[0] {
 		slices.Reverse(prefixes)
 	}

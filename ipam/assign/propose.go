@@ -129,23 +129,39 @@ func (p *proposal) allocate(req *engine.Request) (grant, *engine.Error) {
 		return grant{}, err
 	}
 	p.space.Advance(pool, cidrs)
-	first := p.entries.at(p.add(p.record, cidrs.First(), pending, pool))
-	first.flags |= marked
+	first := p.grantNew(cidrs.First(), pool)
 	if second := cidrs.Second(); second.IsValid() {
-		first.flags |= paired
-		p.entries.at(p.add(p.record, second, pending, pool)).flags |= marked
+		p.grantNew(second, pool)
+		p.entries.at(first).flags |= paired
 	}
 	return grant{cidrs, pool}, nil
+}
+
+// grantNew makes a block that the object has no entry for a result, from this pool.
+func (p *proposal) grantNew(b ipnum.Block, pool engine.PoolID) entryID {
+	p.unpairLast()
+	id := p.add(p.record, b, pending, pool)
+	p.entries.at(id).flags |= marked
+	return id
 }
 
 // regrant makes one of the object's entries a result, from this pool.
 func (p *proposal) regrant(id entryID, pool engine.PoolID) {
 	e := p.entries.at(id)
 	if e.state == cooling {
+		p.unpairLast()
 		p.resume(p.record, id, pending)
 	}
 	p.setPool(e, pool)
 	e.flags |= marked
+}
+
+// unpairLast must precede a new pending entry. The last one may have lost its
+// partner, and a retry would take the new entry for that.
+func (p *proposal) unpairLast() {
+	if last := p.record.Value.entries[pending].last; last != 0 {
+		p.entries.at(last).flags &^= paired
+	}
 }
 
 // claim serves req with exactly cidrs.
@@ -173,7 +189,7 @@ func (p *proposal) claim(req *engine.Request, cidrs ipnum.Pair) (grant, *engine.
 	for b := range cidrs.All {
 		switch id := p.find(p.record, b); {
 		case id == 0:
-			p.regrant(p.add(p.record, b, pending, pool), pool)
+			p.grantNew(b, pool)
 		case alreadyHeld:
 			p.entries.at(id).flags |= marked
 		default:

@@ -267,3 +267,13 @@ func TestEmptyListAllowsNotEvenAPendingBlock(t *testing.T) {
 		assert.Equal(t, "10.0.0.0/24", granted[1].CIDRs.String())
 	}
 }
+
+func TestRetryDoesNotPairABlockWhosePartnerIsGone(t *testing.T) {
+	f := newFixture(t, time.Minute, pool("a", "10.0.0.0/16", "fd00::/48"))
+	require.Equal(t, "10.0.0.0/24 10.0.1.0/24,fd00::/64", f.propose(object("x", 1), of(cidr.IPv4), anyBlock))
+	x := object("x", 2, "fd00::/64")
+	f.propose(x, exactly("10.0.0.0/24"), exactly("10.0.1.0/24"))
+	for range 2 {
+		assert.Equal(t, "10.0.0.0/24,fd00:0:0:1::/64", f.propose(x, anyBlock))
+	}
+}

@@ -65,7 +65,7 @@ type flags uint8
 const (
 	inBitmap flags = 1 << iota // it stands for its block there; of equal blocks, one does
 	counted                    // it stands for its owner in its pool's Usage
-	paired                     // it was allocated together with the entry that follows it
+	paired                     // it was granted together with the entry that follows it
 	marked                     // during one call: the object has it, or a Want was given it
 )
 

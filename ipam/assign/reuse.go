@@ -106,7 +106,7 @@ func (p *proposal) reuseWhole(req *engine.Request, s *search) (grant, bool) {
 		if c, ok := p.oldestOfOtherFamily(s, id, pools); ok {
 			return p.result(req, c.pool, c.entry, id), true
 		}
-		if c, ok := p.allocatedWith(req, id, pools); ok {
+		if c, ok := p.grantedWith(req, id, pools); ok {
 			return p.result(req, c.pool, id, c.entry), true
 		}
 		for _, pool := range pools {
@@ -138,9 +138,9 @@ func (p *proposal) oldestOfOtherFamily(s *search, id entryID, pools []engine.Poo
 	return oldest, ok
 }
 
-// allocatedWith returns the entry that was allocated together with id, if one of
+// grantedWith returns the entry that was granted together with id, if one of
 // pools could still give both.
-func (p *proposal) allocatedWith(req *engine.Request, id entryID, pools []engine.PoolID) (candidate, bool) {
+func (p *proposal) grantedWith(req *engine.Request, id entryID, pools []engine.PoolID) (candidate, bool) {
 	e, next := p.entries.at(id), p.following(id)
 	if !e.is(paired) || next == 0 || p.entries.at(next).family == e.family {
 		return candidate{}, false
@@ -167,7 +167,7 @@ func (p *proposal) reuseOneFamily(req *engine.Request, s *search) (grant, bool) 
 		if _, added, err := p.space.Choose(&other); err == nil {
 			p.space.Advance(c.pool, added)
 			p.take(c.entry, c.pool)
-			return p.result(req, c.pool, c.entry, p.add(p.record, added.First(), pending, c.pool)), true
+			return p.result(req, c.pool, c.entry, p.grantNew(added.First(), c.pool)), true
 		}
 	}
 	return grant{}, false
@@ -209,6 +209,9 @@ func (p *proposal) result(req *engine.Request, pool engine.PoolID, ids ...entryI
 		p.take(id, pool)
 		e := p.entries.at(id)
 		blocks[e.family.Index()] = e.block()
+	}
+	if len(ids) == 2 && p.following(ids[0]) == ids[1] {
+		p.entries.at(ids[0]).flags |= paired
 	}
 	g := grant{pool: pool}
 	for _, f := range p.space.Families(pool, req) {
