@@ -5,11 +5,63 @@ import (
 	"runtime"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/ipam"
 	"example.com/cidrplan/ipam/assign"
 )
+
+// newTracker returns a synced Tracker for 10.0.0.0/8 in /24s.
+func newTracker(opts assign.Options) *assign.Tracker {
+	t := must(assign.New(ipam.Config{Pools: []ipam.Pool{poolOf(ipv4Space(16))}}, opts))
+	must(t.Sync(func() ([]assign.Object, error) { return nil, nil }))
+	return t
+}
+
+func nthPodCIDR(i int) netip.Prefix { return must(cidr.Subnet(ipv4Space(16), 24, uint64(i))) }
+
+// trackedNodes has nodes before and after their CIDRs are written. Each read of
+// a node has its own copy of the UID.
+type trackedNodes struct{ created, written []assign.Object }
+
+func newTrackedNodes(nodes []node) (t trackedNodes) {
+	for i, n := range nodes {
+		t.created = append(t.created, assign.Object{Owner: n.uid, Version: 1})
+		t.written = append(t.written, assign.Object{Owner: strings.Clone(n.uid), Version: 2, Blocks: []netip.Prefix{nthPodCIDR(i)}})
+	}
+	return t
+}
+
+func (n trackedNodes) propose(t *assign.Tracker) {
+	for _, o := range n.created {
+		must(t.Propose(o, assign.Want{}))
+	}
+}
+
+func (n trackedNodes) observe(t *assign.Tracker) {
+	for _, o := range n.written {
+		check(t.Observe(o))
+	}
+}
+
+func (n trackedNodes) forget(t *assign.Tracker) {
+	for _, o := range n.written {
+		if len(t.Forget(o.Owner)) != 1 {
+			panic("forgot an owner without its block")
+		}
+	}
+}
+
+// afterSteps returns a new Tracker on which the steps have run.
+func afterSteps(steps ...func(*assign.Tracker)) *assign.Tracker {
+	t := newTracker(assign.Options{})
+	for _, step := range steps {
+		step(t)
+	}
+	return t
+}
 
 // A trackerJob does all of one kind of work for these nodes, on a new Tracker.
 type trackerJob func(n trackedNodes)
@@ -19,6 +71,7 @@ var trackerJobs = []struct {
 	run  trackerJob
 }{
 	{"objects", manyObjects},
+	{"Usage after each assignment", usageAfterEach},
 	{"blocks of one object", manyBlocksOfOneObject},
 	{"sharers of one block", func(n trackedNodes) { manyHoldersOfOneBlock(n, func(int) string { return "shared" }) }},
 	{"conflicting holders of one block", func(n trackedNodes) { manyHoldersOfOneBlock(n, strconv.Itoa) }},
@@ -71,6 +124,14 @@ func manyObjects(n trackedNodes) {
 	must(t.Sync(func() ([]assign.Object, error) { return n.written, nil }))
 	expectBlocks(t, len(n.written))
 	n.forget(t)
+}
+
+func usageAfterEach(n trackedNodes) {
+	t := newTracker(assign.Options{})
+	for _, o := range n.created {
+		must(t.Propose(o, assign.Want{}))
+		t.Usage()
+	}
 }
 
 func manyObjectsInsideOneBlock(n trackedNodes) {

@@ -5,19 +5,26 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"example.com/cidrplan/ipam/assign"
 )
 
 // The comparison is fair only if both do the same work, and the write that is
 // observed is the one that was proposed.
 func TestTrackerProposesWhatThePeerAllocates(t *testing.T) {
 	c := cluster{pool: poolOf(ipv4Space(16)), nodes: newNodes(500)}
-	peer, n := c.prepareFill(mappedKind)().(*mappedSet), newTrackedNodes(c.nodes)
-	tracker := afterSteps(n.propose)
-	for _, o := range n.written {
-		require.Equal(t, o.Blocks[0], tracker.Blocks(o.Owner)[0].Prefix)
-		require.Equal(t, o.Blocks[0].String(), peer.blocks[o.Owner].String())
+	peer, kind := c.prepareFill(mappedKind)().(*mappedSet), trackerKind(assign.Options{}, assign.Want{})
+	tracker := c.prepareFill(kind)().(*trackedPool)
+	all := tracker.All()
+	require.Len(t, all, len(c.nodes))
+	for _, b := range all {
+		require.False(t, b.Pending)
+		require.Equal(t, peer.blocks[b.Owner].String(), b.Prefix.String())
 	}
-	assert.Equal(t, afterSteps(n.propose, n.observe).All(), afterSteps(n.restart()).All())
+	existing := c.prepareFill(ourKind)().(ourAllocator).Allocations()
+	assert.Equal(t, all, kind.prepare(c.pool, len(existing), existing)().(*trackedPool).All())
+	tracker.resync()
+	assert.Equal(t, all, tracker.All())
 }
 
 func TestTrackerJobsTakeTheBlocksThatTheyExpect(t *testing.T) {

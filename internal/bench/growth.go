@@ -25,6 +25,7 @@ func growthSuite(yield func(row) bool) {
 		growthTable("cidr", cidrJobs()),
 		growthTable("ipam, n holders", holderJobs()),
 		growthTable("ipam, n owners of one block", sharerJobs()),
+		growthTable("ipam, mixed sizes", fitJobs()),
 		growthTable("ipam, large configs", configJobs()),
 	) {
 		if !yield(r) {

@@ -28,14 +28,18 @@ func configShapes() []configShape {
 		}}
 	}
 	return []configShape{
-		ofRanges(ipam.NextFit), ofRanges(ipam.Lowest), ofRanges(ipam.Highest),
-		excluding(ipam.NextFit), excluding(ipam.Lowest),
+		ofRanges(ipam.NextFit), ofRanges(ipam.Lowest), ofRanges(ipam.Highest), ofRanges(ipam.BestFit),
+		excluding(ipam.NextFit), excluding(ipam.Lowest), excluding(ipam.Spread),
 		{"n reserved ranges", func(n int) ipam.Config {
 			return ipam.Config{Pools: onePool(ipam.Pool{Ranges: hullOf(n), Order: ipam.Lowest}), Reserved: oddRanges(n)}
 		}},
 		{"n pools", func(n int) ipam.Config {
 			ranges := spacedRanges(n)
 			return ipam.Config{Pools: numberedPools(n, func(i int) ipam.Pool { return ipam.Pool{Ranges: ranges[i : i+1]} })}
+		}},
+		{"n best-fit pools", func(n int) ipam.Config {
+			ranges := spacedRanges(n)
+			return ipam.Config{Pools: numberedPools(n, func(i int) ipam.Pool { return ipam.Pool{Ranges: ranges[i : i+1], Order: ipam.BestFit} })}
 		}},
 		{"n/10 pools on one range", func(n int) ipam.Config {
 			pools := numberedPools(n/10, func(int) ipam.Pool { return ipam.Pool{Ranges: hullOf(n)} })

@@ -99,6 +99,11 @@ func holderJobs() []growthJob {
 			must(s.Allocate(ipam.Request{Owner: h.Owner}))
 			must(s.Occupy(h.Owner, h.CIDRs))
 		}),
+		forEachHolder("Resize for each, and Usage", spaced, func(s scenario, h ipam.Allocation) {
+			must(s.Resize(h.Owner, cidr.IPv4, 23))
+			s.Usage()
+		}),
+		once("MarshalJSON and UnmarshalJSON", spaced, func(s scenario) { check(s.UnmarshalJSON(must(s.MarshalJSON()))) }),
 		forEachHolder("Release and Claim for each", spaced, scenario.reclaim),
 		forEachHolder("Holders for each", spaced, func(s scenario, h ipam.Allocation) { s.Holders(h.CIDRs.Ranges()[0]) }),
 		once("Holders of everything", spaced, func(s scenario) { s.Holders(wideRange()[0]) }),

@@ -11,7 +11,7 @@ import (
 )
 
 func ipamSuite(yield func(row) bool) {
-	for _, r := range slices.Concat(comparisonRows(), holderIndexRows(), largePoolRows(), allocatorMemoryRows()) {
+	for _, r := range slices.Concat(comparisonRows(), addressRows(), holderIndexRows(), largePoolRows(), allocatorMemoryRows()) {
 		if !yield(r) {
 			return
 		}
@@ -90,7 +90,7 @@ func kindsRow(table, name string, shape clusterShape, log int, w workload, kinds
 }
 
 func comparisonRows() (rows []row) {
-	all := []allocatorKind{ourKind, mappedKind, bareKind}
+	all := []allocatorKind{ourKind, mappedKind, bareKind, ciliumKind}
 	for _, log := range []int{8, 13, 16} {
 		table := "Allocator, " + thousands(1<<log) + " blocks, ns per node"
 		rows = append(rows,
@@ -102,6 +102,24 @@ func comparisonRows() (rows []row) {
 	}
 	return append(rows, kindsRow("Allocator, two goroutines, ns per node", "release and allocate, nearly full",
 		nearlyFull(fullIPv4), 16, churn(sameUIDs, 2, 1<<15), ourKind, guardedKind, bareKind))
+}
+
+// addressRows has a /16 of single addresses, as for Services or containers.
+func addressRows() []row {
+	const table = "Allocator, 65,536 single addresses, ns per owner"
+	all := []allocatorKind{ourKind, serviceKind, mobyKind, bareMobyKind}
+	return []row{
+		kindsRow(table, "fill from empty", nearlyFull(fullOfAddresses), 16, fill, all...),
+		kindsRow(table, "restart", nearlyFull(fullOfAddresses), 16, restart, all...),
+		kindsRow(table, "release and allocate, nearly full", nearlyFull(fullOfAddresses), 16, churn(sameUIDs, 1, 1<<15), all...),
+		kindsRow(table, "nearly full, with new UIDs", nearlyFull(fullOfAddresses), 16, churn(newUIDs, 1, 1<<15), all...),
+	}
+}
+
+func fullOfAddresses(log int) cluster {
+	c := cluster{pool: poolOf(netip.PrefixFrom(netip.MustParseAddr("10.0.0.0"), 32-log)), nodes: newNodes(1 << log)}
+	c.pool.IPv4Bits = 32
+	return c
 }
 
 func largePoolRows() []row {

@@ -131,6 +131,9 @@ func churn(prepare turnover, goroutines, count int) workload {
 			return prepared
 		}
 		return func() float64 {
+			if t, ok := a.(*trackedPool); ok {
+				t.resync()
+			}
 			warmUp, timed := jobs(), jobs()
 			runtime.GC()
 			together(warmUp) // scatters the free blocks, and refills the caches
