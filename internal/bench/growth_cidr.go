@@ -24,6 +24,10 @@ func cidrJobs() []growthJob {
 		onRanges("Fit n blocks in n ranges, one too many", func(ranges []cidr.Range) {
 			mustFail(cidr.Fit(ranges, nil, slices.Repeat([]int{24}, len(ranges)+1)...))
 		}),
+		{"Sequence of n subnets", func(n int) func() {
+			lengths := slices.Repeat([]int{24, 26, 25}, n/3)
+			return func() { must(cidr.Sequence(nthBlock(2, 0), lengths...)) }
+		}},
 		{"Subnets, n of them", func(n int) func() {
 			return func() {
 				last := nthBlock(64, n)
@@ -40,7 +44,7 @@ func cidrJobs() []growthJob {
 		}},
 		{"every parser on bad text of 100n bytes", func(n int) func() {
 			return func() {
-				for _, filler := range []string{"0", "1.", "-", "/", ":", "%"} {
+				for _, filler := range []string{"0", "1.", "-", "- ", "..", "/", ":", "%"} {
 					parseBadText(strings.Repeat(filler, 100*n/len(filler)))
 				}
 			}
@@ -60,6 +64,7 @@ func parseBadText(text string) {
 	mustFail(cidr.ParseRange(text))
 	mustFail(cidr.ParseRangeLenient(text))
 	mustFail(cidr.ParseRanges(text))
+	mustFail(cidr.ParseRangesLenient(text))
 	mustFail(cidr.ParseDualStack(text))
 	mustFail(cidr.ParseDualStackLenient(text))
 }

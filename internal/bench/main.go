@@ -20,11 +20,12 @@ import (
 
 // suites lists every suite under the argument that picks it.
 var suites = map[string]suite{
-	"growth":  growthSuite,
-	"assign":  assignSuite,
-	"cidr":    cidrSuite,
-	"ipam":    ipamSuite,
-	"overlap": overlapSuite,
+	"growth":    growthSuite,
+	"assign":    assignSuite,
+	"cidr":      cidrSuite,
+	"hierarchy": hierarchySuite,
+	"ipam":      ipamSuite,
+	"overlap":   overlapSuite,
 }
 
 type options struct {
