@@ -37,7 +37,8 @@
 //
 // A [Range], [DualStack] or [Family] is a string in JSON, in YAML and in a
 // Kubernetes custom resource, where controller-gen, the unstructured converter
-// and Semantic.DeepEqual need no setup. Range and DualStack also work with
+// and Semantic.DeepEqual need no setup. That converter writes a Family field as 4
+// or 6, so its schema allows those too. Range and DualStack also work with
 // database/sql. To leave out an empty one, tag it omitzero for JSON and
 // omitempty for yaml.v3.
 //

@@ -36,8 +36,17 @@ func (r *Range) UnmarshalJSON(data []byte) error { return fromJSON(data, r.set) 
 // UnmarshalJSON reads a JSON string as [DualStack.UnmarshalText] does, and ignores null.
 func (d *DualStack) UnmarshalJSON(data []byte) error { return fromJSON(data, d.set) }
 
-// UnmarshalJSON reads a JSON string as [Family.UnmarshalText] does, and ignores null.
-func (f *Family) UnmarshalJSON(data []byte) error { return fromJSON(data, f.set) }
+// UnmarshalJSON reads a JSON string as [Family.UnmarshalText] does, and ignores
+// null. It also reads the numbers 4, 6 and 0, since Kubernetes' unstructured
+// converter writes any integer field of a struct as a number.
+func (f *Family) UnmarshalJSON(data []byte) error {
+	switch string(data) {
+	case "0", "4", "6":
+		*f = Family(data[0] - '0')
+		return nil
+	}
+	return fromJSON(data, f.set)
+}
 
 func fromJSON(data []byte, set func(string) error) error {
 	// A second decoder for each value would double the time to read a document.

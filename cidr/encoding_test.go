@@ -40,7 +40,7 @@ func TestJSON(t *testing.T) {
 		require.ErrorIs(t, json.Unmarshal([]byte(text), &kept), cidr.ErrInvalid)
 		assert.Equal(t, full, kept)
 	}
-	for _, text := range []string{`{"Range":5}`, `{"Range":{}}`, `{"Pair":["10.0.0.0/8"]}`, `{"Family":4}`} {
+	for _, text := range []string{`{"Range":5}`, `{"Range":{}}`, `{"Pair":["10.0.0.0/8"]}`, `{"Family":5}`} {
 		kept := full
 		var typeErr *json.UnmarshalTypeError
 		require.ErrorAs(t, json.Unmarshal([]byte(text), &kept), &typeErr)
@@ -59,6 +59,10 @@ func TestJSON(t *testing.T) {
 
 func TestJSONKeysAndLists(t *testing.T) {
 	const text = `{"10.0.0.1-10.0.0.9":{"IPv4":["IPv6","IPv4"]}}`
+	var numbers []cidr.Family
+	require.NoError(t, json.Unmarshal([]byte("[6, 4, 0]"), &numbers))
+	assert.Equal(t, []cidr.Family{cidr.IPv6, cidr.IPv4, 0}, numbers)
+
 	var decoded map[cidr.Range]map[cidr.Family][]cidr.Family
 	require.NoError(t, json.Unmarshal([]byte(text), &decoded))
 	assert.Equal(t, []cidr.Family{cidr.IPv6, cidr.IPv4}, decoded[full.Range][cidr.IPv4])

@@ -7,7 +7,8 @@ import (
 	"example.com/cidrplan/internal/ipnum"
 )
 
-// +kubebuilder:validation:Type=string
+// +kubebuilder:validation:Type=""
+// +kubebuilder:validation:XIntOrString
 
 // Family is an IP address family. The zero value means none.
 type Family uint16 // not a byte, since Kubernetes writes any slice of bytes as base64
