@@ -31,7 +31,7 @@ done
 KUBEBUILDER_ASSETS=$(cd "$KUBEBUILDER_ASSETS" && pwd)
 export KUBEBUILDER_ASSETS
 
-cd "$(dirname "$0")"
+cd "${TEST_MODULE:-$(dirname "$0")}" # ipam/assign/kube is tested in the same way
 log=$(mktemp)
 trap 'rm -f "$log"' EXIT
 go test -count=1 -timeout=1h -parallel=8 -v ./... "$@" | tee "$log"

@@ -1,0 +1,7 @@
+package kube
+
+import (
+	"example.com/cidrplan/ipam/assign"
+)
+
+func (c *Controller[T]) Store() assign.Store[T] { return c.store }
