@@ -4,6 +4,7 @@
 FROM golang:1.26 AS build
 WORKDIR /src/examples/nodeipam
 COPY go.mod go.sum /src/
+COPY ipam/assign/kube/go.mod ipam/assign/kube/go.sum /src/ipam/assign/kube/
 COPY examples/nodeipam/go.mod examples/nodeipam/go.sum ./
 RUN go mod download
 COPY . /src/

@@ -13,7 +13,7 @@ import (
 
 // BenchmarkServe times a running controller from the creation of the first of many new nodes
 // until a watch has seen the last one get its CIDRs. Each run has a new cluster, and both controllers
-// have the same flags and credentials. At 200 requests per second the rate limit is the
+// have the same flags and credentials. At 20 and 200 requests per second the rate limit is the
 // bottleneck; at 5,000 the API server is.
 //
 //	./test.sh -run '^$' -bench Serve -benchtime 1x
@@ -28,19 +28,18 @@ func BenchmarkServe(b *testing.B) {
 		}},
 		{"kube-controller-manager", (*fixture).startControllerManager},
 	}
-	for _, qps := range []int{200, 5000} {
-		for _, nodes := range []int{1000, 5000} {
-			for _, controller := range controllers {
-				b.Run(fmt.Sprintf("qps=%d/nodes=%d/%s", qps, nodes, controller.name), func(b *testing.B) {
-					require.Equal(b, 1, b.N, "run this with -benchtime 1x, and repeat it with -count")
-					c := startCluster(b, nil)
-					b.Cleanup(func() { require.NoError(b, c.stop()) })
-					f := newFixtureOn(b, c)
-					measure(b, f, nodes, controller.start(f, "--cluster-cidr=10.128.0.0/10",
-						fmt.Sprint("--kube-api-qps=", qps), "--kube-api-burst=30",
-						"--leader-elect-lease-duration=10m", "--leader-elect-renew-deadline=9m"))
-				})
-			}
+	for _, size := range [][2]int{{20, 1000}, {200, 1000}, {200, 5000}, {5000, 1000}, {5000, 5000}} {
+		qps, nodes := size[0], size[1]
+		for _, controller := range controllers {
+			b.Run(fmt.Sprintf("qps=%d/nodes=%d/%s", qps, nodes, controller.name), func(b *testing.B) {
+				require.Equal(b, 1, b.N, "run this with -benchtime 1x, and repeat it with -count")
+				c := startCluster(b, nil)
+				b.Cleanup(func() { require.NoError(b, c.stop()) })
+				f := newFixtureOn(b, c)
+				measure(b, f, nodes, controller.start(f, "--cluster-cidr=10.128.0.0/10",
+					fmt.Sprint("--kube-api-qps=", qps), "--kube-api-burst=30",
+					"--leader-elect-lease-duration=10m", "--leader-elect-renew-deadline=9m"))
+			})
 		}
 	}
 }

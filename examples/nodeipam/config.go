@@ -53,13 +53,14 @@ func parseConfig(data []byte) (poolConfig, error) {
 	return c, nil
 }
 
-// poolsFor returns the names of the pools that select a node, in the order to try them.
-func (c poolConfig) poolsFor(nodeLabels labels.Set) []string {
-	var names []string
+// requestFor names the pools that select a node, in the order to try them.
+func (c poolConfig) requestFor(nodeLabels labels.Set) (req ipam.Request, ok bool) {
 	for i, selector := range c.selectors {
 		if selector.Matches(nodeLabels) {
-			names = append(names, c.Pools[i].Name)
+			req.Pools = append(req.Pools, c.Pools[i].Name)
+			// The file may change before this is served, and give the name to ranges that are for other nodes.
+			req.Within = append(req.Within, c.Pools[i].Ranges...)
 		}
 	}
-	return names
+	return req, len(req.Pools) > 0
 }

@@ -102,7 +102,7 @@ func TestOldLeadersWriteArrivesAfterTheTakeover(t *testing.T) {
 	require.Equal(t, http.StatusConflict, write.arrive())
 	require.NoError(t, f.patch("a", `{"metadata":{"labels":{"assign":"now"}}}`))
 	f.requireCIDRs("a", "10.1.1.0/24")
-	require.Empty(t, f.get("a").Annotations, "the fence is removed")
+	require.Empty(t, f.get("a").Annotations, "the touch is removed")
 	f.requireNoLeak(r)
 }
 

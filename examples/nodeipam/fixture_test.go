@@ -11,14 +11,12 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
-	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	eventsv1 "k8s.io/api/events/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -50,9 +48,6 @@ func resumableWatches() map[string]string {
 
 func newFixtureOn(t testing.TB, c *cluster) *fixture {
 	f := &fixture{t: t, cluster: c, nodes: c.api.CoreV1().Nodes(), leases: c.api.CoordinationV1().Leases("kube-system"), auditor: startAuditor(t, c)}
-	// Without a Lease, the first leader would wait for a whole lease duration.
-	_, err := f.leases.Create(t.Context(), &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Name: program}}, metav1.CreateOptions{})
-	require.NoError(t, client.IgnoreAlreadyExists(err))
 	f.releaseLease()
 	return f
 }
@@ -165,18 +160,24 @@ func (f *fixture) requireUnassigned(node *corev1.Node) (note string) {
 func (f *fixture) releaseLease() {
 	_, err := f.leases.Patch(f.t.Context(), program,
 		types.MergePatchType, []byte(`{"spec":{"holderIdentity":"","leaseDurationSeconds":1}}`), metav1.PatchOptions{})
-	require.NoError(f.t, err)
-}
-
-func (f *fixture) deleteLease() {
-	require.NoError(f.t, client.IgnoreNotFound(f.leases.Delete(f.t.Context(), program, metav1.DeleteOptions{})))
-}
-
-// leaseHolder returns "" if the Lease is missing or has no holder.
-func (f *fixture) leaseHolder() string {
-	lease, err := f.leases.Get(f.t.Context(), program, metav1.GetOptions{})
 	require.NoError(f.t, client.IgnoreNotFound(err))
-	return ptr.Deref(lease.Spec.HolderIdentity, "")
+}
+
+// fenceLease is the name of the Lease that the kube package keeps apart from the election's.
+const fenceLease = program + "-fence"
+
+func (f *fixture) deleteLease(name string) {
+	require.NoError(f.t, client.IgnoreNotFound(f.leases.Delete(f.t.Context(), name, metav1.DeleteOptions{})))
+}
+
+// restoreFence puts the fence back as a backup tool would: with the same holder, in a new object.
+func (f *fixture) restoreFence() {
+	backup, err := f.leases.Get(f.t.Context(), fenceLease, metav1.GetOptions{})
+	require.NoError(f.t, err)
+	f.deleteLease(fenceLease)
+	backup.ResourceVersion = ""
+	_, err = f.leases.Create(f.t.Context(), backup, metav1.CreateOptions{})
+	require.NoError(f.t, client.IgnoreAlreadyExists(err)) // a replica may be quicker
 }
 
 // requireNoLeak requires that nothing leaked: the leader counts exactly the nodes that hold

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"example.com/cidrplan/cidr"
-	"example.com/cidrplan/examples/nodeipam/election"
 )
 
 type options struct {
@@ -22,8 +21,9 @@ type options struct {
 	qps        float64
 	burst      int
 
-	lease       election.Config
-	retryPeriod time.Duration
+	leaderElect                               bool
+	namespace                                 string
+	leaseDuration, renewDeadline, retryPeriod time.Duration
 
 	metricsAddress, probeAddress string
 }
@@ -31,7 +31,7 @@ type options struct {
 // parseFlags uses kube-controller-manager's flag names and defaults where they exist.
 // For -h it writes the usage to help and returns flag.ErrHelp.
 func parseFlags(args []string, help io.Writer) (options, error) {
-	o := options{lease: election.Config{Name: program}}
+	var o options
 	fs := flag.NewFlagSet(program, flag.ContinueOnError)
 	fs.TextVar(&o.clusterCIDR, "cluster-cidr", cidr.DualStack{}, "pod `CIDRs`, one per IP family, comma-separated")
 	fs.IntVar(&o.ipv4Bits, "node-cidr-mask-size-ipv4", 0, "`length` of a node's IPv4 block (default 24)")
@@ -42,9 +42,10 @@ func parseFlags(args []string, help io.Writer) (options, error) {
 	fs.DurationVar(&o.apiWait, "api-wait", 2*time.Minute, "how long to wait for the API server at startup")
 	fs.Float64Var(&o.qps, "kube-api-qps", 20, "requests per second to the API server")
 	fs.IntVar(&o.burst, "kube-api-burst", 30, "requests in a burst")
-	fs.StringVar(&o.lease.Namespace, "leader-elect-resource-namespace", "kube-system", "`namespace` of the Lease")
-	fs.DurationVar(&o.lease.LeaseDuration, "leader-elect-lease-duration", 15*time.Second, "how long a standby waits for a leader that stops renewing")
-	fs.DurationVar(&o.lease.RenewDeadline, "leader-elect-renew-deadline", 10*time.Second, "how long a leader may write without renewing")
+	fs.BoolVar(&o.leaderElect, "leader-elect", true, "elect one replica; several are safe without it, but slower")
+	fs.StringVar(&o.namespace, "leader-elect-resource-namespace", "kube-system", "`namespace` of the Leases")
+	fs.DurationVar(&o.leaseDuration, "leader-elect-lease-duration", 15*time.Second, "how long a standby waits for a leader that stops renewing")
+	fs.DurationVar(&o.renewDeadline, "leader-elect-renew-deadline", 10*time.Second, "how long a leader tries to renew the Lease before it exits")
 	fs.DurationVar(&o.retryPeriod, "leader-elect-retry-period", 2*time.Second, "how often to renew or try to acquire the Lease")
 	fs.StringVar(&o.metricsAddress, "metrics-bind-address", "127.0.0.1:9740", "`address` of /metrics; 0 for none")
 	fs.StringVar(&o.probeAddress, "health-probe-bind-address", "127.0.0.1:9741", "`address` of /healthz and /readyz; 0 for none")
@@ -75,8 +76,8 @@ func (o options) validate() error {
 		return errors.New("--node-cidr-mask-size-ipv6 needs an IPv6 --cluster-cidr")
 	case o.syncPeriod <= 0 || o.apiWait <= 0:
 		return errors.New("--sync-period and --api-wait must be above zero")
-	case o.lease.LeaseDuration < o.lease.RenewDeadline+election.Margin:
-		return errors.New("--leader-elect-lease-duration must exceed --leader-elect-renew-deadline by 2s or more")
+	case o.leaderElect && o.leaseDuration <= o.renewDeadline:
+		return errors.New("--leader-elect-lease-duration must exceed --leader-elect-renew-deadline")
 	}
 	return nil
 }

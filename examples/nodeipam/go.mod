@@ -4,6 +4,7 @@ go 1.26.0
 
 require (
 	example.com/cidrplan v0.0.0
+	example.com/cidrplan/ipam/assign/kube v0.0.0
 	github.com/go-logr/logr v1.4.3
 	github.com/prometheus/client_golang v1.24.0
 	github.com/stretchr/testify v1.12.1
@@ -72,3 +73,5 @@ require (
 )
 
 replace example.com/cidrplan => ../..
+
+replace example.com/cidrplan/ipam/assign/kube => ../../ipam/assign/kube

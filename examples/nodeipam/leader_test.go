@@ -84,7 +84,7 @@ func TestNotReadyDuringTheTakeover(t *testing.T) {
 		return proxy.send(c)
 	})
 	r := f.launch(&rest.Config{Host: proxy.url}, lowestPool(t, "10.1.0.0/24"))
-	r.awaitLog("Failed to fence node a")
+	r.awaitLog("Failed to touch node a")
 	require.Equal(t, http.StatusInternalServerError, r.probe("/readyz"))
 	require.Equal(t, http.StatusOK, r.probe("/healthz"))
 

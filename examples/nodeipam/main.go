@@ -4,39 +4,38 @@
 //	nodeipam --cluster-cidr 10.244.0.0/16,fd00:10:244::/56
 //	nodeipam --pools-file pools.yaml
 //
-// It shows how to build a controller on [example.com/cidrplan/ipam/assign]. Its only
-// state is the Node objects. Comments that begin with "Rule", in track.go, leader.go
-// and nodes.go, mark where it follows that package's rules for the caller.
+// It is built on [example.com/cidrplan/ipam/assign/kube], in nodes.go. The rest is its
+// flags and pools. Its only state is the Node objects.
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
 	"fmt"
 	"log/slog"
+	"net/http"
 	"os"
 	"time"
 
 	"github.com/go-logr/logr"
+	coordinationv1 "k8s.io/api/coordination/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
-	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
+	"k8s.io/utils/ptr"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
-	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
-
-	"example.com/cidrplan/examples/nodeipam/election"
 )
 
-// program names the Lease and the source of Events.
+// program names the Leases, the metrics and the source of Events.
 const program = "nodeipam"
 
 func main() {
@@ -76,45 +75,54 @@ func run(ctx context.Context, opts options) error {
 			return err
 		}
 	}
-	leases, err := coordinationclient.NewForConfig(config) // with a rate limiter of its own
-	if err != nil {
-		return err
-	}
-	lock, err := election.New(leases, opts.lease)
-	if err != nil {
-		return err
-	}
 	mgr, err := ctrl.NewManager(config, ctrl.Options{
-		LeaderElection:                      true,
-		LeaderElectionID:                    program,
-		LeaderElectionResourceLockInterface: lock,
-		LeaderElectionReleaseOnCancel:       true,
-		LeaseDuration:                       &opts.lease.LeaseDuration,
-		RenewDeadline:                       &opts.lease.RenewDeadline,
-		RetryPeriod:                         &opts.retryPeriod,
-		HealthProbeBindAddress:              opts.probeAddress,
-		Metrics:                             metricsserver.Options{BindAddress: opts.metricsAddress},
-		Cache:                               cache.Options{DefaultTransform: cache.TransformStripManagedFields()},
+		LeaderElection:                opts.leaderElect,
+		LeaderElectionID:              program,
+		LeaderElectionNamespace:       opts.namespace,
+		LeaderElectionReleaseOnCancel: true,
+		LeaseDuration:                 &opts.leaseDuration,
+		RenewDeadline:                 &opts.renewDeadline,
+		RetryPeriod:                   &opts.retryPeriod,
+		HealthProbeBindAddress:        opts.probeAddress,
+		Metrics:                       metricsserver.Options{BindAddress: opts.metricsAddress},
 	})
 	if err != nil {
 		return err
 	}
-	c, err := newController(mgr, pools, lock)
+	nodes, err := addNodeController(mgr, opts, pools)
 	if err != nil {
 		return err
 	}
 	if err := errors.Join(
-		c.watchNodes(ctx),
-		c.watchPools(mgr),
-		mgr.Add(periodicSync{c, opts.syncPeriod}),
-		mgr.Add(manager.RunnableFunc(c.runElected)),
-		metrics.Registry.Register(collector{c}),
+		pools.watch(mgr, nodes.SetPools),
+		metrics.Registry.Register(pools.refusedGauge()),
 		mgr.AddHealthzCheck("ping", healthz.Ping),
-		mgr.AddReadyzCheck("loaded", c.ready),
+		mgr.AddReadyzCheck("pools", pools.ready),
+		mgr.AddReadyzCheck("leader", someoneLeads(mgr, opts.namespace)),
+		mgr.AddReadyzCheck("nodes", nodes.Ready),
 	); err != nil {
 		return err
 	}
 	return mgr.Start(ctx)
+}
+
+// someoneLeads keeps a replica that cannot get a free Lease from passing for a standby.
+func someoneLeads(mgr ctrl.Manager, namespace string) healthz.Checker {
+	return func(req *http.Request) error {
+		select {
+		case <-mgr.Elected():
+			return nil
+		default:
+		}
+		var lease coordinationv1.Lease
+		if err := mgr.GetAPIReader().Get(req.Context(), client.ObjectKey{Namespace: namespace, Name: program}, &lease); err != nil {
+			return err
+		}
+		if ptr.Deref(lease.Spec.HolderIdentity, "") == "" {
+			return errors.New("no replica has the Lease")
+		}
+		return nil
+	}
 }
 
 func restConfig(opts options) (config *rest.Config, err error) {
@@ -130,8 +138,8 @@ func restConfig(opts options) (config *rest.Config, err error) {
 	return config, nil
 }
 
-// waitForAPI bounds a wait that would otherwise be silent and endless: informers
-// retry forever, and before the CNI runs a wrong address often just drops packets.
+// waitForAPI bounds a wait that would otherwise be endless: the controller
+// retries forever, and before the CNI runs a wrong address often just drops packets.
 func waitForAPI(ctx context.Context, config *rest.Config, limit time.Duration) (hasServiceCIDRs bool, _ error) {
 	api, err := kubernetes.NewForConfig(config)
 	if err != nil {
@@ -139,25 +147,33 @@ func waitForAPI(ctx context.Context, config *rest.Config, limit time.Duration) (
 	}
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	err = retry(ctx, "reach the API server", requestTimeout, func(ctx context.Context) error {
-		if _, err := api.CoreV1().Nodes().List(ctx, metav1.ListOptions{Limit: 1}); err != nil {
-			return err
+	var cause error
+	for pause := 100 * time.Millisecond; ctx.Err() == nil; pause = min(2*pause, 5*time.Second) {
+		if hasServiceCIDRs, err = askAPI(ctx, api); err == nil {
+			return hasServiceCIDRs, nil
 		}
-		services, err := api.NetworkingV1().ServiceCIDRs().List(ctx, metav1.ListOptions{Limit: 1})
-		if hasServiceCIDRs = !apierrors.IsNotFound(err); !hasServiceCIDRs {
-			return nil
+		if cause == nil || ctx.Err() == nil {
+			cause = err
+			ctrl.Log.Error(err, "Failed to reach the API server")
 		}
-		if err != nil {
-			return fmt.Errorf("listing ServiceCIDRs: %w", err)
+		select {
+		case <-ctx.Done():
+		case <-time.After(pause):
 		}
-		if len(services.Items) == 0 {
-			return errors.New("it has not created its ServiceCIDR yet")
-		}
-		return nil
-	})
-	if err == nil || errors.Is(ctx.Err(), context.Canceled) {
-		return hasServiceCIDRs, err
+	}
+	if errors.Is(ctx.Err(), context.Canceled) {
+		return false, ctx.Err()
 	}
 	return false, fmt.Errorf("gave up on the API server at %s after %s: %w; check the RBAC rules, and that "+
-		"KUBERNETES_SERVICE_HOST or --kubeconfig names an address that works without Services", config.Host, limit, err)
+		"KUBERNETES_SERVICE_HOST or --kubeconfig names an address that works without Services", config.Host, limit, cmp.Or(cause, ctx.Err()))
+}
+
+func askAPI(ctx context.Context, api kubernetes.Interface) (hasServiceCIDRs bool, _ error) {
+	ctx, cancel := context.WithTimeout(ctx, 15*time.Second)
+	defer cancel()
+	if _, err := api.CoreV1().Nodes().List(ctx, metav1.ListOptions{Limit: 1}); err != nil {
+		return false, err
+	}
+	_, err := api.NetworkingV1().ServiceCIDRs().List(ctx, metav1.ListOptions{Limit: 1})
+	return !apierrors.IsNotFound(err), client.IgnoreNotFound(err)
 }

@@ -23,7 +23,7 @@ func TestCommandLine(t *testing.T) {
 		"no IPv6":         {[]string{"--cluster-cidr=10.1.0.0/16", "--node-cidr-mask-size-ipv6=64"}, 2, "needs an IPv6"},
 		"argument":        {[]string{"--cluster-cidr=10.1.0.0/16", "fd00::/56"}, 2, `unexpected argument "fd00::/56"`},
 		"no sync":         {[]string{"--cluster-cidr=10.1.0.0/16", "--sync-period=0"}, 2, "above zero"},
-		"tight lease":     {[]string{"--cluster-cidr=10.1.0.0/16", "--leader-elect-lease-duration=11s"}, 2, "by 2s"},
+		"tight lease":     {[]string{"--cluster-cidr=10.1.0.0/16", "--leader-elect-lease-duration=10s"}, 2, "must exceed"},
 		"range too small": {[]string{"--cluster-cidr=10.1.0.0/25"}, 1, "/24"},
 		"missing file":    {[]string{"--pools-file=absent.yaml"}, 1, `pools file "absent.yaml"`},
 		"not in a pod":    {[]string{"--cluster-cidr=10.1.0.0/16"}, 1, "set --kubeconfig"},

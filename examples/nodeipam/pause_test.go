@@ -26,6 +26,6 @@ func TestPausedLeaderWakesAfterTheTakeover(t *testing.T) {
 	require.NoError(t, old.cmd.Process.Signal(syscall.SIGCONT))
 	require.Equal(t, 1, old.exitCode())
 	require.Contains(t, old.log(), "leader election lost")
-	require.Zero(t, proxy.writes.Load())
+	require.Empty(t, f.get("b").Spec.PodCIDRs)
 	f.requireNoLeak(successor)
 }

@@ -5,12 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -25,9 +28,9 @@ import (
 	"example.com/cidrplan/ipam/assign"
 )
 
-// pools keeps the tracker's configuration up to date. Only one goroutine changes it.
+// pools keeps the controller's pools up to date. Only one goroutine changes it.
 type pools struct {
-	tracker *assign.Tracker
+	set func(ipam.Config) error // only checks, until the manager runs
 
 	file     string // "" if the pools come from flags
 	fileData []byte // the last valid content
@@ -37,16 +40,15 @@ type pools struct {
 	services         []cidr.Range
 	servicesReserved atomic.Bool
 
-	mu     sync.Mutex // so that old selectors are never used with new ranges
+	mu     sync.Mutex // so that the nodes which new pools wake get the new selectors
 	config poolConfig
 }
 
 func newPools(opts options) (*pools, error) {
-	tracker, err := assign.New(ipam.Config{}, assign.Options{})
-	if err != nil {
-		return nil, err
-	}
-	p := &pools{tracker: tracker, file: opts.poolsFile}
+	p := &pools{file: opts.poolsFile, set: func(cfg ipam.Config) error {
+		_, err := ipam.New(cfg)
+		return err
+	}}
 	if p.file == "" {
 		return p, p.apply(configFromFlags(opts), nil)
 	}
@@ -56,19 +58,15 @@ func newPools(opts options) (*pools, error) {
 	return p, nil
 }
 
-// propose asks for a node's CIDRs from the first pool that selects it and has room.
-func (p *pools) propose(o assign.Object, nodeLabels map[string]string) (ipam.Allocation, error) {
+// wants asks for a node's CIDRs from the first pool that selects it and has room.
+func (p *pools) wants(_ context.Context, node *corev1.Node) ([]assign.Want, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	names := p.config.poolsFor(nodeLabels)
-	if len(names) == 0 { // a request that names no pool may use any
-		return ipam.Allocation{}, errors.New("no pool's nodeSelector matches the node's labels")
+	req, ok := p.config.requestFor(node.Labels)
+	if !ok {
+		return nil, reconcile.TerminalError(errors.New("no pool's nodeSelector matches the node's labels"))
 	}
-	proposals, err := p.tracker.Propose(o, assign.Want{Request: ipam.Request{Pools: names}})
-	if err != nil {
-		return ipam.Allocation{}, err
-	}
-	return proposals[0], nil
+	return []assign.Want{{Request: req}}, nil
 }
 
 // apply changes everything or nothing.
@@ -76,7 +74,7 @@ func (p *pools) apply(config poolConfig, services []cidr.Range) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	effective := ipam.Config{Pools: config.Pools, Reserved: slices.Concat(config.Reserved, services)}
-	if err := p.tracker.Reconfigure(effective); err != nil {
+	if err := p.set(effective); err != nil {
 		return err
 	}
 	p.config, p.services = config, services
@@ -117,7 +115,6 @@ func (p *pools) skipServiceCIDRs() error {
 	}
 	ctrl.Log.Info("The API server has no ServiceCIDRs; only the pools file keeps blocks out of the service range", "file", p.file)
 	p.noServiceCIDRs = true
-	p.servicesReserved.Store(true)
 	return nil
 }
 
@@ -133,8 +130,11 @@ func (p *pools) reserve(serviceCIDRs []networkingv1.ServiceCIDR) (changed bool, 
 		}
 	}
 	services = cidr.Merge(services...) // the cache lists in no fixed order
-	if slices.Equal(services, p.services) {
+	if p.servicesReserved.Load() && slices.Equal(services, p.services) {
 		return false, nil
+	}
+	if len(services) == 0 && !p.noServiceCIDRs {
+		ctrl.Log.Info("There is no ServiceCIDR; until there is, only a pools file can keep blocks out of the service range")
 	}
 	if err := p.apply(p.config, services); err != nil {
 		return false, err
@@ -143,38 +143,60 @@ func (p *pools) reserve(serviceCIDRs []networkingv1.ServiceCIDR) (changed bool, 
 	return true, nil
 }
 
-// watchPools runs on a standby too, so that it has the last valid file when it takes over.
-func (c *controller) watchPools(mgr ctrl.Manager) error {
+// watch passes the pools to set, from when the ServiceCIDRs are known. It runs on a
+// standby too, so that this has the last valid file when it takes over.
+func (p *pools) watch(mgr ctrl.Manager, set func(ipam.Config) error) error {
+	p.set = set
 	b := ctrl.NewControllerManagedBy(mgr).Named("pools").
 		WithOptions(ctrlcontroller.Options{NeedLeaderElection: new(false)}).
 		WatchesRawSource(source.Func(func(_ context.Context, queue workqueue.TypedRateLimitingInterface[ctrl.Request]) error {
 			queue.Add(ctrl.Request{})
 			return nil
 		}))
-	if !c.pools.noServiceCIDRs {
+	if !p.noServiceCIDRs {
 		b = b.Watches(&networkingv1.ServiceCIDR{}, handler.EnqueueRequestsFromMapFunc(
 			func(context.Context, client.Object) []ctrl.Request { return []ctrl.Request{{}} }))
 	}
-	return b.Complete(reconcile.Func(c.reconcilePools))
+	return b.Complete(reconcile.Func(func(ctx context.Context, _ ctrl.Request) (ctrl.Result, error) {
+		if err := p.update(ctx, mgr.GetCache()); err != nil {
+			return ctrl.Result{}, err
+		}
+		// The file is polled: kubelet updates a ConfigMap by swapping a link, which a watch on the file misses.
+		return ctrl.Result{RequeueAfter: time.Second}, nil
+	}))
 }
 
-func (c *controller) reconcilePools(ctx context.Context, _ ctrl.Request) (ctrl.Result, error) {
+func (p *pools) update(ctx context.Context, cache client.Reader) error {
 	var list networkingv1.ServiceCIDRList
-	if !c.pools.noServiceCIDRs {
-		if err := c.cache.List(ctx, &list); err != nil {
-			return ctrl.Result{}, err
+	if !p.noServiceCIDRs {
+		if err := cache.List(ctx, &list); err != nil {
+			return err
 		}
 	}
-	newServices, err := c.pools.reserve(list.Items)
+	newServices, err := p.reserve(list.Items)
 	if err != nil {
-		return ctrl.Result{}, err
+		return err
 	}
-	if newFile := c.pools.file != "" && c.pools.reload(); newFile || newServices {
-		ctrl.Log.Info("Configured", "config", c.pools.config.Config, "serviceCIDRs", c.pools.services)
-		if err := c.reportAll(ctx); err != nil {
-			return ctrl.Result{}, err
+	if newFile := p.file != "" && p.reload(); newFile || newServices {
+		ctrl.Log.Info("Configured", "config", p.config.Config, "serviceCIDRs", p.services)
+	}
+	return nil
+}
+
+func (p *pools) ready(*http.Request) error {
+	if !p.servicesReserved.Load() {
+		return errors.New("the ServiceCIDRs are not known yet")
+	}
+	return nil
+}
+
+func (p *pools) refusedGauge() prometheus.Collector {
+	return prometheus.NewGaugeFunc(prometheus.GaugeOpts{
+		Name: program + "_pools_file_refused", Help: "1 while the pools file is invalid and the last valid one is in use.",
+	}, func() float64 {
+		if p.fileErr.Load() != nil {
+			return 1
 		}
-	}
-	// The file is polled: kubelet updates a ConfigMap by swapping a link, which a watch on the file misses.
-	return ctrl.Result{RequeueAfter: time.Second}, nil
+		return 0
+	})
 }

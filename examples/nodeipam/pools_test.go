@@ -108,13 +108,30 @@ func TestServerWithoutServiceCIDRs(t *testing.T) {
 	f.requireNoLeak(r)
 }
 
+func TestServerWithAnEmptyListOfServiceCIDRs(t *testing.T) {
+	flags := resumableWatches()
+	flags["emulated-version"], flags["feature-gates"] = "1.33", "MultiCIDRServiceAllocator=false"
+	c := startCluster(t, flags)
+	t.Cleanup(func() { require.NoError(t, c.stop()) })
+	f := newFixtureOn(t, c)
+	services, err := f.api.NetworkingV1().ServiceCIDRs().List(t.Context(), metav1.ListOptions{})
+	require.NoError(t, err)
+	require.Empty(t, services.Items)
+
+	r := f.start("--cluster-cidr=10.1.0.0/16")
+	f.create("a")
+	f.requireCIDRs("a", "10.1.0.0/24")
+	require.Contains(t, r.log(), "There is no ServiceCIDR")
+	f.requireNoLeak(r)
+}
+
 func TestBadPoolsFileKeepsTheLastGoodOne(t *testing.T) {
 	const good = "pools: [{name: main, ranges: [10.1.0.0/16]}]"
 	f := newFixture(t)
 	pools := newPoolsFile(t, good)
 	r := f.start(pools.flag())
 
-	// This one parses, and only the tracker rejects it. Its selector must not take effect either.
+	// This one parses, and only the allocator rejects it. Its selector must not take effect either.
 	pools.write("pools: [{name: main, ranges: [10.2.0.0/16], ipv4Bits: 33, nodeSelector: {matchLabels: {a: b}}}]")
 	r.awaitMetric("nodeipam_pools_file_refused", 1)
 	r.awaitLog("Invalid pools file")

@@ -29,9 +29,9 @@ type proxy struct {
 	url      string
 	upstream http.RoundTripper
 
-	fault      atomic.Pointer[fault]
-	leaseFault atomic.Pointer[fault]
-	dropping   atomic.Pointer[func(watch.EventType, string) bool]
+	fault        atomic.Pointer[fault]
+	leaseBlocked atomic.Bool
+	dropping     atomic.Pointer[func(watch.EventType, string) bool]
 
 	writes, lists, deletions atomic.Int32 // of nodes; deletions are those relayed
 	blocked                  atomic.Int32 // requests for the Lease
@@ -71,15 +71,8 @@ func (f *fixture) newProxy() *proxy {
 // inject applies f to requests for nodes.
 func (p *proxy) inject(f fault) { p.fault.Store(&f) }
 
-// blockLease fails the replica's requests for the Lease, from its next one until unblockLease.
-func (p *proxy) blockLease() {
-	p.leaseFault.Store(new(fault(func(call) (*http.Response, error) {
-		p.blocked.Add(1)
-		return status(http.StatusServiceUnavailable), nil
-	})))
-}
-
-func (p *proxy) unblockLease() { p.leaseFault.Store(nil) }
+// blockLease fails the replica's requests for the election's Lease, from its next one on.
+func (p *proxy) blockLease() { p.leaseBlocked.Store(true) }
 
 // dropEvents drops one kind of watch event for one node.
 func (p *proxy) dropEvents(kind watch.EventType, node string) {
@@ -100,8 +93,9 @@ func (p *proxy) RoundTrip(req *http.Request) (*http.Response, error) {
 			return nil, err
 		}
 	}
-	if f := p.leaseFault.Load(); f != nil && strings.Contains(req.URL.Path, "/leases") {
-		return (*f)(c)
+	if p.leaseBlocked.Load() && strings.HasSuffix(req.URL.Path, "/leases/"+program) {
+		p.blocked.Add(1)
+		return status(http.StatusServiceUnavailable), nil
 	}
 	if !forNodes {
 		c.node = ""

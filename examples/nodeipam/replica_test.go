@@ -234,6 +234,10 @@ func (r *replica) isLeader() bool {
 	return ok
 }
 
+const tookOver = "Took over as the leader"
+
+func (r *replica) takeovers() int { return strings.Count(r.log(), tookOver) }
+
 func (r *replica) awaitLeader() *replica {
 	r.t.Helper()
 	eventually(r.t, "the replica leads", func() error { return equal(true, r.isLeader()) })

@@ -34,33 +34,36 @@ const (
 )
 
 // TestTakeovers replaces the leader repeatedly, while nodes come and go and some writes
-// arrive late. No Lease is released or edited to save time. For a long run:
+// arrive late. Every second cluster has no election. No Lease is released or edited to save time.
+// For a long run:
 //
 //	NODEIPAM_TAKEOVERS=500 ./test.sh -run TestTakeovers
 func TestTakeovers(t *testing.T) {
 	t.Parallel()
-	total, err := strconv.Atoi(cmp.Or(os.Getenv("NODEIPAM_TAKEOVERS"), "3"))
+	total, err := strconv.Atoi(cmp.Or(os.Getenv("NODEIPAM_TAKEOVERS"), "9"))
 	require.NoError(t, err, "NODEIPAM_TAKEOVERS")
-	require.Positive(t, total, "NODEIPAM_TAKEOVERS")
+	require.Greater(t, total, 1, "NODEIPAM_TAKEOVERS")
 
 	// Most of the time is spent waiting for Leases, so a long run uses several clusters at once.
-	clusters := min(1+(total-1)/takeoversPerCluster, maxClusters)
+	clusters := min(max(2, 1+(total-1)/takeoversPerCluster), maxClusters)
 	var running sync.WaitGroup
 	for i := range clusters {
 		running.Go(func() {
-			t.Run(fmt.Sprint("cluster ", i), func(t *testing.T) { runTakeovers(t, uint64(i), (total+i)/clusters) })
+			t.Run(fmt.Sprint("cluster ", i), func(t *testing.T) { runTakeovers(t, uint64(i), (total+clusters-1-i)/clusters, i%2 == 0) })
 		})
 	}
 	running.Wait()
 }
 
-// A takeoverRun has a leader and a standby. Its Lease is so short that a leader on a
+// A takeoverRun has three replicas. Its Lease is so short that a leader on a
 // busy machine may lose it without a fault, so any replica may exit at any time.
 type takeoverRun struct {
 	*fixture
 	random   *rand.Rand
 	pools    string
+	elect    bool
 	replicas []*candidate
+	retired  int        // the takeovers of replicas that have exited
 	churning sync.Mutex // lock it to stop the churn
 
 	lateWrites          sync.WaitGroup
@@ -72,29 +75,33 @@ type candidate struct {
 	proxy *proxy
 }
 
-func runTakeovers(t *testing.T, seed uint64, takeovers int) {
+func runTakeovers(t *testing.T, seed uint64, takeovers int, elect bool) {
 	c := startCluster(t, resumableWatches())
 	t.Cleanup(func() { require.NoError(t, c.stop()) })
-	r := &takeoverRun{fixture: newFixtureOn(t, c), random: rand.New(rand.NewPCG(seed, 1)), pools: lowestPool(t, churnRanges)}
+	r := &takeoverRun{fixture: newFixtureOn(t, c), random: rand.New(rand.NewPCG(seed, 1)), pools: lowestPool(t, churnRanges), elect: elect}
 	defer r.lateWrites.Wait()
 	defer r.killAll()
 	defer r.startChurn(rand.New(rand.NewPCG(seed, 2)))()
 
-	faults := []func(*candidate){r.kill, r.pause, r.loseLease}
-	leader := r.awaitLeaderOtherThan(nil)
+	faults := []func(*candidate){r.kill, r.pause, r.deleteFence, func(*candidate) { r.restoreFence() }}
+	if elect {
+		faults = append(faults, r.loseLease)
+	}
+	r.awaitTakeoversAbove(0)
 	for i := range takeovers {
 		time.Sleep(r.upTo(500 * time.Millisecond))
-		faults[i%len(faults)](leader)
-		r.awaitLeaderOtherThan(leader)
-		eventually(t, "the old leader exits", func() error { return equal(true, leader.exited()) })
-		leader = r.requireSettled()
+		before := r.takeovers()
+		faults[i%len(faults)](r.newestLeader())
+		r.awaitTakeoversAbove(before)
+		r.requireSettled()
 	}
+	counted := r.takeovers()
 	r.killAll()
 	r.lateWrites.Wait()
 	r.awaitAuditor()
 	require.Positive(t, r.auditor.granted())
-	t.Logf("%d takeovers, %d assignments, %d delayed writes of which %d landed",
-		takeovers, r.auditor.granted(), r.delayed.Load(), r.landedLate.Load())
+	t.Logf("election %t: %d faults, %d takeovers, %d assignments, %d delayed writes of which %d landed",
+		elect, takeovers, counted, r.auditor.granted(), r.delayed.Load(), r.landedLate.Load())
 }
 
 func (r *takeoverRun) upTo(limit time.Duration) time.Duration {
@@ -106,30 +113,42 @@ func (r *takeoverRun) kill(leader *candidate) { leader.kill() }
 // pause resumes the leader while its successor takes over, or soon after.
 func (r *takeoverRun) pause(leader *candidate) {
 	_ = leader.cmd.Process.Signal(syscall.SIGSTOP) // it may have exited
-	eventually(r.t, "another replica has the Lease", func() error {
-		return equal(true, slices.ContainsFunc(r.running(), func(c *candidate) bool {
-			return c != leader && strings.Contains(c.log(), "Successfully acquired lease")
-		}))
+	paused := r.fenceVersion()
+	eventually(r.t, "another replica has the fence", func() error {
+		r.running()
+		return equal(false, r.fenceVersion() == paused)
 	})
 	time.Sleep(r.upTo(200 * time.Millisecond))
 	_ = leader.cmd.Process.Signal(syscall.SIGCONT)
 }
 
-// loseLease deletes the Lease. Half of the time, the leader cannot find that out.
+func (r *takeoverRun) fenceVersion() string {
+	fence, err := r.leases.Get(r.t.Context(), fenceLease, metav1.GetOptions{})
+	require.NoError(r.t, client.IgnoreNotFound(err))
+	return fence.ResourceVersion
+}
+
+func (r *takeoverRun) deleteFence(*candidate) { r.deleteLease(fenceLease) }
+
+// loseLease elects a second leader, while the first cannot find that out.
 func (r *takeoverRun) loseLease(leader *candidate) {
-	if r.random.IntN(2) == 0 {
-		leader.proxy.blockLease()
-	}
-	r.deleteLease()
+	leader.proxy.blockLease()
+	r.deleteLease(program)
 }
 
 // running replaces the replicas that have exited, and returns those that run.
 func (r *takeoverRun) running() []*candidate {
-	r.replicas = slices.DeleteFunc(r.replicas, func(c *candidate) bool { return c.exited() })
-	for len(r.replicas) < 2 {
+	r.replicas = slices.DeleteFunc(r.replicas, func(c *candidate) bool {
+		exited := c.exited()
+		if exited {
+			r.retired += c.takeovers()
+		}
+		return exited
+	})
+	for len(r.replicas) < 3 {
 		p := r.newProxy()
 		p.inject(r.delaySomeWrites(p))
-		r.replicas = append(r.replicas, &candidate{r.launch(&rest.Config{Host: p.url}, r.pools,
+		r.replicas = append(r.replicas, &candidate{r.launch(&rest.Config{Host: p.url}, r.pools, fmt.Sprint("--leader-elect=", r.elect),
 			"--leader-elect-lease-duration=7s", "--leader-elect-renew-deadline=5s"), p})
 	}
 	return r.replicas
@@ -141,27 +160,40 @@ func (r *takeoverRun) killAll() {
 	}
 }
 
-func (r *takeoverRun) awaitLeaderOtherThan(old *candidate) (leader *candidate) {
-	eventually(r.t, "a new leader has taken over", func() error {
+func (r *takeoverRun) takeovers() (total int) {
+	for _, c := range r.running() {
+		total += c.takeovers()
+	}
+	return total + r.retired
+}
+
+func (r *takeoverRun) awaitTakeoversAbove(count int) {
+	eventually(r.t, "a replica has taken over", func() error { return equal(true, r.takeovers() > count) })
+}
+
+// newestLeader returns the running replica that took over last, by the time that begins its log line.
+func (r *takeoverRun) newestLeader() (leader *candidate) {
+	eventually(r.t, "a running replica has taken over", func() error {
+		newest := ""
 		for _, c := range r.running() {
-			if c != old && strings.Contains(c.log(), "Took over as the leader") {
-				leader = c
-				return nil
+			for line := range strings.Lines(c.log()) {
+				if strings.Contains(line, tookOver) && line > newest {
+					leader, newest = c, line
+				}
 			}
 		}
-		return errors.New("no new leader")
+		return equal(true, leader != nil)
 	})
 	return leader
 }
 
 // requireSettled stops the churn until every node has CIDRs and the leader counts all other blocks as free.
-func (r *takeoverRun) requireSettled() (leader *candidate) {
+func (r *takeoverRun) requireSettled() {
 	time.Sleep(r.upTo(500 * time.Millisecond))
 	r.churning.Lock()
 	defer r.churning.Unlock()
 	eventually(r.t, "no block has leaked", func() error {
-		leader = r.awaitLeaderOtherThan(nil)
-		nodes := r.list()
+		leader, nodes := r.newestLeader(), r.list()
 		if i := slices.IndexFunc(nodes, lacksCIDRs); i >= 0 {
 			return fmt.Errorf("%s has no CIDRs", nodes[i].Name)
 		}
@@ -171,7 +203,6 @@ func (r *takeoverRun) requireSettled() (leader *candidate) {
 			equal(free, m[poolSeries("free_blocks", "main", "IPv4")]),
 			equal(free, m[poolSeries("free_blocks", "main", "IPv6")]))
 	})
-	return leader
 }
 
 // delaySomeWrites fails one write in ten, and delivers it later, often after the next takeover.

@@ -35,8 +35,11 @@ rules:
     verbs: [create] # RBAC cannot limit this verb to a name
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
-    resourceNames: [nodeipam]
+    resourceNames: [nodeipam, nodeipam-fence]
     verbs: [get, update]
+  - apiGroups: [""]
+    resources: [events] # of the election
+    verbs: [create]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -56,7 +59,7 @@ metadata:
 rules:
   - apiGroups: [events.k8s.io]
     resources: [events]
-    verbs: [create]
+    verbs: [create, patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

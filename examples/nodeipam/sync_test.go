@@ -2,9 +2,7 @@ package main
 
 import (
 	"fmt"
-	"io"
 	"net/http"
-	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -36,7 +34,7 @@ func TestListsArePaged(t *testing.T) {
 	f.create("on-the-last-page")
 	r := f.startVia(proxy, lowestPool(t, "10.1.0.0/21"))
 	f.requireCIDRs("on-the-last-page", "10.1.5.0/24")
-	require.Equal(t, int32(2), proxy.writes.Load(), "a touch and the CIDRs")
+	require.Equal(t, int32(3), proxy.writes.Load(), "a touch, a stale write that must fail, and the CIDRs")
 	require.True(t, expired.Load())
 	f.requireNoLeak(r)
 }
@@ -60,25 +58,4 @@ func TestStandbySyncsToo(t *testing.T) {
 	f.create("a")
 	f.requireCIDRs("a", "10.1.0.0/24")
 	f.requireNoLeak(standby)
-}
-
-func TestExitsWhenVersionsGoBack(t *testing.T) {
-	f := newFixture(t)
-	proxy := f.newProxy()
-	r := f.startVia(proxy, lowestPool(t, "10.1.0.0/24"), "--sync-period=100ms")
-	f.create("a")
-	f.requireCIDRs("a", "10.1.0.0/24")
-
-	proxy.inject(func(c call) (*http.Response, error) {
-		if !c.lists() {
-			return proxy.send(c)
-		}
-		response := status(http.StatusOK)
-		response.Header.Set("Content-Type", "application/json")
-		response.Body = io.NopCloser(strings.NewReader(`{"apiVersion":"v1","kind":"NodeList","metadata":{"resourceVersion":"2"}}`))
-		return response, nil
-	})
-	require.Equal(t, 1, r.exitCode())
-	require.Contains(t, r.log(), "resource versions have gone back")
-	require.NotContains(t, r.log(), "Released by sync")
 }
