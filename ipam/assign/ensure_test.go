@@ -101,6 +101,9 @@ func TestEnsure(t *testing.T) {
 		"a refused claim keeps the old": {"10.0.5.0/24 fd00::/64", wants{exactly("10.0.100.0/24")}, "10.0.5.0/24", ipam.ErrConflict},
 		"a refused second family":       {"10.1.0.0/24", wants{inPools(dual, "b")}, "", ipam.ErrNoPool},
 		"a refusal leaves something":    {"10.0.5.0/24", wants{inPools(v6, "full")}, "", ipam.ErrExhausted},
+		"an empty Within":               {"10.0.5.0/24", wants{inside(v4)}, "", ipam.ErrNoPool},
+		"no pool is selected":           {"", wants{inPools(v4, []string{}...)}, "", ipam.ErrNoPool},
+		"no family is selected":         {"10.0.5.0/24", wants{of([]cidr.Family{}...)}, "", ipam.ErrNoPool},
 		"a family twice":                {"10.0.5.0/24", wants{of(cidr.IPv4, cidr.IPv4)}, "", ipam.ErrInvalid},
 		"Families against CIDRs":        {"10.0.5.0/24", wants{mismatched}, "", ipam.ErrInvalid},
 	} {

@@ -281,6 +281,44 @@ func TestLeadPassesOnTheStoresErrors(t *testing.T) {
 	}
 }
 
+func TestARestoreIsNotTheStoresFault(t *testing.T) {
+	s, tracker := newHookedStore(holding("a")), newTracker()
+	backup, err := s.Store.List(t.Context())
+	require.NoError(t, err)
+	leader := lead(t, tracker, s)
+
+	s.list = func() ([]stored, error) { return backup, nil }
+	require.ErrorIs(t, leader.Sync(t.Context()), assign.ErrRewound)
+	_, err = leader.Ensure(t.Context(), s.Put(holding("b")), anyBlock)
+	require.ErrorIs(t, err, assign.ErrNotSynced)
+
+	backup[0].Final = true
+	_, err = assign.Lead(t.Context(), tracker, s)
+	require.ErrorIs(t, err, assign.ErrRewound)
+
+	backup[0].Final = false // and now the restore comes during the takeover
+	s.fence = func() (func(context.Context) error, error) {
+		return func(context.Context) error { return assign.ErrFenced }, nil
+	}
+	_, err = assign.Lead(t.Context(), newTracker(), s)
+	require.ErrorIs(t, err, assign.ErrFenced)
+}
+
+func TestAnUnreadableBlockStopsOnlyItsObject(t *testing.T) {
+	bad := holding("bad", "10.0.0.0/24")
+	bad.Blocks = append(bad.Blocks, netip.Prefix{})
+	s := newHookedStore(bad, holding("good"))
+	leader := lead(t, newTracker(), s)
+	require.ErrorIs(t, leader.Sync(t.Context()), ipam.ErrInvalid)
+	_, err := leader.Ensure(t.Context(), s.get("bad"), anyBlock)
+	require.ErrorIs(t, err, ipam.ErrInvalid)
+	require.Equal(t, bad.Blocks, s.get("bad").Blocks)
+
+	good, err := leader.Ensure(t.Context(), s.get("good"), anyBlock)
+	require.NoError(t, err)
+	require.Equal(t, "[10.0.1.0/24]", fmt.Sprint(good.Blocks))
+}
+
 func TestOnlyLeadMakesALeader(t *testing.T) {
 	s := newHookedStore()
 	_, noTracker := assign.Lead(t.Context(), nil, s)
