@@ -5,7 +5,6 @@ import (
 	"flag"
 	"fmt"
 	"path/filepath"
-	"slices"
 
 	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/ipam"
@@ -88,11 +87,12 @@ func (o *allocateOptions) run(c *console, paths []string) (exitCode, error) {
 	if err != nil {
 		return exitBadInput, err
 	}
-	if err := c.checkEmptyFiles(in, paths); err != nil {
-		return exitBadInput, err
-	}
+	c.warnOfEmptyFiles(in)
 	if len(in.cluster.Nodes) == 0 && len(in.cluster.Networks) > 0 { // An empty list passes, but not a config given in its place.
 		return exitBadInput, fmt.Errorf("no Node in %s; allocate reads what \"kubectl get nodes -o json\" prints", someOf(in.cluster.Files))
+	}
+	for _, variant := range in.result.Variants() {
+		in.cluster.Held = append(in.cluster.Held, variant.InUse()...)
 	}
 	a, err := plan.Allocate(in.cluster, o.config())
 	if errors.Is(err, ipam.ErrConflict) {
@@ -112,20 +112,16 @@ func (o *allocateOptions) run(c *console, paths []string) (exitCode, error) {
 	return outcome(len(report.Unallocated) > 0 || len(report.Conflicts) > 0 || hasErrors(report.Findings), err)
 }
 
-// checkEmptyFiles refuses an empty file among paths, and warns of one beside a dump. A
-// kubectl that failed leaves one, and the nodes that it lacks would look like free space.
-func (c *console) checkEmptyFiles(in input, paths []string) error {
+// warnOfEmptyFiles warns of an empty file beside a dump. A kubectl that failed leaves
+// one, and the nodes that it lacks would look like free space.
+func (c *console) warnOfEmptyFiles(in input) {
 	hasNodes := map[string]bool{}
 	for _, n := range in.cluster.Nodes {
 		hasNodes[filepath.Dir(n.Source.File)] = true
 	}
-	for _, name := range in.empty {
-		if slices.Contains(paths, name) {
-			return fmt.Errorf("%s is empty; dump the nodes again, or leave it out", name)
-		}
-		if hasNodes[filepath.Dir(name)] {
-			c.note("warning: %s is empty; if it should list nodes, their blocks may be given out here", name)
+	for _, f := range in.files {
+		if !f.LeftOut && isBlank(f) && hasNodes[filepath.Dir(f.Name)] {
+			c.note("warning: %s is empty; if it should list nodes, their blocks may be given out here", f.Name)
 		}
 	}
-	return nil
 }

@@ -169,7 +169,7 @@ func TestAnEmptyDumpDoesNotPassInSilence(t *testing.T) {
 	inFolder(t, map[string]string{"dumps/new.yaml": nodeList("new"), "dumps/old.yaml": "\n", "apps/values.yaml": ""})
 	r := cidrplan("allocate --pool 10.50.0.0/16 dumps/new.yaml dumps/old.yaml", "")
 	assert.Equal(t, result{exitBadInput, "", r.stderr}, r)
-	assert.Contains(t, r.stderr, "old.yaml is empty")
+	assert.Contains(t, r.stderr, "old.yaml: the file is empty")
 
 	r = cidrplan("allocate --pool 10.50.0.0/16 .", "")
 	assert.Equal(t, exitOK, r.code, "a folder may hold any empty file")

@@ -18,7 +18,7 @@ func (r allocateReport) print(p *printer, in input) {
 	r.printConflicts(p)
 	printFindings(p, r.Findings)
 	p.blank()
-	if len(in.skipped)+len(in.unopened) > 0 {
+	if len(in.skipped)+len(in.cluster.Gaps) > 0 {
 		in.printFiles(p)
 	}
 	if i := slices.IndexFunc(r.Unallocated, func(n plan.Unallocated) bool { return n.Reason == reasonExhausted }); i >= 0 {

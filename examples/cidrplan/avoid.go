@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -15,19 +14,20 @@ import (
 // may be of many clusters, and a Cluster keeps one value of each setting, so each
 // file is read alone as well as with the others.
 func (c *console) rangesInUse(paths []string) ([]cidr.Range, error) {
-	w, err := c.list(paths, nil)
+	b, err := c.gather(paths, nil, nil)
 	if err != nil {
 		return nil, err
 	}
-	files, in, err := c.loadAll(w.entries)
-	if err != nil {
+	in := c.parse(b)
+	if err := in.requireEverything(); err != nil {
 		return nil, err
 	}
-	if in.parse(files); len(in.failures)+len(in.unopened) > 0 {
-		return nil, joinFileErrors(slices.Concat(in.failures, in.unopened))
-	}
+	c.noteUnread(input{cluster: in.cluster})
 	ranges := addressesOf(in.cluster)
-	for _, f := range files {
+	for _, variant := range in.result.Variants() {
+		ranges = append(ranges, addressesOf(variant)...)
+	}
+	for _, f := range in.files {
 		own, err := rangesInFile(f)
 		if err != nil {
 			return nil, err
@@ -40,7 +40,7 @@ func (c *console) rangesInUse(paths []string) ([]cidr.Range, error) {
 		}
 	}
 	if len(ranges) == 0 {
-		return nil, errors.Join(in.requireSomething(), fmt.Errorf("no network to avoid in %s", fewOf(paths)))
+		return nil, fmt.Errorf("no network to avoid in %s", fewOf(paths))
 	}
 	return cidr.Merge(ranges...), nil
 }

@@ -9,7 +9,9 @@ import (
 
 	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/internal/distinct"
+	"example.com/cidrplan/internal/phrase"
 	"example.com/cidrplan/ipam/plan"
+	"example.com/cidrplan/ipam/plan/manifest"
 	"example.com/cidrplan/proxymode"
 )
 
@@ -30,7 +32,7 @@ location and its fix, and then what could not be checked. Exits 1 on an error.`,
 		versionFlag(flags, &o.upgradeTo, "upgrade-to", "also report what breaks when the cluster moves to release `V`")
 		rangesFlag(flags, &o.reserved, "reserve", "treat this `RANGE` as in use elsewhere, such as a LAN or VPN; may repeat")
 		choiceFlag(flags, &o.format, "format", "print as `FORMAT`: text, or github for workflow annotations", "text", "github")
-		flags.BoolVar(&o.strict, "strict", false, "exit 1 on a warning too, or if the pod or service range is unknown")
+		flags.BoolVar(&o.strict, "strict", false, "exit 1 on a warning too, or if a range is unknown or part of the input was not read")
 		flags.BoolVar(&o.mesh, "mesh", false, "also check the clusters against each other, as they are routed together")
 		flags.Func("cluster", "check a file or folder as its own cluster, given `NAME=PATH`; may repeat", o.clusters.add)
 		flags.Func("ignore", "leave out the findings with this `CODE`; may repeat", func(s string) error {
@@ -62,6 +64,7 @@ type checkedCluster struct {
 type checkResult struct {
 	clusters []checkedCluster
 	mesh     []plan.Finding
+	idle     []string // the files that the clusters share, and in which nothing was recognized
 	ignored  int
 }
 
@@ -103,15 +106,29 @@ func (o *checkOptions) checkAll(c *console, shared []string) (checkResult, error
 		return kept
 	}
 	byName, owners := map[string]plan.Cluster{}, o.clusters.owners()
-	for _, name := range o.clusters.names() {
-		ofOthers := func(path string) bool { return owners[path] != nil && !slices.Contains(owners[path], name) }
-		in, err := o.readCluster(c, slices.Concat(o.clusters[name], shared), ofOthers)
+	var common *bundle
+	if len(o.clusters) > 0 {
+		b, err := c.loadPaths(shared, func(path string) bool { return owners[path] != nil }, nil)
 		if err != nil {
 			return checkResult{}, err
 		}
-		findings := append(plan.Check(in.cluster), plan.CheckUpgrade(in.cluster, o.upgradeTo)...)
+		r.idle, common, shared = c.setAside(&b), &b, nil
+	}
+	for _, name := range o.clusters.names() {
+		ofOthers := func(path string) bool { return owners[path] != nil && !slices.Contains(owners[path], name) }
+		b, err := c.gather(slices.Concat(o.clusters[name], shared), ofOthers, common)
+		if err != nil {
+			return checkResult{}, err
+		}
+		in := c.parse(b)
+		if err := o.requireInput(in); err != nil {
+			return checkResult{}, err
+		}
+		findings := o.check(&in.cluster)
+		findings = append(findings, o.checkVariants(in, findings)...)
 		slices.SortStableFunc(findings, worstFirst)
 		suggestSplit(findings, in.cluster.Files)
+		in.files, in.result = nil, manifest.Result{} // Many clusters would keep too much.
 		byName[name] = in.cluster
 		r.clusters = append(r.clusters, checkedCluster{name, in, notIgnored(findings), append(gapsOf(in), upgradeGaps(in.cluster, o.upgradeTo)...)})
 	}
@@ -121,23 +138,42 @@ func (o *checkOptions) checkAll(c *console, shared []string) (checkResult, error
 	return r, nil
 }
 
-// readCluster reads one cluster's files, and applies the flags to it.
-func (o *checkOptions) readCluster(c *console, paths []string, omit func(string) bool) (input, error) {
-	in, err := c.readAny(paths, omit)
-	if err == nil && (!in.onlyFolder || len(in.failures) > 0) { // Otherwise the gaps say that no range was found.
-		err = in.requireSomething()
+// requireInput fails if in cannot be checked. In a folder, a template or a gap is enough to report on.
+func (o *checkOptions) requireInput(in input) error {
+	if v := cmp.Or(o.version, in.cluster.Version); !o.upgradeTo.IsZero() && o.upgradeTo.Compare(v) < 0 {
+		return fmt.Errorf("--upgrade-to %s is older than the cluster's version, %s", o.upgradeTo, v)
 	}
-	if err != nil {
-		return input{}, err
+	if len(in.failures) > 0 || len(in.cluster.Findings)+len(in.cluster.Gaps) == 0 {
+		return in.requireSomething()
 	}
-	setVersion(&in.cluster, o.version)
-	if v := in.cluster.Version; !o.upgradeTo.IsZero() && o.upgradeTo.Compare(v) < 0 {
-		return input{}, fmt.Errorf("--upgrade-to %s is older than the cluster's version, %s", o.upgradeTo, v)
-	}
+	return nil
+}
+
+// check applies the flags to c, and checks it.
+func (o *checkOptions) check(c *plan.Cluster) []plan.Finding {
+	setVersion(c, o.version)
 	for _, r := range o.reserved {
-		in.cluster.Networks = append(in.cluster.Networks, plan.Network{Role: plan.RoleReserved, Range: r, Source: plan.Source{Field: "--reserve"}})
+		c.Networks = append(c.Networks, plan.Network{Role: plan.RoleReserved, Range: r, Source: plan.Source{Field: "--reserve"}})
 	}
-	return in, nil
+	return append(plan.Check(*c), plan.CheckUpgrade(*c, o.upgradeTo)...)
+}
+
+// checkVariants returns what each other overlay adds to the findings.
+func (o *checkOptions) checkVariants(in input, known []plan.Finding) (more []plan.Finding) {
+	keyOf := func(f plan.Finding) string { return fmt.Sprint(f.Code, f.Severity, f.Range, f.Sources) }
+	seen := map[string]bool{}
+	for _, f := range known {
+		seen[keyOf(f)] = true
+	}
+	for overlay, variant := range in.result.Variants() {
+		for _, f := range o.check(&variant) {
+			if !seen[keyOf(f)] {
+				f.Message += " (as " + phrase.Printable(overlay) + " builds it)"
+				seen[keyOf(f)], more = true, append(more, f)
+			}
+		}
+	}
+	return more
 }
 
 // setVersion applies --kubernetes-version.

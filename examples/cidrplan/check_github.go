@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -15,24 +16,45 @@ var (
 	githubProperty = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
 )
 
-// printAnnotations prints r as workflow commands. Users' text is printed only
-// within one, where it cannot start another.
+// mostAnnotations is how many of each level GitHub shows for a step.
+const mostAnnotations = 10
+
+// printAnnotations prints r as workflow commands, and then counts them. Users' text is
+// printed only within one, where it cannot start another.
 func (r checkResult) printAnnotations(p *printer) {
+	var all []clusterFinding
 	for _, e := range r.failures() {
-		annotate(p, "", plan.Finding{Code: "unreadable", Severity: plan.SeverityError, Message: e.reason, Sources: []plan.Source{e.source}})
+		all = append(all, clusterFinding{"", plan.Finding{Code: "unreadable", Severity: plan.SeverityError, Message: e.reason, Sources: []plan.Source{e.source}}})
 	}
 	report := r.report()
-	for _, f := range report.Findings {
-		annotate(p, f.Cluster, f.Finding)
-	}
+	all = append(all, report.Findings...)
 	for _, g := range report.Unchecked {
 		f := plan.Finding{Code: "not checked: " + g.Check, Severity: plan.SeverityWarning, Message: g.Reason, Fix: g.Fix, Sources: g.Sources}
 		if slices.Contains(minorGaps, g.Check) {
 			f.Severity = plan.SeverityInfo
 		}
-		annotate(p, g.Cluster, f)
+		all = append(all, clusterFinding{g.Cluster, f})
+	}
+	for _, c := range r.clusters {
+		if c.named > 0 {
+			all = append(all, clusterFinding{c.name, plan.Finding{Code: "skipped", Severity: plan.SeverityInfo, Message: c.describeSkipped()}})
+		}
+	}
+	levels := map[plan.Severity]int{}
+	for _, f := range all {
+		levels[f.Severity]++
+	}
+	errs, warnings, notices := levels[plan.SeverityError], levels[plan.SeverityWarning], levels[plan.SeverityInfo]
+	total := fmt.Sprintf("Annotations: %s, %s, %s.", count(errs, "error"), count(warnings, "warning"), count(notices, "notice"))
+	if max(errs, warnings, notices) > mostAnnotations { // This goes first, so that it is among those shown.
+		total += fmt.Sprintf(" GitHub shows %d of each level; the log has them all.", mostAnnotations)
+		annotate(p, "", plan.Finding{Code: "cidrplan", Severity: plan.SeverityInfo, Message: total})
+	}
+	for _, f := range all {
+		annotate(p, f.Cluster, f.Finding)
 	}
 	r.printTotal(p)
+	p.printf("%s", total)
 }
 
 // annotate prints "::error file=a.yaml,line=3,title=code::message".

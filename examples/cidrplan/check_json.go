@@ -39,6 +39,7 @@ func (r checkResult) report() checkReport {
 		all.Files = append(all.Files, c.cluster.Files...)
 		all.Skipped, all.ReadErrors = append(all.Skipped, files.Skipped...), append(all.ReadErrors, files.ReadErrors...)
 	}
+	all.Skipped = append(all.Skipped, r.idle...)
 	for _, f := range r.mesh {
 		all.Findings = append(all.Findings, clusterFinding{r.clusterOf(f), f})
 	}

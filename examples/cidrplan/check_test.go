@@ -9,6 +9,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"example.com/cidrplan/internal/phrase"
 )
 
 func poolAt(name, addresses string) string {
@@ -31,11 +33,11 @@ func codesOf(t *testing.T, line, stdin string) string {
 func TestNoAllClearWithoutTheRanges(t *testing.T) {
 	inFolder(t, map[string]string{
 		"whole/a.yaml": kubeadmWith("1.34", "10.60.0.0/16", "10.61.0.0/16"), "no-version/a.yaml": cleanConfig,
-		"pool/a.yaml": poolAt("a", "192.0.2.0/28"), "pods/a.json": `{"Network": "10.60.0.0/16", "Backend": {}}`, "nothing/a.yaml": unrelated,
+		"pool/a.yaml": poolAt("a", "192.0.2.0/28"), "pods/a.json": `{"Network": "10.60.0.0/16", "Backend": {}}`,
 	})
 	for folder, want := range map[string]string{
 		"whole": "", "no-version": "version", "pods": "service-range version",
-		"pool": "pod-range service-range version", "nothing": "pod-range service-range version",
+		"pool": "pod-range service-range version",
 	} {
 		var gaps []string
 		for _, g := range decode[checkJSON](t, cidrplan("check --json "+folder, "")).Unchecked {
@@ -127,7 +129,7 @@ func TestTheSuggestedFlagsSplitARepository(t *testing.T) {
 		assert.Equal(t, want, codesOf(t, "check . "+flags[1], ""))
 		assert.Less(t, strings.Count(codesOf(t, "check . "+flags[2], ""), "contradiction"), strings.Count(codesOf(t, "check .", ""), "contradiction"), want)
 	}
-	assert.Equal(t, `'./it'\''s [[]a]'`, shellQuote(asGlob("it's [a]")))
+	assert.Equal(t, `'./it'\''s [[]a]'`, phrase.ShellWord(asGlob("it's [a]")))
 }
 
 func TestParallelFoldersSuggestASplit(t *testing.T) {
@@ -161,7 +163,8 @@ func TestGitHubAnnotations(t *testing.T) {
 	r := cidrplan("check --format github .", "")
 	assert.Equal(t, result{exitBadInput, r.stdout, ""}, r)
 	lines := strings.Split(r.stdout, "\n")
-	require.Len(t, lines, 5)
+	require.Len(t, lines, 6)
+	assert.Equal(t, "Annotations: 2 errors, 0 warnings, 1 notice.", lines[4])
 	assert.Regexp(t, `^::error file=##\[error\].yaml,line=1,title=unreadable::not valid YAML`, lines[0])
 	assert.Regexp(t, `^::error file=a%2Cb%25.yaml,line=4,title=overlap-pod-loadbalancer::.*"50%250A::stop.*\\n".*%0Asee: k3s.yaml:1%0Afix: `, lines[1])
 	assert.Regexp(t, `^::notice title=not checked%3A version::`, lines[2])
@@ -190,4 +193,26 @@ func TestAGapThatPassesStrictIsOnlyANotice(t *testing.T) {
 	assert.Equal(t, exitOK, r.code)
 	assert.Contains(t, r.stdout, "::notice title=not checked%3A kube-proxy")
 	assert.NotContains(t, r.stdout, "::warning")
+}
+
+func TestGitHubIsToldWhatItHides(t *testing.T) {
+	text := cleanConfig
+	for i := range 12 {
+		text += "---\n" + poolAt(fmt.Sprint("p", i), "192.0.2.300")
+	}
+	const total = "Annotations: 12 errors, 0 warnings, 1 notice. GitHub shows 10 of each level; the log has them all.\n"
+	out := cidrplan("check --format github -", text).stdout
+	assert.True(t, strings.HasPrefix(out, "::notice title=cidrplan::"+total), out)
+	assert.True(t, strings.HasSuffix(out, "\n"+total), out)
+}
+
+func TestEachOverlayIsChecked(t *testing.T) {
+	const overlay = "resources: [../base]\npatches: [{path: p.yaml}]\n"
+	inFolder(t, map[string]string{
+		"k3s.yaml": cleanConfig, "base/kustomization.yaml": "resources: [p.yaml]", "base/p.yaml": poolAt("a", "192.0.2.0/28"), "nodes.yaml": nodeList("new"),
+		"dev/kustomization.yaml": overlay, "dev/p.yaml": poolAt("a", "192.0.2.16/28"), "prod/kustomization.yaml": overlay, "prod/p.yaml": poolAt("a", "10.43.0.0/28"),
+	})
+	assert.Equal(t, "overlap-service-loadbalancer contradiction", codesOf(t, "check .", ""))
+	assert.Contains(t, cidrplan("check .", "").stdout, "(as prod/kustomization.yaml builds it)")
+	assert.Contains(t, cidrplan("allocate --pool 10.40.0.0/13 .", "").stdout, "prod/p.yaml:4")
 }

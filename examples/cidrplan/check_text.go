@@ -18,11 +18,10 @@ func (r checkResult) print(p *printer) {
 		if len(c.findings) > 0 {
 			p.blank()
 		}
+		c.cluster.Gaps = nil // They are among c.gaps.
 		c.printFiles(p)
 		printRanges(p, c.cluster)
-		for _, g := range c.gaps {
-			p.line(textf("note:").in(yellow), textf(" %s; %s.", g.Reason, g.Fix))
-		}
+		printGaps(p, c.gaps)
 	}
 	if len(r.mesh) > 0 {
 		p.heading("Between clusters")
@@ -31,6 +30,7 @@ func (r checkResult) print(p *printer) {
 	if r.clusters[0].name != "" {
 		p.blank()
 	}
+	input{skipped: r.idle}.printFiles(p)
 	r.printTotal(p)
 }
 

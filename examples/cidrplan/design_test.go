@@ -64,7 +64,7 @@ func TestAvoidFrom(t *testing.T) {
 	assert.Contains(t, r.stderr, "not avoided: fleet/pool.yaml:4")
 	assert.Contains(t, cidrplan(line+"fleet --set POOL=16.4.0.0/16", "").stdout, `cluster-cidr: "16.5.0.0/16"`)
 
-	for path, says := range map[string]string{"list.yaml": "several clusters", "broken": "broken/a.yaml:1", "other.yaml": "no network to avoid", "gone": "gone"} {
+	for path, says := range map[string]string{"list.yaml": "several clusters", "broken": "broken/a.yaml:1", "other.yaml": "nothing was recognized", "gone": "gone"} {
 		r := cidrplan(line+path, "")
 		assert.Equal(t, result{exitBadInput, "", r.stderr}, r)
 		assert.Contains(t, r.stderr, says)

@@ -63,6 +63,7 @@ func (o *fixOptions) run(c *console, paths []string) (exitCode, error) {
 	for _, f := range r.Findings {
 		c.note("not fixed: %s", f)
 	}
+	c.noteUnread(input{skipped: in.skipped, named: in.named})
 	for _, g := range gapsOf(in) {
 		if g.Check != "pod-range" && g.Check != "service-range" { // A patch is of use without them.
 			c.note("not checked: %s; %s", g.Reason, g.Fix)

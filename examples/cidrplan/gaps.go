@@ -9,14 +9,17 @@ import (
 
 // Values of plan.Gap.Check.
 const (
-	gapVersion    = "version"
-	gapUnreadable = "unreadable"     // the command's own
-	gapBase       = "kustomize-base" // likewise
-	gapProxy      = "kube-proxy"     // likewise
+	gapVersion      = "version"
+	gapUnrecognized = "unrecognized"
+	gapKustomize    = "kustomize"
+	gapBase         = "kustomize-base"
+	gapRemote       = "kustomize-remote"
+	gapUnreadable   = "unreadable" // the command's own
+	gapProxy        = "kube-proxy" // likewise
 )
 
 // minorGaps pass --strict. Placeholders are left to their warnings, which can be ignored.
-var minorGaps = []string{gapVersion, gapProxy, codeUnresolvedValue}
+var minorGaps = []string{gapVersion, gapProxy, gapRemote, codeUnresolvedValue}
 
 // gapsOf returns plan.Unchecked with the flags that close each gap, and gaps
 // for the paths that were not read.
@@ -28,6 +31,8 @@ func gapsOf(in input) []plan.Gap {
 		case gapVersion:
 			g.Reason += doubtfulMode(c.Proxy, proxymode.Linux, c.ProxyVersion) + doubtfulMode(c.Windows.Proxy, proxymode.Windows, c.Windows.ProxyVersion)
 			g.Fix = "pass --kubernetes-version"
+		case gapBase:
+			g.Fix = "correct the path, add it to the command line, or leave it out with --exclude"
 		case codeUnresolvedValue:
 			g.Fix = "render the templates, or fill in each ${NAME} with --set NAME=VALUE"
 		}
@@ -40,17 +45,6 @@ func gapsOf(in input) []plan.Gap {
 		}
 		for _, e := range in.unopened {
 			g.Sources = append(g.Sources, e.source)
-		}
-		gaps = append(gaps, g)
-	}
-	if len(in.bases) > 0 {
-		g := plan.Gap{
-			Check:  gapBase,
-			Reason: "a kustomization includes " + fewOf(in.bases) + ", which was not read",
-			Fix:    "add it to the command line, or leave it out with --exclude",
-		}
-		for _, base := range in.bases {
-			g.Sources = append(g.Sources, plan.Source{File: base})
 		}
 		gaps = append(gaps, g)
 	}

@@ -13,14 +13,13 @@ import (
 
 // An input is a cluster as read from the command line's paths.
 type input struct {
-	cluster    plan.Cluster
-	files      []manifest.File
-	skipped    []string    // files in which nothing was recognized
-	empty      []string    // files that have no content
-	unopened   []fileError // what a folder holds that could not be opened
-	failures   []fileError // the other files that could not be read; cluster holds the rest
-	bases      []string    // what a kustomization includes from outside the paths
-	onlyFolder bool        // no file was named on the command line
+	cluster  plan.Cluster
+	result   manifest.Result
+	files    []manifest.File
+	skipped  []string    // files in which nothing was recognized
+	named    int         // how many of those, at the start, the command line names
+	unopened []fileError // what a folder holds that could not be opened
+	failures []fileError // the other paths that could not be read; cluster holds the rest
 }
 
 // A fileError says why a file could not be read.
@@ -39,95 +38,82 @@ func joinFileErrors(failures []fileError) error {
 	return errors.Join(errs...)
 }
 
-// loadAll returns the files that can be opened, and notes the others in an input.
-func (l *loader) loadAll(entries []entry) ([]manifest.File, input, error) {
-	var files []manifest.File
-	in := input{onlyFolder: true}
-	for _, e := range entries {
-		in.onlyFolder = in.onlyFolder && e.discovered
-		switch f, err := l.load(e); {
-		case errors.Is(err, errEmptyStdin):
-			return nil, input{}, err
-		case err == nil:
-			files = append(files, f)
-		case e.discovered:
-			in.unopened = append(in.unopened, fileError{plan.Source{File: f.Name}, err.Error()})
-		default:
-			in.failures = append(in.failures, fileError{plan.Source{File: f.Name}, err.Error()})
+var nothingKnown = strings.TrimPrefix(manifest.ErrUnrecognized.Error(), "manifest: ")
+
+// parse reads the files of b as one cluster.
+func (l *loader) parse(b bundle) input {
+	result := l.session.Read(b.files...)
+	in := input{cluster: result.Cluster, result: result, files: b.files, unopened: b.unopened, failures: slices.Clone(b.failures)}
+	for _, e := range result.Errors {
+		in.failures = append(in.failures, fileError{e.Source, e.Reason})
+	}
+	var found []string
+	for _, name := range result.Skipped {
+		if b.named[name] {
+			in.skipped = append(in.skipped, name)
+		} else {
+			found = append(found, name)
 		}
 	}
-	return files, in, nil
+	in.named, in.skipped = len(in.skipped), append(in.skipped, found...)
+	for _, folder := range b.folders {
+		if !slices.ContainsFunc(folder.files, in.isKnown) {
+			in.failures = append(in.failures, fileError{plan.Source{File: folder.name}, "in this folder, " + nothingKnown})
+		}
+	}
+	return in
 }
 
-// parse reads files into in.
-func (in *input) parse(files []manifest.File) {
-	cluster, err := manifest.Read(files...)
-	accounted := map[string]bool{}
-	for _, name := range cluster.Files {
-		accounted[name] = true
-	}
-	for _, f := range cluster.Findings { // A template is named in a finding.
-		for _, s := range f.Sources {
-			accounted[s.File] = true
-		}
-	}
-	for _, cause := range causesOf(err) {
-		if bad := (*manifest.Error)(nil); errors.As(cause, &bad) {
-			accounted[bad.Source.File] = true
-			in.failures = append(in.failures, fileError{bad.Source, bad.Reason})
-		}
-	}
-	for _, f := range files {
-		if !accounted[f.Name] {
-			in.skipped = append(in.skipped, f.Name)
-		}
-		if len(bytes.TrimSpace(f.Data)) == 0 {
-			in.empty = append(in.empty, f.Name)
-		}
-	}
-	in.cluster, in.files = cluster, files
+// isKnown reports whether a file gave anything, if only an error or a gap, or is part of a kustomization.
+func (in input) isKnown(name string) bool {
+	_, skipped := slices.BinarySearch(in.result.Skipped, name)
+	return !skipped || len(in.cluster.Files) > 0 && in.result.Included[cleanPath(name)] || slices.ContainsFunc(in.cluster.Gaps, func(g plan.Gap) bool {
+		return (g.Check == gapKustomize || g.Check == gapBase) && slices.ContainsFunc(g.Sources, func(s plan.Source) bool { return s.File == name })
+	})
 }
 
-// readAny reads as much as it can, which may be nothing. It is for commands that
-// only report, and so can skip a folder's unrelated files.
-func (l *loader) readAny(paths []string, omit func(string) bool) (input, error) {
-	w, err := l.list(paths, omit)
-	if err != nil {
-		return input{}, err
-	}
-	files, in, err := l.loadAll(w.entries)
-	in.parse(files)
-	in.bases = w.unreadBases(files)
-	return in, err
-}
-
-// read is like readAny, but fails if nothing is recognized.
+// read reads as much as it can, and fails if nothing is recognized. It is for commands
+// that only report, and so can skip unrelated files.
 func (l *loader) read(paths []string) (input, error) {
-	in, err := l.readAny(paths, nil)
+	b, err := l.gather(paths, nil, nil)
 	if err != nil {
 		return input{}, err
 	}
+	in := l.parse(b)
 	return in, in.requireSomething()
 }
 
-// readWhole is for commands that hand out addresses. It fails on any file that
-// cannot be read, since a node in that file would look like free space.
+// readWhole is for commands that hand out addresses. It fails on any file that cannot be
+// read, or that is named and gives nothing, since a node in it would look like free space.
 func (l *loader) readWhole(paths []string) (input, error) {
-	w, err := l.list(paths, nil)
+	b, err := l.gather(paths, nil, nil)
 	if err != nil {
 		return input{}, err
 	}
-	for i, e := range w.entries {
-		w.entries[i].discovered = e.discovered && isTemplateName(e.name) // No dump is a template.
+	for i, f := range b.files { // No dump is a template, and a folder may hold any empty file.
+		b.files[i].Discovered = f.Discovered && (isTemplateName(f.Name) || !isConfigFile(f.Name) || isBlank(f))
 	}
-	files, in, err := l.loadAll(w.entries)
-	if err != nil {
-		return input{}, err
+	in := l.parse(b)
+	in.cluster.Gaps = slices.DeleteFunc(in.cluster.Gaps, func(g plan.Gap) bool { return g.Check == gapUnrecognized })
+	return in, in.requireEverything()
+}
+
+func isBlank(f manifest.File) bool {
+	return len(bytes.Trim(f.Data, "\xef\xbb\xbf\xff\xfe\x00 \t\r\n")) == 0
+}
+
+// requireEverything returns an error for each path that was not read, or is named and gave nothing.
+func (in input) requireEverything() error {
+	failures := slices.Concat(in.failures, in.unopened)
+	for _, name := range in.skipped[:in.named] {
+		if !in.isKnown(name) && !isKustomization(name) {
+			failures = append(failures, fileError{plan.Source{File: name}, "nothing was recognized, so what it should list would look free; dump it again, or leave it out"})
+		}
 	}
-	if in.parse(files); len(in.failures) > 0 {
-		return input{}, joinFileErrors(in.failures)
+	if len(failures) > 0 {
+		return joinFileErrors(failures)
 	}
-	return in, in.requireSomething()
+	return in.requireSomething()
 }
 
 // requireSomething returns an error if no file was recognized.
@@ -139,8 +125,10 @@ func (in input) requireSomething() error {
 		return joinFileErrors(slices.Concat(in.failures, in.unopened))
 	case len(in.cluster.Findings) > 0:
 		return errors.New(in.cluster.Findings[0].String())
+	case len(in.cluster.Gaps) > 0:
+		return errors.New(in.cluster.Gaps[0].String())
 	}
-	return fmt.Errorf("%s: %s", fewOf(in.skipped), strings.TrimPrefix(manifest.ErrUnrecognized.Error(), "manifest: "))
+	return fmt.Errorf("%s: %s", fewOf(in.skipped), nothingKnown)
 }
 
 // printFiles says which files the output is based on, and which it is not.
@@ -149,10 +137,35 @@ func (in input) printFiles(p *printer) {
 		p.line(textf("Read %s: %s", count(len(files), "file"), fewOf(files)).in(dim))
 	}
 	if len(in.skipped) > 0 {
-		p.line(textf("Nothing recognized in %s: %s", count(len(in.skipped), "file"), fewOf(in.skipped)).in(dim))
+		p.line(textf("%s", in.describeSkipped()).in(dim))
 	}
 	if len(in.unopened) > 0 {
 		p.line(textf("Could not open %s: %s", count(len(in.unopened), "path"), fewOf(messagesOf(in.unopened))).in(yellow))
+	}
+	printGaps(p, in.cluster.Gaps)
+}
+
+func printGaps(p *printer, gaps []plan.Gap) {
+	for _, g := range gaps[:min(len(gaps), mostListed)] {
+		p.line(textf("note:").in(yellow), textf(" %s; %s.", g.Reason, g.Fix))
+	}
+	if more := len(gaps) - mostListed; more > 0 {
+		p.printf("and %s; --json has them all", count(more, "more note"))
+	}
+}
+
+// describeSkipped lists every skipped file that the command line names, and a few others.
+func (in input) describeSkipped() string {
+	return fmt.Sprintf("Nothing recognized in %s: %s", count(len(in.skipped), "file"), firstOf(in.skipped, max(in.named, fewListed)))
+}
+
+// noteUnread is printFiles for a command whose output is only a config.
+func (c *console) noteUnread(in input) {
+	if len(in.skipped) > 0 {
+		c.note("%s", in.describeSkipped())
+	}
+	for _, g := range in.cluster.Gaps {
+		c.note("not read: %s; %s", g.Reason, g.Fix)
 	}
 }
 
@@ -166,10 +179,11 @@ func messagesOf(errs []fileError) []string {
 
 // fileReport is printFiles for programs. Its fields join each command's JSON.
 type fileReport struct {
-	Skipped    []string `json:"skipped"`
-	ReadErrors []string `json:"readErrors"`
+	Skipped    []string   `json:"skipped"`
+	ReadErrors []string   `json:"readErrors"`
+	Gaps       []plan.Gap `json:"gaps,omitempty"`
 }
 
 func (in input) report() fileReport {
-	return fileReport{Skipped: list(in.skipped), ReadErrors: messagesOf(slices.Concat(in.failures, in.unopened))}
+	return fileReport{list(in.skipped), messagesOf(slices.Concat(in.failures, in.unopened)), in.cluster.Gaps}
 }

@@ -173,7 +173,7 @@ func TestSummariesStayShort(t *testing.T) {
 func TestABaseOutsideThePathsIsNamed(t *testing.T) {
 	inFolder(t, map[string]string{
 		"k8s/prod/k3s.yaml": cleanConfig, "k8s/prod/kustomization.yaml": "resources: [../base, 'https://example.test/a.yaml']",
-		"k8s/base/pool.yaml": poolAt("p", "192.0.2.0/28"),
+		"k8s/base/kustomization.yaml": "resources: [pool.yaml]", "k8s/base/pool.yaml": poolAt("p", "192.0.2.0/28"),
 	})
 	r := cidrplan("check --strict k8s/prod", "")
 	assert.Equal(t, exitProblems, r.code)
@@ -210,4 +210,39 @@ func TestASwallowedLineIsNeverPrinted(t *testing.T) {
 		}
 		assert.Contains(t, cidrplan("show --json -", text).stdout, `..."`, text)
 	}
+}
+
+func TestNothingIsSkippedInSilence(t *testing.T) {
+	inFolder(t, map[string]string{
+		"ok.yaml": cleanConfig + "kube-proxy-arg: [proxy-mode=iptables]", "nodes.yaml": nodeList("new"), "secret.yaml": unrelated, "notes.yaml": "title: notes",
+		"empty.json": "\ufeff\n", "failed.yaml": "error: You must be logged in", "wrong/notes.yaml": "title: notes",
+	})
+	handOut := []string{"allocate --pool 10.42.0.0/16 ok.yaml nodes.yaml ", "migrate --to 10.42.0.0/15 ok.yaml nodes.yaml ", "design --nodes 3 --avoid-from ok.yaml --avoid-from "}
+	report := []string{"check ok.yaml ", "check --json ok.yaml ", "check --format github ok.yaml ", "show ok.yaml ", "fix ok.yaml ", "fix --json ok.yaml "}
+	for _, name := range []string{"empty.json", "failed.yaml", "wrong", "secret.yaml", "notes.yaml"} {
+		for i, line := range append(handOut, report...) {
+			r, want := cidrplan(line+name, ""), exitBadInput
+			if i >= len(handOut) && (name == "secret.yaml" || name == "notes.yaml") {
+				want = exitOK
+			}
+			assert.Equal(t, want, r.code, line+name)
+			assert.Contains(t, r.stdout+r.stderr, name, line+name)
+		}
+	}
+	assert.Equal(t, exitOK, cidrplan("check --strict ok.yaml secret.yaml", "").code)
+	assert.Equal(t, exitProblems, cidrplan("check --strict ok.yaml notes.yaml", "").code, "it is no object, so it may be a config gone wrong")
+	assert.NotContains(t, cidrplan("check ok.yaml notes.yaml", "").stdout, "No problems")
+	assert.Equal(t, exitBadInput, cidrplan("check wrong", "").code)
+}
+
+func TestAKustomizationsFilesAreReadWhateverTheirNames(t *testing.T) {
+	inFolder(t, map[string]string{
+		"k3s.yaml": cleanConfig, "vip.env": "cidr-global=10.43.0.0/28\n", "apps/kustomization.yaml": "resources: [s.yaml]", "apps/s.yaml": unrelated,
+		"lb/kustomization.yaml": "resources: [../apps]\nconfigMapGenerator: [{name: kubevip, envs: [../vip.env]}]",
+	})
+	for _, paths := range []string{".", ". apps", "--cluster a=lb --cluster b=apps/s.yaml ."} {
+		assert.Contains(t, codesOf(t, "check "+paths, ""), "overlap-service-loadbalancer", paths)
+	}
+	assert.Equal(t, exitProblems, cidrplan("check --strict k3s.yaml lb apps", "").code, "vip.env is outside those")
+	assert.Equal(t, exitOK, cidrplan("check --strict . --exclude *.env", "").code)
 }

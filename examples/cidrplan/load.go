@@ -16,11 +16,17 @@ import (
 
 const stdinName = "<stdin>"
 
+// maxTotalSize is the most bytes of all files together, since all are in memory.
+const maxTotalSize = 384 << 20
+
 // A loader turns the paths on the command line into files.
 type loader struct {
 	exclude   []glob
 	variables map[string]string
 	stdin     func() ([]byte, error) // may be called again, for each cluster
+	session   manifest.Session
+	sizes     map[string]int // of the files that have been loaded
+	total     int
 }
 
 var variableName = regexp.MustCompile(`^[_[:alpha:]]\w*$`)
@@ -31,7 +37,7 @@ func (l *loader) declareFlags(flags *flag.FlagSet) {
 		l.exclude = append(l.exclude, g)
 		return err
 	})
-	l.variables = map[string]string{}
+	l.variables, l.sizes = map[string]string{}, map[string]int{}
 	flags.Func("set", "fill in ${NAME} in the files, given `NAME=VALUE`; may repeat", func(s string) error {
 		name, value, ok := strings.Cut(s, "=")
 		if !ok || !variableName.MatchString(name) || strings.ContainsAny(value, "\r\n") {
@@ -46,9 +52,6 @@ func (l *loader) declareFlags(flags *flag.FlagSet) {
 // canonical path that omit, if not nil, accepts. It fails if a path does not exist,
 // or is a folder with no config file.
 func (l *loader) list(paths []string, omit func(string) bool) (*walker, error) {
-	if len(paths) == 0 {
-		return nil, errors.New(`no input; name a file or a folder, or "-" for standard input`)
-	}
 	w := walker{exclude: l.exclude, omit: omit, seen: map[string]int{}}
 	for _, path := range paths {
 		if _, err := os.Lstat(path); err != nil && path != "-" {
@@ -60,9 +63,6 @@ func (l *loader) list(paths []string, omit func(string) bool) (*walker, error) {
 		} else if w.addFolder(path); len(w.entries) == before && isBare(path) {
 			return nil, fmt.Errorf("folder %s has no file that ends in %s; name any other file itself", path, strings.Join(configExtensions, ", "))
 		}
-	}
-	if len(w.entries) == 0 {
-		return nil, errors.New("no input is left; --exclude matches every file")
 	}
 	return &w, nil
 }
@@ -91,8 +91,9 @@ func (l *loader) load(e entry) (manifest.File, error) {
 		f.Name = stdinName
 		f.Data, err = l.stdin()
 	default:
-		f.Data, err = readFile(e.name)
+		f.Data, err = readFile(e.name, min(manifest.MaxFileSize, maxTotalSize-l.total+l.sizes[e.name]))
 	}
+	l.total, l.sizes[e.name] = l.total-l.sizes[e.name]+len(f.Data), len(f.Data)
 	return f.Expand(l.variables), withoutPath(err)
 }
 
@@ -108,7 +109,7 @@ func readStdin(r io.Reader) ([]byte, error) {
 	return data, err
 }
 
-func readFile(name string) ([]byte, error) {
+func readFile(name string, limit int) ([]byte, error) {
 	f, err := os.Open(name)
 	if err != nil {
 		return nil, err
@@ -118,15 +119,19 @@ func readFile(name string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if info.Size() > manifest.MaxFileSize {
-		return nil, fmt.Errorf("larger than the limit of %d MiB; split it, or leave it out", manifest.MaxFileSize>>20)
+	if info.Size() > int64(limit) {
+		return nil, fmt.Errorf("larger than the limit of %d MiB for a file, or of %d MiB for all; split it, or leave it out", manifest.MaxFileSize>>20, maxTotalSize>>20)
 	}
 	return readBounded(f, info.Size())
 }
 
 // readBounded stops one byte past manifest's limit, so that manifest rejects the file.
 func readBounded(r io.Reader, sizeHint int64) ([]byte, error) {
+	r = io.LimitReader(r, manifest.MaxFileSize+1)
+	if sizeHint == 0 { // A Buffer would double in size.
+		return io.ReadAll(r)
+	}
 	data := bytes.NewBuffer(make([]byte, 0, sizeHint+bytes.MinRead))
-	_, err := data.ReadFrom(io.LimitReader(r, manifest.MaxFileSize+1))
+	_, err := data.ReadFrom(r)
 	return data.Bytes(), err
 }

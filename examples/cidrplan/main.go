@@ -15,6 +15,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime/debug"
 	"slices"
 	"sync"
 )
@@ -53,7 +54,13 @@ type console struct {
 // note prints a remark that is not part of the output.
 func (c *console) note(format string, args ...any) { c.stderr.printf("cidrplan: "+format, args...) }
 
+// memoryLimit makes the collector work harder, where it would otherwise let the heap double.
+const memoryLimit = 900 << 20
+
 func main() {
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(memoryLimit)
+	}
 	color := wantsColor(isTerminal(os.Stdout), os.Getenv)
 	os.Exit(int(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr, color)))
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"example.com/cidrplan/internal/distinct"
+	"example.com/cidrplan/internal/phrase"
 	"example.com/cidrplan/ipam/plan"
 )
 
@@ -42,7 +43,7 @@ func suggestSplit(findings []plan.Finding, files []string) {
 		if !advisesSplit(findings[i]) {
 			findings[i].Fix += "; if the files belong to different clusters, check each cluster's files separately"
 		}
-		findings[i].Fix += fmt.Sprintf(": add %s; or leave one out with --exclude %s", flags, shellQuote(asGlob(p)))
+		findings[i].Fix += fmt.Sprintf(": add %s; or leave one out with --exclude %s", flags, phrase.ShellWord(asGlob(p)))
 	}
 }
 
@@ -126,7 +127,7 @@ func (c clusterPaths) flags() string {
 	var flags []string
 	for _, name := range c.names() {
 		for _, p := range distinct.Values(c[name]) {
-			flags = append(flags, "--cluster "+shellQuote(name+"="+p))
+			flags = append(flags, "--cluster "+phrase.ShellWord(name+"="+p))
 		}
 	}
 	if len(flags) > mostListed {
@@ -135,10 +136,7 @@ func (c clusterPaths) flags() string {
 	return strings.Join(flags, " ")
 }
 
-var (
-	globSyntax = regexp.MustCompile(`[*?[]`)
-	shellSafe  = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
-)
+var globSyntax = regexp.MustCompile(`[*?[]`)
 
 // asGlob returns the pattern that matches only the given path.
 func asGlob(p string) string {
@@ -146,11 +144,4 @@ func asGlob(p string) string {
 		p = "./" + p
 	}
 	return globSyntax.ReplaceAllString(p, "[$0]")
-}
-
-func shellQuote(s string) string {
-	if shellSafe.MatchString(s) {
-		return s
-	}
-	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
 }

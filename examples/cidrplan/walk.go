@@ -30,6 +30,8 @@ func isConfigName(name string) bool {
 	return slices.Contains(configExtensions, extension(name)) || name == "Kustomization"
 }
 
+func isConfigFile(name string) bool { return isConfigName(filepath.Base(name)) || isAnsibleVars(name) }
+
 // isAnsibleVars accepts "group_vars/all" and "group_vars/all/main", which need no extension.
 func isAnsibleVars(name string) bool {
 	return extension(name) == "" && slices.ContainsFunc(segments(filepath.Dir(name)), func(dir string) bool { return dir == "group_vars" || dir == "host_vars" })
@@ -37,9 +39,9 @@ func isAnsibleVars(name string) bool {
 
 // An entry is a file to read, or a path that could not be looked into.
 type entry struct {
-	name       string
-	discovered bool // in a folder, rather than named on the command line
-	err        error
+	name, canonical string
+	discovered      bool // in a folder, rather than named on the command line
+	err             error
 }
 
 // A walker lists the files that paths name, each once however it is reached.
@@ -61,9 +63,8 @@ func canonical(name string) string {
 	return name
 }
 
-// visit reports whether name is wanted, and has not been visited before.
-func (w *walker) visit(name string) bool {
-	key := canonical(name)
+// visit reports whether a canonical path is wanted, and has not been visited before.
+func (w *walker) visit(key string) bool {
 	if _, seen := w.seen[key]; seen || w.omit != nil && w.omit(key) {
 		return false
 	}
@@ -81,9 +82,9 @@ func (w *walker) addFile(name string) {
 		return
 	}
 	if i, seen := w.seen[canonical(name)]; seen {
-		w.entries[i] = entry{name: w.entries[i].name}
-	} else if w.visit(name) {
-		w.entries = append(w.entries, entry{name: name})
+		w.entries[i].discovered, w.entries[i].err = false, nil
+	} else if w.visit(canonical(name)) {
+		w.entries = append(w.entries, entry{name: name, canonical: canonical(name)})
 	}
 }
 
@@ -101,19 +102,19 @@ func (w *walker) addFolder(root string) {
 		case err == nil:
 			w.file(name, info.Mode())
 		case isConfigName(filepath.Base(name)), extension(name) == "": // It may have been a folder.
-			w.entries = append(w.entries, entry{name, true, errors.New("the link leads nowhere")})
+			w.entries = append(w.entries, entry{name, canonical(name), true, errors.New("the link leads nowhere")})
 		}
 	}
 }
 
 // folder adds the files below dir, and returns the links that it did not follow.
 func (w *walker) folder(root, dir string) (links []string) {
-	if !w.visit(dir) {
+	if !w.visit(canonical(dir)) {
 		return nil
 	}
 	children, err := os.ReadDir(dir)
 	if err != nil {
-		w.entries = append(w.entries, entry{dir, true, err})
+		w.entries = append(w.entries, entry{dir, canonical(dir), true, err})
 	}
 	for _, child := range children {
 		switch name := filepath.Join(dir, child.Name()); {
@@ -130,10 +131,13 @@ func (w *walker) folder(root, dir string) (links []string) {
 }
 
 func (w *walker) file(name string, mode fs.FileMode) {
-	if !isConfigName(filepath.Base(name)) && !isAnsibleVars(name) || !w.visit(name) {
+	if !isConfigFile(name) {
 		return
 	}
-	e := entry{name: name, discovered: true}
+	e := entry{name: name, canonical: canonical(name), discovered: true}
+	if !w.visit(e.canonical) {
+		return
+	}
 	if !mode.IsRegular() { // Opening a FIFO would wait for a writer.
 		e.err = errors.New("not a regular file")
 	}

@@ -7,7 +7,7 @@ import (
 )
 
 // mostListed limits the lists that grow with a cluster. JSON has them in full.
-const mostListed = 20
+const mostListed, fewListed = 20, 4
 
 // count returns "1 file" or "1,200 files".
 func count(n int, noun string) string {
@@ -69,7 +69,7 @@ func stringsOf[T fmt.Stringer](items []T) []string {
 func someOf(items []string) string { return firstOf(items, mostListed) }
 
 // fewOf is someOf for a summary, which has to stay short.
-func fewOf(items []string) string { return firstOf(items, 4) }
+func fewOf(items []string) string { return firstOf(items, fewListed) }
 
 func firstOf(items []string, n int) string {
 	if len(items) <= n {

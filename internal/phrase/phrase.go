@@ -3,6 +3,7 @@
 package phrase
 
 import (
+	"regexp"
 	"strconv"
 	"strings"
 )
@@ -56,4 +57,14 @@ func Printable(s string) string {
 		return strconv.Quote(s)
 	}
 	return s
+}
+
+var shellSafe = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+
+// ShellWord returns s as one word of a command line.
+func ShellWord(s string) string {
+	if shellSafe.MatchString(s) {
+		return s
+	}
+	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
 }

@@ -78,6 +78,8 @@ type Cluster struct {
 	// Findings holds problems that were found while reading and that the model cannot
 	// represent, such as a value that is not an address. Check passes them on.
 	Findings []Finding `json:"findings,omitempty"`
+	// Gaps holds what could not be read. Unchecked passes them on.
+	Gaps []Gap `json:"gaps,omitempty"`
 }
 
 // An Allocator is what gives nodes their spec.podCIDRs. Its zero value is

@@ -15,6 +15,10 @@ type Gap struct {
 	//	service-range     no service range is known
 	//	version           the Kubernetes version is not known
 	//	unresolved-value  values are placeholders, or files are templates
+	//	unrecognized      a file that was meant to be read holds nothing known
+	//	kustomize         part of a kustomization could not be applied
+	//	kustomize-base    a kustomization includes what is not among the files
+	//	kustomize-remote  a kustomization includes a URL or a chart
 	Check   string   `json:"check"`
 	Reason  string   `json:"reason"`            // what is missing, and what was skipped
 	Fix     string   `json:"fix"`               // what to supply
@@ -30,7 +34,7 @@ func (g Gap) String() string {
 // [Gap], or nil. Report these beside Check's findings, and do not report success
 // if a range is unknown.
 //
-// Only those four gaps are reported. Other unset inputs, such as Nodes,
+// Only those gaps are reported. Other unset inputs, such as Nodes,
 // ExpectedNodes, Proxy or a node's Kernel, skip their checks without a Gap.
 func Unchecked(c Cluster) []Gap {
 	r := resolve(c)
@@ -75,7 +79,7 @@ func Unchecked(c Cluster) []Gap {
 			Sources: places,
 		})
 	}
-	return gaps
+	return append(gaps, c.Gaps...)
 }
 
 // unresolved returns the places of the placeholders found when c was read, sorted.

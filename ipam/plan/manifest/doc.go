@@ -20,5 +20,5 @@
 // These files hold keys and tokens. Errors and findings quote only names and the
 // offending value.
 //
-// Nothing here keeps state, so concurrent calls are safe.
+// Only a [Session] keeps state, so other calls are safe to make concurrently.
 package manifest

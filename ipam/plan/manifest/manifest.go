@@ -1,12 +1,10 @@
 package manifest
 
 import (
-	"bytes"
-	"cmp"
 	"errors"
-	"slices"
 
 	"example.com/cidrplan/ipam/plan"
+	"example.com/cidrplan/ipam/plan/manifest/internal/kustomize"
 	"example.com/cidrplan/ipam/plan/manifest/internal/tree"
 )
 
@@ -24,8 +22,21 @@ type File struct {
 	// Discovered marks a file that was found by searching a folder, and so may be
 	// unrelated. If it cannot be decoded and has no known kind or key, it is skipped.
 	// If it has one and is a template, [plan.Unchecked] reports it. Otherwise it is an
-	// error.
+	// error. Any other file is meant to be read: it is an error if it is empty, and a
+	// gap if it holds neither anything known nor an object of another kind.
 	Discovered bool
+	// LeftOut marks a file or folder that the caller chose not to read. It has no Data,
+	// and a kustomization that includes it is no gap.
+	LeftOut bool
+}
+
+// Includes returns the local files and folders that f lists, if it is a kustomization,
+// as paths like f's own.
+func (f File) Includes() []string {
+	if !kustomize.IsKustomization(f.Name) {
+		return nil
+	}
+	return kustomize.Includes(&kustomize.File{Name: f.Name, Text: f.Data})
 }
 
 // Every error from [Read] wraps one or more of these.
@@ -36,7 +47,7 @@ var (
 	// ErrLimit means that a file is too large, is nested too deeply, or has aliases
 	// that expand to too much.
 	ErrLimit = errors.New("manifest: file is beyond a limit")
-	// ErrUnrecognized means that no file was of a known format.
+	// ErrUnrecognized means that no file was of a known format, or that one is empty.
 	ErrUnrecognized = errors.New("manifest: nothing was recognized; pass the config of kubeadm, k3s, RKE2, " +
 		"Talos, kind, Cluster API, a CNI or a load balancer, or objects from kubectl get -o yaml")
 )
@@ -46,7 +57,7 @@ var (
 type Error struct {
 	Source plan.Source // the file, and the line if it is known
 	Reason string      // what is wrong, and what to do
-	Err    error       // ErrSyntax or ErrLimit
+	Err    error       // one of the three above
 }
 
 // Error returns the location and the reason.
@@ -57,8 +68,9 @@ func (e *Error) Unwrap() error { return e.Err }
 
 // Read returns the cluster that the files describe together. Their order makes
 // no difference. Unknown kinds and fields are skipped, and Files in the
-// result names the files that were understood. Nodes are sorted by name. The
-// patches that a kustomization.yaml among the files lists are applied first.
+// result names the files that were understood. Nodes are sorted by name. A
+// kustomization.yaml among the files is built first. What cannot be is in the
+// cluster's Gaps, which [plan.Unchecked] reports.
 //
 // Bad values and contradictions between files are not errors: they are put in the
 // cluster's Findings, which [plan.Check] reports with its own. If no file sets a
@@ -69,32 +81,13 @@ func (e *Error) Unwrap() error { return e.Err }
 // cluster holds what was read from the rest. Otherwise, if no file was understood, the
 // error is [ErrUnrecognized].
 func Read(files ...File) (plan.Cluster, error) {
-	r := readAll(files)
-	cluster := r.finish()
-	if len(r.errs) == 0 && len(cluster.Files) == 0 {
-		return cluster, ErrUnrecognized
+	result := new(Session).Read(files...)
+	errs := make([]error, len(result.Errors))
+	for i, e := range result.Errors {
+		errs[i] = e
 	}
-	return cluster, errors.Join(r.errs...)
-}
-
-func readAll(files []File) *reading {
-	files = inOrder(files)
-	r := newReading()
-	r.overlays = buildOverlays(files)
-	for _, f := range files {
-		r.readFile(f)
+	if len(errs) == 0 && len(result.Cluster.Files) == 0 {
+		return result.Cluster, ErrUnrecognized
 	}
-	return r
-}
-
-// inOrder returns the distinct files, sorted by name.
-func inOrder(files []File) []File {
-	compare := func(a, b File) int {
-		if a.Name != b.Name {
-			return cmp.Compare(a.Name, b.Name)
-		}
-		return bytes.Compare(a.Data, b.Data)
-	}
-	sorted := slices.SortedFunc(slices.Values(files), compare)
-	return slices.CompactFunc(sorted, func(a, b File) bool { return compare(a, b) == 0 })
+	return result.Cluster, errors.Join(errs...)
 }

@@ -3,8 +3,10 @@ package manifest
 import (
 	"encoding/json"
 	"fmt"
+	"path"
 	"slices"
 
+	"example.com/cidrplan/internal/distinct"
 	"example.com/cidrplan/internal/phrase"
 	"example.com/cidrplan/ipam/plan"
 	"example.com/cidrplan/ipam/plan/manifest/internal/field"
@@ -12,78 +14,184 @@ import (
 	"example.com/cidrplan/ipam/plan/manifest/internal/tree"
 )
 
-func buildOverlays(files []File) *kustomize.Overlays {
-	var inputs []kustomize.File
-	for _, f := range files {
-		if len(f.Data) <= MaxFileSize {
-			inputs = append(inputs, kustomize.File{Name: f.Name, Data: f.Data})
+// The values of plan.Gap.Check that reading raises.
+const (
+	gapUnrecognized = "unrecognized"
+	gapKustomize    = "kustomize"
+	gapBase         = "kustomize-base"
+	gapRemote       = "kustomize-remote"
+)
+
+// A judge tells package kustomize what the readers would make of a document.
+type judge struct {
+	*reading
+	scratch *reading
+	uses    int
+}
+
+func newJudge() *judge { return &judge{reading: newReading()} }
+
+func (j *judge) Reads(doc tree.Node) bool {
+	if j.uses%256 == 0 || j.scratch.IsFull() { // It keeps what it has read.
+		j.scratch = newReading()
+	}
+	j.uses++
+	return j.scratch.Document(doc)
+}
+
+// readBuilt reads what one overlay makes of a base, and notes the overlays that make
+// something else of it. It reports whether any of them is understood.
+func (r *reading) readBuilt(variants [][]kustomize.Object) (understood bool) {
+	chosen := variants[max(0, slices.IndexFunc(variants, func(v []kustomize.Object) bool { return v[0].Overlay == r.overlay }))]
+	for _, object := range chosen {
+		if doc := object.Doc(); doc.Exists() && r.Document(doc) {
+			understood = true
+			for _, part := range append(slices.Clip(object.Parts), object.Base) {
+				r.accept(part)
+			}
 		}
 	}
-	return kustomize.Build(inputs)
+	return r.overlay == "" && r.compareOverlays(chosen, variants[1:]) || understood
 }
 
-// readVariants reads the first variant of a document, and warns if another
-// overlay's means something else. It reports whether the first was understood.
-func (r *reading) readVariants(variants []kustomize.Variant) bool {
-	if len(variants) == 0 {
-		return false
-	}
-	first := variants[0]
-	if len(variants) > 1 {
-		r.compareOverlays(first, variants[1:])
-	}
-	if !first.Doc.Exists() || !r.Document(first.Doc) {
-		return false
-	}
-	r.accept(first.Base)
-	for _, patch := range first.Patches {
-		r.accept(patch)
-	}
-	return true
-}
-
-func (r *reading) compareOverlays(first kustomize.Variant, others []kustomize.Variant) {
-	want := meaning(first.Doc)
+func (r *reading) compareOverlays(first []kustomize.Object, others [][]kustomize.Object) (differ bool) {
+	var want []string
 	for _, other := range others {
-		if slices.Equal(other.Patches, first.Patches) || meaning(other.Doc) == want {
+		if slices.EqualFunc(first, other, func(a, b kustomize.Object) bool {
+			return slices.Equal(a.Parts, b.Parts) && a.IsDeleted() == b.IsDeleted()
+		}) {
 			continue
 		}
-		base := first.Base
+		if want == nil {
+			want = meanings(first)
+		}
+		if slices.Equal(want, meanings(other)) {
+			continue
+		}
+		base, a, b := first[0].Base, first[0].Overlay, other[0].Overlay
+		if differ = true; !slices.Contains(r.rivals, b) {
+			r.rivals = append(r.rivals, b)
+		}
 		r.Report(plan.SeverityWarning, field.CodeContradiction,
-			fmt.Sprintf("%s %s differs between the overlays %s and %s, and only the first was checked",
-				phrase.Printable(base.Get("kind").Text()), phrase.Quote(base.Get("metadata", "name").Text()),
-				phrase.Printable(first.Overlay), phrase.Printable(other.Overlay)),
+			fmt.Sprintf("%s %s differs between the overlays %s and %s",
+				phrase.Printable(phrase.Excerpt(first[0].Kind())), phrase.Quote(base.Get("metadata", "name").Or(base.Get("name")).Text()), phrase.Printable(a), phrase.Printable(b)),
 			"if the overlays are for different clusters, check each cluster's files separately",
-			plan.Source{File: other.Overlay}, plan.Source{File: first.Overlay}, field.Source(base))
+			plan.Source{File: b}, plan.Source{File: a}, field.Source(base))
 	}
+	return differ
 }
 
-// reportUnapplied warns of each patch in doc that is about the network and whose
-// result is unknown, as when its base is remote.
-func (r *reading) reportUnapplied(doc tree.Node) {
-	for _, entry := range r.overlays.Unapplied(doc) {
-		kind := entry.Get("target").Or(entry.Get("select")).Get("kind").Text()
-		if r.KnowsKind(kind) || r.mentionsKnown([]byte(entry.Get("patch").Or(entry).Text())) {
-			r.Report(plan.SeverityWarning, field.CodeUnresolvedValue, "not checked: "+field.Label(entry)+" changes network settings, and could not be applied",
-				`render it with "kustomize build" or "flux build kustomization", and check the output`, field.Source(entry))
+// preferring reads again what r understood, with the objects that overlay builds.
+func (r *reading) preferring(overlay string) plan.Cluster {
+	again := newReading()
+	again.overlays, again.overlay, again.unread = r.overlays, overlay, r.unread
+	for _, src := range r.holding {
+		again.readDocuments(File{Name: src.Name, Data: src.text.Text, Discovered: src.Discovered})
+	}
+	return again.finish()
+}
+
+// meanings returns what each object alone says of a cluster, names and places aside.
+func meanings(objects []kustomize.Object) []string {
+	all := make([]string, len(objects))
+	for i, object := range objects {
+		r := newReading()
+		if doc := object.Doc(); !doc.Exists() || !r.Document(doc) {
+			continue
+		}
+		c := r.finish()
+		c.Sources = nil
+		for i := range c.Findings {
+			c.Findings[i] = plan.Finding{Code: c.Findings[i].Code}
+		}
+		for i := range c.Networks {
+			c.Networks[i].Source, c.Networks[i].Name = plan.Source{}, ""
+		}
+		for i := range c.Bootstrap {
+			c.Bootstrap[i].Source, c.Bootstrap[i].Name = plan.Source{}, ""
+		}
+		for i := range c.ExternalIPs {
+			c.ExternalIPs[i].Source, c.ExternalIPs[i].Service = plan.Source{}, ""
+		}
+		data, _ := json.Marshal(c) // A Cluster always encodes.
+		all[i] = string(data)
+	}
+	return all
+}
+
+// findOtherPatches notes what Flux or Argo CD adds to a kustomization, if it is about the network.
+func (r *reading) findOtherPatches(doc tree.Node) {
+	spec := doc.Get("spec")
+	switch doc.Get("kind").Text() {
+	case "Application":
+		spec = spec.Get("source", "kustomize")
+	case "Kustomization":
+	default:
+		return
+	}
+	for _, key := range []string{"patches", "patchesStrategicMerge", "patchesJson6902", "images"} {
+		for entry := range spec.Get(key).Items() {
+			m := r.Mentions(entry.JSON())
+			if m.Key || m.Tool && (m.Address || key == "images") || r.KnowsKind(entry.Get("target", "kind").Text()) {
+				r.problems = append(r.problems, kustomize.Problem{At: entry, What: field.Label(entry) + " changes network settings, and is not applied here"})
+			}
 		}
 	}
 }
 
-// meaning returns what doc alone says of a cluster, in a form that can be compared.
-func meaning(doc tree.Node) string {
-	r := newReading()
-	if !doc.Exists() || !r.Document(doc) {
-		return ""
+// overlayGaps returns a gap for each overlay that was not built whole, and one each for
+// all that is missing and all that is remote.
+func (r *reading) overlayGaps() []plan.Gap {
+	if r.overlay != "" {
+		return nil
 	}
-	c := r.finish()
-	c.Sources, c.Findings = nil, nil
-	for i := range c.Networks {
-		c.Networks[i].Source = plan.Source{}
+	type group struct {
+		cause   kustomize.Cause
+		overlay string
 	}
-	for i := range c.Bootstrap {
-		c.Bootstrap[i].Source = plan.Source{}
+	var order []group
+	groups := map[group][]kustomize.Problem{}
+	for _, p := range slices.Concat(r.overlays.Problems, r.problems) {
+		g := group{cause: p.Cause}
+		switch p.Cause {
+		case kustomize.NoTarget:
+			r.Report(plan.SeverityInfo, plan.CodeRefusedValue, p.What+" has no effect: its target matches no object, so Kustomize skips it",
+				"correct the target's group, version, kind, name and namespace", field.Source(p.At))
+			continue
+		case kustomize.Unsupported:
+			g.overlay = p.Overlay
+		}
+		if groups[g] == nil {
+			order = append(order, g)
+		}
+		groups[g] = append(groups[g], p)
 	}
-	data, _ := json.Marshal(c) // A Cluster always encodes.
-	return string(data)
+	var gaps []plan.Gap
+	for _, g := range order {
+		gaps = append(gaps, gapOf(groups[g]))
+	}
+	return gaps
+}
+
+func gapOf(problems []kustomize.Problem) (g plan.Gap) {
+	var names []string
+	for _, p := range problems {
+		g.Sources, names = append(g.Sources, field.Source(p.At)), append(names, phrase.Printable(phrase.Excerpt(p.What)))
+	}
+	first, listed := problems[0], phrase.List(distinct.Values(names), func(name string) string { return name })
+	build := "check the output of `kustomize build " + phrase.ShellWord(path.Clean(first.Overlay)) + " | cidrplan check -`, with the cluster's other files"
+	switch {
+	case first.Cause == kustomize.Missing:
+		g.Check, g.Reason, g.Fix = gapBase, "a kustomization includes "+listed+", which was not read", "correct the path, or add it to the input"
+	case first.Cause == kustomize.Remote:
+		g.Check, g.Fix = gapRemote, build
+		g.Reason = "a kustomization includes " + listed + ", which is remote or a chart, and was not read (" + phrase.List(g.Sources, plan.Source.String) + ")"
+	default:
+		g.Check, g.Fix = gapKustomize, build
+		g.Reason = phrase.List(problems, func(p kustomize.Problem) string { return field.Source(p.At).String() + ": " + p.What })
+		if first.Overlay == "" {
+			g.Fix = "check the output of `flux build kustomization` or `argocd app manifests` with `cidrplan check -`"
+		}
+	}
+	return g
 }

@@ -17,7 +17,7 @@ import (
 // namespace, labels, annotations and other entries. The error wraps [ErrSyntax] if
 // part of that could not be read.
 func PoolsConfigMap(m plan.Migration, files ...File) ([]byte, error) {
-	running := readAll(files).statements.PoolsEntry
+	running := new(Session).readAll(files).statements.PoolsEntry
 	text, key := []byte(`{apiVersion: v1, kind: ConfigMap, metadata: {name: nodeipam, namespace: kube-system}, data: {}}`), "pools.yaml"
 	if running.ConfigMap.Exists() {
 		text, key = running.ConfigMap.JSON(), running.Key

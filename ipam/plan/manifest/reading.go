@@ -1,9 +1,11 @@
 package manifest
 
 import (
+	"bytes"
 	"maps"
 	"slices"
 
+	"example.com/cidrplan/internal/phrase"
 	"example.com/cidrplan/ipam/plan"
 	"example.com/cidrplan/ipam/plan/manifest/internal/addon"
 	"example.com/cidrplan/ipam/plan/manifest/internal/installer"
@@ -19,60 +21,103 @@ import (
 type reading struct {
 	*reader.Context
 	statements *statement.Set
+	sources    []*source
 	overlays   *kustomize.Overlays
 
+	overlay  string              // whose objects to take, where overlays differ; "" for the first
+	rivals   []string            // the overlays whose objects were not taken
+	problems []kustomize.Problem // beside those of overlays
+
 	understood map[string]bool            // file names
+	holding    []*source                  // the files with an object that was understood, as written or as built
+	unrelated  map[string]bool            // the files with an object of another kind
 	repeats    map[string][]*tree.Repeats // of the documents that were understood, by file name
 	templates  map[engine][]plan.Source   // that hold known kinds or keys, and were not read
 	unread     map[plan.Role]bool         // the ranges that those templates set
 	nodePages  []tree.Node                // the continue token of each NodeList
-	errs       []error
+	errs       []*Error
 }
 
 func newReading() *reading {
 	statements, recorder := statement.New()
 	return &reading{
 		Context:    reader.NewContext(recorder, slices.Concat(kube.Readers, installer.Readers, addon.Readers)...),
-		statements: statements,
-		understood: map[string]bool{}, repeats: map[string][]*tree.Repeats{}, templates: map[engine][]plan.Source{}, unread: map[plan.Role]bool{},
+		statements: statements, overlays: new(kustomize.Overlays),
+		understood: map[string]bool{}, unrelated: map[string]bool{}, repeats: map[string][]*tree.Repeats{},
+		templates: map[engine][]plan.Source{}, unread: map[plan.Role]bool{},
 	}
 }
 
-func (r *reading) readFile(f File) {
-	if len(f.Data) > MaxFileSize {
-		r.fail(f.Name, &tree.Fault{Limit: true, Reason: "larger than 256 MiB; split it, or dump only the objects that matter"})
-		return
+func (r *reading) readFile(src *source) {
+	f := File{Name: src.Name, Data: src.text.Text, Discovered: src.Discovered}
+	switch {
+	case src.text.LeftOut:
+		r.fail(f.Name, &tree.Fault{Limit: true, Reason: "larger than the limit of 256 MiB; split it, or dump only the objects that matter"})
+	case !f.Discovered && len(bytes.TrimSpace(f.Data)) == 0:
+		r.errs = append(r.errs, &Error{plan.Source{File: f.Name}, "the file is empty; did the command that wrote it fail?", ErrUnrecognized})
+	case src.inert && !r.overlays.Touches(f.Name), r.overlays.IsEntry(f.Name), r.IsFull():
+	default:
+		before := len(r.errs) + len(r.problems) + r.templateCount()
+		holds := (!f.Discovered || !r.skipTemplate(f)) && r.readDocuments(f)
+		if holds {
+			r.holding = append(r.holding, src)
+		}
+		if r.IsFull() {
+			r.fail(f.Name, &tree.Fault{Limit: true, Reason: "the files hold more nodes, ranges and settings than the limit, so reading stopped here; check each cluster by itself"})
+		}
+		src.inert = f.Discovered && !holds && !r.overlays.Touches(f.Name) && before == len(r.errs)+len(r.problems)+r.templateCount()
 	}
-	if f.Discovered && r.skipTemplate(f) {
-		return
-	}
-	var repeat *tree.Fault // It may be why a document was not understood.
+}
+
+// readDocuments reports whether any object of f was understood.
+func (r *reading) readDocuments(f File) (holds bool) {
+	var repeat, stray *tree.Fault // Either may be why a document was not understood.
+	failed := false
 	fault := tree.Walk(f.Name, f.Data, func(doc tree.Node) {
-		for object := range r.overlays.Objects(doc) {
-			if !r.readVariants(r.overlays.Variants(object)) && repeat == nil {
+		if r.IsFull() {
+			return
+		}
+		for object := range r.overlays.Rest(doc) {
+			if r.Document(object) {
+				r.accept(object)
+				holds = true
+			} else if repeat == nil {
 				repeat = doc.Repeats().First
 			}
 		}
-		r.reportUnapplied(doc)
-		if doc.Get("kind").Text() == "NodeList" {
+		if text, isFailure := strayText(doc); stray == nil || isFailure {
+			stray, failed = text, isFailure
+		}
+		r.findOtherPatches(doc)
+		kind := doc.Get("kind").Text()
+		r.unrelated[f.Name] = r.unrelated[f.Name] || kind != "" || kustomize.IsKustomization(f.Name)
+		if kind == "NodeList" {
 			r.nodePages = append(r.nodePages, doc.Get("metadata", "continue"))
 		}
 	})
+	for variants := range r.overlays.Built(f.Name) {
+		holds = r.readBuilt(variants) || holds
+	}
 	switch {
 	case fault != nil && (!f.Discovered || r.understood[f.Name] || r.mayBeOurs(f)):
 		if e, ok := templateEngine(f, fault); ok {
 			fault.Reason = "a template, which is not valid YAML or JSON as it stands; " + e.howToRender
 		}
 		r.fail(f.Name, fault)
-	case repeat != nil && r.mentionsKnown(tree.Text(f.Data)):
+	case repeat != nil && r.Mentions(f.Data).Key:
 		r.fail(f.Name, repeat)
+	case stray != nil && (failed || holds || !hasTemplateName(f.Name) && r.mayBeOurs(f)):
+		r.fail(f.Name, stray)
 	}
+	return holds
 }
 
 // accept records that doc was understood.
 func (r *reading) accept(doc tree.Node) {
 	r.understood[doc.File] = true
-	r.repeats[doc.File] = append(r.repeats[doc.File], doc.Repeats())
+	if all := r.repeats[doc.File]; len(all) == 0 || all[len(all)-1] != doc.Repeats() {
+		r.repeats[doc.File] = append(all, doc.Repeats())
+	}
 }
 
 func (r *reading) fail(file string, fault *tree.Fault) {
@@ -86,6 +131,7 @@ func (r *reading) fail(file string, fault *tree.Fault) {
 func (r *reading) finish() plan.Cluster {
 	r.Finish()
 	r.reportTemplates()
+	gaps := r.overlayGaps()
 	if pages := r.nodePages; len(pages) > 0 && !slices.ContainsFunc(pages, tree.Node.IsEmpty) {
 		r.fail(pages[0].File, &tree.Fault{Line: pages[0].Line, Reason: "the last page of this NodeList is missing; dump all nodes with kubectl get nodes -o json"})
 	}
@@ -99,5 +145,45 @@ func (r *reading) finish() plan.Cluster {
 			r.fail(file, r.repeats[file][i].First)
 		}
 	}
+	cluster.Gaps = slices.Concat(cluster.Gaps, r.unrecognized(cluster), gaps)
 	return cluster
+}
+
+// skipped returns the files that are neither understood, nor named by an error or a finding.
+func (r *reading) skipped(c plan.Cluster) []string {
+	named := map[string]bool{}
+	for _, e := range r.errs {
+		named[e.Source.File] = true
+	}
+	for _, f := range c.Findings {
+		for _, s := range f.Sources {
+			named[s.File] = true
+		}
+	}
+	var names []string
+	for _, src := range r.sources {
+		if !named[src.Name] && !r.understood[src.Name] {
+			names = append(names, src.Name)
+		}
+	}
+	return names
+}
+
+// unrecognized returns a gap for the files that were given on purpose, and hold neither
+// anything known nor an object that is plainly about something else.
+func (r *reading) unrecognized(c plan.Cluster) []plan.Gap {
+	var files []plan.Source
+	skipped := r.skipped(c)
+	for _, src := range r.sources {
+		if _, found := slices.BinarySearch(skipped, src.Name); found && !src.Discovered && !r.unrelated[src.Name] && !r.overlays.Included[tree.CleanPath(src.Name)] {
+			files = append(files, plan.Source{File: src.Name})
+		}
+	}
+	if len(files) == 0 || len(c.Files) == 0 {
+		return nil
+	}
+	return []plan.Gap{{
+		Check: gapUnrecognized, Reason: "nothing was recognized in " + phrase.List(files, plan.Source.String),
+		Fix: "check what it holds, or leave it out", Sources: files,
+	}}
 }

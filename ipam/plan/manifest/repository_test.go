@@ -2,6 +2,7 @@ package manifest_test
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -76,7 +77,12 @@ func TestDiscoveredFiles(t *testing.T) {
 		{"a.yaml", "kind: Pod\nargs:\n- --cluster-cidr=10.32.0.0/16\nb: c: d", "error"},
 		{"a.yaml", "kind: Service\nspec:\n  externalIPs: [192.0.2.1\n", "error"},
 		{"a/kustomization.yaml", "patches:\n- target: {kind: IPAddressPool}\n  path: [\n", "error"},
-		{"a/kustomization.yaml", "patches:\n- target: {kind: Deployment}\n  path: [\n", "skipped"},
+		{"a.yaml", "cluster-cidr:10.32.0.0/16", "error"},
+		{"a.json", "$ kubectl get nodes\n{\"kind\":\"Node\"}", "error"},
+		{"a.yaml", "error: You must be logged in to the server", "error"},
+		{"a.yaml", "apiVersion: v1\nitems: []\nkind: List\nError from server (Forbidden): nodes is forbidden", "error"},
+		{"a.yaml", "just words", "skipped"},
+		{"run.sh", "exec k3s --cluster-cidr=10.32.0.0/16", "skipped"},
 		{"a.yaml", "cluster-init: true\n---\na: [\n", "error"},
 		{"a.json", `{"items": [{"apiVersion": "v1", "kind": "Node", "metadata": {`, "error"},
 		{"a.yaml", toUTF16("\ufeff"+kubeadm+"a: [", binary.LittleEndian), "error"},
@@ -182,6 +188,26 @@ func TestABrokenFileOfEachToolIsAnError(t *testing.T) {
 	for _, key := range []string{"podCidr", "ipv4NativeRoutingCIDR", "cniVersion", "kube_pods_subnet_ipv6", "metallb_config"} {
 		_, err := manifest.Read(manifest.File{Name: "a.yaml", Data: []byte(key + ": [\n"), Discovered: true})
 		require.ErrorIs(t, err, manifest.ErrSyntax, key)
+	}
+}
+
+// Each document that is read alone is broken in turn.
+func TestABrokenDocumentOfEachFormatIsAnError(t *testing.T) {
+	texts := []string{
+		`{"Network": "10.32.0.0/16", "Backend": {}}`, `{"log-driver": "local"}`, "pools: [{name: a, ranges: [10.32.0.0/16]}]", "ipam: {mode: kubernetes}",
+		`{"networks": [{"role": "pod", "range": "10.32.0.0/16"}]}`, "node-ip: 192.0.2.1", "machine: {network: {}}", "ipAddressPools: [{addresses: [192.0.2.0/28]}]",
+		"installation: {calicoNetwork: {}}", "env: {vip_arp: 'true'}", pod("image: example.test/kube-proxy"),
+	}
+	for _, fixture := range fixtures(t, "*") {
+		for _, f := range split(fixture) {
+			texts = append(texts, strings.Split(string(f.Data), "\n---\n")...)
+		}
+	}
+	for _, text := range texts {
+		if c, _ := manifest.Read(manifest.File{Name: "a.yaml", Data: []byte(text)}); len(c.Files) > 0 {
+			c, err := manifest.Read(manifest.File{Name: "a.yaml", Data: []byte(text + "\n]"), Discovered: true})
+			assert.True(t, errors.Is(err, manifest.ErrSyntax) || codes(c.Findings) == "unresolved-value?", text)
+		}
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"example.com/cidrplan/internal/phrase"
 	"example.com/cidrplan/ipam/plan"
@@ -21,7 +22,7 @@ var variable = regexp.MustCompile(`\$\$|\$\{(\w+)(?::?[-=]([^{}\n]*))?\}`)
 // default if the value is empty. A variable that is not in vars is left as it is,
 // for [Read] to report, and so is $${NAME}.
 func (f File) Expand(vars map[string]string) File {
-	if len(vars) == 0 {
+	if len(vars) == 0 || len(f.Data) > MaxFileSize || utf8.Valid(f.Data) && !bytes.Contains(f.Data, []byte("${")) {
 		return f
 	}
 	f.Data = variable.ReplaceAllFunc(tree.Text(f.Data), func(ref []byte) []byte {
@@ -76,7 +77,7 @@ func firstFault(data []byte) *tree.Fault { return tree.Walk("", data, func(tree.
 // templateEngine returns f's engine, if being a template explains its fault. It
 // does not if the fault is still there without the template's own lines.
 func templateEngine(f File, fault *tree.Fault) (engine, bool) {
-	text := tree.Text(f.Data)
+	text := f.Data
 	if !hasTemplateName(f.Name) {
 		if fault.Limit || !mayBeTemplate(text) {
 			return engine{}, false
@@ -104,7 +105,7 @@ func (r *reading) skipTemplate(f File) bool {
 	if !hasTemplateName(f.Name) && !mayBeTemplate(f.Data) {
 		return false
 	}
-	text := tree.Text(f.Data)
+	text := f.Data
 	fault := firstFault(text)
 	if fault == nil && hasTemplateName(f.Name) && commentedAction.Match(text) {
 		fault = &tree.Fault{}
@@ -113,13 +114,21 @@ func (r *reading) skipTemplate(f File) bool {
 		return false
 	}
 	e, ok := templateEngine(f, fault)
-	if ok && (r.mentionsKnown(text) || isUnderstood(withoutActions(text))) {
-		r.templates[e] = append(r.templates[e], plan.Source{File: f.Name})
-		for role, key := range rangeKeys {
-			r.unread[role] = r.unread[role] || key.Match(text)
-		}
+	if !ok {
+		return false
 	}
-	return ok
+	if m := r.Mentions(text); m.Key || isUnderstood(withoutActions(text)) {
+		r.templates[e] = append(r.templates[e], plan.Source{File: f.Name})
+		r.unread[plan.RolePod], r.unread[plan.RoleService] = r.unread[plan.RolePod] || m.Pods, r.unread[plan.RoleService] || m.Services
+	}
+	return true
+}
+
+func (r *reading) templateCount() (count int) {
+	for _, files := range r.templates {
+		count += len(files)
+	}
+	return count
 }
 
 func isUnderstood(text []byte) (understood bool) {

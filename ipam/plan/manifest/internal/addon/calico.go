@@ -28,6 +28,10 @@ type calico struct {
 func newCalico(c *reader.Context) reader.Reader {
 	r := &calico{Context: c, node: calicoNode{env: statement.NewSettings(c.Parser)}}
 	return reader.Reader{
+		Marks: reader.Marks{
+			Pods:  "ipPools CALICO_IPV4POOL_CIDR CALICO_IPV6POOL_CIDR",
+			Signs: "calicoNetwork tigeraOperator cni_network_config CALICO_NETWORKING_BACKEND installation+kubernetesProvider", Tools: "calico-node calico-config",
+		},
 		Kinds: []reader.Kind{
 			reader.On(func(doc tree.Node) { r.ipPools = append(r.ipPools, doc) }, "IPPool", "projectcalico.org", "crd.projectcalico.org"),
 			reader.On(r.block, "BlockAffinity IPAMBlock IPReservation", "projectcalico.org", "crd.projectcalico.org"),

@@ -33,6 +33,11 @@ type cilium struct {
 func newCilium(c *reader.Context) reader.Reader {
 	r := &cilium{Context: c, own: statement.NewSettings(c.Parser), autoPools: map[string][]tree.Node{}}
 	return reader.Reader{
+		Marks: reader.Marks{
+			Pods:  "clusterPoolIPv4PodCIDRList clusterPoolIPv6PodCIDRList cluster-pool-ipv4-cidr cluster-pool-ipv6-cidr",
+			Keys:  "kubeProxyReplacement k8sServiceHost ipv4NativeRoutingCIDR ipv6NativeRoutingCIDR",
+			Signs: "ipam+mode ipam+operator hubble autoDirectNodeRoutes l2announcements bgpControlPlane identity-allocation-mode kube-proxy-replacement",
+		},
 		Kinds: []reader.Kind{
 			reader.On(r.balancerPool, "CiliumLoadBalancerIPPool", "cilium.io"),
 			reader.On(func(doc tree.Node) { r.poolObjects, r.seen = append(r.poolObjects, doc), r.seen.Or(doc) }, "CiliumPodIPPool", "cilium.io"),

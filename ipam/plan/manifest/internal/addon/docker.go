@@ -2,6 +2,7 @@ package addon
 
 import (
 	"fmt"
+	"strings"
 
 	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/ipam/plan"
@@ -21,15 +22,21 @@ type docker struct {
 func newDocker(c *reader.Context) reader.Reader {
 	r := &docker{Context: c}
 	return reader.Reader{
-		Keys: r.config, Finish: r.finish,
+		Marks: reader.Marks{Keys: strings.Join(dockerAddressKeys, " "), Signs: strings.Join(dockerKeys, " ")},
+		Keys:  r.config, Finish: r.finish,
 	}
 }
+
+// The keys that identify a daemon.json.
+var (
+	dockerAddressKeys = strings.Fields("bip bip6 fixed-cidr fixed-cidr-v6 default-address-pools")
+	dockerKeys        = strings.Fields("exec-opts log-driver log-opts storage-driver data-root registry-mirrors insecure-registries live-restore")
+)
 
 var dockerSyntax = field.Syntax{Component: plan.Docker, Role: plan.RoleReserved, Rules: field.NoZeros}
 
 func (r *docker) config(doc tree.Node) bool {
-	if !doc.HasAny("bip", "bip6", "fixed-cidr", "fixed-cidr-v6", "default-address-pools",
-		"exec-opts", "log-driver", "log-opts", "storage-driver", "data-root", "registry-mirrors", "insecure-registries", "live-restore") {
+	if !doc.HasAny(dockerAddressKeys...) && !doc.HasAny(dockerKeys...) {
 		return false
 	}
 	r.CheckTypes(doc, field.Types{Decoder: "Docker", Strings: "bip bip6 fixed-cidr fixed-cidr-v6", Lists: "default-address-pools", Numbers: "default-address-pools[].size", Bools: "ipv6"})

@@ -24,7 +24,8 @@ type flannel struct {
 func newFlannel(c *reader.Context) reader.Reader {
 	r := &flannel{Context: c}
 	return reader.Reader{
-		Keys: r.config, InConfigMap: true, ConfigMap: r.checkJSON, Finish: r.finish,
+		Marks: reader.Marks{Pods: "podCidr podCidrv6", Keys: "net-conf.json", Signs: "Network+Backend network+backend+type IPv6Network EnableIPv6 SubnetLen"},
+		Keys:  r.config, InConfigMap: true, ConfigMap: r.checkJSON, Finish: r.finish,
 		Entry:  func(_, key, _ string) (string, bool) { return "", key == "net-conf.json" },
 		Values: r.values, Charts: []string{"flannel"}, Subcharts: []string{"flannel"},
 	}

@@ -17,6 +17,7 @@ type kubeVIP struct{ *reader.Context }
 func newKubeVIP(c *reader.Context) reader.Reader {
 	r := kubeVIP{c}
 	return reader.Reader{
+		Marks:     reader.Marks{Keys: "vip_address cidr-global range-global", Signs: "vip_interface vip_arp cp_enable svc_enable lb_enable", Tools: "kubevip"},
 		Container: reader.OnContainer(r.container, "kube-vip", "kube-vip-iptables"),
 		ConfigMap: r.config, Values: r.values, Charts: []string{"kube-vip"},
 	}

@@ -15,6 +15,7 @@ type metalLB struct{ *reader.Context }
 func newMetalLB(c *reader.Context) reader.Reader {
 	r := metalLB{c}
 	return reader.Reader{
+		Marks: reader.Marks{Keys: "address-pools", Signs: "ipAddressPools+addresses"},
 		Kinds: []reader.Kind{
 			reader.On(r.object, "IPAddressPool AddressPool", "metallb.io"),
 			reader.On(r.Layer2, "L2Advertisement", "metallb.io"),

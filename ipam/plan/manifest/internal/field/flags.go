@@ -78,6 +78,9 @@ func words(lists ...tree.Node) []tree.Node {
 	var all []tree.Node
 	for _, list := range lists {
 		for item := range list.Items() {
+			if len(all) >= maxWords {
+				break
+			}
 			if text := item.Text(); strings.Contains(text, " --") || strings.Contains(text, "\n--") {
 				all = append(all, ShellWords(item)...)
 			} else {
@@ -88,13 +91,16 @@ func words(lists ...tree.Node) []tree.Node {
 	return all
 }
 
-// ShellWords splits a script into its words, without quotes and comments.
+// maxWords is more than any command line has.
+const maxWords = 100_000
+
+// ShellWords splits a script into its first words, without quotes and comments.
 func ShellWords(script tree.Node) []tree.Node {
 	var all []tree.Node
 	unquote := strings.NewReplacer(`"`, "", "'", "")
 	for line := range script.Lines() {
 		for word := range strings.FieldsSeq(line.Text()) {
-			if strings.HasPrefix(word, "#") {
+			if strings.HasPrefix(word, "#") || len(all) == maxWords {
 				break
 			}
 			if word = strings.TrimRight(unquote.Replace(word), "\\;`"); word != "" {

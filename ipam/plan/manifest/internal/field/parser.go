@@ -28,6 +28,7 @@ type Parser struct {
 	reported map[findingID]bool
 	counts   map[findingGroup]int
 	unread   plan.Source // for FirstUnread
+	kept     int
 }
 
 type findingID struct {
@@ -44,6 +45,19 @@ type findingGroup struct {
 func NewParser() *Parser {
 	return &Parser{reported: map[findingID]bool{}, counts: map[findingGroup]int{}}
 }
+
+// maxKept bounds the memory for what one cluster's files say, and for checking it. A
+// value of a document counts as one, and a node, range or address as PerRange.
+const maxKept, PerRange = 3_000_000, 10
+
+// Keep counts toward that limit, and reports whether there is room.
+func (p *Parser) Keep(cost int) bool {
+	p.kept += cost
+	return !p.IsFull()
+}
+
+// IsFull reports whether the limit has been passed, so that reading has to stop.
+func (p *Parser) IsFull() bool { return p.kept > maxKept }
 
 // Source returns the place of n.
 func Source(n tree.Node) plan.Source { return plan.Source{File: n.File, Line: n.Line, Field: n.Field} }

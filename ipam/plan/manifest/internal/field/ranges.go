@@ -37,7 +37,7 @@ func (p *Parser) rangesOfItem(item tree.Node, inList bool, s Syntax) []plan.Netw
 	var networks []plan.Network
 	parts := SplitList(item.Text())
 	for _, part := range parts {
-		if p.isStray(item, part, s) {
+		if p.isStray(item, part, s) || !p.Keep(PerRange) {
 			return networks
 		}
 		network, ok := p.rangeOf(item.WithText(part), s)

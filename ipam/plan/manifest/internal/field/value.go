@@ -111,7 +111,7 @@ func (p *Parser) Addresses(n tree.Node) []Address {
 			continue
 		}
 		for _, part := range SplitList(item.Text()) {
-			if p.isStray(item, part, Syntax{}) {
+			if p.isStray(item, part, Syntax{}) || !p.Keep(PerRange) {
 				break
 			}
 			addr, ok := ParseAddress(part)

@@ -22,10 +22,19 @@ type ansible struct {
 
 func newAnsible(c *reader.Context) reader.Reader {
 	r := &ansible{Context: c, variables: statement.NewSettings(c.Parser), k3s: k3s{Context: c}}
-	return reader.Reader{Keys: r.document, Finish: func() {
-		r.kubespray()
-		r.k3sPlaybook()
-	}}
+	return reader.Reader{
+		Marks: reader.Marks{
+			Pods:     "cluster_cidr rke2_cluster_cidr kube_pods_subnet kube_pods_subnet_ipv6 calico_pool_cidr",
+			Services: "service_cidr rke2_service_cidr kube_service_addresses kube_service_addresses_ipv6",
+			Keys:     strings.Join(distinctVariables, " "),
+			Signs: kubesprayVariables + otherPodVariables + otherServiceVariables + ` k3s_version k3s_release_version rke2_version rke2_cni
+ rke2_server_options apiserver_endpoint server_config_yaml k3s_cluster k8s_cluster kube_control_plane kube_node rke2_cluster`,
+		},
+		Keys: r.document, Finish: func() {
+			r.kubespray()
+			r.k3sPlaybook()
+		},
+	}
 }
 
 var (

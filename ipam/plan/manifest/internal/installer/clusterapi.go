@@ -29,6 +29,7 @@ type clusterAPI struct {
 func newClusterAPI(c *reader.Context) reader.Reader {
 	r := &clusterAPI{kubeadm: kubeadm{c}}
 	return reader.Reader{
+		Marks: reader.Marks{Signs: "controlPlaneEndpoint cidrBlocks"},
 		Kinds: []reader.Kind{
 			reader.On(r.cluster, "Cluster", "cluster.x-k8s.io"),
 			reader.On(func(doc tree.Node) { r.machines = append(r.machines, doc) }, "MachineDeployment MachinePool", "cluster.x-k8s.io"),

@@ -17,7 +17,10 @@ import (
 type eksctl struct{ *reader.Context }
 
 func newEksctl(c *reader.Context) reader.Reader {
-	return reader.Reader{Kinds: []reader.Kind{reader.On(eksctl{c}.cluster, "ClusterConfig", "eksctl.io")}}
+	return reader.Reader{
+		Marks: reader.Marks{Services: "serviceIPv4CIDR"},
+		Kinds: []reader.Kind{reader.On(eksctl{c}.cluster, "ClusterConfig", "eksctl.io")},
+	}
 }
 
 func (r eksctl) cluster(doc tree.Node) {

@@ -26,6 +26,7 @@ type k0s struct {
 func newK0s(c *reader.Context) reader.Reader {
 	r := &k0s{Context: c}
 	return reader.Reader{
+		Marks: reader.Marks{Pods: "podCIDR IPv6podCIDR", Services: "serviceCIDR IPv6serviceCIDR"},
 		Kinds: []reader.Kind{
 			reader.On(func(doc tree.Node) { r.specs = append(r.specs, doc.Get("spec")) }, "ClusterConfig clusterconfig Cluster", "k0s.k0sproject.io"),
 			reader.On(r.cluster, "Cluster cluster", "k0sctl.k0sproject.io"),

@@ -26,7 +26,8 @@ type k3s struct {
 func newK3s(c *reader.Context) reader.Reader {
 	r := &k3s{Context: c}
 	return reader.Reader{
-		Keys: r.keep, Object: r.rancherCluster, Finish: r.finish,
+		Marks: reader.Marks{Pods: "cluster-cidr", Services: "service-cidr", Signs: k3sServerKeys + " " + k3sAgentKeys + " write-kubeconfig-mode machineGlobalConfig cni server+token server+token-file"},
+		Keys:  r.keep, Object: r.rancherCluster, Finish: r.finish,
 	}
 }
 

@@ -19,7 +19,10 @@ import (
 type kops struct{ *reader.Context }
 
 func newKops(c *reader.Context) reader.Reader {
-	return reader.Reader{Kinds: []reader.Kind{reader.On(kops{c}.cluster, "Cluster", "kops.k8s.io", "kops")}}
+	return reader.Reader{
+		Marks: reader.Marks{Pods: "nonMasqueradeCIDR", Services: "serviceClusterIPRange"},
+		Kinds: []reader.Kind{reader.On(kops{c}.cluster, "Cluster", "kops.k8s.io", "kops")},
+	}
 }
 
 func kopsSyntax(role plan.Role) field.Syntax {

@@ -27,6 +27,7 @@ type kubeadmFiles struct {
 func newKubeadm(c *reader.Context) reader.Reader {
 	r := &kubeadmFiles{kubeadm: kubeadm{c}}
 	return reader.Reader{
+		Marks: reader.Marks{Pods: "podSubnet", Services: "serviceSubnet", Tools: "kubeadm-config"},
 		Kinds: []reader.Kind{
 			reader.On(r.clusterConfig, "ClusterConfiguration", "", "kubeadm.k8s.io"),
 			reader.On(r.nodeConfig, "InitConfiguration JoinConfiguration", "", "kubeadm.k8s.io"),

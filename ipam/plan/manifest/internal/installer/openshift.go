@@ -18,7 +18,12 @@ import (
 // openShift reads OpenShift's install-config.yaml.
 type openShift struct{ *reader.Context }
 
-func newOpenShift(c *reader.Context) reader.Reader { return reader.Reader{Keys: openShift{c}.config} }
+func newOpenShift(c *reader.Context) reader.Reader {
+	return reader.Reader{
+		Marks: reader.Marks{Pods: "clusterNetwork", Services: "serviceNetwork", Keys: "machineNetwork", Signs: "baseDomain+platform baseDomain+pullSecret"},
+		Keys:  openShift{c}.config,
+	}
+}
 
 func openShiftSyntax(role plan.Role) field.Syntax {
 	return field.Syntax{Component: plan.OpenShift, Role: role, Rules: field.OnePerItem | field.NoHostBits | field.NoZeros}

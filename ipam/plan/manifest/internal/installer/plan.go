@@ -19,7 +19,12 @@ import (
 // "show --json" print.
 type savedPlan struct{ *reader.Context }
 
-func newSavedPlan(c *reader.Context) reader.Reader { return reader.Reader{Keys: savedPlan{c}.read} }
+func newSavedPlan(c *reader.Context) reader.Reader {
+	return reader.Reader{
+		Marks: reader.Marks{Signs: "networks+role+range"},
+		Keys:  savedPlan{c}.read,
+	}
+}
 
 func isSavedPlan(doc tree.Node) bool {
 	networks := doc.Get("networks")

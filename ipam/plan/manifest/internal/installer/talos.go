@@ -29,6 +29,12 @@ type talos struct {
 func newTalos(c *reader.Context) reader.Reader {
 	r := &talos{Context: c, own: statement.NewSettings(c.Parser), removed: map[string]bool{}}
 	return reader.Reader{
+		Marks: reader.Marks{
+			Pods: "podSubnets clusterPodNets", Services: "serviceSubnets clusterSvcNets",
+			Signs: `machine+network machine+kubelet machine+install machine+certSANs machine+sysctls machine+features machine+registries
+	machine+nodeLabels machine+token cluster+network+cni cluster+dnsDomain cluster+proxy cluster+controlPlane cluster+apiServer
+	cluster+controllerManager inlineManifests extraManifests allowSchedulingOnControlPlanes talosVersion`,
+		},
 		Kinds: []reader.Kind{reader.On(r.document, talosKinds, "")},
 		Keys:  func(doc tree.Node) bool { return r.machine(doc) || r.resource(doc) || r.talhelper(doc) },
 		Item:  r.operation, Finish: r.finish,

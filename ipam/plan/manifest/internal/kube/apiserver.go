@@ -11,13 +11,16 @@ import (
 )
 
 func newAPIServer(r *reader.Context) reader.Reader {
-	return reader.Reader{Container: reader.OnContainer(func(c reader.Container) {
-		r.SetVersion(statement.ClusterVersion, field.ImageTag(c.Get("image")), statement.Running)
-		APIServerFlags(r, c.Flags, statement.Running)
-		if len(c.Flags) > 0 && !c.IsPatch() {
-			r.DefaultRanges(c.Get("command").Or(c.Get("args")), apiServerSyntax, cidr.IPv4)
-		}
-	}, "kube-apiserver")}
+	return reader.Reader{
+		Marks: reader.Marks{Services: "service-cluster-ip-range", Tools: "kube-apiserver"},
+		Container: reader.OnContainer(func(c reader.Container) {
+			r.SetVersion(statement.ClusterVersion, field.ImageTag(c.Get("image")), statement.Running)
+			APIServerFlags(r, c.Flags, statement.Running)
+			if len(c.Flags) > 0 && !c.IsPatch() {
+				r.DefaultRanges(c.Get("command").Or(c.Get("args")), apiServerSyntax, cidr.IPv4)
+			}
+		}, "kube-apiserver"),
+	}
 }
 
 var apiServerSyntax = field.Syntax{Component: plan.KubeAPIServer, Role: plan.RoleService, Rules: field.Commas | field.OnePerFamily}

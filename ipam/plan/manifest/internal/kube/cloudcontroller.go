@@ -17,7 +17,10 @@ type cloudController struct{ *reader.Context }
 
 func newCloudController(c *reader.Context) reader.Reader {
 	r := cloudController{c}
-	return reader.Reader{Container: r.container, Values: r.values}
+	return reader.Reader{
+		Marks:     reader.Marks{Signs: "cloud-provider+containers", Tools: "cloud-controller"},
+		Container: r.container, Values: r.values,
+	}
 }
 
 func isCloudController(c reader.Container) bool {

@@ -12,13 +12,16 @@ import (
 )
 
 func newControllerManager(r *reader.Context) reader.Reader {
-	return reader.Reader{Container: reader.OnContainer(func(c reader.Container) {
-		ControllerManagerFlags(r, c.Flags, statement.Running)
-		if len(c.Flags) > 0 && !c.IsPatch() {
-			r.SetTo(statement.ManagerKnown, true, c.Node, statement.Config)
-			r.SetTo(statement.ManagerFlag(statement.FlagAllocate), false, c.Get("command").Or(c.Get("args")), statement.Default)
-		}
-	}, "kube-controller-manager")}
+	return reader.Reader{
+		Marks: reader.Marks{Pods: "cluster-cidr", Signs: "node-cidr-mask-size node-cidr-mask-size-ipv4 node-cidr-mask-size-ipv6", Tools: "kube-controller-manager"},
+		Container: reader.OnContainer(func(c reader.Container) {
+			ControllerManagerFlags(r, c.Flags, statement.Running)
+			if len(c.Flags) > 0 && !c.IsPatch() {
+				r.SetTo(statement.ManagerKnown, true, c.Node, statement.Config)
+				r.SetTo(statement.ManagerFlag(statement.FlagAllocate), false, c.Get("command").Or(c.Get("args")), statement.Default)
+			}
+		}, "kube-controller-manager"),
+	}
 }
 
 // ControllerManagerFlags reads kube-controller-manager's flags.

@@ -11,6 +11,7 @@ import (
 
 func newKubelet(r *reader.Context) reader.Reader {
 	return reader.Reader{
+		Marks: reader.Marks{Signs: "clusterDNS", Tools: "kubelet-config"},
 		Kinds: []reader.Kind{reader.On(func(doc tree.Node) {
 			r.CheckTypes(doc, field.Types{Decoder: "the kubelet", Lists: "clusterDNS", Numbers: "maxPods"})
 			KubeletConfig(r, doc)

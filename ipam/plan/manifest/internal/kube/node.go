@@ -20,6 +20,7 @@ type nodes struct{ *reader.Context }
 func newNodes(c *reader.Context) reader.Reader {
 	r := nodes{c}
 	return reader.Reader{
+		Marks:  reader.Marks{Pods: "podCIDR podCIDRs", Signs: "nodeInfo items+kubeletVersion"},
 		Kinds:  []reader.Kind{reader.On(r.node, "Node", "")},
 		Object: r.misspelled, Keys: r.kindless, Item: r.bare,
 	}

@@ -24,6 +24,7 @@ type nodeIPAM struct {
 func newNodeIPAM(c *reader.Context) reader.Reader {
 	r := &nodeIPAM{Context: c}
 	return reader.Reader{
+		Marks:     reader.Marks{Signs: "pools+ranges", Tools: "nodeipam node-ipam-controller"},
 		Container: reader.OnContainer(r.container, "nodeipam", "node-ipam-controller"),
 		Keys:      r.pools, InConfigMap: true,
 		Finish: func() {

@@ -20,6 +20,7 @@ type proxy struct{ *reader.Context }
 func newProxy(c *reader.Context) reader.Reader {
 	r := proxy{c}
 	return reader.Reader{
+		Marks:     reader.Marks{Keys: "clusterCIDR proxy-mode excludeCIDRs", Signs: "strictARP nodePortAddresses detectLocalMode", Tools: "kube-proxy"},
 		Kinds:     []reader.Kind{reader.On(r.config, "KubeProxyConfiguration", "", "kubeproxy.config.k8s.io", "componentconfig")},
 		Container: reader.OnContainer(r.container, "kube-proxy"),
 		Entry: func(configMap, key, text string) (string, bool) {

@@ -16,7 +16,8 @@ type windowsCNI struct{ *reader.Context }
 func newWindowsCNI(c *reader.Context) reader.Reader {
 	r := windowsCNI{c}
 	return reader.Reader{
-		Keys: r.config, InConfigMap: true,
+		Marks: reader.Marks{Keys: "cniVersion", Signs: "windows_use_single_network vxlan_mac_prefix delegate+type"},
+		Keys:  r.config, InConfigMap: true,
 	}
 }
 

@@ -1,153 +1,119 @@
 package kustomize
 
 import (
-	"maps"
-	"regexp"
+	"errors"
+	"path"
 	"slices"
-	"strconv"
 	"strings"
 
+	"example.com/cidrplan/ipam/plan/manifest/internal/field"
 	"example.com/cidrplan/ipam/plan/manifest/internal/tree"
 )
 
-// applyPatch patches the documents that target selects or, if there is no
-// target, the one that has the patch's kind and name. It reports whether any matched.
-func applyPatch(docs []Variant, patch, target tree.Node) (matched bool) {
-	selects := selector(patch, target)
-	for i := range docs {
-		v := &docs[i]
-		if !selects(v) {
+// patchesOf returns the patches that an entry of a list names or holds. If it names
+// a file that is not there, that is lacking.
+func (b *builder) patchesOf(dir string, entry tree.Node) (patches []tree.Node, lacking tree.Node) {
+	var docs []tree.Node
+	if inline := entry.Get("patch").Or(entry); entry.HasAny("patch") || isInline(inline.Text()) {
+		if inline.Walk(func(doc tree.Node) { docs = append(docs, doc) }) != nil {
+			return nil, tree.Node{}
+		}
+	} else if name := entry.Get("path").Or(entry); name.IsScalar() {
+		f := b.files[path.Join(dir, name.Text())]
+		if f == nil || f.LeftOut {
+			return nil, name
+		}
+		docs, b.Included[tree.CleanPath(f.Name)] = b.parse(f), true
+	}
+	for _, doc := range docs {
+		patches = slices.AppendSeq(patches, objects(doc))
+	}
+	return patches, tree.Node{}
+}
+
+// patch applies an entry of one of the three lists of patches.
+func (b *builder) patch(dir string, entry tree.Node, s *set) {
+	patches, lacking := b.patchesOf(dir, entry)
+	target := entry.Get("target")
+	selects := selector(target)
+	switch {
+	case lacking.Exists():
+		b.lacks(dir, lacking)
+	case len(patches) == 0 || selects == nil || target.Exists() && len(patches) > 1:
+		if slices.ContainsFunc(s.objects, func(o Object) bool { return (selects == nil || selects(&o)) && b.reads(&o) }) {
+			b.fails(entry, "its patch or its target is malformed")
+		}
+	default:
+		for _, patch := range patches {
+			if wanted := idOf(patch); !target.Exists() {
+				selects = func(o *Object) bool { return o.hasHad(wanted) }
+			}
+			b.applyPatch(entry, patch, selects, s)
+		}
+	}
+}
+
+func (b *builder) applyPatch(entry, patch tree.Node, selects func(*Object) bool, s *set) {
+	matches := 0
+	for i := range s.objects {
+		o := &s.objects[i]
+		if !selects(o) || !b.spend(entry, perCopy*patch.Size()) {
 			continue
 		}
-		if patch.IsList() {
-			v.Doc = applyOperations(v.Doc, patch)
-			if name := v.Doc.Get("metadata", "name").Text(); !slices.Contains(v.names, name) {
-				v.names = append(slices.Clip(v.names), name)
-			}
-		} else { // The patch's own name may be a dummy.
-			name := v.Doc.Get("metadata", "name")
-			if v.Doc = merge(v.Doc, patch, ""); v.Doc.Exists() {
-				v.Doc = edit(v.Doc, []string{"metadata", "name"}, "replace", name)
-			}
+		doc, err := o.patched(entry, patch)
+		if matches++; matches > 1 && !entry.HasAny("target") {
+			err = errors.New("several objects have had its name")
 		}
-		v.Patches, matched = append(slices.Clip(v.Patches), patch), true
-	}
-	return matched
-}
-
-// selector ignores namespaces, since a kustomization can change them.
-func selector(patch, target tree.Node) func(v *Variant) bool {
-	if !target.Exists() {
-		kind, name := patch.Get("kind").Text(), patch.Get("metadata", "name").Text()
-		return func(v *Variant) bool {
-			return name != "" && slices.Contains(v.names, name) && v.Doc.Exists() && v.Doc.Get("kind").Text() == kind
+		if err == nil {
+			o.change(doc, patch)
+		} else if b.reads(o) || b.matters(entry, patch) {
+			b.fails(entry, err.Error())
 		}
 	}
-	kind, name := matcher(target.Get("kind").Text()), matcher(target.Get("name").Text())
-	return func(v *Variant) bool {
-		if !slices.ContainsFunc(v.names, name) {
-			return false
-		}
-		metadata := v.Doc.Get("metadata")
-		return v.Doc.Exists() && kind(v.Doc.Get("kind").Text()) &&
-			hasLabels(metadata.Get("labels"), target.Get("labelSelector").Text()) &&
-			hasLabels(metadata.Get("annotations"), target.Get("annotationSelector").Text())
-	}
-}
-
-// matcher compiles a field of a target, which is a regular expression.
-func matcher(pattern string) func(string) bool {
-	re, err := regexp.Compile("^(?:" + pattern + ")$")
-	return func(text string) bool { return pattern == "" || err == nil && re.MatchString(text) }
-}
-
-// requirement matches one part of a label selector: a, !a, a=b, a!=b, a in (b,c) or a notin (b,c).
-var requirement = regexp.MustCompile(`(!?)([\w./-]+)\s*(?:(!=|==?)\s*([\w.-]*)|(in|notin)\s*\(([^)]*)\))?`)
-
-func hasLabels(labels tree.Node, selector string) bool {
-	for _, m := range requirement.FindAllStringSubmatch(selector, -1) {
-		label, operator, values := labels.Get(m[2]), m[1]+m[3]+m[5], strings.Split(strings.ReplaceAll(m[4]+m[6], " ", ""), ",")
-		has := label.Exists() && (m[3]+m[5] == "" || slices.Contains(values, label.Text()))
-		if negated := operator == "!" || operator == "!=" || operator == "notin"; has == negated {
-			return false
-		}
-	}
-	return true
-}
-
-// mergedByName are the lists of a pod whose items a patch merges. It replaces any other list.
-var mergedByName = []string{"containers", "initContainers", "env", "volumes"}
-
-// merge applies a strategic merge patch to the value of a key.
-func merge(base, patch tree.Node, key string) tree.Node {
-	switch directive := patch.Get("$patch").Text(); {
-	case directive == "delete":
-		return tree.Node{}
-	case base.IsList() && patch.IsList() && slices.Contains(mergedByName, key):
-		return mergeByName(base, patch)
-	case directive == "replace" || !base.IsMap() || !patch.IsMap():
-		return patch
-	}
-	entries := maps.Collect(base.Entries())
-	for key, value := range patch.Entries() {
-		entries[key] = merge(entries[key], value, key)
-	}
-	return base.WithEntries(entries)
-}
-
-func mergeByName(base, patch tree.Node) tree.Node {
-	items, positions := slices.Collect(base.Items()), map[string]int{}
-	for i, item := range items {
-		positions[item.Get("name").Text()] = i
-	}
-	for item := range patch.Items() {
-		if i, ok := positions[item.Get("name").Text()]; ok {
-			items[i] = merge(items[i], item, "")
-		} else {
-			items = append(items, merge(tree.Node{}, item, ""))
-		}
-	}
-	return base.WithItems(items)
-}
-
-// applyOperations applies the add, replace and remove operations of a JSON patch (RFC 6902).
-func applyOperations(doc, operations tree.Node) tree.Node {
-	unescape := strings.NewReplacer("~1", "/", "~0", "~")
-	for operation := range operations.Items() {
-		op, keys := operation.Get("op").Text(), strings.Split(operation.Get("path").Text(), "/")[1:]
-		for i, key := range keys {
-			keys[i] = unescape.Replace(key)
-		}
-		if len(keys) <= tree.MaxPathLength && slices.Contains([]string{"add", "replace", "remove"}, op) {
-			doc = edit(doc, keys, op, operation.Get("value"))
-		}
-	}
-	return doc
-}
-
-// edit returns n with one operation applied at the end of keys.
-func edit(n tree.Node, keys []string, op string, value tree.Node) tree.Node {
 	switch {
-	case len(keys) == 0 && op == "remove":
-		return tree.Node{}
-	case len(keys) == 0:
-		return value
-	case !n.IsList():
-		entries := maps.Collect(n.Entries())
-		entries[keys[0]] = edit(n.Get(keys[0]), keys[1:], op, value)
-		return n.WithEntries(entries)
+	case matches > 0:
+	case !b.matters(entry, patch), s.partial && patch.File != entry.File && b.Reads(patch):
+		return // It is read by itself, if at all.
+	case s.partial:
+		b.fails(entry, "what it changes is not among the files")
+	case entry.HasAny("target"):
+		b.report(NoTarget, entry, field.Label(entry))
+	default:
+		b.fails(entry, "no object has its apiVersion, kind, name and namespace")
 	}
-	items := slices.Collect(n.Items())
-	i, err := strconv.Atoi(keys[0])
-	if keys[0] == "-" {
-		i, err = len(items), nil
+	b.consume(patch)
+}
+
+// matters reports whether a patch is about the network, whatever it is applied to.
+func (b *builder) matters(entry, patch tree.Node) bool {
+	m := b.Mentions(patch.JSON())
+	return m.Key || b.KnowsKind(entry.Get("target").Or(patch).Get("kind").Text()) || b.Reads(patch)
+}
+
+// patched returns o's document with a patch of either kind applied.
+func (o *Object) patched(entry, patch tree.Node) (tree.Node, error) {
+	doc := o.Doc()
+	if patch.IsList() {
+		if !entry.HasAny("target") {
+			return doc, errors.New("a JSON patch needs a target")
+		}
+		if !strings.HasPrefix(entry.Field, "patchesJson6902") { // Only "patches" lets a later patch use the old name.
+			o.rememberID()
+		}
+		return applyOperations(doc, patch)
 	}
-	switch inserts := op == "add" && len(keys) == 1; {
-	case err != nil || i < 0 || i > len(items):
-	case inserts:
-		items = slices.Insert(items, i, value)
-	case i < len(items):
-		items[i] = edit(items[i], keys[1:], op, value)
+	if entry.Get("options", "allowKindChange").IsTrue() {
+		return doc, errors.New("allowKindChange is not supported")
 	}
-	return n.WithItems(items)
+	merged, err := merger{isBuiltIn(o.id)}.merge(doc, patch, "")
+	if err != nil || !merged.Exists() {
+		return merged, err
+	}
+	metadata := with(merged.Get("metadata"), "namespace", doc.Get("metadata", "namespace"))
+	if entry.Get("options", "allowNameChange").IsTrue() {
+		o.rememberID()
+	} else {
+		metadata = with(metadata, "name", doc.Get("metadata", "name"))
+	}
+	return with(with(with(merged, "metadata", metadata), "kind", doc.Get("kind")), "apiVersion", doc.Get("apiVersion")), nil
 }

@@ -16,10 +16,22 @@ func (c *Context) Document(doc tree.Node) bool {
 	case strings.HasSuffix(k.Kind, "List"), c.kinds[k] == nil && doc.Get("items").IsList():
 		return c.list(doc, k)
 	case k.Kind == "":
-		return c.offer(func(r Reader) bool { return r.Keys != nil && r.Keys(doc) }) || c.helmValues(doc) || c.misspelledType(doc, k)
+		return c.kept(doc, k, c.offer(func(r Reader) bool { return r.Keys != nil && r.Keys(doc) }) || c.helmValues(doc) || c.misspelledType(doc, k))
 	default:
-		return c.object(doc, k)
+		return c.kept(doc, k, c.object(doc, k))
 	}
+}
+
+// kept counts what readers may keep of doc, if it was understood, and returns that.
+func (c *Context) kept(doc tree.Node, k GroupKind, understood bool) bool {
+	switch {
+	case !understood, k.Kind == "Node": // A dump has thousands of these two.
+	case k.Kind == "Pod":
+		c.Keep(doc.Get("spec", "containers").Size())
+	default:
+		c.Keep(doc.Size())
+	}
+	return understood
 }
 
 // Manifests reads the objects in a string that a tool applies to its cluster.
@@ -99,8 +111,11 @@ func (c *Context) list(doc tree.Node, k GroupKind) bool {
 func (c *Context) items(list tree.Node, implied GroupKind) bool {
 	understood := false
 	for item := range list.Items() {
+		if c.IsFull() {
+			break
+		}
 		if implied.Kind != "" && item.IsMap() && !item.Get("kind").Exists() {
-			understood = c.object(item, implied) || understood
+			understood = c.kept(item, implied, c.object(item, implied)) || understood
 		} else {
 			understood = c.offer(func(r Reader) bool { return r.Item != nil && r.Item(item) }) || c.Document(item) || understood
 		}

@@ -32,6 +32,8 @@ type Reader struct {
 	Charts    []string                    // whose values have to decode
 	Subcharts []string                    // which a key of that name is trusted to be
 
+	Marks Marks
+
 	// Finish emits what depends on all of the tool's own files. No reader's
 	// Finish depends on another's.
 	Finish func()
@@ -69,9 +71,11 @@ type Context struct {
 	// In is the entry of a ConfigMap that is being read, if any.
 	In statement.Entry
 
-	readers []Reader
-	kinds   map[GroupKind]func(tree.Node) bool
-	known   []GroupKind // the keys of kinds, in order
+	readers  []Reader
+	kinds    map[GroupKind]func(tree.Node) bool
+	known    []GroupKind // the keys of kinds, in order
+	wrapping int         // how many of those, at the start, only wrap other config
+	marks    *vocabulary
 
 	hosted []Container     // control planes that may be another cluster's
 	dumps  map[string]bool // the files that hold a Node, or anything in kube-system
@@ -81,11 +85,17 @@ type Context struct {
 // two could read an input, the first does.
 func NewContext(to *statement.Recorder, readers ...func(*Context) Reader) *Context {
 	c := &Context{Recorder: to, kinds: map[GroupKind]func(tree.Node) bool{}, dumps: map[string]bool{}}
-	kinds := c.wrappers()
+	c.addKinds(c.wrappers())
+	c.wrapping = len(c.known)
 	for _, newReader := range readers {
 		r := newReader(c)
-		c.readers, kinds = append(c.readers, r), append(kinds, r.Kinds...)
+		c.readers = append(c.readers, r)
+		c.addKinds(r.Kinds)
 	}
+	return c
+}
+
+func (c *Context) addKinds(kinds []Kind) {
 	for _, k := range kinds {
 		for name := range strings.FieldsSeq(k.names) {
 			for _, group := range k.groups {
@@ -93,31 +103,6 @@ func NewContext(to *statement.Recorder, readers ...func(*Context) Reader) *Conte
 			}
 		}
 	}
-	return c
-}
-
-// KnowsAny reports whether one of the kinds, in one of the groups, is particular
-// to a cluster's network. Those that any application has are not.
-func (c *Context) KnowsAny(groups, kinds map[string]bool) bool {
-	common := []string{"Service"}
-	for _, w := range c.wrappers() {
-		common = append(common, strings.Fields(w.names)...)
-	}
-	for k := range c.kinds {
-		if groups[k.Group] && kinds[k.Kind] && !slices.Contains(common, k.Kind) {
-			return true
-		}
-	}
-	return false
-}
-
-// KnowsKind is like KnowsAny, for a kind whose group is not given. Many tools have a Cluster.
-func (c *Context) KnowsKind(kind string) bool {
-	groups := map[string]bool{}
-	for k := range c.kinds {
-		groups[k.Group] = true
-	}
-	return kind != "Cluster" && c.KnowsAny(groups, map[string]bool{kind: true})
 }
 
 // Finish tells the readers that all documents have been read.

@@ -145,6 +145,7 @@ const (
 
 // AddNode adds a node, or fills in the one that another file has given.
 func (r *Recorder) AddNode(node plan.Node) {
+	r.Keep(field.PerRange)
 	i, repeated := r.set.nodes[node.Name]
 	if !repeated || node.Name == "" {
 		r.set.nodes[node.Name] = len(r.set.Cluster.Nodes)

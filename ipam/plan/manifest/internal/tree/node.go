@@ -53,6 +53,7 @@ type value struct {
 	isText  bool             // a string, not a number or a boolean
 	bare    bool             // written with no quotes, in YAML
 	literal bool             // a "|" block, whose lines are the file's
+	whole   bool             // a literal that is all of a file
 	items   iter.Seq[*value] // of a list
 	members []member         // of a mapping; of equal keys, the last takes precedence
 	joined  []Node           // of a list that is made of others, in place of items
@@ -105,6 +106,9 @@ func (n Node) Text() string {
 func (n Node) Lines() iter.Seq[Node] {
 	return func(yield func(Node) bool) {
 		place := n
+		if n.IsScalar() {
+			place.Line = n.lineBefore()
+		}
 		for line := range strings.Lines(n.Text()) {
 			if n.IsScalar() && n.value.literal && !n.origin.flat {
 				place.Line++

@@ -3,6 +3,7 @@ package tree
 import (
 	"bytes"
 	"encoding/json"
+	"iter"
 	"path"
 	"slices"
 	"strings"
@@ -100,4 +101,15 @@ func (n Node) Size() int {
 // HasNull reports whether n is a list with an item that is null, which Items skips.
 func (n Node) HasNull() bool {
 	return n.IsList() && n.value.items != nil && slices.ContainsFunc(slices.Collect(n.value.items), func(v *value) bool { return v.shape == null })
+}
+
+// Keys yields the keys of a mapping as they are written.
+func (n Node) Keys() iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for _, m := range n.members() {
+			if !yield(m.key) {
+				return
+			}
+		}
+	}
 }

@@ -51,6 +51,20 @@ func Walk(file string, data []byte, visit func(Node)) *Fault {
 	return walk(Node{File: file, origin: &origin{aliased: new(int)}}, Text(data), visit)
 }
 
+// Whole returns a file's text as one string, whose lines are the file's.
+func Whole(file string, text []byte) Node {
+	v := &value{shape: scalar, line: 1, text: string(text), isText: true, literal: true, whole: true}
+	return Node{File: file, Line: 1, value: v, origin: &origin{aliased: new(int)}, repeats: new(Repeats)}
+}
+
+// lineBefore returns the file's line before the first of a literal string.
+func (n Node) lineBefore() int {
+	if n.value.whole {
+		return 0
+	}
+	return n.Line
+}
+
 // Walk is like the function [Walk], for the YAML or JSON that a string holds.
 // Lines are the file's if the string is a "|" block, and else the string's own.
 func (n Node) Walk(visit func(Node)) *Fault {
@@ -61,7 +75,7 @@ func (n Node) Walk(visit func(Node)) *Fault {
 	if outer.level == maxEmbedding {
 		return limitError(n.Line, "documents are embedded more than %d levels deep; pass the inner one as a file", maxEmbedding)
 	}
-	n.origin = &origin{offset: n.Line, flat: outer.flat || !n.value.literal, level: outer.level + 1, aliased: outer.aliased}
+	n.origin = &origin{offset: n.lineBefore(), flat: outer.flat || !n.value.literal, level: outer.level + 1, aliased: outer.aliased}
 	return walk(n, []byte(n.Text()), visit)
 }
 
