@@ -140,3 +140,7 @@ data:
 	_, err = manifest.PoolsConfigMap(m, manifest.File{Name: "t.yaml", Data: []byte(strings.Replace(running, "ask first", "{{ notes }}", 1))})
 	assert.ErrorIs(t, err, manifest.ErrSyntax)
 }
+
+func TestAPoolThatSkipsEndsGivesSingleAddresses(t *testing.T) {
+	assert.Equal(t, "pod=10.244.0.0/16x32", networks(read(t, "pools: [{name: a, ranges: [10.244.0.0/16], skipEnds: true}]")))
+}

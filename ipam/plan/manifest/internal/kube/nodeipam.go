@@ -68,6 +68,11 @@ func (r *nodeIPAM) pools(doc tree.Node) bool {
 				continue
 			}
 			networks := r.sizedByFamily(r.Ranges(pool.Get("ranges"), poolRanges), pool.Get("ipv4Bits"), pool.Get("ipv6Bits"))
+			if (pool.Get("skipEnds").IsTrue() || pool.Get("skipZeroAnd255").IsTrue()) && !pool.HasAny("ipv4Bits", "ipv6Bits") {
+				for i, n := range networks { // Such a pool gives single addresses.
+					networks[i].Bits = n.Range.Family().BitLen()
+				}
+			}
 			r.AddObject("pool", pool.Get("name"), field.Draining(networks, r.isOn(pool.Get("draining"))))
 			if options := r.options(pool); !pool.HasOnly("name", "ranges", "ipv4Bits", "ipv6Bits", "draining") {
 				file.Pools = append(file.Pools, options)
