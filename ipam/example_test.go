@@ -5,9 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log"
-	"net/netip"
-	"slices"
-	"strings"
 
 	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/ipam"
@@ -158,7 +155,7 @@ func ExamplePool_exclude() {
 	// Output: 192.0.2.2 is one of 253
 }
 
-// The largest subnet that still fits in a VPC.
+// What is left of a VPC, and the largest subnet that still fits.
 func ExampleAllocator_Free() {
 	a, err := ipam.New(
 		ipam.Config{Pools: []ipam.Pool{{Name: "vpc", Ranges: []cidr.Range{cidr.MustParseRange("10.0.0.0/16")}}}},
@@ -168,14 +165,34 @@ func ExampleAllocator_Free() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	var free []netip.Prefix
-	for _, r := range a.Free("vpc") {
-		free = append(free, r.Prefixes()...)
+	fmt.Println(a.Free("vpc"))
+	usage := a.Usage()[0]
+	fmt.Println(usage.FreeAddresses, "of", usage.Addresses, "addresses; largest:", usage.LargestFree)
+	// Output:
+	// [10.0.1.0-10.0.127.255]
+	// 32512 of 65536 addresses; largest: 10.0.64.0/18
+}
+
+// Spread leaves room beside each subnet, so one can grow where it is.
+func ExampleAllocator_Resize() {
+	a, err := ipam.New(ipam.Config{Pools: []ipam.Pool{{
+		Name: "vpc", Ranges: []cidr.Range{cidr.MustParseRange("10.0.0.0/16")}, Order: ipam.Spread,
+	}}})
+	if err != nil {
+		log.Fatal(err)
 	}
-	if len(free) > 0 {
-		fmt.Println(slices.MinFunc(free, func(p, q netip.Prefix) int { return p.Bits() - q.Bits() }))
+	for _, owner := range []string{"web", "db"} {
+		if _, err := a.Allocate(ipam.Request{Owner: owner}); err != nil {
+			log.Fatal(err)
+		}
 	}
-	// Output: 10.0.64.0/18
+	got, err := a.Resize("web", cidr.IPv4, 20)
+	fmt.Println(got.CIDRs, err)
+	_, err = a.Resize("web", cidr.IPv4, 16)
+	fmt.Println(err)
+	// Output:
+	// 10.0.0.0/20 <nil>
+	// ipam: conflict: "web" cannot grow into 10.0.128.0/17: "db" holds 10.0.128.0/24; choose another block, or release that holder
 }
 
 // A dry run shows the next block without taking it.
@@ -189,10 +206,10 @@ func ExampleAllocator_Peek() {
 	// Output: 10.32.0.0/24 <nil> 0
 }
 
-// Subnets of several sizes come from one pool. Lowest keeps large blocks free.
+// Subnets of several sizes come from one pool. BestFit keeps large blocks free.
 func ExampleAllocator_Allocate_sizes() {
 	a, err := ipam.New(ipam.Config{Pools: []ipam.Pool{{
-		Name: "vpc", Ranges: []cidr.Range{cidr.MustParseRange("10.0.0.0/16")}, Order: ipam.Lowest,
+		Name: "vpc", Ranges: []cidr.Range{cidr.MustParseRange("10.0.0.0/16")}, Order: ipam.BestFit,
 	}}})
 	if err != nil {
 		log.Fatal(err)
@@ -245,29 +262,21 @@ func ExampleAllocator_Sync() {
 	// Output: deleted gave back 10.32.0.0/24
 }
 
-// A program with nowhere else to keep its holders stores them as JSON.
-func ExampleNew_restore() {
-	var state struct {
-		Config      ipam.Config       `json:"config"`
-		Allocations []ipam.Allocation `json:"allocations"`
-	}
+// A program with nowhere else to keep its holders stores the Allocator as JSON.
+func ExampleAllocator_MarshalJSON() {
 	stored := `{
-		"config": {"pools": [{"name": "lab", "ranges": ["10.0.0.0/16"], "order": "lowest"}]},
-		"allocations": [{"owner": "a", "cidrs": "10.0.0.0/24", "pool": "lab", "status": "active"}]
+		"config": {"pools": [{"name": "lab", "ranges": ["10.0.0.0/16"]}]},
+		"allocations": [{"owner": "a", "cidrs": "10.0.0.0/24"}]
 	}`
-	decoder := json.NewDecoder(strings.NewReader(stored))
-	decoder.DisallowUnknownFields() // a misspelled "reserved" must not be dropped
-	if err := decoder.Decode(&state); err != nil {
-		log.Fatal(err)
-	}
-	a, err := ipam.New(state.Config, state.Allocations...)
-	if err != nil {
+	a := new(ipam.Allocator)
+	if err := json.Unmarshal([]byte(stored), a); err != nil {
 		log.Fatal(err)
 	}
 	if _, err := a.Allocate(ipam.Request{Owner: "b"}); err != nil {
 		log.Fatal(err)
 	}
-	data, err := json.Marshal(a.Allocations()[1])
+	a.Release("a")
+	data, err := json.Marshal(a)
 	fmt.Println(string(data), err)
-	// Output: {"owner":"b","cidrs":"10.0.1.0/24","pool":"lab","status":"active"} <nil>
+	// Output: {"config":{"pools":[{"name":"lab","ranges":["10.0.0.0/16"]}]},"allocations":[{"owner":"b","cidrs":"10.0.1.0/24","pool":"lab","status":"active"}]} <nil>
 }

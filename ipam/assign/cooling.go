@@ -48,16 +48,17 @@ func (ts *timers) remove(id entryID) {
 	*t = timer{}
 }
 
-// startTimer appends an entry to the cooling list of r.
-func (x *index) startTimer(r record, id entryID, until time.Time, shareKey string) {
+// cool appends an entry that is in no list to the cooling list of r.
+func (x *index) cool(r record, id entryID, until time.Time, shareKey string) {
 	list, t := &r.Value.entries[cooling], x.timers.ensure(id)
 	t.until, t.shareKey, t.previous = until, shareKey, list.last
 	x.timers.insert(id)
 	x.push(list, id)
 	x.timers.at(x.first(*list)).previous = id
+	x.setState(id, cooling)
 }
 
-// stopTimer undoes startTimer.
+// stopTimer takes an entry out of the cooling list of r.
 func (x *index) stopTimer(r record, id entryID) {
 	previous, next := x.timers.at(id).previous, x.entries.at(id).next
 	x.entries.at(previous).next, x.timers.at(next).previous = next, previous
@@ -76,8 +77,7 @@ func (t *Tracker) end(r record, id entryID, shareKey string) {
 		return
 	}
 	t.uncount(t.entries.at(id))
-	t.startTimer(r, id, t.now.Add(t.opts.ReuseDelay), shareKey)
-	t.setState(id, cooling)
+	t.cool(r, id, t.now.Add(t.opts.ReuseDelay), shareKey)
 }
 
 // resume makes a cooling entry held or pending again.

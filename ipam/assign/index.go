@@ -79,14 +79,7 @@ func (x *index) find(r record, b ipnum.Block) entryID {
 }
 
 // add gives r an entry for b, which it has none for.
-func (x *index) add(r record, b ipnum.Block, s state, pool engine.PoolID) entryID {
-	id := x.newEntry(r, b, s, pool)
-	x.push(&r.Value.entries[s], id)
-	x.occupy(id)
-	return id
-}
-
-func (x *index) newEntry(r record, b ipnum.Block, s state, pool engine.PoolID) entryID {
+func (x *index) add(r record, b ipnum.Block, s state, pool engine.PoolID) (entryID, *entry) {
 	id := x.unused
 	if id == 0 {
 		x.issued++
@@ -94,18 +87,15 @@ func (x *index) newEntry(r record, b ipnum.Block, s state, pool engine.PoolID) e
 	}
 	e := x.entries.ensure(id)
 	x.unused = e.next
-	e.base, e.order, e.family, e.owner, e.pool, e.state = b.Base, b.Order, b.Family, r.ID, pool, s
 	x.entryCount++
-	return id
-}
-
-// occupy takes the block of a new entry.
-func (x *index) occupy(id entryID) {
-	if e := x.entries.at(id); x.space.Map(e.family).AddIfFree(e.base, uint(e.order), occupancy.Holder(id)) {
-		e.flags |= inBitmap
+	e.base, e.order, e.family, e.owner, e.pool, e.state = b.Base, b.Order, b.Family, r.ID, pool, s
+	x.push(&r.Value.entries[s], id)
+	if x.space.Map(b.Family).AddIfFree(b.Base, uint(b.Order), occupancy.Holder(id)) {
+		e.flags = inBitmap
 	} else {
 		x.occupyOverlapped(id)
 	}
+	return id, e
 }
 
 // free drops an entry that is in no list.
@@ -133,6 +123,13 @@ func (x *index) setPool(e *entry, pool engine.PoolID) {
 	e.pool = pool
 }
 
+func (x *index) count(e *entry) {
+	if !e.is(counted) {
+		x.space.CountOwners(e.pool, e.family, 1)
+		e.flags |= counted
+	}
+}
+
 func (x *index) uncount(e *entry) {
 	if e.is(counted) {
 		x.space.CountOwners(e.pool, e.family, -1)
@@ -152,9 +149,9 @@ func (x *index) settle(r record) {
 			}
 			if last := &x.lastCounted[e.pool][e.family.Index()]; *last == x.settled {
 				x.uncount(e)
-			} else if *last = x.settled; !e.is(counted) {
-				x.space.CountOwners(e.pool, e.family, 1)
-				e.flags |= counted
+			} else {
+				*last = x.settled
+				x.count(e)
 			}
 		}
 	}
@@ -165,43 +162,5 @@ func (x *index) dropIfEmpty(r record) {
 	if r.Value.presence == unknown && r.Value.entries[cooling].last == 0 {
 		_, at := x.records.Find(r.Owner)
 		x.records.Remove(at)
-	}
-}
-
-// isSparse reports whether most of the memory of x is for objects that are gone.
-func (x *index) isSparse() bool {
-	return int(x.issued) > 2*x.entryCount+chunkLen || x.records.Peak() > 2*x.records.Len()+chunkLen
-}
-
-// rebuild moves everything to new tables, and to a space in which nothing is taken.
-// The function renumber gives the IDs that the pools have there.
-func (x *index) rebuild(space *engine.Space, renumber func(engine.PoolID) engine.PoolID) {
-	old := *x
-	x.init(space, old.records.Len())
-	copyEntry := func(r record, e *entry) entryID {
-		id := x.newEntry(r, e.block(), e.state, space.PoolFor(ipnum.Pair{}.With(e.block()), renumber(e.pool), engine.NoPool))
-		x.entries.at(id).flags = e.flags & paired
-		return id
-	}
-	for from := range old.records.All {
-		_, at := x.records.Find(from.Owner)
-		r := x.records.Insert(at, from.Owner)
-		r.Value.version, r.Value.presence = from.Value.version, from.Value.presence
-		x.setShareKey(r, old.shareKey(from))
-		for s, list := range from.Value.inUse() {
-			for id := old.first(list); id != 0; id = old.after(list, id) {
-				copied := copyEntry(r, old.entries.at(id))
-				x.push(&r.Value.entries[s], copied)
-				x.occupy(copied)
-			}
-		}
-		x.settle(r)
-	}
-	for id := old.timers.first(); id != 0; id = old.timers.at(id).later {
-		e, timer := old.entries.at(id), old.timers.at(id)
-		r, _ := x.records.Find(old.recordOf(e).Owner)
-		copied := copyEntry(r, e)
-		x.startTimer(r, copied, timer.until, timer.shareKey)
-		x.occupy(copied)
 	}
 }

@@ -1,6 +1,8 @@
 package assign
 
 import (
+	"net/netip"
+
 	"example.com/cidrplan/internal/ipnum"
 	"example.com/cidrplan/ipam"
 	"example.com/cidrplan/ipam/internal/engine"
@@ -42,8 +44,11 @@ func (t *Tracker) observe(o *Object) (record, *ipam.Error) {
 	}
 	switch known := &r.Value; {
 	case known.presence == unknown || o.Version > known.version:
-		t.replace(r, o)
-	case o.Version == known.version && known.presence != deleted:
+		return r, t.replace(r, o)
+	case o.Version < known.version || known.presence == deleted:
+	case known.presence == live && t.hasOnly(r, known.entries[:pending], o):
+		return r, nil
+	default:
 		if t.merge(r, o); known.presence == ambiguous {
 			return r, errAmbiguous(o)
 		}
@@ -53,7 +58,7 @@ func (t *Tracker) observe(o *Object) (record, *ipam.Error) {
 
 func checkBlocks(o *Object) *ipam.Error {
 	for i, p := range o.Blocks {
-		if !p.Addr().Is4() && !ipnum.BlockOf(p).IsValid() || !p.IsValid() {
+		if !ipnum.BlockOf(p).IsValid() {
 			return errInvalidBlock(o, i)
 		}
 	}
@@ -61,20 +66,70 @@ func checkBlocks(o *Object) *ipam.Error {
 }
 
 // replace makes r hold exactly o's blocks under o's key, with none pending.
-func (t *Tracker) replace(r record, o *Object) {
+func (t *Tracker) replace(r record, o *Object) *ipam.Error {
 	if t.journal != nil {
 		t.journal.recordVersion(r)
 	}
-	r.Value.version, r.Value.presence = o.Version, live
+	known := &r.Value
+	known.version, known.presence = o.Version, live
+	// Most versions are an object's first, or only confirm what it has or was proposed.
+	if known.isEmpty() && o.ShareKey == "" && (len(o.Blocks) == 0 || t.holdFirst(r, o.Blocks)) {
+		return nil
+	}
+	if t.hasOnly(r, known.inUse(), o) {
+		t.holdPending(r)
+		return nil
+	}
 	oldKey := t.shareKey(r)
 	if o.ShareKey != oldKey {
 		t.setShareKey(r, o.ShareKey)
 	}
-	hadBlocks := r.Value.entries[held].last|r.Value.entries[pending].last != 0
-	if t.mark(r, o); hadBlocks {
-		t.sweep(r, func(id entryID) { t.end(r, id, oldKey) })
-	}
+	t.mark(r, o)
+	t.sweep(r, func(id entryID) { t.end(r, id, oldKey) })
 	t.settle(r)
+	return checkBlocks(o)
+}
+
+// hasOnly reports whether o has the key of r, and the blocks of its lists in their order.
+func (x *index) hasOnly(r record, lists []entryList, o *Object) bool {
+	rest := o.Blocks
+	for _, list := range lists {
+		for id := x.first(list); id != 0; id = x.after(list, id) {
+			if len(rest) == 0 || x.entries.at(id).block() != ipnum.BlockOf(rest[0]) {
+				return false
+			}
+			rest = rest[1:]
+		}
+	}
+	return len(rest) == 0 && o.ShareKey == x.shareKey(r)
+}
+
+// holdPending makes every pending entry of r held.
+func (x *index) holdPending(r record) {
+	list := r.Value.entries[pending]
+	r.Value.entries[pending] = entryList{}
+	for id := x.first(list); id != 0; {
+		next := x.after(list, id)
+		x.push(&r.Value.entries[held], id)
+		x.setState(id, held)
+		id = next
+	}
+}
+
+// holdFirst gives blocks to a record that has none, if they are valid and at most one
+// of each family. It reports whether they were; otherwise it may have given some.
+func (x *index) holdFirst(r record, blocks []netip.Prefix) bool {
+	var previous ipnum.Family
+	for i, p := range blocks {
+		b := ipnum.BlockOf(p)
+		if !b.IsValid() || b.Family == previous || i > 1 {
+			return false
+		}
+		previous = b.Family
+		_, e := x.add(r, b, held, x.space.PoolOf(b, engine.NoPool))
+		x.count(e)
+	}
+	return true
 }
 
 // merge adds o's blocks to a record of the same version, which becomes ambiguous
@@ -105,7 +160,8 @@ func (x *index) mark(r record, o *Object) (gained bool) {
 		}
 		id := x.find(r, b)
 		if id == 0 {
-			id, gained = x.add(r, b, held, x.space.PoolFor(ipnum.Pair{}.With(b), engine.NoPool, engine.NoPool)), true
+			id, _ = x.add(r, b, held, x.space.PoolOf(b, engine.NoPool))
+			gained = true
 		}
 		e := x.entries.at(id)
 		if gained = gained || e.state != held; e.state == cooling {
@@ -163,8 +219,15 @@ func (t *Tracker) forgetOwner(released []Block, owner string) []Block {
 
 func (t *Tracker) forget(r record) {
 	shareKey := t.shareKey(r)
-	if t.sweep(r, func(id entryID) { t.end(r, id, shareKey) }); shareKey != "" {
+	for s, list := range r.Value.inUse() {
+		r.Value.entries[s] = entryList{}
+		for id := t.first(list); id != 0; {
+			next := t.after(list, id)
+			t.end(r, id, shareKey)
+			id = next
+		}
+	}
+	if r.Value.presence = deleted; shareKey != "" {
 		t.setShareKey(r, "")
 	}
-	r.Value.presence = deleted
 }

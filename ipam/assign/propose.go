@@ -140,8 +140,8 @@ func (p *proposal) allocate(req *engine.Request) (grant, *engine.Error) {
 // grantNew makes a block that the object has no entry for a result, from this pool.
 func (p *proposal) grantNew(b ipnum.Block, pool engine.PoolID) entryID {
 	p.unpairLast()
-	id := p.add(p.record, b, pending, pool)
-	p.entries.at(id).flags |= marked
+	id, e := p.add(p.record, b, pending, pool)
+	e.flags |= marked
 	return id
 }
 

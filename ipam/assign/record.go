@@ -118,5 +118,10 @@ func (x *index) after(l entryList, id entryID) entryID {
 	return x.entries.at(id).next
 }
 
+// isEmpty reports whether the object has no entry and no share key.
+func (o *objectState) isEmpty() bool {
+	return o.entries[held].last|o.entries[pending].last|o.entries[cooling].last == 0 && !o.hasShareKey
+}
+
 // inUse returns the lists of the held and the pending entries.
 func (o *objectState) inUse() []entryList { return o.entries[:cooling] }

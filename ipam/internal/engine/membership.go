@@ -34,6 +34,16 @@ func (s *Space) PoolFor(cidrs ipnum.Pair, current, hinted PoolID) PoolID {
 	return best.id
 }
 
+// PoolOf is PoolFor for one block, and no hint.
+func (s *Space) PoolOf(b ipnum.Block, current PoolID) PoolID {
+	if len(s.pools) == 1 && !s.reserves(b) { // the usual case
+		if fp := s.pools[0].byFamily[b.Family.Index()]; fp != nil && fp.covers(b) {
+			return 0
+		}
+	}
+	return s.PoolFor(ipnum.Pair{}.With(b), current, NoPool)
+}
+
 // suitsBetter reports whether cidrs belong to p rather than other. Both cover them.
 func (p *pool) suitsBetter(other *pool, cidrs ipnum.Pair) bool {
 	if matches := p.hasBlockSizes(cidrs); matches != other.hasBlockSizes(cidrs) {

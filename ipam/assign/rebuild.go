@@ -1,0 +1,41 @@
+package assign
+
+import "example.com/cidrplan/ipam/internal/engine"
+
+// isSparse reports whether most of the memory of x is for objects that are gone.
+func (x *index) isSparse() bool {
+	return int(x.issued) > 2*x.entryCount+chunkLen || x.records.Peak() > 2*x.records.Len()+chunkLen
+}
+
+// rebuild moves everything to new tables, and to a space in which nothing is taken.
+// The function renumber gives the IDs that the pools have there.
+func (x *index) rebuild(space *engine.Space, renumber func(engine.PoolID) engine.PoolID) {
+	old := *x
+	x.init(space, old.records.Len())
+	copyEntry := func(r record, e *entry, s state) entryID {
+		id, copied := x.add(r, e.block(), s, space.PoolOf(e.block(), renumber(e.pool)))
+		copied.flags |= e.flags & paired
+		return id
+	}
+	for from := range old.records.All {
+		_, at := x.records.Find(from.Owner)
+		r := x.records.Insert(at, from.Owner)
+		r.Value.version, r.Value.presence = from.Value.version, from.Value.presence
+		x.setShareKey(r, old.shareKey(from))
+	}
+	for id := old.timers.first(); id != 0; id = old.timers.at(id).later {
+		e, timer := old.entries.at(id), old.timers.at(id)
+		r, _ := x.records.Find(old.recordOf(e).Owner)
+		x.cool(r, copyEntry(r, e, pending), timer.until, timer.shareKey)
+		r.Value.entries[pending] = entryList{} // it passed through there, alone
+	}
+	for from := range old.records.All {
+		r, _ := x.records.Find(from.Owner)
+		for s, list := range from.Value.inUse() {
+			for id := old.first(list); id != 0; id = old.after(list, id) {
+				copyEntry(r, old.entries.at(id), state(s))
+			}
+		}
+		x.settle(r)
+	}
+}
