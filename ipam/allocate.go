@@ -73,7 +73,7 @@ func (a *Allocator) checkHeld(req *engine.Request, h holderRef) error {
 			return a.errTaken(h.Owner, "keep", b)
 		}
 	}
-	if asked := a.space.Mismatch(req, h.Value.cidrs); asked != "" {
+	if asked := a.space.Mismatch(req, h.Value.cidrs, h.Value.pool); asked != "" {
 		err := conflictf("%q holds %v but asks for %s; release it first, or use another owner", h.Owner, cidr.DualStack(h.Value.cidrs), asked)
 		err.Holder = h.Owner
 		return err

@@ -17,7 +17,7 @@ import (
 // value has no pools and no holders. An Allocator must not be copied after
 // first use.
 //
-// Its JSON, {"config": …, "allocations": […]}, is a stable format.
+// The JSON of an *Allocator, {"config": …, "allocations": […]}, is a stable format.
 type Allocator struct {
 	mu      sync.Mutex
 	space   *engine.Space // has each block of each holder
@@ -140,8 +140,7 @@ func (a *Allocator) replace(owner string, cidrs ipnum.Pair, hinted engine.PoolID
 	return h.Entry
 }
 
-// hold gives cidrs to a holder that has no blocks in a.space. Every call that
-// takes a block goes through here, and every call that frees one through unhold.
+// hold gives cidrs to a holder that has no blocks in a.space.
 func (a *Allocator) hold(h holderRef, cidrs ipnum.Pair, pool engine.PoolID) {
 	h.Value.cidrs, h.Value.pool = cidrs, pool
 	for b := range cidrs.All {

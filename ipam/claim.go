@@ -8,9 +8,9 @@ import (
 
 // Claim gives req.Owner exactly cidrs, such as the address that a user asked
 // for. The blocks may be of any size; req.IPv4Bits and req.IPv6Bits are ignored.
-// The eligible pools are as in [Allocator.Allocate], less those that exclude or skip
-// an address of cidrs. Claiming what the owner already holds is checked as a
-// repeated Allocate is.
+// The eligible pools are as in [Allocator.Allocate], less those that exclude an
+// address of cidrs, or skip a block that is a single address. Claiming what the owner
+// already holds is checked as a repeated Allocate is.
 //
 // Claim fails with [ErrInvalid] for a bad request, or if cidrs is empty or not
 // of the families in req.Families. It fails with [ErrConflict] if the owner
@@ -22,7 +22,6 @@ func (a *Allocator) Claim(req Request, cidrs cidr.DualStack) (held Allocation, e
 	if err := r.ValidateClaim(wanted); err != nil {
 		return Allocation{}, (*Error)(err)
 	}
-	r.IPv4Bits, r.IPv6Bits = 0, 0
 
 	a.lock()
 	defer a.mu.Unlock()
@@ -56,6 +55,19 @@ func (a *Allocator) claimHeld(req *engine.Request, h holderRef, wanted ipnum.Pai
 		err.Holder = req.Owner
 		return Allocation{}, err
 	}
+	// A claim chooses its own lengths and families, so the pools' do not count.
+	exact := *req
+	exact.IPv4Bits, exact.IPv6Bits = 0, 0
+	for b := range wanted.All {
+		if b.Family == ipnum.V4 {
+			exact.IPv4Bits = b.Bits()
+		} else {
+			exact.IPv6Bits = b.Bits()
+		}
+	}
+	if exact.Families == nil && !wanted.Second().IsValid() {
+		exact.Families = []cidr.Family{cidr.Family(wanted.First().Family)}
+	}
 	a.describe(h.Entry, &held)
-	return held, a.checkHeld(req, h)
+	return held, a.checkHeld(&exact, h)
 }

@@ -108,6 +108,20 @@ func TestRetryIsChecked(t *testing.T) {
 	}
 }
 
+func TestRetryThatNamesAnOverlappingPool(t *testing.T) {
+	lan := ranges("10.0.0.0/22")
+	f := start(t, pools(
+		lowest("own", "10.0.0.0/22"), ipam.Pool{Name: "twin", Ranges: lan},
+		ipam.Pool{Name: "addresses", Ranges: lan, IPv4Bits: 32}, ipam.Pool{Name: "excluding", Ranges: lan, Exclude: ranges("10.0.0.1")},
+		lowest("dual", "10.0.0.0/22 fd00::/56"),
+	))
+	f.grants("a", "10.0.0.0/24")
+	f.serves(ipam.Request{Owner: "a", Pools: []string{"twin"}}, "10.0.0.0/24")
+	for _, name := range []string{"addresses", "excluding", "dual"} {
+		f.refuses(ipam.Request{Owner: "a", Pools: []string{name}}, ipam.ErrConflict)
+	}
+}
+
 func TestWithheldAddressNeedsAManualPool(t *testing.T) {
 	lan := ipam.Pool{Name: "lan", Ranges: ranges("10.0.0.0/23"), Exclude: ranges("10.0.0.1"), SkipEnds: true, SkipZeroAnd255: true}
 	static := ipam.Pool{Name: "static", Ranges: lan.Ranges, IPv4Bits: 32, Manual: true}

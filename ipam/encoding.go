@@ -13,7 +13,13 @@ import (
 // On error c is unchanged.
 func (c *Config) UnmarshalJSON(data []byte) error {
 	type config Config
-	return decodeInto((*config)(c), config(*c.DeepCopy()), data)
+	initial := config(*c.DeepCopy())
+	// encoding/json would decode each pool over the one in its place, and mix the two.
+	var present struct{ Pools json.RawMessage }
+	if json.Unmarshal(data, &present) == nil && present.Pools != nil {
+		initial.Pools = nil
+	}
+	return decodeInto((*config)(c), initial, data)
 }
 
 // UnmarshalYAML reads YAML as [Config.UnmarshalJSON] reads JSON.
@@ -94,6 +100,11 @@ func (a *Allocator) UnmarshalJSON(data []byte) error {
 	}
 	if state.Allocations == nil {
 		return invalidf("allocations", "is missing, which would free every block; write [] if there are none")
+	}
+	for _, held := range state.Allocations {
+		if held.CIDRs.IsZero() {
+			return invalidf("cidrs", "is missing for %q, which would free its blocks; restore them, or remove the allocation", held.Owner)
+		}
 	}
 	restored, err := New(*state.Config, state.Allocations...)
 	if err != nil {

@@ -38,6 +38,7 @@ func TestStateThatWouldFreeBlocksIsRefused(t *testing.T) {
 		`{"config": {"reserved": ["10.0.0.1"], "reserved": []}, "allocations": []}`: "reserved",
 		`{"config": {"reserved": [null]}, "allocations": []}`:                       "reserved",
 		`{"config": {}, "allocations": [{"cidrs": "10.0.0.0/24"}]}`:                 "owner",
+		`{"config": {}, "allocations": [{"owner": "a", "status": "active"}]}`:       "cidrs",
 		`{"config": {"pools": [{"order": 1}]}, "allocations": []}`:                  "order",
 	} {
 		requireInvalid(t, json.Unmarshal([]byte(text), a), "", field, field)
@@ -52,6 +53,16 @@ func TestFailedDecodeChangesNothing(t *testing.T) {
 	require.ErrorIs(t, json.Unmarshal([]byte(`{"owner": "b", "cidrs": "x"}`), &held), cidr.ErrInvalid)
 	assert.Equal(t, pools(lowest("p", "10.0.0.0/8")), cfg)
 	assert.Equal(t, allocation("a", "10.0.0.0/24"), held)
+}
+
+func TestDecodingAgainReplacesPoolsWhole(t *testing.T) {
+	for format, decode := range decoders {
+		cfg := pools(ipam.Pool{Name: "old", IPv4Bits: 20, Draining: true})
+		require.NoError(t, decode([]byte(`{"reserved": ["10.0.0.1"]}`), &cfg))
+		require.Len(t, cfg.Pools, 1, format)
+		require.NoError(t, decode([]byte(`{"pools": [{"name": "new"}]}`), &cfg))
+		assert.Equal(t, ipam.Config{Pools: []ipam.Pool{{Name: "new"}}, Reserved: ranges("10.0.0.1")}, cfg, format)
+	}
 }
 
 func requireSameInYAML[T any](t *testing.T, fixture string) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"net/netip"
 
 	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/ipam"

@@ -216,7 +216,7 @@ func (m *model) fit(p ipam.Pool, f cidr.Family, req ipam.Request) (candidate, bo
 }
 
 // checkHeld says why a holder's blocks are no answer to req.
-func (m *model) checkHeld(req ipam.Request) failure {
+func (m *model) checkHeld(req ipam.Request, claimed bool) failure {
 	held := m.held[req.Owner].CIDRs
 	for _, block := range held.Prefixes() {
 		if failed := m.obstacle(req.Owner, block); failed.kind != nil {
@@ -224,7 +224,10 @@ func (m *model) checkHeld(req ipam.Request) failure {
 		}
 	}
 	inNamedPool := slices.ContainsFunc(m.cfg.Pools, func(p ipam.Pool) bool {
-		return slices.Contains(req.Pools, p.Name) && every(held, func(b netip.Prefix) bool { return inOneOf(p.Ranges, b) })
+		couldGive := every(held, func(b netip.Prefix) bool {
+			return inOneOf(p.Ranges, b) && !skipped(p, b) && (claimed || b.Bits() == lengthOf(p, req, cidr.FamilyOf(b.Addr())))
+		}) && (claimed || req.Families != nil || len(familiesOf(p)) == len(held.Prefixes()))
+		return slices.Contains(req.Pools, p.Name) && (p.Name == m.held[req.Owner].Pool || couldGive)
 	})
 	satisfied := every(held, func(b netip.Prefix) bool {
 		f := cidr.FamilyOf(b.Addr())
@@ -297,7 +300,7 @@ func (m *model) pick(p ipam.Pool, f cidr.Family, req ipam.Request) (candidate, b
 func (m *model) allocate(req ipam.Request) (ipam.Allocation, failure) {
 	if held, ok := m.held[req.Owner]; ok {
 		m.keptAlive[req.Owner] = true
-		return held, m.checkHeld(req)
+		return held, m.checkHeld(req, false)
 	}
 	failed := failure{kind: ipam.ErrNoPool}
 	for _, p := range m.eligible(req) {
@@ -372,7 +375,7 @@ func (m *model) claim(req ipam.Request, cidrs cidr.DualStack) (ipam.Allocation, 
 		m.keptAlive[req.Owner] = true
 		if slices.Equal(slices.Sorted(slices.Values(held.CIDRs.Strings())), slices.Sorted(slices.Values(cidrs.Strings()))) {
 			req.IPv4Bits, req.IPv6Bits = 0, 0
-			return held, m.checkHeld(req)
+			return held, m.checkHeld(req, true)
 		}
 		return ipam.Allocation{}, failure{kind: ipam.ErrConflict, holder: req.Owner}
 	}

@@ -5,7 +5,7 @@ import "example.com/cidrplan/cidr"
 // Request asks for blocks. Only Owner is required: with that alone, the first
 // pool with room gives a block of each of its IP families.
 //
-// A nil list allows anything, and an empty one nothing: that is [ErrNoPool].
+// A nil list allows anything, and an empty one nothing: no pool is then eligible.
 type Request struct {
 	// Owner is the key of the holder. It must be stable and never reused: a
 	// UID, not a name. To be stored as JSON it must be valid UTF-8. An owner

@@ -11,8 +11,8 @@ import (
 // whose Order is [Spread] leaves room for that.
 //
 // Resize fails with [ErrConflict], and names what is in the way, unless the added
-// addresses are free and the owner's pool could give them. It fails with
-// [ErrInvalid] if the owner has no block of family f, or f has no such length.
+// addresses are free, in the same range of the owner's pool, and not excluded. It fails
+// with [ErrInvalid] if the owner has no block of family f, or f has no such length.
 func (a *Allocator) Resize(owner string, f cidr.Family, bits int) (held Allocation, err error) {
 	a.lock()
 	defer a.mu.Unlock()

@@ -21,10 +21,11 @@ const (
 // since its write may be in flight.
 //
 // The allocator stays usable while list runs, and calls made in that time take
-// precedence over the list. After a Release, even of an unknown owner, or a
-// non-empty Occupy, the list is ignored for that owner. After Allocate or Claim
-// the owner is not released, but CIDRs listed for it are still recorded. So list
-// must read the owners when it is called, not return an earlier snapshot.
+// precedence over the list. After a Release, even of an unknown owner, a non-empty
+// Occupy, a Resize or a restore from JSON, the list is ignored for that owner. After
+// Allocate or Claim the owner is not released, but CIDRs listed for it are still
+// recorded. Otherwise the list is the truth, so list must read the owners when it is
+// called, not return an earlier snapshot.
 //
 // Syncs run one at a time, so list must not call Sync. If list fails, Sync
 // returns an error that wraps its error. If an owner is empty or listed twice,

@@ -60,6 +60,12 @@ func errAmbiguous(o *Object) *ipam.Error {
 	return (*ipam.Error)(err)
 }
 
+func errListedTwice(owner string) error {
+	err := engine.Invalidf("owner", "%q is listed twice, with different blocks; give each object a key of its own, such as a UID", owner)
+	err.Holder = owner
+	return (*ipam.Error)(err)
+}
+
 // errTaken reports that an entry keeps owner from b.
 func (x *index) errTaken(owner string, b ipnum.Block, obstacle entryID) *engine.Error {
 	e := x.entries.at(obstacle)

@@ -182,9 +182,22 @@ func (m *model) sync(started int, versions map[string]uint64, objects []assign.O
 			*known = modelOwner{}
 		}
 	}
+	changed := map[string]bool{}
+	for name, known := range m.owners {
+		changed[name] = known.recorded > started
+	}
 	for _, o := range objects {
 		if m.owner(o.Owner).forgotten < started {
 			err = cmp.Or(m.observe(o), err)
+		}
+	}
+	for _, o := range objects {
+		if known := m.owner(o.Owner); known.forgotten < started && !changed[o.Owner] && o.Version < known.version {
+			o.Version, o.ShareKey = known.version, known.shareKey
+			o.Blocks = slices.DeleteFunc(slices.Clone(o.Blocks), func(p netip.Prefix) bool { return !p.IsValid() || m.holds(o.Owner, p) })
+			if len(o.Blocks) > 0 {
+				err = m.observe(o)
+			}
 		}
 	}
 	m.synced = true

@@ -135,19 +135,26 @@ func (x *index) holdFirst(r record, blocks []netip.Prefix) bool {
 // merge adds o's blocks to a record of the same version, which becomes ambiguous
 // if the two differ.
 func (t *Tracker) merge(r record, o *Object) {
-	differs := t.mark(r, o)
-	t.sweep(r, func(id entryID) {
-		s := t.entries.at(id).state
-		differs = differs || s == held
-		t.push(&r.Value.entries[s], id)
-	})
+	gained, lacks := t.holdAlso(r, o)
 	if o.ShareKey != t.shareKey(r) {
 		t.setShareKey(r, "")
-		differs = true
+	} else if !gained && !lacks {
+		return
 	}
-	if t.settle(r); differs {
-		r.Value.presence = ambiguous
-	}
+	r.Value.presence = ambiguous
+}
+
+// holdAlso makes r hold o's blocks, and ends none. It reports whether r did not hold
+// one of them, and whether o lacks one that r held.
+func (x *index) holdAlso(r record, o *Object) (gained, lacks bool) {
+	gained = x.mark(r, o)
+	x.sweep(r, func(id entryID) {
+		s := x.entries.at(id).state
+		lacks = lacks || s == held
+		x.push(&r.Value.entries[s], id)
+	})
+	x.settle(r)
+	return gained, lacks
 }
 
 // mark marks the entry of each of o's blocks, and reports whether any was not

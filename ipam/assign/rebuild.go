@@ -23,11 +23,13 @@ func (x *index) rebuild(space *engine.Space, renumber func(engine.PoolID) engine
 		r.Value.version, r.Value.presence = from.Value.version, from.Value.presence
 		x.setShareKey(r, old.shareKey(from))
 	}
+	// Only an entry in use can start to cool, so each is briefly its owner's one pending
+	// entry. They go in order of time, in which each timer is placed in O(1).
 	for id := old.timers.first(); id != 0; id = old.timers.at(id).later {
 		e, timer := old.entries.at(id), old.timers.at(id)
 		r, _ := x.records.Find(old.recordOf(e).Owner)
 		x.cool(r, copyEntry(r, e, pending), timer.until, timer.shareKey)
-		r.Value.entries[pending] = entryList{} // it passed through there, alone
+		r.Value.entries[pending] = entryList{}
 	}
 	for from := range old.records.All {
 		r, _ := x.records.Find(from.Owner)

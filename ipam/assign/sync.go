@@ -1,6 +1,7 @@
 package assign
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -28,7 +29,9 @@ import (
 // make a new Tracker.
 //
 // If [Tracker.Observe] would fail for a listed object, Sync still does all of its
-// work and counts as a success, but returns that error beside the blocks.
+// work and counts as a success, but returns that error beside the blocks. It does the
+// same if an owner is listed twice, as when two objects have one name, and the older
+// version has other blocks: those of both stay taken.
 func (t *Tracker) Sync(list func() ([]Object, error)) (released []Block, err error) {
 	if list == nil {
 		return nil, invalidf("list", "is nil; give a function that lists every object")
@@ -89,11 +92,15 @@ func (t *Tracker) reconcile(objects []Object) (released []Block, err error) {
 		t.synced = false
 		return nil, err
 	}
-	gone := t.unlisted(j)
+	gone, known := t.unlisted(j)
 	for _, r := range gone {
 		released = t.appendBlocks(released, r, r.Value.inUse()) // before any change alters a Conflict
 	}
+	before := t.records.Len()
 	err = t.observeAll(objects, j)
+	if distinct := known + t.records.Len() - before; distinct < len(objects) {
+		err = cmp.Or(t.keepRepeated(objects, j), err)
+	}
 	for _, r := range gone {
 		t.forget(r)
 	}
@@ -123,9 +130,10 @@ func (t *Tracker) markListed(objects []Object, j *journal) error {
 	return nil
 }
 
-// unlisted returns the objects that the list shows to be gone, and clears the marks.
-// It also drops the versions of those that were forgotten before the list began.
-func (t *Tracker) unlisted(j *journal) (gone []record) {
+// unlisted returns the objects that the list shows to be gone, counts those that it
+// shows to be there, and clears the marks. It also drops the versions of those that
+// were forgotten before the list began.
+func (t *Tracker) unlisted(j *journal) (gone []record, present int) {
 	for r := range t.records.All {
 		listed := r.Value.listed
 		r.Value.listed = false
@@ -136,12 +144,14 @@ func (t *Tracker) unlisted(j *journal) (gone []record) {
 				t.dropIfEmpty(r)
 			}
 		case live, ambiguous:
-			if _, changed := j.before[r.Owner]; !listed && !changed {
+			if _, changed := j.before[r.Owner]; listed {
+				present++
+			} else if !changed {
 				gone = append(gone, r)
 			}
 		}
 	}
-	return gone
+	return gone, present
 }
 
 // observeAll returns the error for the first object that has one.
@@ -165,4 +175,21 @@ func (t *Tracker) observeAll(objects []Object, j *journal) error {
 		first.Detail += fmt.Sprintf(" (and %d more of the listed objects)", others)
 	}
 	return first
+}
+
+// keepRepeated takes the blocks that only an older version of a repeated owner has.
+// The two may be different objects.
+func (t *Tracker) keepRepeated(objects []Object, j *journal) (err error) {
+	for i := range objects {
+		o := &objects[i]
+		r, _ := t.records.Find(o.Owner)
+		if _, changed := j.before[o.Owner]; changed || j.forgotten[o.Owner] || o.Version == r.Value.version {
+			continue
+		}
+		if gained, _ := t.holdAlso(r, o); gained {
+			r.Value.presence = ambiguous
+			err = errListedTwice(o.Owner)
+		}
+	}
+	return err
 }

@@ -124,3 +124,13 @@ func TestSyncCountsDespiteBadObjects(t *testing.T) {
 	assert.Equal(t, "gone 10.0.5.0/24", text(released))
 	assert.Equal(t, "10.0.1.0/24", f.propose(object("new", 1), anyBlock))
 }
+
+func TestSyncKeepsTheBlocksOfTwoObjectsWithOneOwner(t *testing.T) {
+	older, newer := object("web", 5, "10.0.0.0/24"), object("web", 9, "10.0.1.0/24")
+	for _, listed := range [][]assign.Object{{older, newer}, {newer, older}} {
+		f := newFixture(t, 0)
+		_, err := f.Sync(listing(listed...))
+		f.requireInvalid(err, "owner", "web")
+		assert.Equal(t, "10.0.2.0/24", f.propose(object("x", 1), anyBlock))
+	}
+}

@@ -29,8 +29,9 @@ import (
 //
 // A Tracker is safe for concurrent use, and keeps no slice that is passed to it or
 // returned by it. A call about one object costs in proportion to that object's held
-// and pending blocks. The zero value has no pools and no reuse delay. A Tracker must
-// not be copied after first use.
+// and pending blocks, and to the blocks of others that lie inside them.
+// The zero value has no pools and no reuse delay. A Tracker must not be copied
+// after first use.
 type Tracker struct {
 	syncing sync.Mutex // held throughout Sync; taken before mu
 

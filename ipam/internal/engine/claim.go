@@ -54,8 +54,7 @@ func (s *Space) Offers(req *Request, b ipnum.Block) (ids []PoolID) {
 	}
 	alone := ipnum.Pair{}.With(b)
 	s.firstCovering(req, alone, func(p *pool) bool {
-		if slices.Contains(p.familiesFor(req), cidr.Family(b.Family)) &&
-			p.byFamily[b.Family.Index()].orderFor(req) == b.Order && p.withheld(alone) == "" {
+		if p.gives(req, alone) {
 			ids = append(ids, p.id)
 		}
 		return false
@@ -88,8 +87,9 @@ func (s *Space) WhyNotGrow(id PoolID, b, grown ipnum.Block) string {
 	return ""
 }
 
-// Mismatch says how held differs from what req asks for, or returns "".
-func (s *Space) Mismatch(req *Request, held ipnum.Pair) string {
+// Mismatch says how held, which belongs to a pool or to NoPool, differs from what req
+// asks for, or returns "".
+func (s *Space) Mismatch(req *Request, held ipnum.Pair, id PoolID) string {
 	for b := range held.All {
 		if b.Order != blockOrder(b.Family, req.IPv4Bits, req.IPv6Bits, b.Order) {
 			return "another prefix length"
@@ -102,7 +102,7 @@ func (s *Space) Mismatch(req *Request, held ipnum.Pair) string {
 		return "blocks within other ranges"
 	case req.Pools != nil && !slices.ContainsFunc(req.Pools, func(name string) bool {
 		p := s.named(name)
-		return p != nil && p.covers(held)
+		return p != nil && (p.id == id || p.covers(held) && p.gives(req, held) && (held.Second().IsValid() || len(p.familiesFor(req)) == 1))
 	}):
 		return "blocks of another pool"
 	}

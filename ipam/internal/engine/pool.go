@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"slices"
+
 	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/internal/ipnum"
 )
@@ -117,4 +119,14 @@ func (p *pool) withheld(cidrs ipnum.Pair) string {
 		}
 	}
 	return ""
+}
+
+// gives reports whether each of the blocks, which p covers, is one that it could give req.
+func (p *pool) gives(req *Request, cidrs ipnum.Pair) bool {
+	for b := range cidrs.All {
+		if !slices.Contains(p.familiesFor(req), cidr.Family(b.Family)) || p.byFamily[b.Family.Index()].orderFor(req) != b.Order {
+			return false
+		}
+	}
+	return p.withheld(cidrs) == ""
 }
