@@ -14,7 +14,8 @@ type Allocation struct {
 	Status Status `json:"status" yaml:"status"`
 }
 
-// +kubebuilder:validation:Type=string
+// +kubebuilder:validation:Type=""
+// +kubebuilder:validation:XIntOrString
 
 // Status says how an allocation relates to the pools. As text it is "active",
 // "draining" or "foreign". The zero value, whose text is empty, is for an
@@ -42,8 +43,9 @@ func (s Status) MarshalText() ([]byte, error) { return statusNames.marshal(s) }
 // UnmarshalText parses a status, ignoring case.
 func (s *Status) UnmarshalText(text []byte) error { return statusNames.unmarshal(s, text) }
 
-// MarshalJSON returns the text of s as a string. Kubernetes' converters need it.
+// MarshalJSON returns the text of s as a string.
 func (s Status) MarshalJSON() ([]byte, error) { return statusNames.marshalJSON(s) }
 
-// UnmarshalJSON reads a string as [Status.UnmarshalText] does.
+// UnmarshalJSON reads a string as [Status.UnmarshalText] does. It also reads the
+// constant's number, as which Kubernetes' unstructured converter writes such a field.
 func (s *Status) UnmarshalJSON(data []byte) error { return statusNames.unmarshalJSON(s, data) }

@@ -39,7 +39,7 @@ func TestStateThatWouldFreeBlocksIsRefused(t *testing.T) {
 		`{"config": {"reserved": [null]}, "allocations": []}`:                       "reserved",
 		`{"config": {}, "allocations": [{"cidrs": "10.0.0.0/24"}]}`:                 "owner",
 		`{"config": {}, "allocations": [{"owner": "a", "status": "active"}]}`:       "cidrs",
-		`{"config": {"pools": [{"order": 1}]}, "allocations": []}`:                  "order",
+		`{"config": {"pools": [{"order": 5}]}, "allocations": []}`:                  "order",
 	} {
 		requireInvalid(t, json.Unmarshal([]byte(text), a), "", field, field)
 	}
@@ -129,4 +129,31 @@ func TestDeepCopiesShareNothing(t *testing.T) {
 	assert.True(t, usage.Equal(*usageCopy))
 	assert.True(t, new(ipam.Usage).DeepCopy().Equal(ipam.Usage{}))
 	assert.Nil(t, (*ipam.Config)(nil).DeepCopy())
+}
+
+func TestValuesAsKubernetesStoresThem(t *testing.T) {
+	var cfg ipam.Config
+	require.NoError(t, json.Unmarshal([]byte(`{"pools": [{"name": "p", "ranges": ["fd00::/56"], "order": 4}]}`), &cfg))
+	assert.Equal(t, ipam.Spread, cfg.Pools[0].Order)
+
+	usage := start(t, cfg).Usage()[0]
+	for _, back := range []ipam.Usage{throughJSON(t, usage), throughFloats(t, usage)} {
+		assert.True(t, usage.Equal(back), "%v", back)
+	}
+	assert.Zero(t, throughJSON(t, ipam.Usage{}))
+	require.Error(t, json.Unmarshal([]byte(`{"free": "many"}`), &usage))
+}
+
+func throughFloats(t *testing.T, usage ipam.Usage) (back ipam.Usage) {
+	var object map[string]any
+	require.NoError(t, json.Unmarshal([]byte(jsonOf(t, usage)), &object))
+	require.Contains(t, jsonOf(t, object), "e+21")
+	require.NoError(t, json.Unmarshal([]byte(jsonOf(t, object)), &back))
+	return back
+}
+
+func jsonOf[T any](t *testing.T, value T) string {
+	data, err := json.Marshal(value)
+	require.NoError(t, err)
+	return string(data)
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -48,6 +49,10 @@ func (e enum[T]) marshalJSON(v T) ([]byte, error) {
 }
 
 func (e enum[T]) unmarshalJSON(v *T, data []byte) error {
+	if n, err := strconv.ParseUint(string(data), 10, 8); err == nil && e.valid(T(n)) {
+		*v = T(n)
+		return nil
+	}
 	var text *string
 	if json.Unmarshal(data, &text) != nil {
 		return e.unknown(string(data))

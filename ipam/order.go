@@ -1,11 +1,13 @@
 package ipam
 
-// +kubebuilder:validation:Type=string
+// +kubebuilder:validation:Type=""
+// +kubebuilder:validation:XIntOrString
 
 // Order says which of a pool's free blocks is handed out next. The zero value
 // is NextFit. As text it is "nextFit", "lowest", "highest", "bestFit" or "spread".
 type Order uint8
 
+// The numbers may be stored, so a new order goes last.
 const (
 	// NextFit continues after the last block granted and wraps around, as
 	// Kubernetes does. That delays the reuse of a released block. A request that
@@ -35,8 +37,9 @@ func (o Order) MarshalText() ([]byte, error) { return orderNames.marshal(o) }
 // UnmarshalText parses an order, ignoring case. Empty text gives NextFit.
 func (o *Order) UnmarshalText(text []byte) error { return orderNames.unmarshal(o, text) }
 
-// MarshalJSON returns the text of o as a string. Kubernetes' converters need it.
+// MarshalJSON returns the text of o as a string.
 func (o Order) MarshalJSON() ([]byte, error) { return orderNames.marshalJSON(o) }
 
-// UnmarshalJSON reads a string as [Order.UnmarshalText] does.
+// UnmarshalJSON reads a string as [Order.UnmarshalText] does. It also reads the
+// constant's number, as which Kubernetes' unstructured converter writes such a field.
 func (o *Order) UnmarshalJSON(data []byte) error { return orderNames.unmarshalJSON(o, data) }

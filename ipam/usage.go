@@ -1,6 +1,7 @@
 package ipam
 
 import (
+	"encoding/json"
 	"math/big"
 	"net/netip"
 
@@ -15,8 +16,14 @@ type Usage struct {
 	Family cidr.Family `json:"family" yaml:"family"`
 	// Capacity counts the pool's blocks, except those that are skipped or
 	// that overlap a reserved or excluded range.
+	//
+	// +kubebuilder:validation:Schemaless
+	// +kubebuilder:validation:Type=number
 	Capacity *big.Int `json:"capacity" yaml:"capacity"`
 	// Free counts those of which no one, in any pool, holds any part.
+	//
+	// +kubebuilder:validation:Schemaless
+	// +kubebuilder:validation:Type=number
 	Free *big.Int `json:"free" yaml:"free"`
 	// Owners counts the pool's own holders that have a block of this family,
 	// even in an excluded range. [Foreign] holders belong to no pool and are
@@ -24,15 +31,22 @@ type Usage struct {
 	Owners int `json:"owners" yaml:"owners"`
 	// Addresses counts the pool's addresses that are not reserved or excluded.
 	// Skipped ones count, since a larger block may have them.
+	//
+	// +kubebuilder:validation:Schemaless
+	// +kubebuilder:validation:Type=number
 	Addresses *big.Int `json:"addresses" yaml:"addresses"`
 	// FreeAddresses counts those that no one holds: the size of [Allocator.Free].
+	//
+	// +kubebuilder:validation:Schemaless
+	// +kubebuilder:validation:Type=number
 	FreeAddresses *big.Int `json:"freeAddresses" yaml:"freeAddresses"`
 	// LargestFree is the largest free CIDR that lies within one range, and the
 	// lowest of equals. It is the zero Prefix if only skipped addresses are free, or none.
 	LargestFree netip.Prefix `json:"largestFree" yaml:"largestFree"`
 }
 
-// Equal reports whether u and o have the same values.
+// Equal reports whether u and o have the same values. Package cmp calls it, and
+// so does apimachinery after equality.Semantic.AddFunc(ipam.Usage.Equal).
 func (u Usage) Equal(o Usage) bool {
 	others := o.numbers()
 	for i, n := range u.numbers() {
@@ -42,6 +56,42 @@ func (u Usage) Equal(o Usage) bool {
 		*n = *others[i]
 	}
 	return u == o
+}
+
+// plainUsage is Usage without its methods.
+type plainUsage Usage
+
+// MarshalJSON encodes the fields as usual. Without it, Kubernetes' unstructured
+// converter would write the internals of LargestFree.
+func (u Usage) MarshalJSON() ([]byte, error) { return json.Marshal(plainUsage(u)) }
+
+// UnmarshalJSON also reads a count such as 4.722366482869645e+21, since the
+// Kubernetes API server keeps numbers above 2^63 as floats.
+func (u *Usage) UnmarshalJSON(data []byte) error {
+	fields := struct {
+		*plainUsage
+		Capacity      count `json:"capacity"`
+		Free          count `json:"free"`
+		Addresses     count `json:"addresses"`
+		FreeAddresses count `json:"freeAddresses"`
+	}{(*plainUsage)(u), count{&u.Capacity}, count{&u.Free}, count{&u.Addresses}, count{&u.FreeAddresses}}
+	return json.Unmarshal(data, &fields)
+}
+
+// A count decodes a whole number, in any of JSON's notations, into a field.
+type count struct{ field **big.Int }
+
+func (c count) UnmarshalJSON(data []byte) error {
+	if n, ok := new(big.Int).SetString(string(data), 10); ok || string(data) == "null" {
+		*c.field = n
+		return nil
+	}
+	var f float64
+	if err := json.Unmarshal(data, &f); err != nil {
+		return err
+	}
+	*c.field, _ = big.NewFloat(f).Int(nil)
+	return nil
 }
 
 func (u *Usage) numbers() [4]**big.Int {
