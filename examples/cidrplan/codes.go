@@ -16,7 +16,7 @@ const (
 var knownCodes = strings.Fields(`
 	bootstrap-deadlock contradiction default-changed dns-outside-service family-mismatch flag-conflict
 	invalid-field invalid-value ipvs-deletes-vip ipvs-external-ip ipvs-strict-arp kernel-too-old local-detection
-	mesh-overlap migration-risk migration-unsupported mode-deprecated mode-gate mode-unavailable mode-unknown
+	mesh-overlap migration-risk migration-unsupported migration-untested mode-deprecated mode-gate mode-unavailable mode-unknown
 	mode-unset node-conflict node-foreign node-mask node-missing-family non-canonical
 	overlap-loadbalancer-loadbalancer overlap-loadbalancer-reserved overlap-loadbalancer-vip
 	overlap-node-loadbalancer overlap-node-reserved overlap-pod-loadbalancer overlap-pod-node overlap-pod-pod

@@ -55,8 +55,8 @@ func TestGolden(t *testing.T) {
 		{"design.txt", "design --nodes 200 --family ipv4,ipv6 --avoid 10.0.0.0/16", exitOK, []string{"podSubnet:", "cluster-cidr:"}},
 		{"design.json", "design --nodes 10 --json", exitOK, nil},
 
-		{"migrate.txt", "migrate --to " + newPods + " migration/before.yaml nodes.json", exitOK, []string{"[ ] 1.", "2 of 7 nodes in place"}},
-		{"migrate-later.txt", "migrate --to " + newPods + " migration/tolerant.yaml nodes.json", exitOK, []string{"[x] 1."}},
+		{"migrate.txt", "migrate --to " + newPods + " migration/before.yaml nodes.json", exitOK, []string{"[ ]  1.", "2 of 7 nodes in place"}},
+		{"migrate-later.txt", "migrate --to " + newPods + " migration/tolerant.yaml nodes.json", exitOK, []string{"does not show that kube-proxy runs with it"}},
 		{"migrate-no-fit.txt", "migrate --to 10.50.0.0/23 --to fd00:50::/56 migration/before.yaml nodes.json", exitProblems,
 			[]string{"[pod-capacity]", "does not fit"}},
 		{"migrate.json", "migrate --json --to " + newPods + " migration/before.yaml nodes.json", exitOK, nil},

@@ -16,15 +16,15 @@ import (
 
 var migrateCommand = command{
 	name:      "migrate",
-	arguments: "[--to CIDRS] [--ipv4-bits N] [--ipv6-bits N] [--pools-file] FILE...",
+	arguments: "[--to CIDRS] [--ipv4-bits N] [--ipv6-bits N] [--unused CIDRS] [--pools-file] FILE...",
 	summary:   "plan a move to a new pod range, block size or second IP family",
 	about: `Reads a cluster and its nodes, and prints the steps of the move for its CNI and
 installer. It changes nothing; run it again on fresh files to see what is left.
 Exits 1 if the move does not fit.`,
 	examples: []string{
-		"cidrplan migrate --to 10.50.0.0/16 kubeadm.yaml nodes.json",
-		"kubectl get nodes,configmaps,pods -A -o yaml | cidrplan migrate --to 10.244.0.0/16,fd00:244::/56 -",
-		"cidrplan migrate --to 10.50.0.0/16 --pools-file kubeadm.yaml nodes.json > pools.yaml",
+		"cidrplan migrate --to 10.245.0.0/16 kubeadm.yaml nodes.json",
+		"kubectl get nodes,configmaps,pods -A -o json --show-managed-fields | cidrplan migrate --to 10.244.0.0/16,fd00:244::/56 -",
+		"cidrplan migrate --to 10.245.0.0/16 --pools-file kubeadm.yaml nodes.json > pools.yaml",
 	},
 	prepare: func(flags *flag.FlagSet) action {
 		var o migrateOptions
@@ -34,6 +34,10 @@ Exits 1 if the move does not fit.`,
 		})
 		bitsFlag(flags, &o.target.IPv4Bits, cidr.IPv4, "the present one")
 		bitsFlag(flags, &o.target.IPv6Bits, cidr.IPv6, "the present one")
+		flags.Func("unused", "pods need no host in these `CIDRS`, at most one of each family, so the steps may borrow them", func(s string) (err error) {
+			o.target.Unused, err = cidr.ParseDualStack(append(o.target.Unused.Strings(), s)...)
+			return err
+		})
 		flags.BoolVar(&o.poolsFile, "pools-file", false, "print only nodeipam's pools during the move, as a ConfigMap")
 		return o.run
 	},
@@ -45,8 +49,8 @@ type migrateOptions struct {
 }
 
 func (o *migrateOptions) run(c *console, paths []string) (exitCode, error) {
-	if o.target == (plan.Target{}) {
-		return exitBadInput, errors.New("migrate needs a target: a range, as in --to 10.50.0.0/16, or a mask, as in --ipv4-bits 25")
+	if o.target == (plan.Target{Unused: o.target.Unused}) {
+		return exitBadInput, errors.New("migrate needs a target: a range, as in --to 10.245.0.0/16, or a mask, as in --ipv4-bits 25")
 	}
 	if o.poolsFile && c.asJSON {
 		return exitBadInput, errors.New("--pools-file prints YAML; with --json, the pools are in config")
@@ -160,15 +164,19 @@ func printMovingNodes(p *printer, m plan.Migration) {
 func printProgress(p *printer, m plan.Migration) {
 	total := len(m.Stay) + len(m.Recreate) + len(m.Waiting)
 	left := len(slices.DeleteFunc(slices.Clone(m.Steps), func(s plan.Step) bool { return s.Done }))
+	steps := count(left, "step") + " left"
+	if unconfirmed := len(slices.DeleteFunc(slices.Clone(m.Steps), func(s plan.Step) bool { return !s.Unconfirmed })); unconfirmed > 0 {
+		steps += fmt.Sprintf(", %d of them to confirm", unconfirmed)
+	}
 	switch {
 	case !m.Fits:
 		p.line(textf("The move does not fit: %s.", tally(m.Findings)).in(red))
 	case total == 0:
 		p.line(textf("The move fits.").in(bold), textf(` Add the output of "kubectl get nodes -o json" to see its progress.`))
 	case len(m.Stay) == total && left > 0: // a full bar would look like the end
-		p.line(textf("Progress: ").in(bold), textf("%s left.", count(left, "step")))
+		p.line(textf("Progress: ").in(bold), textf("%s.", steps))
 	default:
 		bar := gauge(big.NewInt(int64(len(m.Stay))), big.NewInt(int64(total))).in(green)
-		p.line(textf("Progress: ").in(bold), bar, textf("  %d of %s in place, %s left.", len(m.Stay), count(total, "node"), count(left, "step")))
+		p.line(textf("Progress: ").in(bold), bar, textf("  %d of %s in place, %s.", len(m.Stay), count(total, "node"), steps))
 	}
 }

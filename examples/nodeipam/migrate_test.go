@@ -9,7 +9,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
@@ -26,6 +25,7 @@ func TestKubeadmMigration(t *testing.T) {
 	o := &operator{kubeadmCluster: startKubeadmCluster(t, "10.244.0.0/16"), target: netip.MustParsePrefix("10.245.0.0/16")}
 	o.buildCommand()
 	o.createLabeled("control-plane", controlPlaneRole, "")
+	require.NoError(t, o.patch("control-plane", serverTaints))
 	o.create("worker-1")
 	o.create("worker-2")
 	o.awaitAllAssigned()
@@ -51,8 +51,15 @@ func TestKubeadmMigration(t *testing.T) {
 
 	last := o.plan()
 	assert.Len(t, last.Stay, 4)
-	assert.Empty(t, slices.DeleteFunc(last.Steps, func(s plan.Step) bool { return s.Done }))
+	for _, step := range last.Steps {
+		assert.Equal(t, strings.HasPrefix(step.Text, "Set kube-proxy's"), step.Unconfirmed, "only kube-proxy has no pods here: %s", step.Text)
+		assert.NotEqual(t, step.Done, step.Unconfirmed, step.Text)
+	}
 }
+
+// serverTaints are those that k3s-ansible and Rancher give a server.
+const serverTaints = `{"spec": {"taints": [{"key": "node-role.kubernetes.io/master", "value": "true", "effect": "NoSchedule"},
+	{"key": "node-role.kubernetes.io/etcd", "value": "true", "effect": "NoExecute"}]}}`
 
 // An operator carries out the steps of a migration.
 type operator struct {
@@ -104,7 +111,7 @@ func (o *operator) follow(step string) {
 				o.recreate(name[1], step)
 			}
 		}},
-		{"`kubectl -n kube-system delete daemonset,configmap nodeipam --cascade=foreground`", func([]string) {
+		{"delete daemonset nodeipam --cascade=foreground.*`kubectl -n kube-system delete configmap nodeipam`", func([]string) {
 			o.deleteNodeIPAM(metav1.DeletePropagationForeground)
 			o.syncNodeIPAM(false)
 		}},
@@ -139,6 +146,7 @@ func (o *operator) recreate(name, step string) {
 	if label := regexp.MustCompile("`kubectl label node NODE (\\S+)=(\\S*)`").FindStringSubmatch(step); label != nil {
 		require.True(o.t, controlPlane, "a worker is told to take a role")
 		require.NoError(o.t, o.patch(name, fmt.Sprintf(`{"metadata":{"labels":{%q:%q}}}`, label[1], label[2])))
+		require.NoError(o.t, o.patch(name, serverTaints))
 	}
 	o.syncNodeIPAM(true)
 	o.requireInTarget(name)

@@ -19,6 +19,14 @@ import (
 // primary family and the order in which a CNI's pools are used.
 func Check(c Cluster) []Finding {
 	k := newChecker(c)
+	k.fitting = make(map[Target]string)
+	return k.check()
+}
+
+// checkWithoutMigrations is Check for Migrate, which Check calls to try the migrations that its fixes name.
+func checkWithoutMigrations(c Cluster) []Finding { return newChecker(c).check() }
+
+func (k *checker) check() []Finding {
 	k.checkValues()
 	k.checkSpelling()
 	k.checkSpecialRanges()
@@ -64,6 +72,7 @@ type checker struct {
 	skipped    []cidr.Range          // by the allocator; nil until skippedBy needs it
 	refused    map[Source]bool       // places at which the reader found an error; only report uses it
 	statesPods map[Component]bool    // the components that have a pod range
+	fitting    map[Target]string     // the flags with which each target fits, or ""; nil if none is to be tried
 	counts     map[findingKind]int
 	findings   []Finding
 }

@@ -135,6 +135,6 @@ func (k *checker) checkCNIBlocks() {
 		Range: filter(k.cniBlocksOf(foreign[0]), func(b cidr.Range) bool { return !inPools.covers(b) })[0],
 		Message: fmt.Sprintf("the CNI's block is outside %s on %s: a node keeps its block when the pool changes, so its pods still get the old addresses",
 			phrase.List(pools, describe), foreign.withCNIBlocks()),
-		Fix: "restore the pool that covers these blocks; or, for each such node, " + renew,
+		Fix: "for each such node, " + renew + "; or, if the pool was changed by mistake, restore the one that covers these blocks",
 	})
 }

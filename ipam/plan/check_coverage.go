@@ -32,24 +32,50 @@ func (r *resolved) assignsNoPodCIDRs() bool {
 	return r.Allocator == CNI && !slices.ContainsFunc(r.Nodes, func(n Node) bool { return !n.isWaiting() })
 }
 
+func (c Cluster) controllerManagerIPAMIsOn() bool {
+	return c.ControllerManagerIPAM != nil && *c.ControllerManagerIPAM
+}
+
+func (c Cluster) hasAllocatorWorkload() bool {
+	return slices.ContainsFunc(c.Bootstrap, func(w Workload) bool { return w.AssignsPodCIDRs })
+}
+
+// nodeIPAMIsDown reports whether the cluster has nodeipam's pools, but no replica
+// that serves them. Pools alone do not show that, unless the control plane is there too.
+func (r *resolved) nodeIPAMIsDown() bool {
+	running, shown := r.Running[NodeIPAM]
+	return len(r.pods) > 0 && r.pods[0].Component == NodeIPAM && !running && (shown || r.ControllerManagerIPAM != nil && !r.hasAllocatorWorkload())
+}
+
 // checkPodCIDRsAssigned reports a CNI that needs podCIDRs where nothing assigns
-// them. Only Nodes without any prove it: the allocator may be missing from c.
+// them. Only a Node without any proves it: the allocator may be missing from c.
 func (k *checker) checkPodCIDRsAssigned(networks []Network) {
 	needed := k.CNI.IPAM == IPAMPodCIDRs || len(networks) > 0 && !slices.ContainsFunc(k.valid, Network.isCNIPool)
-	if !needed || !k.assignsNoPodCIDRs() {
+	isDown := k.nodeIPAMIsDown() && !k.controllerManagerIPAMIsOn()
+	if !needed || k.Allocator != CNI && !isDown {
 		return
 	}
-	f := Finding{Code: CodePodRangeMismatch, Severity: errorIf(len(k.Nodes) > 0), Sources: []Source{k.source("cni")}}
+	waiting := k.nodesWhere((*Node).isWaiting)
+	if len(waiting) == 0 && (len(k.Nodes) > 0 || isDown) {
+		return
+	}
+	f := Finding{Code: CodePodRangeMismatch, Severity: errorIf(len(waiting) > 0), Sources: []Source{k.source("cni")}}
 	subject, podRange := "the CNI "+phrase.Printable(string(k.CNI.Name)), "a pod range"
 	if networks = firstOfEachFamily(networks); len(networks) > 0 {
 		f.Range, f.Sources = networks[0].Range, sourcesOf(networks)
 		subject, podRange = describe(networks[0]), "the pod range "+phrase.Commas(rangesOf(networks))
 	}
 	f.Message = subject + " needs podCIDRs, but nothing here assigns them: no pod starts on a node that has none"
-	if nodes := k.nodesWhere((*Node).isWaiting); len(nodes) > 0 {
-		f.Message += ", as on " + nodes.names()
+	if len(waiting) > 0 {
+		f.Message += ", as on " + waiting.names()
 	}
 	f.Fix = "give kube-controller-manager --allocate-node-cidrs and " + podRange + ", as kubeadm's podSubnet does, and leave node IPAM on in --controllers"
+	switch {
+	case isDown:
+		f.Fix = "start nodeipam, which has pools here but no ready pod, on a node with the control-plane label; if it does run, add its pods to the input"
+	case slices.ContainsFunc(k.valid, func(n Network) bool { return n.Role == RolePod && n.isSetting() }):
+		f.Fix = "if a migration has turned node IPAM off, go on with its steps, which start an allocator; otherwise " + f.Fix
+	}
 	k.report(f)
 }
 
@@ -104,11 +130,19 @@ func (k *checker) coverageFix(network Network) string {
 	cni, family := network.row(), network.Range.Family()
 	setting := fmt.Sprintf("set %s's %s to", cni.Title, cni.PodKeys.Of(family))
 	pods := rangesOf(k.pods)
+	// The CNI masquerades nothing to its network, so a host in the rest of that could not answer pods.
+	hostless := newAddressSet(slices.Concat(pods, k.heldBlocks(), rangesOf(k.liveServices()), []cidr.Range{network.Range}))
+	advice := func(cover cidr.Range) string {
+		if hostless.covers(cover) {
+			return fmt.Sprintf("%s %s", setting, cover)
+		}
+		return fmt.Sprintf("%s %s, if pods need no host in that", setting, cover)
+	}
 	if cover := supernet(family, pods, k.heldBlocks()); cover.IsValid() && prefixBits(cover) >= widestPrivate {
-		return fmt.Sprintf("%s %s, or to a wider range", setting, cover)
+		return advice(cover)
 	}
 	if cover := supernet(family, pods); cover.IsValid() && prefixBits(cover) >= widestPrivate {
-		return fmt.Sprintf("no private network covers both the pod range and the nodes' blocks: %s %s, and re-create each node whose block is outside it", setting, cover)
+		return "no private network covers both the pod range and the nodes' blocks: " + advice(cover) + ", and re-create each node whose block is outside it"
 	}
 	return fmt.Sprintf("no private network covers all the blocks: move the pod range and every node into one, and %s that", setting)
 }

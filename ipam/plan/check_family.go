@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"slices"
 
 	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/internal/distinct"
@@ -63,10 +64,16 @@ func (k *checker) compareFamilies(pods []Network, ordered bool) bool {
 		lacking := otherFamily(serviceFamilies[0])
 		refused, outcome = rules.SameFamilies, fmt.Sprintf("no Service can have an %s address", lacking)
 		fix = k.serviceFamilyFix("add", lacking) + inFront(ordered && lacking == podFamilies[0])
+		if k.isStatedSingleStack(RolePod) {
+			fix = fmt.Sprintf("if %s is being dropped, finish taking it out of the pods' settings; otherwise %s", lacking, fix)
+		}
 	case len(podFamilies) < len(serviceFamilies):
 		lacking := otherFamily(podFamilies[0])
 		refused, outcome = rules.SameFamilies, fmt.Sprintf("%s Services will have no endpoints", lacking)
 		fix = k.podFamilyFix("add", pods[0], lacking) + inFront(ordered && lacking == serviceFamilies[0])
+		if k.isStatedSingleStack(RoleService) {
+			fix = fmt.Sprintf("if %s is being dropped, finish taking it out of kube-apiserver's flag and the ServiceCIDRs; otherwise add an %[1]s pod range", lacking)
+		}
 	case ordered && podFamilies[0] != serviceFamilies[0]:
 		refused, outcome = rules.SamePrimary, "pods and Services will differ in their primary family"
 		fix = fmt.Sprintf("put the %s range first in both", serviceFamilies[0])
@@ -83,6 +90,15 @@ func (k *checker) compareFamilies(pods []Network, ordered bool) bool {
 		Sources: append(sourcesOf(pods), sourcesOf(services)...),
 	})
 	return true
+}
+
+// isStatedSingleStack reports whether the installer or a flag gives the role only one
+// family. If the range in effect has two, a migration may be halfway through dropping one.
+func (k *checker) isStatedSingleStack(role Role) bool {
+	stated := filter(k.withRole(role), func(n Network) bool { return n.isSetting() && !n.Default })
+	return slices.ContainsFunc(distinct.By(stated, func(n Network) Component { return n.Component }), func(n Network) bool {
+		return len(familiesOf(filter(stated, statedBy(role, n.Component)))) == 1
+	})
 }
 
 // checkNodeIPFamilies applies the rule of some installers that node-ip, if it is

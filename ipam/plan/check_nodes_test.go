@@ -13,6 +13,7 @@ func nodeCases() []checkCase {
 	mixed := nodes(node("a", "10.16.3.0/24"), node("b", "10.32.0.0/24"), plan.Node{Name: "c", Unreadable: true})
 	inside, dual := nodes(node("a", "10.32.0.0/24")), nodes(node("a", "10.32.0.0/24,2001:db8::/64"))
 	flannel := func(r string) plan.Network { return pods(r, plan.Flannel) }
+	waiting, pooled := nodes(node("a", "10.32.0.0/24"), node("b", "")), nets(pods("10.32.0.0/16", plan.NodeIPAM), flannel("10.32.0.0/16"))
 	return []checkCase{
 		{"foreign node", plan.Cluster{Networks: nets(p4), Nodes: mixed}, "error node-foreign", `node "a" (10.16.3.0/24)|exits`},
 		{"foreign node, tolerated", plan.Cluster{Allocator: plan.Tolerant, Networks: nets(p4), Nodes: mixed}, "info node-foreign", ""},
@@ -46,6 +47,17 @@ func nodeCases() []checkCase {
 		{"Flannel with blocks from elsewhere", plan.Cluster{Allocator: plan.CNI, Networks: nets(flannel("10.32.0.0/16")), Nodes: inside}, "", ""},
 		{"Flannel, and nodes prove that nothing assigns blocks", plan.Cluster{Allocator: plan.CNI, Networks: nets(flannel("10.32.0.0/16")), Nodes: nodes(node("a", ""))},
 			"error pod-range-mismatch", `as on node "a"`},
+		{"one node proves it, between two allocators", plan.Cluster{Allocator: plan.CNI, Networks: nets(p4, flannel("10.32.0.0/16")), Nodes: waiting},
+			"error pod-range-mismatch", `as on node "b"|go on with its steps`},
+		{"nodeipam's pools, and no nodeipam", plan.Cluster{ControllerManagerIPAM: new(bool), Networks: pooled, Nodes: waiting}, "error pod-range-mismatch", "start nodeipam"},
+		{"nodeipam has no ready pod", plan.Cluster{Running: map[plan.Component]bool{plan.NodeIPAM: false}, Networks: pooled, Nodes: waiting},
+			"error pod-range-mismatch", "start nodeipam"},
+		{"nodeipam runs", plan.Cluster{ControllerManagerIPAM: new(bool), Running: map[plan.Component]bool{plan.NodeIPAM: true}, Networks: pooled, Nodes: waiting}, "", ""},
+		{"its pools alone say nothing of that", plan.Cluster{Networks: pooled, Nodes: waiting}, "", ""},
+		{"no node waits for it", plan.Cluster{ControllerManagerIPAM: new(bool), Networks: pooled, Nodes: inside}, "", ""},
+		{"Flannel is widened over the Services", plan.Cluster{Networks: nets(p4, flannel("10.32.0.0/11"), services("10.43.0.0/16")), Nodes: inside}, "", ""},
+		{"a cover that takes in other addresses", plan.Cluster{Allocator: plan.Tolerant, Networks: nets(pods("10.50.0.0/16"), flannel("10.32.0.0/16")), Nodes: inside},
+			"error pod-range-mismatch, info node-foreign", "Network to 10.32.0.0/11, if pods need no host in that"},
 		{"dual-stack Flannel, single-stack node", plan.Cluster{Networks: nets(p4, p6, flannel("10.32.0.0/16"), flannel("2001:db8::/56")), Nodes: inside},
 			"error pod-range-mismatch, warning node-missing-family", `none on node "a"|turn IPv6 off in Flannel until`},
 		{"dual-stack Flannel, single-stack range", cluster(p4, flannel("10.32.0.0/16"), flannel("2001:db8::/56")), "error pod-range-mismatch", "migrate --to 10.32.0.0/16,2001:db8::/56"},

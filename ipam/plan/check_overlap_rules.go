@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/ipam/plan/internal/component"
+	"example.com/cidrplan/proxymode"
 )
 
 // A verdict is the effect of an overlap. The zero verdict means that it is harmless.
@@ -65,9 +67,8 @@ func (o *overlapRules) verdict(a, b *area) verdict {
 		return verdict{SeverityWarning, "if that comes into use on a node, the node loses its route to these addresses"}
 	case a.Role == RolePod:
 		v := o.podVerdict(a, b)
-		if b.Role == RoleService && a.class <= cniPool && a.Range.Covers(b.Range) && o.detectsByClusterCIDR() {
-			v.outcome += "; kube-proxy also treats those Service addresses as pods' and stops masquerading, " +
-				"which can cut workers off from the API server's Service"
+		if b.Role == RoleService && a.class <= cniPool && a.Range.Covers(b.Range) && o.masqueradesBySource() {
+			v.outcome += "; also, " + ipvsOutcome
 		}
 		return v
 	case a.Role == RoleService:
@@ -86,8 +87,12 @@ func (o *overlapRules) podVerdict(pods, other *area) verdict {
 	switch {
 	case slices.Contains(other.row().Validates.NoPodsIn, string(other.Role)) && o.validated[Network{Range: pods.Range, Component: other.Component}]:
 		return verdict{SeverityError, other.row().Title + " refuses that"}
-	case pods.class == unusedRange && pods.matchesTraffic() && other.Role == RoleService:
-		return verdict{} // it matches the source of traffic, which a Service's address never is
+	case pods.class == unusedRange && pods.matchesTraffic() && other.Role == RoleService && o.masqueradesBySource():
+		return verdict{SeverityWarning, ipvsOutcome}
+	case pods.class == unusedRange && other.Role == RoleService && (pods.matchesTraffic() || o.isCover(pods.Network)):
+		return verdict{} // a Service's address is translated before such a rule sees the packet
+	case o.Allocator == CNI && other.Role == RoleService && o.isCover(pods.Network) && o.blocks.Len() > 0 && !o.inUse(shared):
+		return verdict{} // the same, between two allocators, where it only stands in for the pod range
 	case pods.class == unusedRange:
 		return verdict{SeverityWarning, "pods get their addresses elsewhere, but rules made from this range treat that traffic as pod traffic"}
 	case o.inUse(shared):
@@ -110,9 +115,20 @@ func (o *overlapRules) podVerdict(pods, other *area) verdict {
 	return verdict{SeverityError, "pods can be given addresses that are in use, and traffic will be misrouted"}
 }
 
-// detectsByClusterCIDR reports whether kube-proxy runs, and tells pod traffic by the pod range.
-func (c Cluster) detectsByClusterCIDR() bool {
-	return !c.ProxyDisabled && (c.Proxy == nil || c.Proxy.DetectLocalMode == "" || c.Proxy.DetectLocalMode == detectByClusterCIDR)
+// isCover reports whether n is only a CNI's network, which a migration widens over the Services if it must.
+func (o *overlapRules) isCover(n Network) bool {
+	bundles := n.row().Reconfigure != nil && n.row().Reconfigure.BundledCNI != "" && component.Of(component.Of(o.CNI.Name).Tool).PodUse == component.CoversNodes
+	return n.row().PodUse == component.CoversNodes || bundles || o.usesPodCIDRs && o.Allocator != ControllerManager && n.isSetting()
+}
+
+const ipvsOutcome = "kube-proxy in ipvs mode takes those Service addresses for pods' and stops masquerading, " +
+	"which can cut workers off from the API server's Service"
+
+// masqueradesBySource reports whether kube-proxy tells pod traffic by clusterCIDR, in ipvs
+// mode. Only there does a node send from a Service's address, which it has on an interface.
+func (c Cluster) masqueradesBySource() bool {
+	return !c.ProxyDisabled && c.Proxy != nil && c.Proxy.Mode == proxymode.IPVS &&
+		(c.Proxy.DetectLocalMode == "" || c.Proxy.DetectLocalMode == detectByClusterCIDR)
 }
 
 // inUse reports whether r touches a node's block from which pods get addresses.

@@ -1,9 +1,15 @@
 package plan_test
 
 import (
+	"fmt"
+	"slices"
+	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
+
 	"example.com/cidrplan/ipam/plan"
+	"example.com/cidrplan/proxymode"
 )
 
 func TestOverlaps(t *testing.T) { runCases(t, overlapCases()) }
@@ -67,4 +73,29 @@ func overlapCases() []checkCase {
 		{"nodes in Docker's pools, as with kind", cluster(hosts("172.18.0.2"), pool("172.18.255.0/24"), reserved("172.18.0.0/15", plan.Docker, tentative)), "", ""},
 		{"nodes in reserved space", cluster(hosts("192.0.2.0/25"), vip("192.0.2.9"), reserved("192.0.2.0/24"), reserved("192.0.2.0/26")), "", ""},
 	}
+}
+
+// Only in ipvs mode does a node send from a Service's address, which kube-proxy then takes for a pod's.
+func TestServicesInsideThePodRange(t *testing.T) {
+	for _, mode := range []proxymode.Mode{"", proxymode.IPTables, proxymode.NFTables, proxymode.IPVS} {
+		c := plan.Cluster{
+			Networks: nets(pods("10.0.0.0/8", plan.Kubeadm), pods("10.0.0.0/8", plan.Flannel), services("10.96.0.0/12", plan.Kubeadm)),
+			Nodes:    nodes(node("a", "10.0.0.0/24")), Proxy: &proxyConfig{Mode: mode, ClusterCIDR: "10.0.0.0/8"},
+		}
+		overlap := func() string {
+			return fmt.Sprint(slices.DeleteFunc(plan.Check(c), func(f plan.Finding) bool { return f.Code != "overlap-pod-service" }))
+		}
+		assert.Equal(t, mode == proxymode.IPVS, strings.Contains(overlap(), "stops masquerading"), mode)
+		assert.Contains(t, overlap(), "`cidrplan migrate --to 10.0.0.0/10`", "no free range is near enough for Flannel")
+
+		c.Networks = nets(pods("10.0.0.0/16", plan.Kubeadm), pods("10.0.0.0/8", plan.KubeProxy), services("10.96.0.0/12", plan.Kubeadm))
+		assert.Equal(t, mode == proxymode.IPVS, overlap() != "[]", "only clusterCIDR covers them, in mode %q", mode)
+	}
+}
+
+func TestAFixNamesNoMigrationThatIsRefused(t *testing.T) {
+	c := plan.Cluster{Networks: nets(pods("10.32.0.0/16", plan.K0s), hosts("10.32.0.0/16")), Nodes: nodes(node("a", "10.32.0.0/24"))}
+	fix := plan.Check(c)[0].Fix
+	assert.NotContains(t, fix, "cidrplan migrate")
+	assert.Contains(t, fix, "no migration of this cluster is known")
 }

@@ -27,6 +27,15 @@ type Cluster struct {
 	CNI       Plugin    `json:"cni,omitzero"`
 	PoolsFile PoolsFile `json:"poolsFile,omitzero"`
 
+	// ControllerManagerIPAM says whether kube-controller-manager's own node IPAM is on
+	// beside a Tolerant allocator. It is nil if that is unknown.
+	ControllerManagerIPAM *bool `json:"controllerManagerIPAM,omitempty"`
+	// Running says of each program whether its pods are ready, and have the settings
+	// that the Cluster has for it. If it is left out, that is unknown, and [Migrate]
+	// leaves the steps that restart it open. The keys are KubeAPIServer,
+	// KubeControllerManager, KubeProxy, Flannel, Cilium and NodeIPAM.
+	Running map[Component]bool `json:"running,omitempty"`
+
 	Nodes []Node `json:"nodes,omitempty"`
 	// Held lists what a CNI holds or sets aside beyond the Nodes' CNIBlocks, such as Calico's
 	// blocks. It counts for [Cluster.InUse], and is not checked.

@@ -65,7 +65,7 @@ func TestDocsListEveryCode(t *testing.T) {
 }
 
 func TestEveryCodeHasACase(t *testing.T) {
-	raised := []string{"default-changed", "mesh-overlap", "migration-risk", "migration-unsupported"} // only CheckUpgrade, CheckMesh and Migrate raise these
+	raised := []string{"default-changed", "mesh-overlap", "migration-risk", "migration-unsupported", "migration-untested"} // only CheckUpgrade, CheckMesh and Migrate raise these
 	for _, tc := range slices.Concat(valueCases(), overlapCases(), familyCases(), sizeCases(), nodeCases(), cniCases(), externalIPCases(), proxyCases(), bootstrapCases()) {
 		for _, f := range plan.Check(tc.cluster) {
 			raised = append(raised, f.Code)

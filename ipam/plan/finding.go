@@ -59,6 +59,7 @@ const (
 const (
 	CodeMigrationUnsupported = "migration-unsupported" // no safe procedure is known for the target
 	CodeMigrationRisk        = "migration-risk"        // the steps work, but need care
+	CodeMigrationUntested    = "migration-untested"    // the steps have never been run on such a cluster
 )
 
 // A Severity says how much a [Finding] matters.

@@ -112,7 +112,9 @@ func (k *checker) maskFix(n Network, accepted bool) string {
 	case mask == 0, accepted && k.isLive(n) && !k.usesPodCIDRs:
 		return ""
 	case accepted && k.isLive(n):
-		return fmt.Sprintf("re-create the nodes with /%d blocks, as `cidrplan migrate --%s-bits %[1]d` plans", mask, strings.ToLower(f.String()))
+		var to Target
+		*byFamily(f, &to.IPv4Bits, &to.IPv6Bits) = mask
+		return fmt.Sprintf("re-create the nodes with /%d blocks%s", mask, k.firstThatFits(to))
 	}
 	advice := fmt.Sprintf("use a node mask of /%d", mask)
 	const fewNodes = 16
@@ -188,24 +190,7 @@ func (k *checker) elsewhere(n Network, length int, advice string) string {
 	case !k.usesPodCIDRs && !n.isCNIPool():
 		return stopAllocating
 	}
-	return advice + k.byMigration(k.space.near(n.Range, length))
-}
-
-// byMigration returns the words for moving the pods of r's family to r.
-func (k *checker) byMigration(r cidr.Range) string {
-	if !r.IsValid() {
-		return ", as `cidrplan migrate` plans"
-	}
-	target := rangesOf(firstOfEachFamily(filter(k.livePods(), Network.isActive)))
-	if i := slices.IndexFunc(target, func(t cidr.Range) bool { return t.Family() == r.Family() }); i >= 0 {
-		target[i] = r
-	} else {
-		target = append(target, r)
-	}
-	if target[0].Family() != k.primaryFamily() {
-		slices.Reverse(target)
-	}
-	return fmt.Sprintf(", as `cidrplan migrate --to %s` plans", phrase.Commas(target))
+	return advice + k.byMigration(k.rangesToMoveTo(n, length)...)
 }
 
 // alsoChange returns the words for a setting that must cover the pod range n once that is r.

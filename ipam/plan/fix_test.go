@@ -130,9 +130,7 @@ var readings = []struct {
 	wording string
 	apply   func(r *reader, v []string)
 }{
-	{"migrate --to ([^`]+)`", func(r *reader, v []string) { r.target = &plan.Target{Pods: cidr.MustParseDualStack(v[1])} }},
-	{`migrate --ipv4-bits (\d+)`, func(r *reader, v []string) { r.target = &plan.Target{IPv4Bits: number(v[1])} }},
-	{`migrate --ipv6-bits (\d+)`, func(r *reader, v []string) { r.target = &plan.Target{IPv6Bits: number(v[1])} }},
+	{"`cidrplan migrate ([^`]*)`", func(r *reader, v []string) { r.target = parseTarget(v[1]) }},
 	{`^move the ([a-zA-Z -]+) to free addresses.*, such as VALUE`, func(r *reader, v []string) { r.replace(r.subject(roleByNoun[v[1]]), v[2]) }},
 	{`^add a /\d+ pool, such as VALUE`, func(r *reader, v []string) {
 		n := r.subject()
@@ -296,16 +294,31 @@ func countLike(f plan.Finding, findings []plan.Finding) int {
 	}))
 }
 
-// requireTargetIsSound requires Migrate to reach a state without the finding, unless
-// the cluster has no procedure or another error, which Migrate then explains.
+// parseTarget reads the flags of the command migrate.
+func parseTarget(flags string) *plan.Target {
+	var to plan.Target
+	for pair := range slices.Chunk(strings.Fields(flags), 2) {
+		switch flag, value := pair[0], pair[1]; flag {
+		case "--to":
+			to.Pods = cidr.MustParseDualStack(value)
+		case "--unused":
+			to.Unused = cidr.MustParseDualStack(value)
+		case "--ipv4-bits":
+			to.IPv4Bits = number(value)
+		case "--ipv6-bits":
+			to.IPv6Bits = number(value)
+		default:
+			panic("unknown flag " + flag)
+		}
+	}
+	return &to
+}
+
+// requireTargetIsSound requires the migration to fit, and to reach a state without the finding.
 func requireTargetIsSound(t require.TestingT, r *reader, before []plan.Finding, context string) {
 	m, states, err := plan.Rehearse(r.Cluster, *r.target)
 	require.NoError(t, err, context)
-	if !m.Fits {
-		otherErrors := summary(slices.DeleteFunc(errorsOf(before), func(f plan.Finding) bool { return f.Message == r.finding.Message }))
-		require.Subset(t, append(otherErrors, "error "+plan.CodeMigrationUnsupported), summary(errorsOf(m.Findings)), "%v\nafter %s", m.Findings, context)
-		return
-	}
+	require.True(t, m.Fits, "%v\nafter %s", m.Findings, context)
 	after := plan.Check(states[len(states)-1])
 	require.Less(t, countLike(r.finding, after), countLike(r.finding, before), "the finding stays: %v\nafter %s", after, context)
 }

@@ -20,6 +20,10 @@ type Target struct {
 	// another size are replaced.
 	IPv4Bits int `json:"ipv4Bits,omitempty"`
 	IPv6Bits int `json:"ipv6Bits,omitempty"`
+	// Unused says that pods need no host in these ranges, so that the steps may borrow
+	// them: for a setting that must cover old and new pods with one CIDR, or for a
+	// temporary pool. Without it, they take only the old range, Pods and the Services'.
+	Unused cidr.DualStack `json:"unused,omitzero"`
 }
 
 // A Migration is a plan for changing a cluster's pod network to a [Target].
@@ -53,6 +57,9 @@ type Migration struct {
 type Step struct {
 	Text string `json:"text"` // with commands between backquotes
 	Done bool   `json:"done"` // the Cluster shows that it has been taken
+	// Unconfirmed marks a step that is not Done only because the Cluster does not show
+	// that its edit took effect. Text says what would show it: see [Cluster.Running].
+	Unconfirmed bool `json:"unconfirmed,omitempty"`
 }
 
 // Migrate plans the move of a live cluster to another pod range, a wider one, a new
@@ -86,16 +93,20 @@ type migrator struct {
 	*resolved
 	to     Target
 	target []Network // the new pod ranges, with Bits
+	origin []Network // the old ones, if the cluster still shows them
 	moving nodeGroup // the nodes whose podCIDRs must change
 
 	installer Component // "" if there is none
 	settings  *component.Reconfiguration
 	cni       *component.CNIProcedure // never nil
 	stopped   bool                    // the CNI needs podCIDRs, and nothing assigns them
+	direct    bool                    // kube-controller-manager serves the target, with no stand-in
 
 	input, state    Cluster // before all steps, and after those added so far
 	steps           []step
 	refusal, remedy string // why no procedure applies, and what to do if not to choose another target
+	doubts          []doubt
+	needsUnused     []cidr.Range // if set, the migration fits with these as Target.Unused
 	result          Migration
 }
 
@@ -104,8 +115,10 @@ func planMigration(c Cluster, to Target) (*migrator, error) {
 	if err := cmp.Or(m.resolveTarget(), m.checkNames()); err != nil {
 		return nil, err
 	}
-	m.result.Config = m.transition()
+	m.origin = m.findOrigin()
 	m.sortNodes()
+	m.direct = m.Allocator == ControllerManager && m.controllerManagerCanServe()
+	m.result.Config = m.transition()
 	m.result.Findings = m.checkTarget()
 	m.keepPoolsFile()
 	if !hasError(m.result.Findings) && m.checkSupport() {
@@ -115,11 +128,13 @@ func planMigration(c Cluster, to Target) (*migrator, error) {
 			m.movePools()
 		}
 		m.checkStates()
+		m.needsUnused = m.refuseDoubts()
 	}
-	slices.SortStableFunc(m.result.Findings, compareFindings)
 	if m.result.Fits = m.refusal == "" && !hasError(m.result.Findings); m.result.Fits {
 		m.publishSteps()
+		m.warnIfUntested()
 	}
+	slices.SortStableFunc(m.result.Findings, compareFindings)
 	return m, nil
 }
 
@@ -132,7 +147,10 @@ func newMigrator(c Cluster, to Target) *migrator {
 	if c.Proxy != nil && c.Proxy.OS() == proxymode.Windows {
 		c.Proxy, c.Windows.Proxy = nil, cmp.Or(c.Windows.Proxy, c.Proxy)
 	}
-	m := &migrator{resolved: resolve(c), to: to, input: c, state: c}
+	c = withoutUnappliedPools(c)
+	r := resolve(c)
+	c.Allocator = r.Allocator
+	m := &migrator{resolved: r, to: to, input: c, state: c}
 	m.findInstaller()
 	if m.stopped = m.lacksAllocator(); m.stopped {
 		c.Allocator = ControllerManager
@@ -140,6 +158,16 @@ func newMigrator(c Cluster, to Target) *migrator {
 	}
 	m.findCNI()
 	return m
+}
+
+// withoutUnappliedPools leaves out a migration's own pools file while
+// kube-controller-manager assigns the blocks, and no nodeipam is there to read it.
+func withoutUnappliedPools(c Cluster) Cluster {
+	if c.controllerManagerIPAMIsOn() && !c.hasAllocatorWorkload() && slices.ContainsFunc(c.Networks, isTargetPool) {
+		c.Allocator, c.ControllerManagerIPAM = ControllerManager, nil
+		c.Networks = filter(c.Networks, func(n Network) bool { return n.Component != NodeIPAM })
+	}
+	return c
 }
 
 // findInstaller prefers an installer that has no procedure, since one such as

@@ -32,7 +32,7 @@ func (m *migrator) checkTarget() []Finding {
 		}
 	}
 	target := newAddressSet(rangesOf(m.target))
-	return filter(Check(after), func(f Finding) bool {
+	return filter(checkWithoutMigrations(after), func(f Finding) bool {
 		aboutPods := strings.HasPrefix(f.Code, "overlap-pod-") ||
 			slices.Contains([]string{CodeNodeMask, CodePodCapacity, CodeFamilyMismatch, CodeSpecialRange}, f.Code)
 		return aboutPods && target.Overlaps(f.Range)
@@ -101,21 +101,25 @@ func (m *migrator) checkBlockSizes() {
 	}
 }
 
-// checkStates refuses the migration if a step brings a new kind of error. A
-// shortage is left out: nodes that wait are served as others move.
+// checkStates refuses the migration if a step brings a new kind of error. Nodes that
+// wait are left out, and so is a shortage: they are served as others move.
 func (m *migrator) checkStates() {
 	if m.refusal != "" || hasError(m.result.Findings) {
 		return
 	}
 	known := map[string]bool{CodePodCapacity: true}
-	for _, f := range Check(m.input) {
+	for _, f := range checkWithoutMigrations(m.input) {
 		known[f.Code] = known[f.Code] || f.Severity == SeverityError
 	}
 	for _, s := range m.steps {
-		if s.Done || s.unverifiable {
+		if s.Done || s.Unconfirmed || s.unverifiable {
 			continue
 		}
-		findings := Check(s.after)
+		after := s.after
+		if m.usesPodCIDRs {
+			after.Nodes = filter(after.Nodes, func(n Node) bool { return !n.isWaiting() })
+		}
+		findings := checkWithoutMigrations(after)
 		if i := slices.IndexFunc(findings, func(f Finding) bool { return f.Severity == SeverityError && !known[f.Code] }); i >= 0 {
 			m.refuse("the steps would lead to a state in which %s", findings[i].Message)
 			return

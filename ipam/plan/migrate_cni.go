@@ -19,56 +19,20 @@ func (m *migrator) bundlesNetwork() bool {
 
 func (m *migrator) cniTitle() string { return component.Of(m.CNI.Name).Title }
 
-// applyCNI says how a change to the CNI's settings takes effect.
-func (m *migrator) applyCNI() string {
+// rollout says how a change to the CNI's settings takes effect.
+func (m *migrator) rollout() component.Rollout {
 	for _, manager := range []string{string(m.CNI.Manager), component.Of(m.CNI.Manager).Tool} {
-		if text, ok := m.cni.Apply[manager]; ok {
-			return text
+		if rollout, ok := m.cni.Apply[manager]; ok {
+			return rollout
 		}
 	}
 	return m.cni.Apply[""]
 }
 
-// cover returns one range for each of the target's families, for a setting that
-// must cover all of pods at once: the one that it has, if that is enough. It refuses
-// the migration if a wider one includes addresses that do not belong to pods.
-func (m *migrator) cover(setting string, pods, has []cidr.Range) []cidr.Range {
-	others := filter(m.valid, func(n Network) bool { return n.Role != RolePod && n.Role != RoleService && !n.Tentative })
-	outsiders := newAddressSet(cidr.Subtract(append(rangesOf(others), m.nodeAddresses()...), has))
-	var covers []cidr.Range
-	for _, t := range m.target {
-		r := supernet(t.Range.Family(), pods, []cidr.Range{t.Range})
-		if i := slices.IndexFunc(has, func(h cidr.Range) bool { return h.Covers(r) }); i >= 0 {
-			covers = append(covers, has[i])
-			continue
-		}
-		const needs = "during the move, %s must cover old and new pods, and the smallest range that does, %s, %s"
-		switch covers = append(covers, r); {
-		case r == t.Range:
-		case !isSafeCover(r):
-			m.refuse(needs, setting, r, "includes public addresses")
-		case outsiders.Overlaps(r):
-			m.refuse(needs, setting, r, "includes nodes or other networks, whose traffic would be treated as pod traffic")
-		}
-	}
-	return covers
-}
+func (m *migrator) applyCNI() string { return m.rollout().String() }
 
-// isSafeCover reports whether r is private, or narrow enough to be one organization's.
-func isSafeCover(r cidr.Range) bool {
-	return prefixBits(r) >= byFamily(r.Family(), 12, 32) || isPrivate(r)
-}
-
-// coverNodes is like cover, for a CNI's network. What that does not cover today is
-// broken already, so it is added only where that is safe.
-func (m *migrator) coverNodes(setting string, pods, has []cidr.Range) []cidr.Range {
-	refusal := m.refusal
-	if covers := m.cover(setting, pods, has); m.refusal == refusal {
-		return covers
-	}
-	m.refusal = refusal
-	return m.cover(setting, filter(pods, newAddressSet(has).Overlaps), has)
-}
+// cniProgram returns the program that has the CNI's ranges, as Flannel has Canal's.
+func (m *migrator) cniProgram() Component { return Component(component.Of(m.CNI.Name).Tool) }
 
 // setCNINetwork returns the edits that give those ranges to a CNI such as Flannel.
 func (m *migrator) setCNINetwork(ranges []cidr.Range) []edit {
@@ -78,7 +42,7 @@ func (m *migrator) setCNINetwork(ranges []cidr.Range) []edit {
 		key := like.row().Title + "'s " + like.row().PodKeys.Of(r.Family())
 		edits = append(edits, m.setRanges(key, false, statedIn(r.Family(), like), Network{Role: RolePod, Component: like.Component}, []cidr.Range{r}))
 	}
-	return edits
+	return restarting(like.Component, edits...)
 }
 
 // statedIn selects the pod ranges of family f in the same setting or pool as like.
@@ -89,20 +53,21 @@ func statedIn(f cidr.Family, like Network) func(Network) bool {
 }
 
 func (m *migrator) familySwitch(f cidr.Family, on bool) string {
-	if key := m.cni.Family.Of(f); key != "" {
+	switch key, leftover := m.cni.Family.Of(f), m.cni.WithoutFamily.Of(f); {
+	case key != "" && !on && leftover != "":
+		return fmt.Sprintf("set %s to false, and %s", key, leftover)
+	case key != "":
 		return fmt.Sprintf("set %s to %t", key, on)
-	}
-	if on {
+	case on:
 		return fmt.Sprintf("turn %s on in the CNI", f)
 	}
-	return fmt.Sprintf("turn %s off in the CNI", f)
+	return fmt.Sprintf("turn %s off in the CNI, and remove its %[1]s range if it has one", f)
 }
 
 // widenCNI makes a CNI that uses podCIDRs accept all of pods, and stop using a
 // family that is dropped.
 func (m *migrator) widenCNI(pods []cidr.Range) {
-	networks := m.podsUsedAs(component.CoversNodes)
-	dropped := filter(familiesOf(slices.Concat(networks, m.current())), func(f cidr.Family) bool { return !m.hasFamily(f) })
+	networks, dropped := m.podsUsedAs(component.CoversNodes), m.droppedFamilies()
 	switch {
 	case m.bundlesNetwork():
 	case len(networks) > 0:
@@ -114,7 +79,7 @@ func (m *migrator) widenCNI(pods []cidr.Range) {
 		for _, f := range dropped {
 			edits = append(edits, setNetworks(m.familySwitch(f, false), statedIn(f, networks[0]), nil))
 		}
-		m.add(edits, m.applyCNI(), "It exits on a node whose block is outside its network.")
+		m.addUnlessOriginal(rangesOf(networks), edits, m.applyCNI(), "It exits on a node whose block is outside its network.")
 	case m.cni.Pools == component.DrainPools:
 		m.add([]edit{manual("add a pool for each part of %s that no pool covers", phrase.Commas(rangesOf(m.target)))}, m.applyCNI(),
 			m.cniTitle()+" routes and masquerades by its pools, even where pods get their addresses from podCIDRs.").unverifiable = true
@@ -162,6 +127,11 @@ func (m *migrator) narrowCNI() {
 // restartForFamily gives running pods an address in a family that is added.
 func (m *migrator) restartForFamily() {
 	for _, f := range m.addedFamilies() {
+		if m.cni.RestartsTwice {
+			again := manual("when that has finished on every node, restart %s a second time", m.cniTitle())
+			why := fmt.Sprintf("Until then, each node has %s routes only to those that were restarted before it.", f)
+			m.add([]edit{again}, "Run "+m.rollout().Restart+".", why).unverifiable = true
+		}
 		m.addManual("restart the pods that are not on the host network, a few at a time: a pod gets its %s address only when it starts", f)
 	}
 }
@@ -173,7 +143,7 @@ func (m *migrator) setNativeRouting(ranges []cidr.Range) []edit {
 		f := r.Family()
 		want, _ := r.Prefix()
 		text := fmt.Sprintf("set %s%s to %s", m.cni.NativeRouting.Of(f), at(m.source("cni.nativeRouting."+strings.ToLower(f.String()))), r)
-		edits = append(edits, edit{text, func(c *Cluster) bool {
+		edits = append(edits, edit{text: text, apply: func(c *Cluster) bool {
 			if have, _ := c.CNI.NativeRouting.Get(f); have == want {
 				return false
 			}
@@ -182,7 +152,7 @@ func (m *migrator) setNativeRouting(ranges []cidr.Range) []edit {
 			return true
 		}})
 	}
-	return edits
+	return restarting(m.cniProgram(), edits...)
 }
 
 // widenNativeRouting keeps traffic between all of pods from being masqueraded. It
@@ -194,15 +164,24 @@ func (m *migrator) widenNativeRouting(pods []cidr.Range) (narrow func()) {
 	}
 	setting := m.cniTitle() + "'s native routing CIDR"
 	covers := m.cover(setting, slices.Concat(pods, has), has)
-	m.add(m.setNativeRouting(covers), m.applyCNI(), "Traffic between old and new pods is then not masqueraded. "+
+	m.addUnlessOriginal(has, m.setNativeRouting(covers), m.applyCNI(), "Traffic between old and new pods is then not masqueraded. "+
 		"Unless the nodes exchange routes, have your network route the new blocks too.")
 	// One that is wider than the pods need was chosen for other reasons, and stays.
-	var targets []cidr.Range
+	var targets, unexplained []cidr.Range
 	for i, t := range m.target {
-		f := t.Range.Family()
-		if covers[i] != t.Range && (covers[i] == supernet(f, pods) || covers[i] == supernet(f, pods, m.installerRanges(), rangesOf(m.current()))) {
+		switch f := t.Range.Family(); covers[i] {
+		case t.Range:
+		case supernet(f, pods), supernet(f, pods, rangesOf(m.current())), supernet(f, pods, m.installerRanges(), rangesOf(m.current())):
 			targets = append(targets, t.Range)
+		default:
+			unexplained = append(unexplained, t.Range)
 		}
 	}
-	return func() { m.add(m.setNativeRouting(targets), m.applyCNI()) }
+	return func() {
+		m.add(m.setNativeRouting(targets), m.applyCNI())
+		if m.origin == nil && len(unexplained) > 0 {
+			narrow := manual("if %s is still as wide as the old pods needed, which the input no longer shows, set it to %s", setting, phrase.Commas(unexplained))
+			m.add([]edit{narrow}, m.applyCNI()).Unconfirmed = true
+		}
+	}
 }

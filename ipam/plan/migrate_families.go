@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/internal/distinct"
 	"example.com/cidrplan/internal/phrase"
 	"example.com/cidrplan/ipam/plan/internal/component"
 	"example.com/cidrplan/proxymode"
@@ -21,7 +22,8 @@ func (m *migrator) addedService() []cidr.Range {
 		return nil
 	}
 	f := otherFamily(flag[0].Range.Family())
-	if stated := ofFamily(m.services, f); len(stated) > 0 {
+	// Once it is written in one place, the others get the same.
+	if stated := ofFamily(slices.Concat(m.services, filter(m.withRole(RoleService), Network.isSetting)), f); len(stated) > 0 {
 		return rangesOf(stated[:1])
 	}
 	return filter([]cidr.Range{m.freeSpace().find(RoleService, f, usualBits(RoleService, f))}, cidr.Range.IsValid)
@@ -44,7 +46,7 @@ func (m *migrator) freeSpace() *freeSpace {
 // nil if none is.
 func (m *migrator) keptServices() []cidr.Range {
 	all := rangesOf(m.serviceFlag())
-	if kept := m.inTargetFamilies(all); len(kept) < len(all) {
+	if kept := m.inTargetFamilies(all); len(kept) < len(all) || len(m.droppedFamilies()) > 0 {
 		return kept
 	}
 	return nil
@@ -53,14 +55,19 @@ func (m *migrator) keptServices() []cidr.Range {
 // grownServices returns the service ranges with the family that is added, or nil
 // if none is.
 func (m *migrator) grownServices() []cidr.Range {
-	if added := m.addedService(); added != nil {
-		return append(rangesOf(m.serviceFlag()), added...)
+	all := append(rangesOf(m.serviceFlag()), m.addedService()...)
+	if len(m.target) != 2 || len(all) != 2 {
+		return nil
+	}
+	// The flag may have the family already, but only on some of the control plane.
+	if len(m.addedFamilies()) > 0 || m.origin == nil && (!m.Running[KubeAPIServer] || changes(m.input, m.setServices(all)...)) {
+		return all
 	}
 	return nil
 }
 
 func (m *migrator) setServices(ranges []cidr.Range) []edit {
-	edits := m.setStatements(RoleService, filter(m.withRole(RoleService), Network.isSetting), ranges)
+	edits := restarting(KubeAPIServer, m.setStatements(RoleService, filter(m.withRole(RoleService), Network.isSetting), ranges)...)
 	if len(m.services) > 0 && m.services[0].isObject() && len(ranges) == 2 { // kube-apiserver adds a family, but never removes one
 		edits = append(edits, implied(m.setPrimaryServiceCIDR(ranges)))
 	}
@@ -91,40 +98,36 @@ func (m *migrator) prepareFamilies() {
 	}
 }
 
-// addedFamilies returns the target's family that pods or Services lack so far, if any.
-func (m *migrator) addedFamilies() []cidr.Family {
-	return filter(familiesOf(m.target), func(f cidr.Family) bool {
-		lacks := func(networks []Network) bool { return len(networks) > 0 && len(ofFamily(networks, f)) == 0 }
-		return lacks(m.current()) || lacks(m.serviceFlag()) || lacks(m.podsUsedAs(component.CoversNodes))
-	})
-}
+// temporaryServiceCIDR covers the addresses in use while the primary one is replaced.
+const temporaryServiceCIDR = "temporary"
 
 // shrinkServiceCIDR removes a dropped family from the ServiceCIDRs. The primary
 // one cannot be edited, and its finalizer holds it while no other covers the
 // addresses in use.
 func (m *migrator) shrinkServiceCIDR() {
-	all := m.liveServices()
-	dropped := func(n Network) bool {
-		return n.isValid() && n.Role == RoleService && n.row().Services == component.Object && !m.hasFamily(n.Range.Family())
+	isServiceCIDR := func(n Network) bool {
+		return n.isValid() && n.Role == RoleService && n.row().Services == component.Object
 	}
-	stated := filter(all, dropped)
-	if len(stated) == 0 && (m.keptServices() == nil || !atLeast(m.Version, serviceCIDRSince)) {
-		return
+	mustGo := func(n Network) bool {
+		return isServiceCIDR(n) && (!m.hasFamily(n.Range.Family()) || n.Name == temporaryServiceCIDR && len(m.droppedFamilies()) > 0)
 	}
-	text := fmt.Sprintf("replace the ServiceCIDR named kubernetes%s, which from Kubernetes %s keeps its ranges whatever the flag says: "+
-		"create a ServiceCIDR named temporary with spec.cidrs [%s], run `kubectl delete servicecidr kubernetes`, "+
-		"wait for kube-apiserver to create it again, and run `kubectl delete servicecidr temporary`",
-		at(sourcesOf(stated)...), serviceCIDRSince, phrase.Commas(m.inTargetFamilies(rangesOf(m.services))))
-	if len(stated) > 0 && !slices.ContainsFunc(stated, Network.isObject) {
-		text = "delete the ServiceCIDRs of the family that is dropped" + at(sourcesOf(stated)...)
-	} else {
-		text += "; delete any other ServiceCIDR of the family that is dropped"
+	stated := filter(m.valid, mustGo)
+	isRead := len(m.services) > 0 && m.services[0].isObject()
+	replace := fmt.Sprintf("replace the ServiceCIDR named kubernetes%s, which from Kubernetes %s keeps its ranges whatever the flag says: "+
+		"create a ServiceCIDR named %s with spec.cidrs [%s], run `kubectl delete servicecidr kubernetes`, "+
+		"wait for kube-apiserver to create it again, and run `kubectl delete servicecidr %[3]s`; "+
+		"delete any other ServiceCIDR of the family that is dropped",
+		at(sourcesOf(filter(stated, Network.isObject))...), serviceCIDRSince, temporaryServiceCIDR, phrase.Commas(m.inTargetFamilies(rangesOf(m.services))))
+	switch {
+	case slices.ContainsFunc(stated, Network.isObject):
+		m.add([]edit{setNetworks(replace, mustGo, nil)})
+	case !isRead && m.keptServices() != nil && atLeast(m.Version, serviceCIDRSince):
+		setNetworks("", mustGo, nil).apply(&m.state)
+		m.add([]edit{manual("%s", replace)}, "The input does not have it: add the output of `kubectl get servicecidrs -o json`.").unverifiable = true
+	case len(stated) > 0:
+		names := phrase.List(distinct.By(stated, func(n Network) string { return n.Name }), func(n Network) string { return phrase.Quote(n.Name) + at(n.Source) })
+		m.add([]edit{setNetworks("delete the ServiceCIDR "+names, mustGo, nil)})
 	}
-	if len(stated) == 0 {
-		m.addManual("%s", text)
-		return
-	}
-	m.add([]edit{setNetworks(text, dropped, nil)})
 }
 
 // atLeast reports whether v is since or later. An unknown version is taken as recent.

@@ -54,24 +54,35 @@ type installerChange struct {
 
 func (m *migrator) changeInstaller(change installerChange, why ...string) {
 	var pods, services []edit
-	if change.pods != nil {
-		pods = m.setStatements(RolePod, m.statements(), change.pods)
-		pods = append(pods, m.followInstaller(change.pods)...)
+	if change.pods != nil && (!m.isOriginal(change.pods) || changes(m.state, m.setPods(change.pods)...)) {
+		pods = m.setPods(change.pods)
 	}
 	if change.services != nil {
 		services = m.setServices(change.services)
 	}
+	edits := slices.Concat(pods, services, restarting(KubeControllerManager, change.others...))
+	// A step that the input has in full may have been applied only in part.
+	applies := func(part []edit) bool {
+		return changes(m.state, part...) || len(part) > 0 && !changes(m.input, part...) && (!changes(m.state, edits...) || m.whyUnconfirmed(part) != "")
+	}
 	how := slices.Concat(why, []string{m.settings.Apply})
-	if changes(m.state, services...) {
+	if applies(services) {
 		how = append(how, m.settings.ApplyServices)
 	}
-	if changes(m.state, pods...) && (m.bundlesNetwork() || !m.ProxyDisabled) {
+	if applies(pods) && (m.bundlesNetwork() || !m.ProxyDisabled) {
 		how = append(how, m.settings.ApplyPods)
 		if m.bundlesNetwork() {
 			how = append(how, m.applyCNI())
 		}
+		if m.proxyFollows() && !slices.Equal(m.clusterCIDR(), m.installerRanges()) {
+			how = append(how, "kube-proxy has another range: if its own settings give it one, remove that.")
+		}
 	}
-	m.add(slices.Concat(pods, services, change.others), how...)
+	m.add(edits, how...)
+}
+
+func (m *migrator) setPods(ranges []cidr.Range) []edit {
+	return append(restarting(KubeControllerManager, m.setStatements(RolePod, m.statements(), ranges)...), m.followInstaller(ranges)...)
 }
 
 // followInstaller returns the changes that the installer makes when its pod range changes.
@@ -79,6 +90,9 @@ func (m *migrator) followInstaller(ranges []cidr.Range) []edit {
 	var edits []edit
 	if networks := m.podsUsedAs(component.CoversNodes); m.bundlesNetwork() && len(networks) > 0 {
 		edits = append(edits, implied(m.setStatements(RolePod, networks, ranges)[0]))
+	}
+	if m.bundlesNetwork() {
+		edits = append(edits, edit{apply: func(*Cluster) bool { return false }, restarts: m.cniProgram()})
 	}
 	if m.proxyFollows() && m.statedClusterCIDR() != nil {
 		edits = append(edits, implied(m.setClusterCIDR(ranges)))
@@ -92,34 +106,54 @@ func (m *migrator) controllerFlag(name, value string) string {
 
 // setAllocation returns the edit that turns kube-controller-manager's node IPAM on or off.
 func (m *migrator) setAllocation(on bool) edit {
-	allocator := CNI
-	if on {
-		allocator = ControllerManager
-	}
 	text := m.controllerFlag("allocate-node-cidrs", strconv.FormatBool(on)) + at(m.source("allocator"))
-	return set(text, func(c *Cluster) *Allocator { return &c.Allocator }, allocator)
+	return newEdit(text, func(c *Cluster) bool {
+		was := c.Allocator == ControllerManager || c.controllerManagerIPAMIsOn()
+		switch {
+		case on:
+			c.Allocator, c.ControllerManagerIPAM = ControllerManager, nil
+		case c.Allocator == Tolerant:
+			if was {
+				c.ControllerManagerIPAM = new(bool)
+			}
+		default:
+			c.Allocator = CNI
+		}
+		return was != on
+	})
 }
 
 // setMasks returns the edits that give kube-controller-manager the target's node
 // masks. It exits on a mask flag that does not match its families.
 func (m *migrator) setMasks() []edit {
 	var edits []edit
-	stated := m.withBits(m.statements())
-	before := familiesOf(stated)
+	addsFamily := len(familiesOf(m.statements())) == 1 && len(m.target) == 2
 	for _, t := range m.target {
 		f := t.Range.Family()
-		differs := m.nodeBits(f) != t.Bits || slices.ContainsFunc(ofFamily(stated, f), func(n Network) bool { return n.Bits != t.Bits })
 		// The mask may be in the flag for both families, which dual-stack rules out.
-		if differs || len(before) == 1 && len(m.target) == 2 && t.Bits != defaultBits(f) {
-			edits = append(edits, m.setMask(f, t.Bits))
+		mustMove := addsFamily && t.Bits != defaultBits(f)
+		mayBeUnapplied := m.askedBits(f) != 0 && !m.Running[KubeControllerManager]
+		if mask := m.setMask(f, t.Bits); changes(m.state, mask) || mayBeUnapplied {
+			edits = append(edits, mask)
+		} else if mustMove {
+			edits = append(edits, manual("%s", mask.text))
 		}
 	}
-	if len(edits) > 0 || len(before) == 1 && len(m.target) == 2 {
+	if addsFamily || changes(m.state, edits...) {
 		edits = append(edits, manual("remove node-cidr-mask-size if it is set"))
 	}
-	for _, f := range before {
-		if !m.hasFamily(f) {
-			edits = append(edits, manual("remove %s if it is set", component.MaskFlag(f)))
+	return append(edits, m.removeMasks()...)
+}
+
+// removeMasks returns the edits that remove the mask of a family that is dropped,
+// on which kube-controller-manager would exit.
+func (m *migrator) removeMasks() []edit {
+	var edits []edit
+	for _, f := range filter(bothFamilies, func(f cidr.Family) bool { return !m.hasFamily(f) }) {
+		isStated := len(ofFamily(filter(m.state.Networks, func(n Network) bool { return n.Role == RolePod && n.isSetting() && !m.isPool(n) }), f)) > 0
+		isSet := byFamily(f, m.state.IPv4Bits, m.state.IPv6Bits) != 0 && m.settings.MaskKeys.Of(f) == "" && m.maskSource(f).Field != ""
+		if isStated || isSet {
+			edits = append(edits, manual("remove %s%s if it is set", component.MaskFlag(f), at(m.maskSource(f))), implied(m.setMask(f, 0)))
 		}
 	}
 	return edits
@@ -145,14 +179,17 @@ func (m *migrator) setMask(f cidr.Family, bits int) edit {
 	if key := m.settings.MaskKeys.Of(f); key != "" {
 		text = fmt.Sprintf("set %s to %d", key, bits)
 	}
-	return edit{text + at(m.maskSource(f)), func(c *Cluster) bool {
-		*byFamily(f, &c.IPv4Bits, &c.IPv6Bits) = bits
+	return edit{text: text + at(m.maskSource(f)), apply: func(c *Cluster) bool {
+		changed := c.nodeBits(f) != cmp.Or(bits, defaultBits(f))
+		if changed || bits == 0 {
+			*byFamily(f, &c.IPv4Bits, &c.IPv6Bits) = bits
+		}
 		c.Networks = slices.Clone(c.Networks)
 		for i, n := range c.Networks {
-			if n.isSetting() && n.Range.Family() == f {
-				c.Networks[i].Bits = 0
+			if n.isSetting() && n.Range.Family() == f && n.Bits != 0 && n.Bits != bits {
+				c.Networks[i].Bits, changed = 0, true
 			}
 		}
-		return true
+		return changed
 	}}
 }

@@ -15,7 +15,7 @@ import (
 
 // sortNodes decides which nodes stay. Of those that share addresses, the first does.
 func (m *migrator) sortNodes() {
-	reserved := newAddressSet(m.result.Config.Reserved)
+	reserved := newAddressSet(m.reserved())
 	var kept overlap.Tree[struct{}]
 	var moving nodeGroup
 	for _, n := range m.nodesWhere(func(*Node) bool { return true }) {
@@ -79,15 +79,14 @@ func (m *migrator) inMovingOrder(nodes nodeGroup) nodeGroup {
 	return nodes
 }
 
-// allocateInTurn re-creates the nodes on a real allocator, and returns their new
-// blocks, with those of the nodes that wait.
+// allocateInTurn re-creates the nodes on a real allocator, and returns their new blocks.
 func (m *migrator) allocateInTurn(order nodeGroup) (map[string]cidr.DualStack, error) {
 	a, err := ipam.New(m.result.Config, m.Allocations()...)
 	if err != nil {
 		return nil, fmt.Errorf("the allocator refuses it: %w", err)
 	}
 	blocks := make(map[string]cidr.DualStack)
-	for _, name := range append(namesOf(order), m.result.Waiting...) {
+	for _, name := range namesOf(order) {
 		a.Release(name)
 		got, err := a.Allocate(ipam.Request{Owner: name})
 		if err != nil {
@@ -103,35 +102,56 @@ func (m *migrator) allocateInTurn(order nodeGroup) (map[string]cidr.DualStack, e
 	return blocks, nil
 }
 
-// recreateNodes adds a step for each run of workers or control-plane nodes. The
-// control plane goes last, unless the blocks that it frees are needed sooner.
+// recreateNodes adds a step for each run of nodes that wait, of workers and of
+// control-plane nodes. They go in that order, unless blocks must be freed sooner.
 func (m *migrator) recreateNodes() {
-	isControlPlane := func(n *Node) bool { return n.ControlPlane }
-	controlPlane := filter(m.moving, isControlPlane)
-	order := append(filter(m.moving, func(n *Node) bool { return !n.ControlPlane }), controlPlane...)
-	blocks, err := m.allocateInTurn(order)
-	if err != nil && len(controlPlane) > 0 {
-		order = m.moving
-		blocks, err = m.allocateInTurn(order)
+	waiting, controlPlane := m.nodesWhere((*Node).isWaiting), filter(m.moving, func(n *Node) bool { return n.ControlPlane })
+	moving := append(filter(m.moving, func(n *Node) bool { return !n.ControlPlane }), controlPlane...)
+	var order nodeGroup
+	var blocks map[string]cidr.DualStack
+	var err error
+	for _, order = range []nodeGroup{slices.Concat(waiting, moving), slices.Concat(moving, waiting), slices.Concat(m.moving, waiting)} {
+		if blocks, err = m.allocateInTurn(order); err == nil {
+			break
+		}
 	}
 	if err != nil {
 		m.reportShortage(err)
 		return
 	}
-	m.result.Recreate = namesOf(order)
+	m.result.Recreate = namesOf(filter(order, func(n *Node) bool { return !n.isWaiting() }))
 	m.warnOfControlPlane(controlPlane)
-	if len(m.Nodes) == 0 && (len(m.current()) == 0 || slices.ContainsFunc(m.current(), m.isReplaced) || len(m.addedFamilies()) > 0) {
-		m.add([]edit{manual("re-create each node whose podCIDRs do not match the target, one at a time")}, m.howToRecreate(false)...).unverifiable = true
+	if len(m.Nodes) == 0 && (len(m.current()) == 0 || slices.ContainsFunc(m.current(), m.isReplaced) || len(m.addedFamilies()) > 0 || m.askedBitsMayBeNew()) {
+		s := m.add([]edit{manual("re-create each node whose podCIDRs do not match the target, one at a time")},
+			append(m.howToRecreate(false), "To see which are left, add the output of `kubectl get nodes -o json`.")...)
+		s.unverifiable, s.Unconfirmed = !m.direct, m.direct && m.origin == nil
 	}
 	for len(order) > 0 {
-		n := slices.IndexFunc(order, func(n *Node) bool { return n.ControlPlane != order[0].ControlPlane })
+		first := order[0]
+		n := slices.IndexFunc(order, func(n *Node) bool {
+			return n.isWaiting() != first.isWaiting() || !n.isWaiting() && n.ControlPlane != first.ControlPlane
+		})
 		if n < 0 {
 			n = len(order)
 		}
-		m.add([]edit{recreate(order[:n], blocks)}, m.howToRecreate(order[0].ControlPlane)...)
+		if first.isWaiting() {
+			text := "give a block to " + order[:n].names()
+			m.add([]edit{changeNodes(text, order[:n], func(n *Node) { n.PodCIDRs = blocks[n.Name] })}, "If one has just been re-created, restore its labels and taints.", awaitNode)
+		} else {
+			m.add([]edit{recreate(order[:n], blocks)}, m.howToRecreate(first.ControlPlane)...)
+		}
 		order = order[n:]
 	}
 }
+
+// askedBitsMayBeNew reports whether nodes that are not in the input may have blocks of another size.
+func (m *migrator) askedBitsMayBeNew() bool {
+	return m.origin == nil && m.to.IPv4Bits+m.to.IPv6Bits > 0
+}
+
+// awaitNode ends a node's move. A node can be Ready, from the CNI's old files, long before it has a block.
+const awaitNode = "Do not go on when the node is Ready, but when it has its block (`kubectl wait node NODE --for=jsonpath={.spec.podCIDR} --timeout=5m`) " +
+	"and its CNI pod, if it has one, is ready (`kubectl get pods -A --field-selector spec.nodeName=NODE`)."
 
 func recreate(nodes nodeGroup, blocks map[string]cidr.DualStack) edit {
 	kind := "node"
@@ -151,7 +171,7 @@ func changeNodes(text string, nodes nodeGroup, change func(*Node)) edit {
 	for _, n := range nodes {
 		chosen[n.Name] = true
 	}
-	return edit{text, func(c *Cluster) bool {
+	return edit{text: text, apply: func(c *Cluster) bool {
 		c.Nodes = slices.Clone(c.Nodes)
 		for i := range c.Nodes {
 			if chosen[c.Nodes[i].Name] {
@@ -166,7 +186,7 @@ func (m *migrator) howToRecreate(controlPlane bool) []string {
 	how := []string{
 		"Note the node's labels and taints, run `kubectl drain NODE --ignore-daemonsets --delete-emptydir-data` and `kubectl delete node NODE`, " +
 			"and reboot it (`" + m.settings.Reboot + "`), so that it registers again without the CNI's old state. " +
-			"Restore its labels and taints, and wait until it is Ready.",
+			"Restore its labels and taints.",
 		m.settings.Rejoin,
 	}
 	switch {
@@ -177,7 +197,7 @@ func (m *migrator) howToRecreate(controlPlane bool) []string {
 	case m.settings.EtcdFollowsNode:
 		how = append(how, "A node that runs only etcd is not a worker: treat it as a control-plane node.")
 	}
-	return how
+	return append(how, awaitNode)
 }
 
 // warnOfControlPlane warns if the control plane cannot spare the nodes that move.

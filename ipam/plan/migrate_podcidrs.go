@@ -1,7 +1,9 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,13 +22,13 @@ var nodeIPAMSince = proxymode.Version{Major: 1, Minor: 19}
 // target, nodes are re-created, and the rest is narrowed again.
 func (m *migrator) movePodCIDRs() {
 	pods := m.podsDuringMove()
-	direct := m.Allocator == ControllerManager && m.controllerManagerCanServe()
 	m.prepareFamilies()
-	m.widenProxy(pods, direct)
+	m.widenProxy(pods, m.direct)
 	narrowRouting := m.widenNativeRouting(pods)
 	m.widenCNI(pods)
-	if direct {
-		change := installerChange{pods: rangesOf(m.target), services: m.keptServices(), others: m.serveTarget(m.stopped)}
+	if m.direct {
+		mayBeHandingBack := m.origin == nil && !m.Running[KubeControllerManager]
+		change := installerChange{pods: rangesOf(m.target), services: m.keptServices(), others: m.serveTarget(m.stopped || mayBeHandingBack)}
 		if m.addsFamilyAtOnce() {
 			change.services = m.grownServices()
 		}
@@ -38,18 +40,16 @@ func (m *migrator) movePodCIDRs() {
 	m.shrinkServiceCIDR()
 	m.recreateNodes()
 	m.narrowCNI()
-	if !m.bundlesNetwork() {
-		m.restartForFamily()
+	if m.bundlesNetwork() && len(m.addedFamilies()) > 0 { // The installer's range is what turns the family on.
+		m.changeInstaller(installerChange{pods: rangesOf(m.target), services: m.grownServices(), others: m.masksToValidate()})
 	}
+	m.restartForFamily()
 	narrowRouting()
 	m.narrowProxy()
-	if direct {
+	if m.direct {
 		m.changeInstaller(installerChange{services: m.grownServices()})
 	} else {
 		m.finishHandover()
-	}
-	if m.bundlesNetwork() {
-		m.restartForFamily()
 	}
 }
 
@@ -120,18 +120,23 @@ func (m *migrator) serveTarget(turnOn bool) []edit {
 func (m *migrator) stopControllerManager(pods []cidr.Range) {
 	has := m.installerRanges()
 	change, why := installerChange{services: m.keptServices()}, []string(nil)
-	if kept := m.inTargetFamilies(has); m.bundlesNetwork() {
+	if m.bundlesNetwork() {
 		covers := m.coverNodes(fmt.Sprintf("%s, which is the built-in Flannel's network,", m.settings.PodKey), pods, has)
 		change.pods = filter(covers, func(r cidr.Range) bool {
 			return len(has) == 0 || slices.ContainsFunc(has, func(h cidr.Range) bool { return h.Family() == r.Family() })
 		})
-		why = append(why, "The built-in Flannel takes its network from that range, and exits on a node whose block is outside.")
-	} else if len(kept) < len(has) {
-		change.pods = kept
+		if !m.isOriginal(change.pods) {
+			why = append(why, "The built-in Flannel takes its network from that range, and exits on a node whose block is outside.")
+		}
+	} else if len(m.droppedFamilies()) > 0 {
+		change.pods = m.inTargetFamilies(rangesOf(inEffect(m.statements())))
 	}
-	if m.Allocator == ControllerManager {
+	if m.standsIn() || m.controllerManagerIPAMIsOn() {
 		change.others = []edit{m.setAllocation(false)}
 		why = append(why, "kube-controller-manager cannot serve the new blocks beside the old ones.")
+	}
+	if change.pods != nil {
+		change.others = append(change.others, m.removeMasks()...)
 	}
 	m.changeInstaller(change, why...)
 }
@@ -153,28 +158,48 @@ func (m *migrator) startPools() {
 	pools := m.transitionRanges()
 	for i := range pools {
 		pools[i].Component, pools[i].Default, pools[i].Source = m.poolOwner(), false, Source{}
+		pools[i].Name = cmp.Or(pools[i].Name, oldPool)
 	}
 	blocks := phrase.List(m.target, func(n Network) string { return fmt.Sprintf("/%d blocks of %s", n.Bits, n.Range) })
 	text := fmt.Sprintf("make the allocator%s give new nodes %s, and none of the old ranges", at(sourcesOf(filter(m.pods, m.isPool))...), blocks)
 	how := component.Of(m.poolOwner()).SetPools
 	switch {
+	case m.isStopping():
+		return
 	case m.Allocator == ControllerManager && !atLeast(m.Version, nodeIPAMSince):
 		m.refuse("kube-controller-manager cannot serve the new blocks beside the old ones, and nodeipam can stand in for it "+
 			"only after an upgrade from Kubernetes %s to %s or later", m.Version, nodeIPAMSince)
-	case m.Allocator == ControllerManager:
+	case m.standsIn() || m.nodeIPAMIsDown():
 		text = "when no kube-controller-manager assigns blocks any more, start nodeipam, to give new nodes " + blocks
 		how = component.StartNodeIPAM
+		if _, shown := m.Running[NodeIPAM]; m.nodeIPAMIsDown() && !shown {
+			how += " The input has its pools, but not its pods: if it runs already, add the output of " + component.Dump + "."
+		}
 	case len(m.pods) > 0 && !m.isPool(m.pods[0]):
 		how = component.Of("").SetPools
 	}
 	how = strings.ReplaceAll(how, "HOSTBITS", strconv.Itoa(m.target[0].Range.Family().BitLen()-m.target[0].Bits))
-	m.add([]edit{{text, func(c *Cluster) bool {
-		if m.servesTarget(resolve(*c)) {
+	start := newEdit(text, func(c *Cluster) bool {
+		if r := resolve(*c); m.servesTarget(r) && !r.nodeIPAMIsDown() {
 			return false
+		}
+		if m.poolOwner() == NodeIPAM {
+			c.Running = maps.Collect(maps.All(c.Running))
+			c.Running[NodeIPAM] = true
 		}
 		c.Allocator, c.Networks = Tolerant, append(filter(c.Networks, func(n Network) bool { return !m.isPool(n) }), pools...)
 		return true
-	}}}, how).usesConfig = !component.Of(m.poolOwner()).OneBlockSize
+	})
+	if m.poolOwner() == NodeIPAM {
+		start.restarts = NodeIPAM
+	}
+	m.add([]edit{start}, how).usesConfig = !component.Of(m.poolOwner()).OneBlockSize
+}
+
+// isStopping reports whether nodeipam has done its work as a stand-in, and may be gone but for its pools.
+func (m *migrator) isStopping() bool {
+	return m.Allocator == Tolerant && !m.Running[NodeIPAM] && m.servesTarget(m.resolved) && m.handsBack() &&
+		len(m.Nodes) > 0 && len(m.result.Stay) == len(m.Nodes)
 }
 
 // servesTarget reports whether a tolerant allocator gives out the target's blocks,
@@ -186,8 +211,16 @@ func (m *migrator) servesTarget(r *resolved) bool {
 	return r.Allocator == Tolerant && slices.EqualFunc(filter(r.pods, Network.isActive), m.target, isTarget)
 }
 
-// handsBack reports whether nodeipam only stands in for kube-controller-manager,
-// which can take over once the nodes have moved.
+// standsIn reports whether the blocks are kube-controller-manager's to assign, so
+// that nodeipam runs only for the migration. Halfway, the names of its pools show that.
+func (m *migrator) standsIn() bool {
+	isOld := func(n Network) bool { return n.Component == NodeIPAM && n.Name == oldPool && n.Draining }
+	return m.Allocator == ControllerManager ||
+		slices.ContainsFunc(m.pods, isTargetPool) && slices.ContainsFunc(m.pods, isOld) &&
+			(m.installer != "" || m.ControllerManagerIPAM != nil || len(m.statements()) > 0)
+}
+
+// handsBack reports whether kube-controller-manager can take over once the nodes have moved.
 func (m *migrator) handsBack() bool {
 	for i := range m.state.Nodes {
 		for j, block := range m.state.Nodes[i].PodCIDRs.Prefixes() {
@@ -196,37 +229,34 @@ func (m *migrator) handsBack() bool {
 			}
 		}
 	}
-	if m.Allocator == ControllerManager {
-		return true
-	}
-	// A plan that is under way shows in the name of the pool, until it is finished.
-	stated := m.statements()
-	return len(stated) > 0 && slices.ContainsFunc(m.pods, func(n Network) bool { return n.Name == targetPool && n.Component == NodeIPAM }) &&
-		(len(m.result.Recreate) > 0 || slices.ContainsFunc(m.pods, m.isReplaced) || changes(m.state, m.setStatements(RolePod, stated, rangesOf(m.target))...))
+	return m.standsIn()
 }
 
 // finishHandover leaves one allocator running, and the target in the installer's config.
 func (m *migrator) finishHandover() {
 	change := installerChange{services: m.grownServices()}
-	if len(m.statements()) > 0 || m.Allocator == ControllerManager {
+	if len(m.statements()) > 0 || m.standsIn() {
 		change.pods = rangesOf(m.target)
 	}
-	// A ClusterCIDR that is being deleted stays while nodes have its blocks.
-	isOld := func(n Network) bool { return m.isPool(n) && n.Draining && (m.isReplaced(n) || !n.row().OneBlockSize) }
 	if m.handsBack() {
 		m.stopNodeIPAM()
 		change.others = m.serveTarget(true)
-	} else if slices.ContainsFunc(m.state.Networks, isOld) {
-		m.add([]edit{setNetworks("remove the allocator's draining pools", isOld, nil)})
+		m.changeInstaller(change)
+		return
 	}
-	if change.others == nil && change.pods != nil {
+	if change.pods != nil {
 		change.others = m.masksToValidate()
 	}
 	m.changeInstaller(change)
+	// A ClusterCIDR that is being deleted stays while nodes have its blocks.
+	isOld := func(n Network) bool { return m.isPool(n) && n.Draining && (m.isReplaced(n) || !n.row().OneBlockSize) }
+	if slices.ContainsFunc(m.state.Networks, isOld) {
+		m.add([]edit{setNetworks("remove the allocator's draining pools", isOld, nil)})
+	}
 }
 
 func (m *migrator) stopNodeIPAM() {
-	stop := edit{"stop nodeipam", func(c *Cluster) bool {
+	stop := edit{text: "stop nodeipam", apply: func(c *Cluster) bool {
 		c.Allocator, c.Networks = CNI, filter(c.Networks, func(n Network) bool { return !m.isPool(n) })
 		c.Bootstrap = filter(c.Bootstrap, func(w Workload) bool { return !w.AssignsPodCIDRs })
 		return true

@@ -12,6 +12,7 @@ import (
 	"example.com/cidrplan/internal/phrase"
 	"example.com/cidrplan/ipam"
 	"example.com/cidrplan/ipam/plan/internal/component"
+	"example.com/cidrplan/proxymode"
 )
 
 // movePools is the procedure for a CNI that has its own pools. No Node is re-created.
@@ -23,7 +24,7 @@ func (m *migrator) movePools() {
 	})))
 	kept, old := filter(pools, m.keepsPool), filter(pools, func(n Network) bool { return !m.keepsPool(n) })
 	temporary := m.temporaryPools(old)
-	pods := slices.Concat(rangesOf(m.target), rangesOf(pools), rangesOf(temporary))
+	pods := slices.Concat(rangesOf(m.target), rangesOf(pools), rangesOf(temporary), m.heldCNIBlocks())
 
 	if i := slices.IndexFunc(pools, func(n Network) bool { return n.Default }); i >= 0 {
 		m.warn("no pool is in the input, so the steps assume "+describe(pools[i]), "add the CNI's pools as the running cluster has them", pools[i].Source)
@@ -105,7 +106,7 @@ func (m *migrator) temporaryPools(old []Network) []Network {
 			slices.ContainsFunc(apart, isTemporary) || sizeOf(rangesOf(apart)).Cmp(t.Range.Size()) >= 0 {
 			continue
 		}
-		if t.Range = m.freeSpace().like(t); !t.Range.IsValid() {
+		if t.Range = m.temporaryRange(t); !t.Range.IsValid() {
 			m.refuse("%s refuses pools that overlap, and there is no free %s range for a temporary one", m.cniTitle(), f)
 			continue
 		}
@@ -113,6 +114,23 @@ func (m *migrator) temporaryPools(old []Network) []Network {
 		pools = append(pools, t)
 	}
 	return pools
+}
+
+// temporaryRange returns a free range like t's. The cluster alone cannot show that
+// no host is in it, so it comes from Target.Unused.
+func (m *migrator) temporaryRange(t Network) cidr.Range {
+	space := m.freeSpace()
+	free := space.like(t)
+	if !free.IsValid() {
+		return free
+	}
+	taken := slices.Concat(rangesOf(space.valid), space.nodeAddresses(), space.heldBlocks(), space.heldCNIBlocks())
+	if placed, err := cidr.Fit(rangesOfFamily(m.to.Unused.Ranges(), free.Family()), taken, prefixBits(free)); err == nil {
+		return cidr.RangeOfPrefix(placed[0])
+	}
+	m.needUnused(free, fmt.Sprintf("a pool's cidr and %s cannot change, so pods must pass through a temporary /%d pool, such as %s: they would lose every host there",
+		m.cni.BlockSize.IPv4, prefixBits(free), free))
+	return free
 }
 
 // drainPools adds pools for the target, and retires the old ones. Pools cannot
@@ -137,7 +155,7 @@ func (m *migrator) addPools(pools []Network, why string) {
 	var edits []edit
 	for _, n := range pools {
 		text := fmt.Sprintf("add the pool %q with cidr %s and %s %d", n.Name, n.Range, m.cni.BlockSize.Of(n.Range.Family()), n.Bits)
-		edits = append(edits, edit{text, func(c *Cluster) bool {
+		edits = append(edits, edit{text: text, apply: func(c *Cluster) bool {
 			c.Networks = append(slices.Clip(c.Networks), n)
 			return true
 		}})
@@ -176,7 +194,7 @@ func among(pools []Network) func(Network) bool {
 
 func setDraining(text string, pools []Network, draining bool) edit {
 	match := among(pools)
-	return edit{text, func(c *Cluster) (changed bool) {
+	return edit{text: text, apply: func(c *Cluster) (changed bool) {
 		c.Networks = slices.Clone(c.Networks)
 		for i, n := range c.Networks {
 			if match(n) && n.Draining != draining {
@@ -234,15 +252,18 @@ func (m *migrator) setLists(pool Network, ranges []Network) {
 		f := t.Range.Family()
 		t.Name = pool.Name
 		edits = append(edits, m.setRanges(keys.Of(f), true, statedIn(f, pool), t, rangesOf(ofFamily(ranges, f))))
-		if !slices.ContainsFunc(m.state.Networks, statedIn(f, pool)) {
+		isNew := !slices.ContainsFunc(m.state.Networks, statedIn(f, pool))
+		if isNew {
 			edits = append(edits, manual("set %s to %d", sizes.Of(f), t.Bits))
+		}
+		if isNew || pool.OnDemand && slices.Contains(m.addedFamilies(), f) {
 			enable = append(enable, manual("%s", m.familySwitch(f, true)))
 		}
 	}
 	if !pool.OnDemand { // all are values of one chart
 		edits, enable = append(edits, enable...), nil
 	}
-	m.add(edits, how...)
+	m.add(restarting(m.cniProgram(), edits...), how...)
 	m.add(enable, m.applyCNI()).unverifiable = true
 }
 
@@ -250,13 +271,15 @@ func (m *migrator) setLists(pool Network, ranges []Network) {
 func (m *migrator) moveCNINodes(leavesRange bool) {
 	known := slices.ContainsFunc(m.Nodes, func(n Node) bool { return len(n.CNIBlocks) > 0 })
 	moves := func(n *Node) bool {
-		return !known && leavesRange || slices.ContainsFunc(n.CNIBlocks, func(p netip.Prefix) bool { return !m.inTarget(cidr.RangeOfPrefix(p)) })
+		// One with no block is between the deletion of its CiliumNode and the restart of its agent.
+		return !known && leavesRange || known && len(n.CNIBlocks) == 0 && n.os() == proxymode.Linux ||
+			slices.ContainsFunc(n.CNIBlocks, func(p netip.Prefix) bool { return !m.inTarget(cidr.RangeOfPrefix(p)) })
 	}
 	moving := m.nodesWhere(moves)
 	m.result.Recreate, m.result.Stay = namesOf(moving), namesOf(m.nodesWhere(func(n *Node) bool { return !moves(n) }))
 	text := fmt.Sprintf("move %s to new blocks, one at a time: %s", phrase.Count(len(moving), "node"), phrase.List(namesOf(moving), strconv.Quote))
 	switch {
-	case !known && (leavesRange || !slices.ContainsFunc(m.steps, func(s step) bool { return !s.Done })):
+	case !known && (leavesRange || m.origin == nil):
 		text = fmt.Sprintf("move each node that has a block outside %s, one at a time. The input does not show the blocks: "+
 			"add the output of `kubectl get ciliumnodes -o yaml` to see which are left", phrase.Commas(rangesOf(m.target)))
 	case len(moving) == 0:

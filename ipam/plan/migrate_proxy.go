@@ -45,8 +45,11 @@ func (m *migrator) clusterCIDR() []cidr.Range {
 }
 
 // proxyFollows reports whether the installer keeps clusterCIDR equal to its pod range.
+// One that has been given the target may not have passed it on yet.
 func (m *migrator) proxyFollows() bool {
-	return m.settings.ProxyFollows && !m.ProxyDisabled && slices.Equal(m.clusterCIDR(), m.installerRanges())
+	has := m.installerRanges()
+	return m.settings.ProxyFollows && !m.ProxyDisabled &&
+		(slices.Equal(m.clusterCIDR(), has) || newAddressSet(has).coversAll(rangesOf(m.target)))
 }
 
 // setProxy returns an edit of the kube-proxy setting that has that field and flag name.
@@ -55,7 +58,7 @@ func (m *migrator) setProxy(field, flag, value string, in func(*proxymode.Config
 	if m.settings.ProxyField != "" {
 		text = fmt.Sprintf(m.settings.ProxyField, field, value)
 	}
-	return edit{"set " + text + at(m.source("proxy."+field)), func(c *Cluster) bool {
+	return edit{text: "set " + text + at(m.source("proxy."+field)), restarts: KubeProxy, apply: func(c *Cluster) bool {
 		config := *cmp.Or(c.Proxy, new(proxymode.Config))
 		old := *in(&config)
 		*in(&config), c.Proxy = value, &config
@@ -70,7 +73,7 @@ func (m *migrator) setClusterCIDR(ranges []cidr.Range) edit {
 		return field
 	}
 	networks := m.setStatements(RolePod, stated, ranges)[0]
-	return edit{field.text, func(c *Cluster) bool {
+	return edit{text: field.text, restarts: KubeProxy, apply: func(c *Cluster) bool {
 		changed := networks.apply(c)
 		return c.Proxy != nil && field.apply(c) || changed
 	}}
@@ -106,6 +109,8 @@ func (m *migrator) widenProxy(pods []cidr.Range, installerFirst bool) {
 	case m.ProxyDisabled:
 		return
 	case detection != nil && !changes(m.input, detection...):
+	case usesClusterCIDR && sameAddresses(m.statedClusterCIDR(), rangesOf(m.target)) && m.inTarget(pods...) && !m.proxyFollows() && !m.isOriginal(local):
+		edits = []edit{m.setClusterCIDR(rangesOf(m.target))} // It has been edited, and must be restarted before pods move.
 	case !usesClusterCIDR && (mode != detectByNodeCIDR || m.usesPodCIDRs),
 		usesClusterCIDR && (len(local) == 0 || newAddressSet(local).coversAll(pods)),
 		usesClusterCIDR && m.inTarget(pods...) && m.proxyFollows() && installerFirst:
@@ -115,16 +120,33 @@ func (m *migrator) widenProxy(pods []cidr.Range, installerFirst bool) {
 	case detection == nil && m.proxyFollows(), detection == nil && !usesClusterCIDR:
 		m.refuse("kube-proxy has no mode here in which it treats pods of both ranges as local")
 	case detection == nil:
-		edits = []edit{m.setClusterCIDR(m.cover("kube-proxy's clusterCIDR", pods, local))}
+		covers := m.cover("kube-proxy's clusterCIDR", pods, local)
+		if m.masqueradesBySource() && slices.ContainsFunc(rangesOf(m.liveServices()), newAddressSet(covers).Overlaps) {
+			m.refuse("kube-proxy's clusterCIDR would cover Services during the move, and in ipvs mode that cuts nodes off from them")
+		}
+		edits = []edit{m.setClusterCIDR(covers)}
 	}
-	m.add(edits, m.settings.ApplyProxy, why).unverifiable = m.Proxy == nil
+	m.add(edits, m.settings.ApplyProxy, why, m.unreadProxy()).unverifiable = m.Proxy == nil
+}
+
+// unreadProxy says why a step that changes kube-proxy will stay open, if it will.
+func (m *migrator) unreadProxy() string {
+	if m.Proxy != nil || m.statedClusterCIDR() != nil {
+		return ""
+	}
+	return "The input does not have kube-proxy's config. If it runs, add that to see this step done, as from " + component.Dump + "."
 }
 
 // narrowProxy leaves kube-proxy with the target alone, unless the installer does.
 func (m *migrator) narrowProxy() {
 	now, target := cmp.Or(m.state.Proxy, new(proxymode.Config)), rangesOf(m.target)
-	isUsed := now.DetectLocalMode == "" && len(m.clusterCIDR()) > 0 && !slices.Equal(m.clusterCIDR(), target)
+	isUnread := m.unreadProxy() != ""
+	// Once the installer has the target, it is no longer a guess at a clusterCIDR that was not read.
+	isUsed := now.DetectLocalMode == "" && len(m.clusterCIDR()) > 0 && (!slices.Equal(m.clusterCIDR(), target) || isUnread && m.origin == nil)
 	if !m.ProxyDisabled && !m.proxyFollows() && (m.statedClusterCIDR() != nil || now.ClusterCIDR != "" || isUsed) {
-		m.add([]edit{m.setClusterCIDR(target)}, m.settings.ApplyProxy).unverifiable = m.Proxy == nil && m.statedClusterCIDR() == nil
+		s := m.addUnlessOriginal(m.clusterCIDR(), []edit{m.setClusterCIDR(target)}, m.settings.ApplyProxy, m.unreadProxy())
+		if isUnread {
+			s.unverifiable, s.Unconfirmed = m.origin != nil, m.origin == nil
+		}
 	}
 }

@@ -119,7 +119,14 @@ func (s scenario) podRanges(ipv4, ipv6 string) string {
 	return ipv4
 }
 
+// target says that the ranges which the steps have to borrow are unused.
 func (s scenario) target() plan.Target {
+	to := s.bareTarget()
+	to.Unused = cidr.MustParseDualStack("10.0.0.0/8")
+	return to
+}
+
+func (s scenario) bareTarget() plan.Target {
 	switch s.change {
 	case moveNear:
 		return target(s.podRanges("10.50.0.0/16", "fd00:32:0:100::/56"))
@@ -303,8 +310,8 @@ func (s scenario) follow(t *rapid.T, c plan.Cluster) []plan.Cluster {
 	require.True(t, m.Fits, "%v", m.Findings)
 	for i, after := range states {
 		step := m.Steps[i]
-		if step.Done {
-			require.Equal(t, c, after, "a step that is done changes nothing: %s", step.Text)
+		if step.Done || step.Unconfirmed && c.Proxy != nil {
+			require.Equal(t, c, after, "a step whose edit is there changes nothing: %s", step.Text)
 			continue
 		}
 		s.moveNodes(t, c, after, m)
@@ -369,7 +376,7 @@ func (s scenario) requireOnTarget(t *rapid.T, c plan.Cluster) {
 	require.True(t, end.Fits, "%v", end.Findings)
 	require.Empty(t, end.Recreate)
 	for _, step := range end.Steps {
-		require.True(t, step.Done, step.Text)
+		require.True(t, step.Done || step.Unconfirmed, step.Text)
 	}
 }
 
@@ -390,7 +397,7 @@ func (s scenario) rehearse(t *rapid.T) {
 		require.Empty(t, m.Steps)
 		advice := suggestedTarget.FindStringSubmatch(m.Findings[0].Fix)
 		require.NotNil(t, advice, m.Findings[0].Fix)
-		if to.Pods = cidr.MustParseDualStack(advice[1]); advice[2] != "" {
+		if to.Pods, to.Unused = cidr.MustParseDualStack(advice[1]), (cidr.DualStack{}); advice[2] != "" {
 			to = plan.Target{Pods: to.Pods}
 		}
 		m, err = plan.Migrate(c, to)
@@ -405,9 +412,7 @@ func (s scenario) rehearse(t *rapid.T) {
 	// Users plan again as they go, and follow the new plan.
 	i := rapid.IntRange(0, len(states)-1).Draw(t, "halfway")
 	again := s.follow(t, states[i])
-	if s.allocator == "" { // otherwise the new plan also offers to stop nodeipam
-		require.LessOrEqual(t, countChanges(states[i], again), countChanges(states[i], states[i:]), "no step is taken twice")
-	}
+	require.LessOrEqual(t, countChanges(states[i], again), countChanges(states[i], states[i:]), "no step is taken twice")
 }
 
 func countChanges(c plan.Cluster, states []plan.Cluster) (n int) {

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/internal/distinct"
 	"example.com/cidrplan/internal/phrase"
+	"example.com/cidrplan/ipam/plan/internal/component"
 )
 
 // An edit is one change to a Cluster, and the words for it. Each constructor
@@ -17,11 +19,24 @@ type edit struct {
 	// apply reports whether it changed c. It replaces slices and pointers, and never
 	// writes through them, so a shallow copy of a Cluster is a snapshot.
 	apply func(c *Cluster) bool
+	// restarts is the program that takes the change only when it starts, if any.
+	restarts Component
+}
+
+func newEdit(text string, apply func(*Cluster) bool) edit { return edit{text: text, apply: apply} }
+
+// restarting returns the edits, marked as ones that program takes when it starts.
+func restarting(program Component, edits ...edit) []edit {
+	edits = slices.Clone(edits)
+	for i := range edits {
+		edits[i].restarts = program
+	}
+	return edits
 }
 
 // manual returns an edit that no Cluster can show, so it is never done.
 func manual(format string, args ...any) edit {
-	return edit{fmt.Sprintf(format, args...), func(*Cluster) bool { return true }}
+	return edit{text: fmt.Sprintf(format, args...), apply: func(*Cluster) bool { return true }}
 }
 
 // changes reports whether any of the edits would change c.
@@ -31,35 +46,74 @@ func changes(c Cluster, edits ...edit) bool {
 
 type step struct {
 	Step
+	what  string // the first sentence of Text
 	after Cluster
-	// unverifiable marks a step that the input could not show as done. It is left
-	// out once all the others are.
+	// unverifiable marks a step that the input could not show as done. A step that
+	// it can show always follows, and it is left out once all those are taken.
 	unverifiable bool
 	usesConfig   bool
 }
 
 // add applies the edits as one step, and returns it. The sentences in how follow
-// the edits' words. A step that changes nothing is done if the input shows it, and
-// is left out if it only repeats an earlier step.
+// the edits' words. A step that changes nothing is done if the input shows that it
+// took effect, and is left out if it only repeats an earlier step.
 func (m *migrator) add(edits []edit, how ...string) *step {
 	pending := filter(edits, func(e edit) bool { return e.apply(&m.state) })
-	done := len(pending) == 0
-	if done && !changes(m.input, edits...) {
-		pending = edits
+	edited := len(pending) == 0
+	what := cmp.Or(sentence(pending), sentence(edits))
+	if what == "" || edited && (changes(m.input, edits...) || slices.ContainsFunc(m.steps, func(s step) bool { return s.what == what })) {
+		return new(step)
 	}
+	s := step{what: what, after: m.state}
+	if edited {
+		doubt := m.whyUnconfirmed(edits)
+		s.Done, s.Unconfirmed, how = doubt == "", doubt != "", append(slices.Clip(how), doubt)
+	}
+	s.Text = strings.Join(slices.Insert(filter(how, func(s string) bool { return s != "" }), 0, what), " ")
+	m.steps = append(m.steps, s)
+	return &m.steps[len(m.steps)-1]
+}
+
+// addUnlessOriginal is like add, for a setting that has those ranges. It leaves the
+// step out if the migration has no need to touch the setting.
+func (m *migrator) addUnlessOriginal(has []cidr.Range, edits []edit, how ...string) *step {
+	if m.isOriginal(has) && !changes(m.state, edits...) {
+		return new(step)
+	}
+	return m.add(edits, how...)
+}
+
+func sentence(edits []edit) string {
 	var clauses []string
-	for _, e := range pending {
+	for _, e := range edits {
 		if e.text != "" {
 			clauses = append(clauses, e.text)
 		}
 	}
 	if len(clauses) == 0 {
-		return new(step)
+		return ""
 	}
-	first := strings.Join(clauses, "; ")
-	text := strings.Join(slices.Insert(filter(how, func(s string) bool { return s != "" }), 0, strings.ToUpper(first[:1])+first[1:]+"."), " ")
-	m.steps = append(m.steps, step{Step: Step{Text: text, Done: done}, after: m.state})
-	return &m.steps[len(m.steps)-1]
+	text := strings.Join(clauses, "; ")
+	return strings.ToUpper(text[:1]) + text[1:] + "."
+}
+
+// whyUnconfirmed says what keeps edits that the input has from being done, or returns "".
+func (m *migrator) whyUnconfirmed(edits []edit) string {
+	for _, e := range edits {
+		title := component.Of(e.restarts).Title
+		switch running, shown := m.Running[e.restarts]; {
+		case e.restarts == "" || running:
+		case shown:
+			return "The input has this setting, but " + title + " does not yet have a ready pod with it wherever it runs."
+		default:
+			howToSee := "To see that, plan again with the output of " + component.Dump + "."
+			if e.restarts != NodeIPAM && e.restarts != Cilium && (e.restarts != Flannel || m.bundlesNetwork()) {
+				howToSee = cmp.Or(m.settings.ShowsRestart, howToSee)
+			}
+			return "The input has this setting, but does not show that " + title + " runs with it. " + howToSee
+		}
+	}
+	return ""
 }
 
 // addManual adds a step that no Cluster can show.
@@ -67,9 +121,15 @@ func (m *migrator) addManual(format string, args ...any) {
 	m.add([]edit{manual(format, args...)}).unverifiable = true
 }
 
+// isFinished reports whether the input has every edit that it could show.
+func (m *migrator) isFinished() bool {
+	return !slices.ContainsFunc(m.steps, func(s step) bool { return !s.Done && !s.Unconfirmed && !s.unverifiable })
+}
+
 func (m *migrator) publishSteps() {
-	finished := !slices.ContainsFunc(m.steps, func(s step) bool { return !s.Done && !s.unverifiable })
-	m.steps = filter(m.steps, func(s step) bool { return s.Done || !finished })
+	if m.isFinished() {
+		m.steps = filter(m.steps, func(s step) bool { return s.Done || !s.unverifiable })
+	}
 	for _, s := range m.steps {
 		m.result.Steps = append(m.result.Steps, s.Step)
 		m.result.UsesConfig = m.result.UsesConfig || s.usesConfig && !s.Done
@@ -107,7 +167,7 @@ func statedBy(role Role, by Component) func(Network) bool {
 // setNetworks returns an edit that replaces the networks that match with want.
 func setNetworks(text string, match func(Network) bool, want []Network) edit {
 	setting := func(n Network) Network { return Network{Range: n.Range, Draining: n.Draining} }
-	return edit{text, func(c *Cluster) bool {
+	return edit{text: text, apply: func(c *Cluster) bool {
 		have := distinct.By(filter(c.Networks, match), setting)
 		if slices.EqualFunc(have, want, func(a, b Network) bool { return setting(a) == setting(b) }) {
 			return false
@@ -137,14 +197,5 @@ func (m *migrator) setRanges(key string, isList bool, match func(Network) bool, 
 	return setNetworks(fmt.Sprintf("set %s%s to %s", key, at(sources...), value), match, want)
 }
 
-// set returns an edit of one field.
-func set[T comparable](text string, field func(*Cluster) *T, value T) edit {
-	return edit{text, func(c *Cluster) bool {
-		old := *field(c)
-		*field(c) = value
-		return old != value
-	}}
-}
-
 // implied returns e without its words, as a consequence of another edit.
-func implied(e edit) edit { return edit{apply: e.apply} }
+func implied(e edit) edit { return edit{apply: e.apply, restarts: e.restarts} }

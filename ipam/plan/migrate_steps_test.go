@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/netip"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -33,6 +34,16 @@ func managedBy(manager plan.Component) func(*plan.Cluster) {
 	return func(c *plan.Cluster) { c.CNI.Manager = manager }
 }
 
+func running(current bool) func(*plan.Cluster) {
+	return func(c *plan.Cluster) {
+		c.Running = map[plan.Component]bool{plan.KubeProxy: current, plan.Flannel: current, plan.KubeControllerManager: current}
+	}
+}
+
+func managerIPAM(on bool) func(*plan.Cluster) {
+	return func(c *plan.Cluster) { c.Allocator, c.ControllerManagerIPAM = plan.Tolerant, &on }
+}
+
 func withoutProxy(c *plan.Cluster) { c.ProxyDisabled = true }
 
 func withoutCNIBlocks(c *plan.Cluster) { c.Nodes[0].CNIBlocks, c.Nodes[1].CNIBlocks = nil, nil }
@@ -47,8 +58,8 @@ func nativeRouting(text string) func(*plan.Cluster) {
 func TestMigrateSteps(t *testing.T) {
 	const (
 		nodeCIDR   = `detectLocalMode to "NodeCIDR"`
-		start      = "start nodeipam … deploy/rbac.yaml … rollout status daemonset nodeipam"
-		stop       = "Stop nodeipam … delete daemonset,configmap nodeipam"
+		start      = "start nodeipam … deploy/rbac.yaml … rollout status daemonset nodeipam … wait pod … condition=Ready"
+		stop       = "Stop nodeipam … delete daemonset nodeipam … delete -f deploy/rbac.yaml … delete lease … delete configmap nodeipam"
 		worker     = `node "n1" … kubectl drain … kubectl delete node`
 		server     = `control-plane node "n0"`
 		restoreCNI = "rollout restart deployment/cilium-operator daemonset/cilium"
@@ -61,13 +72,13 @@ func TestMigrateSteps(t *testing.T) {
 		name    string
 		cluster plan.Cluster
 		to      plan.Target
-		steps   []string // parts of each, between "…", and after "+" if it is done
+		steps   []string // parts of each, between "…", after "+" if it is done, or "?" if it is unconfirmed
 	}{
 		{"kubeadm and Flannel", stock(plan.Kubeadm, flannel), moved, []string{
 			nodeCIDR + " … edit configmap kube-proxy … restart daemonset kube-proxy",
 			"Flannel's Network to 10.32.0.0/15 … kube-flannel-cfg … -n kube-flannel rollout restart daemonset kube-flannel-ds",
 			`allocate-node-cidrs to "false" in controllerManager.extraArgs … edit configmap kubeadm-config … init phase control-plane controller-manager`,
-			start, worker + " … systemctl reboot … cri-socket",
+			start, worker + " … systemctl reboot … cri-socket … has its block … its CNI pod",
 			server + " … label node NODE node-role.kubernetes.io/control-plane= … taint node",
 			"Network to 10.33.0.0/16", `clusterCIDR to "10.33.0.0/16"`, stop,
 			`networking.podSubnet to 10.33.0.0/16; set allocate-node-cidrs to "true"`,
@@ -82,8 +93,8 @@ func TestMigrateSteps(t *testing.T) {
 			"podSubnet to 10.32.0.0/15; set kube-controller-manager's --cluster-cidr (kcm.yaml:9) to 10.32.0.0/15",
 		}},
 		{"smaller blocks", stock(plan.Kubeadm, flannel), plan.Target{IPv4Bits: 25}, []string{
-			"+Network to 10.32.0.0/16", `node-cidr-mask-size-ipv4 to "25" in controllerManager.extraArgs; remove node-cidr-mask-size if`,
-			worker, server, "+clusterCIDR",
+			`node-cidr-mask-size-ipv4 to "25" in controllerManager.extraArgs; remove node-cidr-mask-size if`,
+			worker, server,
 		}},
 		{"larger blocks under Talos' documents", stock(plan.TalosNetwork, builtIn), plan.Target{IPv4Bits: 23}, []string{
 			`allocate-node-cidrs to "false" in KubeControllerManagerConfig's extraArgs`, "/23 blocks of 10.32.0.0/16", worker, server, stop,
@@ -105,12 +116,13 @@ func TestMigrateSteps(t *testing.T) {
 			start, worker + " … talosctl reboot", server + " … Talos restores", stop, "podSubnets to [10.33.0.0/16]",
 		}},
 		{"a second family under Talos' Flannel", stock(plan.Talos, builtIn, withoutProxy), dual, []string{
-			"IPv6 address and default route", `"false"`, "/64 blocks of fd00:32::/56", worker, server, stop,
-			"podSubnets to [10.32.0.0/16, fd00:32::/56]; set cluster.network.serviceSubnets to [10.43.0.0/16, fd00:10::/112]", "Restart the pods",
+			"IPv6 address and default route", `"false"`, "/64 blocks of fd00:32::/56", worker, server,
+			"podSubnets to [10.32.0.0/16, fd00:32::/56]; set cluster.network.serviceSubnets to [10.43.0.0/16, fd00:10::/112]",
+			"a second time … -n kube-system rollout restart daemonset kube-flannel", "Restart the pods", stop, `"true"`,
 		}},
 		{"a second family under Flannel", stock(plan.Kubeadm, flannel, withoutProxy, func(c *plan.Cluster) { c.IPv4Bits = 24 }), dual, []string{
-			"IPv6 address", "+Network", "podSubnet to 10.32.0.0/16,fd00:32::/56; remove node-cidr-mask-size if", worker, server,
-			"IPv6Network to fd00:32::/56; set Flannel's EnableIPv6 to true", "Restart the pods",
+			"IPv6 address", "podSubnet to 10.32.0.0/16,fd00:32::/56; remove node-cidr-mask-size if", worker, server,
+			"IPv6Network to fd00:32::/56; set Flannel's EnableIPv6 to true", "restart Flannel a second time … rollout restart", "Restart the pods",
 			"networking.serviceSubnet to 10.43.0.0/16,fd00:10::/112 … control-plane apiserver",
 		}},
 		{"a second family under Cilium's pools", stock(plan.TalosNetwork, clusterPool, withoutProxy), target(oldIPv4 + ",fd00::/104"), []string{
@@ -122,12 +134,13 @@ func TestMigrateSteps(t *testing.T) {
 			"--service-cluster-ip-range to 10.43.0.0/16,fd00:10::/112 … --allocate-node-cidrs=false … flag of kube-apiserver too",
 		}},
 		{"one family fewer", dualStack(plan.Kubeadm, 33, true), target(oldIPv4), []string{
-			"SingleStack", "Flannel's EnableIPv6 to false", `serviceSubnet to 10.43.0.0/16 … "false"`, start,
+			"SingleStack", "Flannel's EnableIPv6 to false, and remove Flannel's IPv6Network",
+			`serviceSubnet to 10.43.0.0/16 … "false" … remove node-cidr-mask-size-ipv6`, start,
 			"ServiceCIDR named kubernetes … spec.cidrs [10.43.0.0/16] … delete servicecidr kubernetes … delete servicecidr temporary",
-			`node "n0" … does not say which nodes run the control plane … label node`, stop, "Remove node-cidr-mask-size-ipv6",
+			`node "n0" … does not say which nodes run the control plane … label node`, stop, `"true"`,
 		}},
 		{"and the ServiceCIDR is not read", dualStack(plan.Kubeadm, 33, false), target(oldIPv4), []string{
-			"SingleStack", "EnableIPv6", "serviceSubnet", start, "ServiceCIDR named kubernetes", "n0", stop, `"true"`,
+			"SingleStack", "EnableIPv6", "serviceSubnet", start, "ServiceCIDR named kubernetes … kubectl get servicecidrs", "n0", stop, `"true"`,
 		}},
 		{"and there is no ServiceCIDR yet", dualStack(plan.Kubeadm, 32, false), target(oldIPv4), []string{
 			"SingleStack", "EnableIPv6", "serviceSubnet", start, "n0", stop, `"true"`,
@@ -144,10 +157,10 @@ func TestMigrateSteps(t *testing.T) {
 		{"Calico's operator, widened", stock(plan.Kubeadm, calico, withoutProxy, managedBy(plan.TigeraOperator)), target("10.32.0.0/14"), []string{
 			"cidr 10.33.0.0/16 … cidr 10.34.0.0/15 … kubectl edit installation default", "podSubnet to 10.32.0.0/14. Do so",
 		}},
-		{"RKE2's Calico, with a new block size", stock(plan.RKE2, calico, managedBy(plan.RKE2)), plan.Target{IPv4Bits: 28}, []string{
-			"pod-interface-name-prefix=cali", `"temporary-10-192-0-0-16" … HelmChartConfig rke2-calico … apiServer.enabled`,
+		{"RKE2's Calico, with a new block size", stock(plan.RKE2, calico, managedBy(plan.RKE2)), plan.Target{IPv4Bits: 28, Unused: cidr.MustParseDualStack("10.200.0.0/14")}, []string{
+			"pod-interface-name-prefix=cali", `"temporary-10-200-0-0-16" … HelmChartConfig rke2-calico … apiServer.enabled`,
 			`Disable the pool "default"`, "10.32.0.0/16", `delete the pool "default"`,
-			"cidr 10.32.0.0/16 and blockSize 28", `Disable the pool "temporary`, "10.192.0.0/16", `delete the pool "temporary`,
+			"cidr 10.32.0.0/16 and blockSize 28", `Disable the pool "temporary`, "10.200.0.0/16", `delete the pool "temporary`,
 		}},
 		{"Calico, back to a disabled pool, beside one that marks another network", plan.Cluster{ProxyDisabled: true, Networks: nets(
 			pods("10.33.0.0/16", plan.Calico, "a", draining), pods(oldIPv4, plan.Calico, "b"), pods("172.16.0.0/16", plan.Calico, draining), reserved("172.16.0.0/12"),
@@ -162,10 +175,10 @@ func TestMigrateSteps(t *testing.T) {
 		}},
 		{"Cilium's cluster-pool, widened inside its native routing CIDR", stock(plan.RKE2, clusterPool, withoutProxy, withoutCNIBlocks,
 			nativeRouting("10.0.0.0/8"), managedBy(plan.RKE2)), wider, []string{
-			"+ipv4NativeRoutingCIDR … 10.0.0.0/8", "[10.32.0.0/16, 10.33.0.0/16] … HelmChartConfig rke2-cilium", "cluster-cidr",
+			"?ipv4NativeRoutingCIDR … 10.0.0.0/8", "[10.32.0.0/16, 10.33.0.0/16] … HelmChartConfig rke2-cilium", "cluster-cidr",
 		}},
 		{"Cilium's list is changed, and its nodes' blocks are not read", stock(plan.Kubeadm, clusterPool, withoutProxy, withoutCNIBlocks), target(oldIPv4), []string{
-			"+[10.32.0.0/16]", "does not show the blocks", "+podSubnet",
+			"?[10.32.0.0/16]", "does not show the blocks", "?podSubnet",
 		}},
 		{"Cilium's multi-pool", stock(plan.Kubeadm, multiPool, withoutProxy), moved, []string{
 			"spec.ipv4.cidrs to [10.33.0.0/16] … edit ciliumpodippool default", "delete ciliumnode", "podSubnet",
@@ -177,22 +190,36 @@ func TestMigrateSteps(t *testing.T) {
 			c.Bootstrap = []plan.Workload{{HostNetwork: true, ToleratesNotReady: true, AssignsPodCIDRs: true}}
 		}), moved, []string{
 			`interfaceNamePrefix to "cali"`, "Network", "give new nodes /24 blocks of 10.33.0.0/16 … --pools-file", worker, server,
-			"Network", "clusterCIDR", "Remove the allocator's draining pools", "podSubnet to 10.33.0.0/16. Do so",
+			"Network", "clusterCIDR", "podSubnet to 10.33.0.0/16. Do so", "Remove the allocator's draining pools",
 		}},
 		{"ClusterCIDR objects", stock(plan.Kubeadm, ciliumNodes, withoutProxy, adding(pods(oldIPv4, plan.ClusterCIDR, 24))), wider, []string{
 			"ClusterCIDR for the target with perNodeHostBits 8", "podSubnet",
 		}},
 		{"halfway, in a program that embeds the allocator", plan.Cluster{
-			Allocator: plan.Tolerant, Proxy: &proxyConfig{DetectLocalMode: "NodeCIDR"},
+			Allocator: plan.Tolerant, Proxy: &proxyConfig{DetectLocalMode: "NodeCIDR"}, Running: map[plan.Component]bool{plan.KubeProxy: true},
 			Networks: nets(pods("10.33.0.0/16"), pods(oldIPv4, draining), pods("10.32.0.0/15", plan.Flannel)),
 			Nodes:    nodes(node("a", "10.33.0.0/24"), node("b", "10.32.0.0/24"), node("c", "")),
-		}, moved, []string{"+NodeCIDR", "+Network to 10.32.0.0/15", "+Migration.Config", `node "b"`, "Network to 10.33.0.0/16", "draining pools"}},
+		}, moved, []string{"+NodeCIDR", "?Network to 10.32.0.0/15 … --show-managed-fields", "+Migration.Config", `block to node "c"`, `node "b"`, "Network to 10.33.0.0/16", "draining pools"}},
 		{"nodes that share a block", stock(plan.Kubeadm, ciliumNodes, withoutProxy, func(c *plan.Cluster) { c.Nodes[1].PodCIDRs = c.Nodes[0].PodCIDRs }),
 			plan.Target{}, []string{`"false"`, start, worker, stop, `"true"`}},
 		{"no nodes are read", stock(plan.Kubeadm, ciliumNodes, withoutProxy, func(c *plan.Cluster) { c.Nodes = nil }), moved, []string{
 			`"false"`, start, "each node whose podCIDRs do not match … control-plane=", stop, "podSubnet",
 		}},
-		{"nothing to do", stock(plan.Kubeadm, otherCNI), plan.Target{}, []string{"+podSubnet", "+clusterCIDR"}},
+		{"nothing to do", stock(plan.Kubeadm, flannel, running(true)), plan.Target{}, []string{"+clusterCIDR", "+Network", "+podSubnet"}},
+		{"every edit is made, and nothing is restarted", stock(plan.Kubeadm, flannel, running(false)), plan.Target{}, []string{
+			"?clusterCIDR … kube-proxy does not yet", "?Network … Flannel does not yet", "?podSubnet … kube-controller-manager does not yet",
+		}},
+		{"k3s has no pods to show a restart", stock(plan.K3s, builtIn), plan.Target{}, []string{"?cluster-cidr … k3s-agent … systemctl status k3s"}},
+		{"one family fewer under Cilium", with(dualStack(plan.Kubeadm, 32, false), func(c *plan.Cluster) {
+			c.CNI.Name, c.Networks = plan.Cilium, c.Networks[:4]
+		}), target(oldIPv4), []string{"SingleStack", "ipv6.enabled to false, and remove k8s.requireIPv6PodCIDR", "serviceSubnet", start, "n0", stop, `"true"`}},
+		{"the pools file lies beside the configs", stock(plan.Kubeadm, ciliumNodes, withoutProxy, managerIPAM(true),
+			adding(pods("10.33.0.0/16", plan.NodeIPAM, "target"), pods(oldIPv4, plan.NodeIPAM, "old", draining))), moved, []string{
+			`"false"`, start, worker, server, stop, `"true"`,
+		}},
+		{"two allocators", stock(plan.Kubeadm, ciliumNodes, withoutProxy, managerIPAM(true), adding(pods(oldIPv4, plan.NodeIPAM, "main"))), wider, []string{
+			`"false"`, start + " … if it runs already", "podSubnet",
+		}},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			m, err := plan.Migrate(tc.cluster, tc.to)
@@ -205,6 +232,8 @@ func TestMigrateSteps(t *testing.T) {
 			require.Len(t, m.Steps, len(tc.steps), all.String())
 			for i, want := range tc.steps {
 				parts, done := strings.CutPrefix(want, "+")
+				parts, unconfirmed := strings.CutPrefix(parts, "?")
+				assert.Equal(t, unconfirmed, m.Steps[i].Unconfirmed, m.Steps[i].Text)
 				assert.Regexp(t, strings.ReplaceAll(regexp.QuoteMeta(parts), " … ", ".*"), m.Steps[i].Text)
 				assert.Equal(t, done, m.Steps[i].Done, m.Steps[i].Text)
 			}
@@ -283,12 +312,98 @@ func TestMigrateWarns(t *testing.T) {
 		m, err := plan.Migrate(tc.cluster, target("10.33.0.0/16"))
 		require.NoError(t, err)
 		assert.True(t, m.Fits)
+		m.Findings = slices.DeleteFunc(m.Findings, isUntested)
 		if tc.want == "" {
 			assert.Empty(t, m.Findings)
 		} else if assert.Equal(t, []string{"warning migration-risk"}, summary(m.Findings), tc.want) {
 			assert.Contains(t, m.Findings[0].Message, tc.want)
 		}
 	}
+}
+
+func isUntested(f plan.Finding) bool { return f.Code == plan.CodeMigrationUntested }
+
+func TestMigrateSaysWhatHasNeverBeenRun(t *testing.T) {
+	run := []string{moveNear, widenRange, narrowRange, smallerBlocks, largerBlocks, addFamily, dropFamily}
+	for _, installer := range allInstallers {
+		for _, cni := range allCNIs {
+			for _, change := range allChanges {
+				s := scenario{installer: installer, cni: cni, change: change, proxy: "read", nodes: 1, kubernetesMinor: 34}.normalized()
+				m, err := plan.Migrate(s.cluster(), s.target())
+				require.NoError(t, err)
+				wasRun := installer == plan.Kubeadm && s.cni == flannel && slices.Contains(run, change)
+				assert.Equal(t, m.Fits && !wasRun, slices.ContainsFunc(m.Findings, isUntested), "%+v", s)
+			}
+		}
+	}
+	m, err := plan.Migrate(stock(plan.Kubeadm, flannel), target("10.33.0.0/16,"+oldIPv6))
+	require.NoError(t, err)
+	assert.Contains(t, fmt.Sprint(m.Findings), "the steps to move IPv4 and add IPv6 have never been run")
+}
+
+// Whatever the steps borrow beyond the old range, the target and the Services needs the user's word.
+func TestMigrateBorrowsOnlyWhatIsUnused(t *testing.T) {
+	far := target("10.50.0.0/16")
+	oldProxy := func(c *plan.Cluster) { c.Version, c.ProxyVersion = proxymode.Version{}, v1(17) }
+	dualFlannel := scenario{installer: plan.Kubeadm, cni: flannel, dualStack: true, nodes: 1, kubernetesMinor: 34}.cluster()
+	for name, tc := range map[string]struct {
+		cluster        plan.Cluster
+		to             plan.Target
+		unused, nearby string
+	}{
+		"Flannel":          {stock(plan.Kubeadm, flannel), far, "10.32.0.0/11", "10.33.0.0/16"},
+		"Canal":            {stock(plan.Kubeadm, canal), far, "10.32.0.0/11", "10.33.0.0/16"},
+		"k3s":              {stock(plan.K3s, builtIn), far, "10.32.0.0/11", "10.33.0.0/16"},
+		"RKE2":             {stock(plan.RKE2, builtIn), far, "10.32.0.0/11", "10.33.0.0/16"},
+		"Talos":            {stock(plan.Talos, builtIn), far, "10.32.0.0/11", "10.33.0.0/16"},
+		"native routing":   {stock(plan.Kubeadm, ciliumNodes, nativeRouting(oldIPv4)), far, "10.32.0.0/11", "10.33.0.0/16"},
+		"and its own pool": {stock(plan.Kubeadm, clusterPool, nativeRouting(oldIPv4)), far, "10.32.0.0/11", "10.33.0.0/16"},
+		"kube-proxy":       {stock(plan.Kubeadm, ciliumNodes, oldProxy), far, "10.32.0.0/11", "10.33.0.0/16"},
+		"a smaller target": {stock(plan.Kubeadm, flannel), target("10.33.0.0/17"), "10.32.0.0/15", "10.33.0.0/16"},
+		"a larger target":  {stock(plan.Kubeadm, flannel), target("10.48.0.0/14"), "10.32.0.0/11", "10.32.0.0/14"},
+		"both families":    {dualFlannel, target("10.50.0.0/16,fd00:32:1::/56"), "10.32.0.0/11,fd00:32::/47", "10.33.0.0/16,fd00:32:0:100::/56"},
+		"a temporary pool": {stock(plan.Kubeadm, calico), target("10.32.0.0/18"), "10.192.0.0/18", "10.33.0.0/18"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			migrate := func(to plan.Target) plan.Migration {
+				m, err := plan.Migrate(tc.cluster, to)
+				require.NoError(t, err)
+				return m
+			}
+			refused := migrate(tc.to)
+			require.False(t, refused.Fits)
+			assert.Equal(t, plan.CodeMigrationUnsupported, refused.Findings[0].Code)
+			assert.Contains(t, refused.Findings[0].Fix, "such as "+tc.nearby+";")
+			assert.Contains(t, refused.Findings[0].Fix, "--unused "+tc.unused+" ")
+			assert.True(t, migrate(target(tc.nearby)).Fits)
+
+			tc.to.Unused = cidr.MustParseDualStack("172.16.0.0/24")
+			assert.False(t, migrate(tc.to).Fits, "other addresses are no help")
+			tc.to.Unused = cidr.MustParseDualStack(tc.unused)
+			assert.True(t, migrate(tc.to).Fits)
+		})
+	}
+
+	besideServices := cluster(pods("10.42.0.0/16", plan.K3s), services("10.43.0.0/16", plan.K3s))
+	m, err := plan.Migrate(besideServices, target("10.40.0.0/15"))
+	require.NoError(t, err)
+	assert.True(t, m.Fits, "the Services may be covered: %v", m.Findings)
+
+	far.Unused = cidr.MustParseDualStack("10.0.0.0/8")
+	m, err = plan.Migrate(stock(plan.Kubeadm, flannel, adding(hosts("10.40.0.0/24"))), far)
+	require.NoError(t, err)
+	assert.False(t, m.Fits, "the cluster shows hosts there")
+
+	m, err = plan.Migrate(stock(plan.Kubeadm, ciliumNodes, oldProxy, func(c *plan.Cluster) { c.Proxy.Mode = proxymode.IPVS }), far)
+	require.NoError(t, err)
+	assert.Contains(t, m.Findings[0].Message, "in ipvs mode")
+}
+
+func TestMigrateKeepsTheServiceRangeThatIsWritten(t *testing.T) {
+	c := stock(plan.Kubeadm, flannel, adding(services("fd00:77::/112", plan.Kubeadm), services("10.43.0.0/16", plan.KubeAPIServer)))
+	m, err := plan.Migrate(c, target(oldIPv4+","+oldIPv6))
+	require.NoError(t, err)
+	assert.Contains(t, m.Steps[len(m.Steps)-1].Text, "to 10.43.0.0/16,fd00:77::/112")
 }
 
 func TestMigrateMovesTheControlPlaneEarlyOnlyForRoom(t *testing.T) {

@@ -86,12 +86,18 @@ func (m *migrator) checkNames() error {
 	return nil
 }
 
-// targetPool names the pool of the target in [Migration.Config].
-const targetPool = "target"
+// The names of the pools in [Migration.Config], by which a later plan knows them.
+const (
+	targetPool   = "target"
+	oldPool      = "old"      // kube-controller-manager's range, so nodeipam only stands in
+	previousPool = "previous" // nodeipam's own, if it had no other name
+)
+
+func isTargetPool(n Network) bool { return n.Component == NodeIPAM && n.Name == targetPool }
 
 // transition returns the allocator's configuration while both ranges are in use.
 func (m *migrator) transition() ipam.Config {
-	return ipam.Config{Pools: ipamPools(m.transitionRanges(), "old"), Reserved: m.reserved()}
+	return ipam.Config{Pools: ipamPools(m.transitionRanges(), oldPool), Reserved: m.reserved()}
 }
 
 func (m *migrator) transitionRanges() []Network {
@@ -99,13 +105,18 @@ func (m *migrator) transitionRanges() []Network {
 	for i := range pods {
 		pods[i].Name = targetPool
 	}
+	standsIn := m.Allocator == ControllerManager && !m.direct
 	for _, old := range poolsOf(m.allocatorRanges()) {
-		if !slices.ContainsFunc(old, m.isReplaced) {
+		// A pool that the target covers stays too, if it is the only trace of the steps that are left.
+		if !slices.ContainsFunc(old, m.isReplaced) && !standsIn && !old[0].Draining && len(familiesOf(old)) == len(m.target) {
 			continue
 		}
 		for _, n := range old {
 			if n.Draining = true; n.Name == targetPool {
 				n.Name = ""
+			}
+			if n.Name == "" && n.Component == NodeIPAM {
+				n.Name = previousPool
 			}
 			pods = append(pods, n)
 		}

@@ -163,7 +163,7 @@ func TestMigrationCanBeCarriedOut(t *testing.T) {
 		require.NoError(t, err)
 		assert.Empty(t, end.Recreate)
 		for _, s := range end.Steps {
-			assert.True(t, s.Done, s.Text)
+			assert.True(t, s.Done || s.Unconfirmed, s.Text)
 		}
 	})
 }

@@ -83,6 +83,7 @@ func settings(t *testing.T, c plan.Cluster) string {
 
 func withoutPlaces(c plan.Cluster) plan.Cluster {
 	c.Sources, c.Files, c.ProxyFields = nil, nil, nil
+	c.Running, c.ControllerManagerIPAM = nil, nil // running_test.go is about these
 	c.Networks, c.Nodes, c.Bootstrap = slices.Clone(c.Networks), slices.Clone(c.Nodes), slices.Clone(c.Bootstrap)
 	for i := range c.Networks {
 		c.Networks[i].Source = plan.Source{}

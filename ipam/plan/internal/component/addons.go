@@ -15,11 +15,12 @@ var addons = []Row{
 		DisabledPoolsCollide: true, // operator/pkg/lbipam/lbipam.go
 		RenewBlock:           "drain it, delete its CiliumNode and restart the Cilium agent on it",
 		Procedure:            &ciliumProcedure,
+		Programs:             []string{"cilium-agent", "cilium-operator"}, ConfigMap: "cilium-config",
 	},
 	{
 		Name: "flannel", Title: "Flannel", Upstream: "flannel-io/flannel pkg/subnet/kube/kube.go, chart/kube-flannel/values.yaml",
 		PodUse: CoversNodes, PodKeys: PerFamily[string]{"Network", "IPv6Network"}, DefaultPods: PerFamily[string]{IPv4: "10.244.0.0/16"},
-		Procedure: &flannelProcedure,
+		Procedure: &flannelProcedure, Programs: []string{"flanneld", "kube-flannel"},
 	},
 	{Name: "canal", Title: "Canal", Tool: "flannel", Upstream: "projectcalico/calico manifests/canal.yaml", Procedure: &canalProcedure},
 	{Name: "metallb", Title: "MetalLB", Upstream: "metallb/metallb internal/config/config.go"},

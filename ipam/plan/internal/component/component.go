@@ -61,6 +61,9 @@ type Row struct {
 	DisabledPoolsCollide bool   // it refuses a load-balancer pool that overlaps even a disabled one
 	BridgeConfig         string // if it routes its reserved ranges to a bridge on each host, the file that sets them
 
+	Programs  []string // the names of its containers, if a migration restarts them
+	ConfigMap string   // that they read without mounting it
+
 	// These say how it is changed on a live cluster. If they are zero, no way is known.
 	Reconfigure  *Reconfiguration // of an installer
 	Procedure    *CNIProcedure    // of a CNI
@@ -129,4 +132,14 @@ func Of[Name ~string](name Name) *Row {
 		return row
 	}
 	return byName[unknown]
+}
+
+// RunningAs returns the row of the component whose container has one of the names, or nil.
+func RunningAs(names []string) *Row {
+	for _, name := range names {
+		if row, ok := byProgram[name]; ok {
+			return row
+		}
+	}
+	return nil
 }

@@ -45,14 +45,14 @@ var installers = []Row{
 		Name: "k3s", Upstream: "k3s-io/k3s pkg/cli/server/server.go",
 		Pods: Installer, DefaultPods: k3sPods, Services: Installer, DefaultServices: k3sServices, Validates: k3sRules,
 		DefaultCNI: "flannel", ProxyMode: proxymode.IPTables,
-		Reconfigure: likeK3s("k3s", "k3s", "flannel"),
+		Reconfigure: likeK3s("k3s", "k3s", "flannel", "No dump shows that, but `systemctl status k3s k3s-agent` shows when it started on a node."),
 	},
 	{
 		Name: "rke2", Tool: "k3s", Upstream: "rancher/rke2 pkg/cli/cmds/server.go",
 		Pods: Installer, DefaultPods: k3sPods, Services: Installer, DefaultServices: k3sServices, Validates: k3sRules,
 		DefaultCNI: "canal", ProxyMode: proxymode.IPTables,
 		WindowsNetworks: map[string]string{"calico": "Calico", "flannel": "flannel.4096"}, // pkg/windows
-		Reconfigure:     likeK3s("rke2", "rke2-server", "canal"),
+		Reconfigure:     likeK3s("rke2", "rke2-server", "canal", ""),
 	},
 	{
 		Name: "talos", Upstream: "siderolabs/talos pkg/machinery/constants/constants.go",

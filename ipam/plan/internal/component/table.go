@@ -19,17 +19,19 @@ const CloudController = "cloud-controller-manager"
 // displaces that of a program which it starts.
 var byName = index(slices.Concat(installers, kubernetes, addons))
 
+var byProgram = indexPrograms(byName)
+
 var kubernetes = []Row{
 	{Name: "", Title: "the API server", Tool: "cluster", Pods: Cluster, Services: Cluster, Reconfigure: &byFlags, SetPools: setAnyPools},
 	{Name: unknown, Pods: Unknown, Services: Unknown},
 	{
 		Name: "kube-apiserver", Upstream: "kubernetes/kubernetes cmd/kube-apiserver/app/options/validation.go",
-		Services: Flag, DefaultServices: PerFamily[string]{IPv4: "10.0.0.0/24"},
+		Services: Flag, DefaultServices: PerFamily[string]{IPv4: "10.0.0.0/24"}, Programs: []string{"kube-apiserver"},
 		Validates: Validation{MinHostBits: 3, MaxServiceHostBits: 20, MaxServiceUntil: proxymode.Version{Major: 1, Minor: 34}},
 	},
 	{
 		Name: "kube-controller-manager", Upstream: "kubernetes/kubernetes pkg/controller/nodeipam/ipam/cidrset/cidr_set.go",
-		Pods: Flag, Services: Copy, SharesPodRange: true,
+		Pods: Flag, Services: Copy, SharesPodRange: true, Programs: []string{"kube-controller-manager"},
 		Blocks: BlockLimits{MaxGap: PerFamily[int]{IPv6: 16}},
 	},
 	{
@@ -47,7 +49,7 @@ var kubernetes = []Row{
 		Pods:     Flag, RunsNodeIPAM: true, FamilyMasksOnly: true,
 		KeepsForeignNodes: true, // pkg/nodeipam/ipam/range_allocator.go
 	},
-	{Name: "kube-proxy", Upstream: "kubernetes/kubernetes pkg/proxy/util/localdetector.go", PodUse: MatchesTraffic},
+	{Name: "kube-proxy", Upstream: "kubernetes/kubernetes pkg/proxy/util/localdetector.go", PodUse: MatchesTraffic, Programs: []string{"kube-proxy"}},
 	{
 		Name: "servicecidr", Title: "the API server", Upstream: "kubernetes/kubernetes pkg/controlplane/controller/defaultservicecidr",
 		Services: Object, PrimaryName: "kubernetes",
@@ -57,7 +59,7 @@ var kubernetes = []Row{
 		Pods: Object, Unordered: true, Blocks: BlockLimits{MinHostBits: 4},
 		SetPools: setClusterCIDRs, OneBlockSize: true,
 	},
-	{Name: "node-ipam", Upstream: "examples/nodeipam", Pods: Object, SetPools: setNodeIPAMPools},
+	{Name: "node-ipam", Title: "nodeipam", Upstream: "examples/nodeipam", Pods: Object, SetPools: setNodeIPAMPools, Programs: []string{"nodeipam", "node-ipam-controller"}},
 }
 
 // NodeMask is kube-controller-manager's default prefix length for a node's block.
@@ -74,4 +76,14 @@ func index(rows []Row) map[string]*Row {
 		table[row.Name] = &row
 	}
 	return table
+}
+
+func indexPrograms(table map[string]*Row) map[string]*Row {
+	programs := make(map[string]*Row)
+	for _, row := range table {
+		for _, name := range row.Programs {
+			programs[name] = row
+		}
+	}
+	return programs
 }

@@ -33,7 +33,7 @@ func newFlannel(c *reader.Context) reader.Reader {
 
 func (r *flannel) finish() {
 	if r.at.Exists() && !r.hasIPv6 {
-		r.LeavesIPv6Off(plan.Flannel, r.at, `set "EnableIPv6": true and an IPv6Network that covers the IPv6 pod range; in the chart, set podCidrv6`)
+		r.LeavesIPv6Off(plan.Flannel, r.at, `set "EnableIPv6": true and an IPv6Network that covers the IPv6 pod range (podCidrv6 in the chart), once every node has an IPv6 podCIDR`)
 	}
 }
 

@@ -19,6 +19,7 @@ func (c *Context) configMap(doc tree.Node) bool {
 	}
 	if understood {
 		c.CheckTypes(doc, field.Types{Decoder: field.APIServer, Strings: "data.*"})
+		c.recordEdit(doc)
 	}
 	return understood
 }

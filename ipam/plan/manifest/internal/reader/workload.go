@@ -58,6 +58,7 @@ func (c *Context) workload(doc tree.Node) bool {
 }
 
 func (c *Context) container(container Container) bool {
+	c.recordProgram(container)
 	return c.offer(func(r Reader) bool { return r.Container != nil && r.Container(container) })
 }
 

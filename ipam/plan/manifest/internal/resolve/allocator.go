@@ -19,6 +19,7 @@ func (r resolver) allocator(pods statement.Value) {
 	allocate, cloud := r.Get(statement.ManagerFlag(statement.FlagAllocate)), r.Get(statement.CloudIPAM)
 	noRange := !pods.Exists() && r.Get(statement.ManagerKnown).Exists()
 	off := allocate.At.IsFalse() || r.Get(statement.NodeIPAMRuns).At.IsFalse() || noRange && !allocate.Exists()
+	r.controllerManagerIPAM(off)
 	flag, program := statement.ManagerFlag, component.Of(plan.KubeControllerManager)
 	// If an installer starts kube-controller-manager with node IPAM on, its rules hold too.
 	byCloud := cloud.Exists() && (off || !slices.ContainsFunc(r.Lists, func(l statement.Ranges) bool {

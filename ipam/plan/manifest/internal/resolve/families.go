@@ -19,7 +19,10 @@ func (r resolver) checkNeededFamilies(pods statement.Value) {
 			continue
 		}
 		waits := fmt.Sprintf("%s: the CNI waits for an %s podCIDR on each node, but ", field.Describe(at), f)
-		if len(pods.Networks) > 0 && !field.HasFamily(pods.Networks, f) {
+		pooled := r.has(func(n plan.Network) bool {
+			return row(n).Pods == component.Object && n.Role == plan.RolePod && !n.Draining && n.Range.Family() == f
+		})
+		if len(pods.Networks) > 0 && !field.HasFamily(pods.Networks, f) && !pooled {
 			r.Report(plan.SeverityWarning, plan.CodeFamilyMismatch, waits+"the pod range "+pods.Text+" has none",
 				fmt.Sprintf("turn %s off in the CNI, or add an %[1]s pod range", f), field.Source(at), pods.Networks[0].Source)
 			continue
@@ -44,7 +47,7 @@ func (r resolver) checkIPv4Only(cni statement.Plugin, pods statement.Value) {
 		if row := component.Of(cni.Name); row.Tool == string(off.CNI) && field.IsDualStack(pods.Networks) {
 			r.Report(plan.SeverityWarning, plan.CodeFamilyMismatch,
 				"the pod range "+pods.Text+" is dual-stack, but IPv6 is off in "+row.Title+": pods get no IPv6 address",
-				off.Fix, field.Source(off.At), pods.Networks[0].Source)
+				"to keep IPv6, "+off.Fix+"; if it is being dropped, take it out of the pod range instead", field.Source(off.At), pods.Networks[0].Source)
 		}
 	}
 }

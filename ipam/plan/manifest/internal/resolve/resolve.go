@@ -29,6 +29,7 @@ func Cluster(s *statement.Set) plan.Cluster {
 	r.windows()
 	r.version(statement.ClusterVersion, "version", &r.Cluster.Version)
 	r.version(statement.EmulatedVersion, "version", &r.Cluster.Version)
+	r.running()
 	r.saved()
 
 	c := s.Cluster

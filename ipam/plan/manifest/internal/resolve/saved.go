@@ -7,6 +7,10 @@ func (r resolver) saved() {
 	fill(r, "ipv4Bits", &c.IPv4Bits, saved.IPv4Bits)
 	fill(r, "ipv6Bits", &c.IPv6Bits, saved.IPv6Bits)
 	fill(r, "allocator", &c.Allocator, saved.Allocator)
+	fill(r, "controllerManagerIPAM", &c.ControllerManagerIPAM, saved.ControllerManagerIPAM)
+	if c.Running == nil {
+		c.Running = saved.Running
+	}
 	fill(r, "cni", &c.CNI, saved.CNI)
 	fill(r, "expectedNodes", &c.ExpectedNodes, saved.ExpectedNodes)
 	fill(r, "podsPerNode", &c.PodsPerNode, saved.PodsPerNode)

@@ -22,6 +22,9 @@ type Set struct {
 	Mistyped map[proxymode.OS][]field.Mistyped
 	// CloudControllers holds those that the CNI is not known to wait for.
 	CloudControllers []plan.Workload
+	// Programs and Edited, the time of each ConfigMap's last change, show what has been restarted.
+	Programs []Program
+	Edited   map[string]string
 	// Saved is a whole plan that was read, at SavedAt. Its settings apply where no other file has them.
 	Saved   plan.Cluster
 	SavedAt tree.Node
