@@ -24,7 +24,7 @@ import (
 // A block is a prefix, and the networks that hold it.
 type block struct {
 	ipnum.Block
-	holders []*network // in the order of compareHolders; empty only if isFixed
+	holders []*network // in the order of compareHolders
 	around  *interior  // the one that it lies directly in; nil for a /0
 	inside  *interior  // nil if no block lies in it
 }
@@ -35,9 +35,6 @@ type interior struct {
 	of    *block
 	taken *occupancy.Map
 }
-
-// isFixed reports whether b stays in the index when no network holds it.
-func (b *block) isFixed() bool { return b.around == nil || b.Block == ipnum.Mapped() }
 
 // outer returns the smallest block around b, or nil.
 func (b *block) outer() *block {
@@ -70,7 +67,9 @@ func (b *block) handOver(to *block) {
 	to.inside.of = to
 }
 
-// A blockIndex has each block once, in address order.
+// A blockIndex has each block once, in address order. It always has each /0, so
+// that all others lie in one, and the mapped addresses, so that they are never
+// free. Only those can be without a holder.
 type blockIndex struct{ overlap.Tree[*block] }
 
 func newBlockIndex() *blockIndex {
@@ -150,7 +149,7 @@ func (x *blockIndex) ensure(b ipnum.Block, outer *block) *block {
 
 // release removes n from the holders of b, and b itself if n was the last.
 func (x *blockIndex) release(b *block, n *network) {
-	if b.removeHolder(n); len(b.holders) > 0 || b.isFixed() {
+	if b.removeHolder(n); len(b.holders) > 0 || b.around == nil {
 		return
 	}
 	x.DeleteFunc(cidr.Range(b.Span()), nil)

@@ -55,7 +55,7 @@ func (s *sweep) above(n *network) *network {
 
 func (s *sweep) enter(b *block) {
 	earlier := len(s.entered)
-	for _, n := range slices.Backward(b.holders) { // the highest first
+	for _, n := range b.holders {
 		if s.since[n] == nil {
 			s.file(n)
 			s.since[n], s.entered = b, append(s.entered, n)
@@ -73,7 +73,7 @@ func (s *sweep) enter(b *block) {
 	}
 }
 
-// file also moves under n those below it that have a larger block than it has.
+// file also moves under n those below it that were filed before it.
 func (s *sweep) file(n *network) {
 	above := s.above(n)
 	s.under[above] = append(slices.DeleteFunc(s.under[above], func(other *network) bool {

@@ -150,6 +150,14 @@ func TestAVPCThatClashesStillGetsSubnets(t *testing.T) {
 	assert.Equal(t, prefix("10.0.1.0/24"), must(tree.Ensure("prod/cache", v4(24))).Blocks[0], "prod/db keeps its block")
 }
 
+func TestAChildThatFillsItsParentIsInTheWayWhoeverElseHoldsTheBlock(t *testing.T) {
+	tree := imported(t, "10.0.0.0/8", "eu 10.0.0.0/16", "eu-west", "eu-west/vpc 10.0.0.0/16", "us", "us/vpc", "us/vpc/db 10.0.0.0/16")
+	assert.NotEmpty(t, tree.Free("eu"))
+	require.NoError(t, tree.Import("eu/prod", prefix("10.0.0.0/16")))
+	assert.Empty(t, tree.Free("eu"))
+	require.ErrorIs(t, errOf(tree.Ensure("eu/test", v4(24))), ipam.ErrExhausted)
+}
+
 func TestResultsAreCopies(t *testing.T) {
 	tree := imported(t, "10.0.0.0/8")
 	must(tree.Ensure("eu", v4(12))).Blocks[0] = prefix("11.0.0.0/12")

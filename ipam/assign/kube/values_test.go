@@ -83,6 +83,34 @@ func TestEnumsSurviveAnUnstructuredObject(t *testing.T) {
 	for _, f := range []cidr.Family{0, cidr.IPv4, cidr.IPv6} {
 		readsBack(t, f)
 	}
+	for _, order := range []ipam.Order{ipam.NextFit, ipam.Lowest, ipam.Highest, ipam.BestFit, ipam.Spread} {
+		pool := newNetworkSpec(t).Config.Pools[0]
+		pool.Order = order
+		readsBack(t, pool)
+		readsBack(t, ipam.Config{Pools: []ipam.Pool{pool}})
+	}
+	for _, status := range []ipam.Status{0, ipam.Active, ipam.Draining, ipam.Foreign} {
+		readsBack(t, ipam.Allocation{Owner: "a", CIDRs: newNetworkSpec(t).Pods, Status: status})
+	}
+}
+
+// The IPv6 pool has 2^72 addresses, and an unstructured object has no integer that large.
+func TestUsageSurvivesAnUnstructuredObject(t *testing.T) {
+	a, err := ipam.New(newNetworkSpec(t).Config)
+	require.NoError(t, err)
+	_, err = a.Allocate(ipam.Request{Owner: "a"})
+	require.NoError(t, err)
+	require.Len(t, a.Usage(), 2)
+	for _, usage := range a.Usage() {
+		readsBack(t, usage)
+	}
+
+	semantic := equality.Semantic.Copy()
+	require.NoError(t, semantic.AddFunc(ipam.Usage.Equal))
+	before := a.Usage()
+	assert.True(t, semantic.DeepEqual(before, a.Usage()))
+	a.Release("a")
+	assert.False(t, semantic.DeepEqual(before, a.Usage()))
 }
 
 func TestValuesCompareWithoutOptions(t *testing.T) {
