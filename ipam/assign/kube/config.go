@@ -33,18 +33,22 @@ type Config[T client.Object] struct {
 	// Controller's to write. One that is not, such as a Service of another class, is
 	// never written, and its blocks count as taken. [ParseBlocks] reads them from text.
 	//
-	// The results must depend on obj alone, and be the same in every replica. A choice
-	// that depends on flags or on other objects belongs in Wants. Read must not modify obj.
+	// The results must depend on obj alone, and be the same in every replica: stop them
+	// all to change a class that they serve. Read must not modify obj.
 	Read func(obj T) (blocks []netip.Prefix, managed bool)
 	// Write puts blocks, which may be none, into obj in place of those that it has.
 	// The Controller stores the change. It may be to the status or to the rest of
 	// obj, but not to both, since no one request can write both.
 	Write func(obj T, blocks []netip.Prefix)
 	// Wants returns all that obj should hold, whether or not it does yet. With no Wants,
-	// obj gives up its blocks. With an error it keeps them, and is tried again later,
-	// unless that is a [sigs.k8s.io/controller-runtime/pkg/reconcile.TerminalError].
+	// obj gives up its blocks. With an error it keeps them, is reported as refused, and is
+	// tried again with a backoff. A [sigs.k8s.io/controller-runtime/pkg/reconcile.TerminalError]
+	// is tried again only as other refusals are.
 	//
-	// It is called for managed objects that are not terminating. It may read other
+	// A Want whose Pools is nil may use any pool that is not Manual. So if Wants picks
+	// the pools, make them all Manual: an object that matches none is then refused.
+	//
+	// Wants is called for managed objects that are not terminating. It may read other
 	// objects; when they change, call [Controller.Enqueue].
 	Wants func(ctx context.Context, obj T) ([]assign.Want, error)
 

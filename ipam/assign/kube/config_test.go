@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
+	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/ipam"
 	"example.com/cidrplan/ipam/assign"
 	"example.com/cidrplan/ipam/assign/kube"
@@ -98,6 +99,7 @@ func TestAControllerThatIsNotRunningKnowsNothing(t *testing.T) {
 	c.Enqueue(client.ObjectKey{Name: "web"})
 	require.Error(t, c.Ready(nil))
 	require.Nil(t, c.Usage())
+	require.Nil(t, c.Holders(cidr.MustParseRange("0.0.0.0/0")))
 	require.Nil(t, c.Blocks(&corev1.Service{}))
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -17,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
+	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/ipam"
 	"example.com/cidrplan/ipam/assign"
 )
@@ -143,6 +145,25 @@ func (c *Controller[T]) Blocks(obj T) []assign.Block {
 	}
 	return nil
 }
+
+// Holders returns copies of the objects that hold a part of r, or are being given one.
+// Config.Wants can use it to refuse a shared address whose ports clash. Set Workers to 1
+// then, or two objects that ask at once may each miss the other.
+func (c *Controller[T]) Holders(r cidr.Range) (holders []T) {
+	s := c.session.Load()
+	if s == nil {
+		return nil
+	}
+	taken := slices.DeleteFunc(s.tracker.Holders(r), isCooling)
+	for _, b := range slices.CompactFunc(taken, func(a, b assign.Block) bool { return a.Owner == b.Owner }) {
+		if obj, ok := s.get(keyOfOwner(b.Owner)); ok && ownerOf(obj) == b.Owner {
+			holders = append(holders, copyOf(obj))
+		}
+	}
+	return holders
+}
+
+func isCooling(b assign.Block) bool { return !b.Until.IsZero() }
 
 // Usage returns how full each pool is, or nil while the objects are not known.
 func (c *Controller[T]) Usage() []ipam.Usage {

@@ -92,7 +92,8 @@
 // # Requiring the module
 //
 // This package is a module of its own, so that the rest of the library does not
-// depend on Kubernetes. With a clone of the repository:
+// depend on Kubernetes. It needs Go 1.26 and controller-runtime 0.25.
+// With a clone of the repository:
 //
 //	go mod edit -require=example.com/cidrplan/ipam/assign/kube@v0.0.0 \
 //		-replace=example.com/cidrplan/ipam/assign/kube=/path/to/clone/ipam/assign/kube \

@@ -74,7 +74,8 @@ func wantedAddresses(_ context.Context, s *corev1.Service) (wants []assign.Want,
 }
 
 // A dual-stack load balancer, whose Services may request an address, and share it.
-// Announcing the addresses, and routing their ports, is another program's job.
+// Announcing the addresses is another program's job. To refuse Services that share an
+// address and a port, see Controller.Holders.
 func Example() {
 	mgr, err := ctrl.NewManager(ctrl.GetConfigOrDie(), ctrl.Options{
 		LeaderElection: true, LeaderElectionID: "lb", LeaderElectionNamespace: "lb-system",

@@ -1,9 +1,11 @@
 package kube_test
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -18,6 +20,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/ipam/assign"
+	"example.com/cidrplan/ipam/assign/kube"
 )
 
 // services are used by one test at a time.
@@ -157,7 +164,7 @@ func TestTheExample(t *testing.T) {
 	s.awaitAddresses("web", "192.0.2.15", "2001:db8::1f")
 
 	typo := s.add(newService("typo", new(class), map[string]string{addressesAnnotation: "192.0.2.16/30"}))
-	assert.Contains(t, s.awaitEvent(t, typo, "CIDRNotAvailable"), "at most one address of each family")
+	assert.Equal(t, addressesAnnotation+` is "192.0.2.16/30"; give at most one address of each family`, s.awaitEvent(t, typo, "CIDRNotAvailable"))
 
 	for _, notOurs := range []*corev1.Service{other, classless} {
 		assert.Equal(t, notOurs.ResourceVersion, s.get(notOurs.Name).ResourceVersion, notOurs.Name)
@@ -177,4 +184,41 @@ func TestThePlainLoadBalancer(t *testing.T) {
 	s.add(newService("web", nil, nil))
 	s.awaitAddresses("web", "198.51.100.0")
 	r.shutDown()
+}
+
+func TestHoldersLetsWantsRefuseAPortThatClashes(t *testing.T) {
+	s := newServices(t)
+	shared := map[string]string{addressesAnnotation: "192.0.2.15", shareAnnotation: "web"}
+	names := []string{"a", "b", "c"}
+	for _, name := range names {
+		s.add(newService(name, new(class), shared)) // all on port 80
+	}
+	var c *kube.Controller[*corev1.Service]
+	cfg := loadBalancer
+	cfg.Workers = 1
+	cfg.Wants = func(ctx context.Context, service *corev1.Service) ([]assign.Want, error) {
+		for _, holder := range c.Holders(cidr.MustParseRange("192.0.2.15")) {
+			if holder.UID != service.UID && holder.Spec.Ports[0].Port == service.Spec.Ports[0].Port {
+				return nil, reconcile.TerminalError(fmt.Errorf("%s has that port", holder.Name))
+			}
+		}
+		return wantedAddresses(ctx, service)
+	}
+	startReplica(t, s.env.Config, nil, func(mgr manager.Manager) (err error) {
+		c, err = kube.Add(mgr, cfg)
+		return err
+	})
+	for len(names) > 0 {
+		var served []string
+		eventually(t, "one is served", func() error {
+			served = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return len(s.get(name).Status.LoadBalancer.Ingress) == 0 })
+			return equal(true, len(served) > 0)
+		})
+		names = slices.DeleteFunc(names, func(name string) bool { return name == served[0] })
+		for _, name := range names {
+			assert.Contains(t, s.awaitEvent(t, s.get(name), "CIDRNotAvailable"), "has that port")
+			require.Empty(t, s.get(name).Status.LoadBalancer.Ingress)
+		}
+		require.NoError(t, s.Delete(t.Context(), s.get(served[0])))
+	}
 }

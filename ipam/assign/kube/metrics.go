@@ -72,7 +72,7 @@ func (c *collector) Collect(ch chan<- prometheus.Metric) {
 		gauge(c.free, free, u.Pool, u.Family.String())
 		gauge(c.poolObjects, float64(u.Owners), u.Pool, u.Family.String())
 	}
-	blocks := slices.DeleteFunc(tracker.All(), func(b assign.Block) bool { return !b.Until.IsZero() })
+	blocks := slices.DeleteFunc(tracker.All(), isCooling)
 	for status, n := range countObjects(blocks) {
 		gauge(c.objects, float64(n), status.String())
 	}

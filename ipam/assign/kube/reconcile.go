@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"example.com/cidrplan/cidr"
@@ -24,36 +26,54 @@ func (s *session[T]) reconcile(ctx context.Context, key string) (reconcile.Resul
 	if leader == nil || !s.watching.Load() || !ok {
 		return reconcile.Result{}, nil // the takeover, or the next watch, enqueues every object
 	}
+	switch err := s.serve(ctx, leader, cached); {
+	case errors.Is(err, assign.ErrFenced):
+		return reconcile.Result{RequeueAfter: s.fenced(leader, err)}, nil
+	case errors.Is(err, assign.ErrStale), errors.Is(err, assign.ErrNotSynced), apierrors.IsConflict(err):
+		return reconcile.Result{RequeueAfter: time.Second}, nil // the newer version's event usually comes sooner
+	default:
+		return reconcile.Result{}, err
+	}
+}
+
+// serve returns an error if the object has to be tried again. A refusal is none.
+func (s *session[T]) serve(ctx context.Context, leader *assign.Leader[T], cached T) error {
 	if _, managed := s.config.Read(cached); !managed {
-		return reconcile.Result{}, nil
+		return nil
 	}
 	o, final, err := s.store.Describe(cached)
 	if err != nil {
-		return reconcile.Result{}, err
+		return err
+	}
+	if final {
+		return s.report(ctx, copyOf(cached), nil)
+	}
+
+	key := keyOf(cached)
+	s.setWaiting(key, true) // first, or a block could come free unnoticed just after a refusal
+	wants, wantsErr := s.wants(ctx, cached)
+	if wantsErr != nil {
+		wants = exactly(o.Blocks) // which still ends the blocks of a failed write
 	}
 	var obj T
-	var refusal, wantsErr error
-	if final {
-		obj = copyOf(cached)
-	} else {
-		var wants []assign.Want
-		if wants, wantsErr = s.wants(ctx, cached); wantsErr != nil {
-			wants = exactly(o.Blocks) // which still ends the blocks of a failed write
-		}
-		switch obj, err = s.ensure(ctx, leader, cached, wants); {
-		case errors.Is(err, assign.ErrFenced):
-			return reconcile.Result{RequeueAfter: s.fenced(leader, err)}, nil
-		case errors.Is(err, assign.ErrStale), errors.Is(err, assign.ErrNotSynced):
-			return reconcile.Result{RequeueAfter: time.Second}, nil // the newer version's event usually comes sooner
-		case err != nil && !isRefusal(err):
-			return reconcile.Result{}, err
-		}
-		refusal = errors.Join(wantsErr, err)
+	s.wakeIfFreed(o.Owner, func() { obj, err = leader.Ensure(ctx, copyOf(cached), wants...) })
+	if err != nil && !isRefusal(err) {
+		return err
 	}
-	if err := s.report(ctx, obj, refusal); err != nil {
-		return reconcile.Result{}, err
+	if obj.GetResourceVersion() != cached.GetResourceVersion() {
+		blocks, _ := s.config.Read(obj)
+		s.log.Info("Assigned", "object", key, "blocks", blocks)
 	}
-	return reconcile.Result{}, wantsErr
+
+	retryWants := wantsErr
+	if errors.Is(wantsErr, reconcile.TerminalError(nil)) {
+		retryWants, wantsErr = nil, cmp.Or(errors.Unwrap(wantsErr), wantsErr) // the word is not for users
+	}
+	refusal := errors.Join(wantsErr, err)
+	if refusal == nil {
+		s.setWaiting(key, false)
+	}
+	return errors.Join(retryWants, s.report(ctx, obj, refusal))
 }
 
 func (s *session[T]) wants(ctx context.Context, cached T) ([]assign.Want, error) {
@@ -74,21 +94,6 @@ func exactly(blocks []netip.Prefix) (wants []assign.Want) {
 	return wants
 }
 
-// ensure returns an object that the caller may modify.
-func (s *session[T]) ensure(ctx context.Context, leader *assign.Leader[T], cached T, wants []assign.Want) (obj T, err error) {
-	key := keyOf(cached)
-	s.setWaiting(key, true) // first, or a block could come free unnoticed just after a refusal
-	s.wakeIfFreed(ownerOf(cached), func() { obj, err = leader.Ensure(ctx, copyOf(cached), wants...) })
-	if !isRefusal(err) {
-		s.setWaiting(key, false)
-	}
-	if obj.GetResourceVersion() != cached.GetResourceVersion() {
-		blocks, _ := s.config.Read(obj)
-		s.log.Info("Assigned", "object", key, "blocks", blocks)
-	}
-	return obj, err
-}
-
 func isRefusal(err error) bool {
 	_, ok := errors.AsType[*ipam.Error](err)
 	return ok && !isBrokenStore(err)
@@ -100,7 +105,7 @@ func (s *session[T]) report(ctx context.Context, obj T, refusal error) error {
 		s.Warn(obj, "CIDRNotAvailable", refusal.Error())
 	}
 	for _, b := range s.tracker.Blocks(ownerOf(obj)) {
-		if b.Pending || !b.Until.IsZero() {
+		if b.Pending || isCooling(b) {
 			continue
 		}
 		if b.Status == ipam.Foreign {

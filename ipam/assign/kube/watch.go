@@ -173,7 +173,7 @@ func (s *session[T]) wakeIfFreed(owner string, change func()) {
 	inUse := func() map[netip.Prefix]bool {
 		blocks := map[netip.Prefix]bool{}
 		for _, b := range s.tracker.Blocks(owner) {
-			if b.Until.IsZero() {
+			if !isCooling(b) {
 				blocks[b.Prefix] = true
 			}
 		}
