@@ -182,9 +182,9 @@ func (t tester[T]) requireStale(ctx context.Context, old version[T], current *ve
 
 func unexpected(call string, got, want error) error {
 	if got == nil {
-		return fmt.Errorf("%s succeeded; it must fail with %q", call, want)
+		return fmt.Errorf("%s succeeded; it must fail with %q", call, want.Error())
 	}
-	return fmt.Errorf("%s must fail with %q, not: %w", call, want, got)
+	return fmt.Errorf("%s must fail with %q, not: %w", call, want.Error(), got)
 }
 
 func (t tester[T]) testTouch(ctx context.Context, v version[T]) error {

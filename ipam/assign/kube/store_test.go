@@ -133,7 +133,9 @@ func TestAServerThatIgnoresVersionsStopsTheManager(t *testing.T) {
 			_, r := launch(t, w.through(func(req *http.Request, next http.RoundTripper) (*http.Response, error) {
 				if req.Method == http.MethodPatch {
 					body, err := io.ReadAll(req.Body)
-					assert.NoError(t, err)
+					if err != nil {
+						return nil, err
+					}
 					body = regexp.MustCompile(`"resourceVersion":"\d+",`).ReplaceAll(body, nil)
 					body = bytes.Replace(body, []byte(`touched":"`), []byte(`touched":"`+string(uuid.NewUUID())), 1)
 					req.Body, req.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
