@@ -39,7 +39,7 @@ func decode[T any](t require.TestingT, r result) T {
 }
 
 // inFolder moves the test to a new folder that holds these files.
-func inFolder(t *testing.T, files map[string]string) {
+func inFolder(t testing.TB, files map[string]string) {
 	t.Helper()
 	t.Chdir(t.TempDir())
 	for name, text := range files {

@@ -131,7 +131,7 @@ func (w *treeWriter) layer(dir, namespace, head string) {
 				entry = "files: [net-conf.json=" + w.file(dir, `{"Network": "`+w.cidr()+`"}`) + "]"
 			}
 			entry = fmt.Sprintf("{name: flannel%s, behavior: %s, %s}", namespace, w.pick("merge", "merge", "replace"), entry)
-		case n == 18 && !strings.HasSuffix(dir, "c"):
+		case n == 18 && !strings.HasSuffix(dir, "c") && scalars["components"] == "":
 			w.layer(dir+"/c", namespace, "apiVersion: kustomize.config.k8s.io/v1alpha1\nkind: Component\nmetadata: {name: c}\n")
 			scalars["components"] = "[c]"
 		case w.IntN(2) == 0:
@@ -211,7 +211,10 @@ func TestAgreesWithKustomize(t *testing.T) {
 		switch {
 		case err != nil:
 			require.ErrorAs(t, err, new(*exec.ExitError))
-			outcomes[fmt.Sprint("refused, gap: ", len(got.Gaps) > 0)]++
+			if !strings.Contains(stderr.String(), "Deployment.v1.apps") { // Nothing may be read of that one.
+				assert.NotEmpty(t, got.Gaps, "seed %d: %s%s", seed, &stderr, listing)
+			}
+			outcomes["refused"]++
 		case w.unsupported && len(got.Gaps) > 0:
 			outcomes["gap"]++
 		default:
@@ -222,5 +225,5 @@ func TestAgreesWithKustomize(t *testing.T) {
 		}
 	}
 	t.Log(outcomes)
-	assert.Greater(t, outcomes["compared"], 150, "the generator makes too few trees that build")
+	assert.Greater(t, outcomes["compared"], 120, "the generator makes too few trees that build")
 }

@@ -76,6 +76,13 @@ func (o *Object) change(doc, part tree.Node) {
 
 func (o *Object) rememberID() { o.earlier = append(slices.Clip(o.earlier), o.id) }
 
+func (o *Object) original() id {
+	if len(o.earlier) > 0 {
+		return o.earlier[0]
+	}
+	return o.id
+}
+
 // hasHad reports whether o has or had an id, as a patch with no target needs.
 func (o *Object) hasHad(i id) bool {
 	return o.doc.Exists() && (o.id == i || slices.Contains(o.earlier, i))
@@ -122,10 +129,7 @@ func selector(target tree.Node) func(*Object) bool {
 	}
 	group, version, kind, namespace, name := matcher("group"), matcher("version"), matcher("kind"), matcher("namespace"), matcher("name")
 	return func(o *Object) bool {
-		original := o.id
-		if len(o.earlier) > 0 {
-			original = o.earlier[0]
-		}
+		original := o.original()
 		slash := strings.Index(o.id.apiVersion, "/")
 		return o.doc.Exists() && kind(o.id.kind) && (name(o.id.name) || name(original.name)) &&
 			(namespace(o.id.namespace) || namespace(original.namespace)) &&

@@ -72,7 +72,7 @@ func (b *builder) applyPatch(entry, patch tree.Node, selects func(*Object) bool,
 	}
 	switch {
 	case matches > 0:
-	case !b.matters(entry, patch), s.partial && patch.File != entry.File && b.Reads(patch):
+	case !b.matters(entry, patch) && (s.partial || !b.hasNamesake(patch, s)), s.partial && patch.File != entry.File && b.Reads(patch):
 		return // It is read by itself, if at all.
 	case s.partial:
 		b.fails(entry, "what it changes is not among the files")
@@ -88,6 +88,14 @@ func (b *builder) applyPatch(entry, patch tree.Node, selects func(*Object) bool,
 func (b *builder) matters(entry, patch tree.Node) bool {
 	m := b.Mentions(patch.JSON())
 	return m.Key || b.KnowsKind(entry.Get("target").Or(patch).Get("kind").Text()) || b.Reads(patch)
+}
+
+// hasNamesake reports whether a patch that found no object seems meant for one that is read.
+func (b *builder) hasNamesake(patch tree.Node, s *set) bool {
+	wanted := idOf(patch)
+	return slices.ContainsFunc(s.objects, func(o Object) bool {
+		return o.id.kind == wanted.kind && strings.Contains(wanted.name, o.original().name) && b.reads(&o)
+	})
 }
 
 // patched returns o's document with a patch of either kind applied.
