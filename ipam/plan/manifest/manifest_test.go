@@ -43,6 +43,14 @@ func TestFileSizeLimit(t *testing.T) {
 	require.ErrorIs(t, err, manifest.ErrLimit)
 }
 
+func TestReadingStopsAtTheLimitOnContent(t *testing.T) {
+	many := `{"kind": "KubeletConfiguration", "clusterDNS": ["` + strings.Repeat("192.0.2.1,", 300_000) + `"]}`
+	result := new(manifest.Session).Read(split("-- a --\n" + many + "\n---\n{}\n---\na: [\n-- b --\ncluster-init: true")...)
+	require.Len(t, result.Errors, 1)
+	require.ErrorIs(t, result.Errors[0], manifest.ErrLimit)
+	assert.Equal(t, "a", result.Errors[0].Source.File)
+}
+
 func TestMalformedFilesHideNoOthers(t *testing.T) {
 	c, err := manifest.Read(split("-- a\x1b --\nx: 1\n\ty: 2\n---\ncluster-cidr: 10.32.0.0/16\n-- b --\n" + strings.Repeat("[", 1000) + strings.Repeat("]", 1000))...)
 	require.ErrorIs(t, err, manifest.ErrSyntax)

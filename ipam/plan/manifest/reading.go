@@ -75,6 +75,7 @@ func (r *reading) readDocuments(f File) (holds bool) {
 	failed := false
 	fault := tree.Walk(f.Name, f.Data, func(doc tree.Node) {
 		if r.IsFull() {
+			doc.Stop()
 			return
 		}
 		for object := range r.overlays.Rest(doc) {

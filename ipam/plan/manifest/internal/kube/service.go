@@ -19,7 +19,7 @@ func newServices(c *reader.Context) reader.Reader {
 				return false
 			}
 			add := func(at tree.Node) {
-				if addr, ok := field.ParseAddress(at.Text()); ok {
+				if addr, ok := field.ParseAddress(at.Text()); ok && c.Keep(field.PerRange) {
 					name := cmp.Or(doc.Get("metadata", "namespace").Text(), "default") + "/" + doc.Get("metadata", "name").Text()
 					c.AddExternalIP(plan.ExternalIP{Service: name, Addr: addr, Source: field.Source(at)})
 					understood = true

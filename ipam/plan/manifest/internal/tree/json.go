@@ -21,7 +21,7 @@ const notJSON = "not valid JSON; look for a missing or extra comma, quote or bra
 
 // decodeJSON visits the values in doc, up to one that is malformed.
 func (o *origin) decodeJSON(doc piece, visit func(*value)) *Fault {
-	for d := o.newJSONDecoder(skipComments(doc)); len(skipComments(d.rest).text) > 0; d.values = 0 {
+	for d := o.newJSONDecoder(skipComments(doc)); !o.stopped && len(skipComments(d.rest).text) > 0; d.values = 0 {
 		v := d.value(0, true)
 		if d.err != nil {
 			return d.err
@@ -75,7 +75,8 @@ func (d *jsonDecoder) value(depth int, lazy bool) *value {
 	token := d.token()
 	v := &value{line: d.rest.line}
 	_, opens := token.(json.Delim)
-	switch d.values++; {
+	text, _ := token.(string)
+	switch d.values += 1 + len(text)/bytesPerValue; {
 	case d.values > maxValues:
 		d.err = tooManyValues(v.line)
 	case opens && depth >= maxDepth:

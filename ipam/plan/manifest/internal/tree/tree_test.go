@@ -117,6 +117,9 @@ func TestLimits(t *testing.T) {
 		{laughs, "aliases"},
 		{`{"items": [` + nest("[", "]", maxDepth) + "]}", "nested"},
 		{"a: " + strings.Repeat("[", maxValues+1), "values"},
+		{"a: {" + strings.Repeat("b,", maxValues/2) + "}", "values"},
+		{`{"a": "` + strings.Repeat("b", maxValues*bytesPerValue) + `"}`, "values"},
+		{"a: " + strings.Repeat("b", maxYAMLBytes), "larger than 32 MiB"},
 	} {
 		err := Walk("f", []byte(c.text), func(doc Node) { doc.Get("items").Text() })
 		if c.reason == "" {

@@ -17,6 +17,7 @@ type origin struct {
 	level   int  // the number of strings that the text is within
 	aliased *int // values that the file's aliases have expanded to so far
 	err     *Fault
+	stopped bool
 }
 
 func (o *origin) fileLine(line int) int {
@@ -50,6 +51,9 @@ func Text(data []byte) []byte {
 func Walk(file string, data []byte, visit func(Node)) *Fault {
 	return walk(Node{File: file, origin: &origin{aliased: new(int)}}, Text(data), visit)
 }
+
+// Stop ends the walk that visits the document n.
+func (n Node) Stop() { n.origin.stopped = true }
 
 // Whole returns a file's text as one string, whose lines are the file's.
 func Whole(file string, text []byte) Node {
@@ -93,9 +97,10 @@ func walk(root Node, text []byte, visit func(Node)) *Fault {
 			visit(n)
 		})
 		if err != nil {
-			if o.fail(err); err.Limit {
-				break
-			}
+			o.fail(err)
+		}
+		if o.stopped || err != nil && err.Limit {
+			break
 		}
 	}
 	return o.err

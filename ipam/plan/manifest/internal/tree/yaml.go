@@ -92,7 +92,7 @@ type converter struct {
 	err     *Fault
 }
 
-// bytesPerValue is the length of aliased text that counts as one more value.
+// bytesPerValue is the length of aliased text, or of a JSON string, that counts as one more value.
 const bytesPerValue = 32
 
 func (c *converter) convert(n *yaml.Node, depth int) *value {
