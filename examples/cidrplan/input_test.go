@@ -246,3 +246,9 @@ func TestAKustomizationsFilesAreReadWhateverTheirNames(t *testing.T) {
 	assert.Equal(t, exitProblems, cidrplan("check --strict k3s.yaml lb apps", "").code, "vip.env is outside those")
 	assert.Equal(t, exitOK, cidrplan("check --strict . --exclude *.env", "").code)
 }
+
+func TestANameKeepsItsSpacesButNotTheNextLine(t *testing.T) {
+	const node = "kind: Node\nmetadata:\n  name: Naë Lübö"
+	assert.Contains(t, cidrplan("allocate --pool 10.0.0.0/16 -", node).stdout, "Naë Lübö  gets")
+	assert.Contains(t, cidrplan("allocate --pool 10.0.0.0/16 -", node+"\n    hunter2").stdout, "Naë...  gets")
+}

@@ -61,3 +61,11 @@ var addressStart = regexp.MustCompile(`^[^\pL\d]{0,4}(\d+[.,/]|[[:xdigit:]]{0,4}
 // IsAttempt reports whether value makes an attempt to be an address or a prefix length. In a
 // field that takes one, anything else is not shown: it may be a secret that slipped a line.
 func IsAttempt(value string) bool { return addressStart.MatchString(value) }
+
+// Name is like [Excerpt] for the name of an object, which keeps its spaces if it is all plain words.
+func Name(name string) string {
+	if strings.ContainsAny(name, "\n:@=?&;${") {
+		return Excerpt(name)
+	}
+	return name
+}

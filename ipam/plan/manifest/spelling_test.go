@@ -18,6 +18,7 @@ func TestMisspelledNodesKeepTheirBlocks(t *testing.T) {
 		{"a letter of the field", node("a", "podCDIR: 10.32.0.0/24"), "", held, "refused-value?"},
 		{"the list", node("a", "podCidrs: [10.32.0.0/24]"), "", held, "refused-value?"},
 		{"spec", "{kind: Node, metadata: {name: a}, Spec: {podCIDR: 10.32.0.0/24}}", "", held, "refused-value?"},
+		{"no block and no kind", "{apiVersion: v1, metadata: {name: a}, status: {addresses: []}}", "", "nodes:[{name:a}]", ""},
 		{"another project's object", node("b", "") + "---\n{apiVersion: example.test/v1, kind: Site, " + fields + "}", "", "nodes:[{name:b}]", ""},
 	})
 }
@@ -37,6 +38,9 @@ func TestNearMissesAreNamed(t *testing.T) {
 		{"no version", object("metallb.io", "IPAddressPool", "p", ""), "", "", "refused-value"},
 		{"the key of the kind", "{apiVersion: metallb.io/v1beta1, Kind: IPAddressPool}", "", "", "refused-value?"},
 		{"the key of the version", "{apiversion: metallb.io/v1beta1, kind: IPAddressPool}", "", "", "refused-value?"},
+		{"no kind", object("metallb.io/v1beta1", "''", "p", ""), "", "", "refused-value?"},
+		{"full-width letters", object("metallb.io/v1beta1", "ＩＰAddressPool", "p", ""), "", "", "refused-value?"},
+		{"a ConfigMap with no kind", "{apiVersion: v1, data: {cidr-global: 192.0.2.0/28}}", "loadbalancer=192.0.2.0/28", "", "refused-value?"},
 		{"a letter of a key", object("metallb.io/v1beta1", "IPAddressPool", "p", "spec: {adresses: [192.0.2.0/28]}"), "", "", "refused-value?"},
 		{"a key above", object("metallb.io/v1beta1", "IPAddressPool", "p", "sepc: {addresses: [192.0.2.0/28]}"), "", "", "refused-value?"},
 		{"another word", object("metallb.io/v1beta1", "IPAddressPool", "p", "spec: {ranges: [192.0.2.0/28]}"), "", "", "refused-value?"},

@@ -15,22 +15,27 @@ func dropSwallowedLines(c *plan.Cluster) {
 		}
 	}
 	cut((*string)(&c.CNI.Name), &c.Windows.NetworkName, &c.Endpoint)
+	var names []*string
 	for _, networks := range [][]plan.Network{c.Networks, c.Held} {
 		for i := range networks {
-			cut(&networks[i].Name)
+			names = append(names, &networks[i].Name)
 		}
 	}
 	for i := range c.Nodes {
-		cut(&c.Nodes[i].Name, &c.Nodes[i].Kernel)
+		cut(&c.Nodes[i].Kernel)
+		names = append(names, &c.Nodes[i].Name)
 	}
 	for i := range c.Bootstrap {
-		cut(&c.Bootstrap[i].Name)
+		names = append(names, &c.Bootstrap[i].Name)
 	}
 	for i := range c.ExternalIPs {
 		cut(&c.ExternalIPs[i].Service)
 	}
 	for i := range c.PoolsFile.Pools {
-		cut(&c.PoolsFile.Pools[i].Name)
+		names = append(names, &c.PoolsFile.Pools[i].Name)
+	}
+	for _, name := range names {
+		*name = phrase.Name(*name)
 	}
 	for _, p := range []*proxymode.Config{c.Proxy, c.Windows.Proxy} {
 		if p == nil {

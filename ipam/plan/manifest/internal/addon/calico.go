@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/internal/phrase"
 	"example.com/cidrplan/ipam/plan"
 	"example.com/cidrplan/ipam/plan/internal/component"
 	"example.com/cidrplan/ipam/plan/manifest/internal/field"
@@ -72,7 +73,7 @@ func (r *calico) finish() {
 // block reads what Calico's IPAM has given to a node, or keeps from all.
 func (r *calico) block(doc tree.Node) {
 	spec := doc.Get("spec")
-	r.Hold(cmp.Or(spec.Get("node").Text(), strings.TrimPrefix(spec.Get("affinity").Text(), "host:")), r.Ranges(spec.Get("cidr"), calicoSyntax)...)
+	r.Hold(phrase.Excerpt(cmp.Or(spec.Get("node").Text(), strings.TrimPrefix(spec.Get("affinity").Text(), "host:"))), r.Ranges(spec.Get("cidr"), calicoSyntax)...)
 	r.Hold(doc.Get("metadata", "name").Text(), r.Ranges(spec.Get("reservedCIDRs"), calicoSyntax.As(plan.RoleReserved).With(field.Spans|field.BareAddress))...)
 }
 

@@ -28,7 +28,7 @@ func newNodes(c *reader.Context) reader.Reader {
 
 // misspelled reads a node whose kind is wrong, so that its block is not given to another.
 func (r nodes) misspelled(doc tree.Node, k reader.GroupKind) bool {
-	if strings.Contains(k.Group, ".") || !holdsBlock(doc) && (k.Kind != "Node" && !tree.NearMiss(k.Kind, "Node") || !doc.Get("metadata").IsMap()) {
+	if strings.Contains(k.Group, ".") || !holdsBlock(doc) && !hasNodeStatus(doc) && (k.Kind != "Node" && !tree.NearMiss(k.Kind, "Node") || !doc.Get("metadata").IsMap()) {
 		return false
 	}
 	r.Misspelling(plan.SeverityWarning, doc.Get("kind"), "kind: Node and apiVersion: v1")
@@ -48,11 +48,16 @@ func (r nodes) bare(item tree.Node) bool {
 
 // kindless reads an item that was cut out of a raw NodeList.
 func (r nodes) kindless(doc tree.Node) bool {
-	if !doc.Get("metadata").IsMap() || !holdsBlock(doc) && !doc.Get("status").HasAny("nodeInfo") {
+	if !doc.Get("metadata").IsMap() || !holdsBlock(doc) && !hasNodeStatus(doc) {
 		return false
 	}
 	r.node(doc)
 	return true
+}
+
+func hasNodeStatus(doc tree.Node) bool {
+	status := doc.Get("status")
+	return status.HasAny("nodeInfo") || doc.Get("apiVersion").Text() == "v1" && status.HasAny("addresses")
 }
 
 func holdsBlock(doc tree.Node) bool {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"example.com/cidrplan/ipam/plan"
+	"example.com/cidrplan/ipam/plan/manifest/internal/field"
 	"example.com/cidrplan/ipam/plan/manifest/internal/tree"
 )
 
@@ -82,7 +83,7 @@ func (c *Context) misspelledKind(doc tree.Node, k GroupKind) bool {
 }
 
 // misspelledType reports an object of a known API group or kind in which the key
-// "kind" or "apiVersion" is misspelled.
+// "kind" or "apiVersion" is misspelled, or that has no usable kind.
 func (c *Context) misspelledType(doc tree.Node, k GroupKind) bool {
 	for _, n := range []tree.Node{doc.Get("kind"), doc.Get("apiVersion")} {
 		if written, _ := n.Misspelled(); written.Exists() && slices.ContainsFunc(c.known, func(known GroupKind) bool {
@@ -91,6 +92,15 @@ func (c *Context) misspelledType(doc tree.Node, k GroupKind) bool {
 			c.CheckSpelling(n)
 			return true
 		}
+	}
+	if k.Kind != "" && strings.Trim(strings.ToLower(k.Kind), "abcdefghijklmnopqrstuvwxyz0123456789") == "" || field.IsPlaceholder(k.Kind) {
+		return false
+	}
+	isOurs := strings.Contains(k.Group, ".") && slices.ContainsFunc(c.known[c.wrapping:], func(known GroupKind) bool { return known.Group == k.Group })
+	if isOurs || doc.Get("apiVersion").Text() == "v1" && doc.HasAny("data") && c.configMap(doc) {
+		c.Report(plan.SeverityWarning, plan.CodeRefusedValue, "the object's kind is missing, or is not plain ASCII letters, so its tool refuses it",
+			"write its kind", field.Source(doc.Get("kind")))
+		return true
 	}
 	return false
 }

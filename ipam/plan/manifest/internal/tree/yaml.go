@@ -33,7 +33,7 @@ func (o *origin) decodeYAML(p piece) ([]*value, *Fault) {
 		} else if err != nil {
 			return nil, yamlError(p, err)
 		}
-		c := converter{offset: p.line - 1, aliased: o.aliased}
+		c := converter{text: p.text, offset: p.line - 1, aliased: o.aliased}
 		for _, root := range doc.Content {
 			values = append(values, c.convert(root, 0))
 		}
@@ -86,7 +86,9 @@ func estimateValues(text []byte) int {
 // A converter turns one document into values. It charges each alias for all
 // that it expands to, so that no later walk can cost more than the limit.
 type converter struct {
-	offset  int // lines before the document
+	text    []byte
+	lines   [][]byte // of text, once they are needed
+	offset  int      // lines before the document
 	aliased *int
 	alias   *yaml.Node // the outermost alias that is being followed
 	err     *Fault
@@ -146,6 +148,22 @@ func (c *converter) admit(n *yaml.Node, depth int) bool {
 	return c.err == nil
 }
 
+// isFolded reports whether n has a space, and is not written on one line.
+func (c *converter) isFolded(n *yaml.Node) bool {
+	if !strings.Contains(n.Value, " ") {
+		return false
+	}
+	if c.lines == nil {
+		c.lines = bytes.Split(c.text, []byte("\n"))
+	}
+	if n.Line > len(c.lines) {
+		return true
+	}
+	line := c.lines[n.Line-1]
+	line = line[min(n.Column-1, len(line)):]
+	return !bytes.Contains(line[:min(len(line), 2*len(n.Value)+maxKeyInField)], []byte(n.Value))
+}
+
 // members puts merged keys before the mapping's own, and later merges before
 // earlier ones, since the last of equal keys takes precedence.
 func (c *converter) members(n *yaml.Node, depth int) []member {
@@ -153,6 +171,9 @@ func (c *converter) members(n *yaml.Node, depth int) []member {
 	own := make([]member, 0, len(n.Content)/2)
 	for pair := range slices.Chunk(n.Content, 2) {
 		key, v := c.convert(pair[0], depth+1), c.convert(pair[1], depth+1)
+		if key.text == "name" && c.isFolded(pair[1]) { // Whoever shows a name can then tell it from one with a space.
+			v.text = strings.Replace(v.text, " ", "\n", 1)
+		}
 		switch {
 		case pair[0].Tag != "!!merge":
 			own = append(own, member{key: key.text, line: key.line, value: v})
