@@ -67,7 +67,7 @@ func (l *loader) parse(b bundle) input {
 // isKnown reports whether a file gave anything, if only an error or a gap, or is part of a kustomization.
 func (in input) isKnown(name string) bool {
 	_, skipped := slices.BinarySearch(in.result.Skipped, name)
-	return !skipped || len(in.cluster.Files) > 0 && in.result.Included[cleanPath(name)] || slices.ContainsFunc(in.cluster.Gaps, func(g plan.Gap) bool {
+	return !skipped || len(in.cluster.Files) > 0 && (in.result.Included[cleanPath(name)] || isKustomization(name)) || slices.ContainsFunc(in.cluster.Gaps, func(g plan.Gap) bool {
 		return (g.Check == gapKustomize || g.Check == gapBase) && slices.ContainsFunc(g.Sources, func(s plan.Source) bool { return s.File == name })
 	})
 }
@@ -106,7 +106,7 @@ func isBlank(f manifest.File) bool {
 func (in input) requireEverything() error {
 	failures := slices.Concat(in.failures, in.unopened)
 	for _, name := range in.skipped[:in.named] {
-		if !in.isKnown(name) && !isKustomization(name) {
+		if !in.isKnown(name) {
 			failures = append(failures, fileError{plan.Source{File: name}, "nothing was recognized, so what it should list would look free; dump it again, or leave it out"})
 		}
 	}

@@ -245,6 +245,7 @@ func TestAKustomizationsFilesAreReadWhateverTheirNames(t *testing.T) {
 	}
 	assert.Equal(t, exitProblems, cidrplan("check --strict k3s.yaml lb apps", "").code, "vip.env is outside those")
 	assert.Equal(t, exitOK, cidrplan("check --strict . --exclude *.env", "").code)
+	assert.Equal(t, exitOK, cidrplan("check --strict --cluster a=apps . --exclude lb", "").code, "an overlay may add nothing")
 }
 
 func TestANameKeepsItsSpacesButNotTheNextLine(t *testing.T) {

@@ -64,7 +64,7 @@ func IsAttempt(value string) bool { return addressStart.MatchString(value) }
 
 // Name is like [Excerpt] for the name of an object, which keeps its spaces if it is all plain words.
 func Name(name string) string {
-	if strings.ContainsAny(name, "\n:@=?&;${") {
+	if strings.ContainsAny(name, "\n:@={") {
 		return Excerpt(name)
 	}
 	return name

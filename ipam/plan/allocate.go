@@ -155,8 +155,8 @@ func (c Cluster) checkEachNodeOnce() error {
 		seen[n.Name] = true
 	}
 	for _, f := range c.Findings {
-		// The model keeps one version of a node, so the other's block would look free.
-		if f.Code == "contradiction" && f.Severity == SeverityError && strings.HasPrefix(f.Message, "the pod range of node ") {
+		// It is not known which of the two blocks the node has.
+		if f.Code == "contradiction" && f.Severity == SeverityError && len(f.Sources) > 0 && strings.Contains(strings.ToLower(f.Sources[0].Field), "spec.podcidr") {
 			return fmt.Errorf("%w: %s; give each node once, from one dump", ErrInvalid, f.Message)
 		}
 	}

@@ -70,3 +70,22 @@ func ExampleError() {
 	// daemon.json:3 true
 	// not valid JSON; look for a missing or extra comma, quote or bracket
 }
+
+func ExampleSession() {
+	const pool = "{apiVersion: metallb.io/v1beta1, kind: IPAddressPool, metadata: {name: lan}, spec: {addresses: [%s]}}"
+	var session manifest.Session
+	result := session.Read(
+		manifest.File{Name: "base/kustomization.yaml", Data: []byte("resources: [pool.yaml]")},
+		manifest.File{Name: "base/pool.yaml", Data: fmt.Appendf(nil, pool, "192.0.2.0/28")},
+		manifest.File{Name: "dev/kustomization.yaml", Data: []byte("resources: [../base]\npatches: [{path: pool.yaml}]")},
+		manifest.File{Name: "dev/pool.yaml", Data: fmt.Appendf(nil, pool, "198.51.100.0/28")},
+		manifest.File{Name: "prod/kustomization.yaml", Data: []byte("resources: [../base]")},
+	)
+	fmt.Println(result.Cluster.Networks[0].Range)
+	for overlay, cluster := range result.Variants() {
+		fmt.Println(overlay, cluster.Networks[0].Range)
+	}
+	// Output:
+	// 198.51.100.0/28
+	// prod/kustomization.yaml 192.0.2.0/28
+}

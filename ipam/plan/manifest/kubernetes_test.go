@@ -16,7 +16,7 @@ func TestNodes(t *testing.T) {
 		{"two of a family", node("a", "podCIDRs: [10.32.0.0/24, 10.32.1.0/24]"), "", "nodes:[{name:a,podCIDRs:10.32.0.0/24,unreadable:true}]", "refused-value"},
 		{"redacted", node("a", "podCIDR: '***HIDDEN***/25'"), "", "nodes:[{name:a,unreadable:true}]", "unresolved-value?"},
 		{"twice", node("a", "") + node("a", "podCIDR: 10.32.0.0/24") + node("a", "podCIDRs: [10.32.0.0/24]"), "", "nodes:[{name:a,podCIDRs:10.32.0.0/24}]", ""},
-		{"twice, differently", node("a", "podCIDR: 10.32.0.0/24") + node("a", "podCIDR: 10.32.1.0/24"), "", "nodes:[{name:a,podCIDRs:10.32.0.0/24}]", "contradiction"},
+		{"twice, differently", node("a", "podCIDR: 10.32.0.0/24") + node("a", "podCIDR: 10.32.1.0/24"), "", "nodes:[{name:a,podCIDRs:10.32.0.0/24}],held:[{role:pod,name:a,range:10.32.1.0/24}]", "contradiction"},
 		{"raw list", `{"kind": "NodeList", "items": [{"metadata": {"name": "a", "managedFields": [{"f:podCIDR": "x"}]}}]}`, "", "nodes:[{name:a}]", ""},
 		{"items cut out of one", `[{"metadata": {"name": "a"}, "spec": {}}, {"metadata": {"name": "p"}, "spec": {"containers": []}}]` +
 			`{"metadata": {"name": "b"}, "spec": {"podCIDR": "10.32.0.0/24"}}`, "", "nodes:[{name:a},{name:b,podCIDRs:10.32.0.0/24}]", ""},

@@ -180,10 +180,10 @@ func gapOf(problems []kustomize.Problem) (g plan.Gap) {
 	}
 	first, listed := problems[0], phrase.List(distinct.Values(names), func(name string) string { return name })
 	build := "check the output of `kustomize build " + phrase.ShellWord(path.Clean(first.Overlay)) + " | cidrplan check -`, with the cluster's other files"
-	switch {
-	case first.Cause == kustomize.Missing:
+	switch first.Cause {
+	case kustomize.Missing:
 		g.Check, g.Reason, g.Fix = gapBase, "a kustomization includes "+listed+", which was not read", "correct the path, or add it to the input"
-	case first.Cause == kustomize.Remote:
+	case kustomize.Remote:
 		g.Check, g.Fix = gapRemote, build
 		g.Reason = "a kustomization includes " + listed + ", which is remote or a chart, and was not read (" + phrase.List(g.Sources, plan.Source.String) + ")"
 	default:

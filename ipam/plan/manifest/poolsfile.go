@@ -3,12 +3,14 @@ package manifest
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
 	"example.com/cidrplan/ipam/plan"
 	"example.com/cidrplan/ipam/plan/manifest/internal/field"
+	"example.com/cidrplan/ipam/plan/manifest/internal/kustomize"
 	"example.com/cidrplan/ipam/plan/manifest/internal/tree"
 )
 
@@ -17,7 +19,15 @@ import (
 // namespace, labels, annotations and other entries. The error wraps [ErrSyntax] if
 // part of that could not be read.
 func PoolsConfigMap(m plan.Migration, files ...File) ([]byte, error) {
-	running := new(Session).readAll(files).statements.PoolsEntry
+	r := new(Session).readAll(files)
+	running := r.statements.PoolsEntry
+	unapplied := slices.IndexFunc(r.overlays.Problems, func(p kustomize.Problem) bool {
+		return p.Cause == kustomize.Unsupported || p.Cause == kustomize.Missing
+	})
+	if unapplied >= 0 && r.overlays.Touches(running.ConfigMap.File) {
+		at := field.Source(r.overlays.Problems[unapplied].At)
+		return nil, &Error{at, "this was not applied, and may change the pools' ConfigMap; pass the output of kustomize build, or the running ConfigMap", ErrSyntax}
+	}
 	text, key := []byte(`{apiVersion: v1, kind: ConfigMap, metadata: {name: nodeipam, namespace: kube-system}, data: {}}`), "pools.yaml"
 	if running.ConfigMap.Exists() {
 		text, key = running.ConfigMap.JSON(), running.Key

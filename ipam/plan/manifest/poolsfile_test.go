@@ -137,6 +137,9 @@ data:
 	require.NoError(t, err)
 	assert.Contains(t, string(got), "name: nodeipam\n  namespace: kube-system\ndata:\n  pools.yaml: |\n")
 
+	_, err = manifest.PoolsConfigMap(m, file, manifest.File{Name: "kustomization.yaml", Data: []byte("resources: [pools.yaml]\ntransformers: [t.yaml]")})
+	require.ErrorIs(t, err, manifest.ErrSyntax)
+
 	_, err = manifest.PoolsConfigMap(m, manifest.File{Name: "t.yaml", Data: []byte(strings.Replace(running, "ask first", "{{ notes }}", 1))})
 	assert.ErrorIs(t, err, manifest.ErrSyntax)
 }

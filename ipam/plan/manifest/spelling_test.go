@@ -49,7 +49,7 @@ func TestNearMissesAreNamed(t *testing.T) {
 		{"Cilium's blocks", object("cilium.io/v2", "CiliumLoadBalancerIPPool", "p", "spec: {block: [{cidr: 192.0.2.0/28}]}"), "", "", "refused-value?"},
 		{"Cilium's block", object("cilium.io/v2", "CiliumLoadBalancerIPPool", "p", "spec: {blocks: [{cird: 192.0.2.0/28}]}"), "", "", "refused-value?"},
 		{"kube-vip's pool", configMap("kubevip", "rang-global", "192.0.2.1-192.0.2.9"), "", "", "refused-value?"},
-		{"Flannel's key", `{"Netwrok": "10.32.0.0/16", "Backend": {"Type": "vxlan"}}`, "", "", "refused-value?"},
+		{"Flannel's key", `{"Networks": "10.32.0.0/16", "Backend": {"Type": "vxlan"}}`, "", "", "refused-value?"},
 		{"kube-proxy's key", proxyConfig("ipvs: {excludeCidrs: []}"), "", "proxy:{}", "refused-value?"},
 		{"a flag", kubeadm("apiServer: {extraArgs: [{name: service-cluster-ip-ranges, value: 10.32.0.0/16}]}"), defaultServices, "allocator:cni", "refused-value?"},
 		{"a Service's key", object("v1", "Service", "s", "spec: {externalIP: [192.0.2.1]}"), "", "", "refused-value?"},

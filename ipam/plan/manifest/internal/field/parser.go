@@ -47,8 +47,11 @@ func NewParser() *Parser {
 }
 
 // maxKept bounds the memory for what one cluster's files say, and for checking it. A
-// value of a document counts as one, and a node, range or address as PerRange.
-const maxKept, PerRange = 3_000_000, 10
+// value of a document counts as one.
+const maxKept = 3_000_000
+
+// PerRange is what a node, a range or an address counts toward that limit.
+const PerRange = 10
 
 // Keep counts toward that limit, and reports whether there is room.
 func (p *Parser) Keep(cost int) bool {

@@ -48,11 +48,12 @@ func (p *Parser) CheckTypes(doc tree.Node, t Types) (found []Mistyped) {
 					return
 				}
 				m, fix := Mistyped{path, n, kind.correct(n)}, "write "+kind.name
-				if slices.ContainsFunc(n.Texts(), func(text string) bool { return phrase.Excerpt(text) != text || IsPlaceholder(text) }) {
+				switch {
+				case slices.ContainsFunc(n.Texts(), func(text string) bool { return phrase.Excerpt(text) != text || IsPlaceholder(text) }):
 					m.Correction = ""
-				} else if n.IsEmpty() {
+				case n.IsEmpty():
 					m.Correction, fix = "null", "remove it"
-				} else if m.Correction != "" && (phrase.IsAttempt(n.Text()) || !n.IsString() || n.IsTrue() || n.IsFalse() || asNumber(n) != "") {
+				case m.Correction != "" && mayShow(n):
 					fix = "write " + m.Correction
 				}
 				p.Refused(n.Unquoted(), t.Decoder+" takes only "+kind.name+" here, not "+typeOf(n), fix)
@@ -61,6 +62,11 @@ func (p *Parser) CheckTypes(doc tree.Node, t Types) (found []Mistyped) {
 		}
 	}
 	return found
+}
+
+// mayShow reports whether n is plainly no secret.
+func mayShow(n tree.Node) bool {
+	return phrase.IsAttempt(n.Text()) || asBool(n) != "" || asNumber(n) != ""
 }
 
 // visitPath calls visit with each value that exists at the rest of a path.

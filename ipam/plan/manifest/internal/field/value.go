@@ -167,7 +167,7 @@ func (p *Parser) NodeAddresses(list tree.Node, key string) []netip.Addr {
 	var all []netip.Addr
 	for _, wanted := range []string{"InternalIP", "ExternalIP"} {
 		for item := range p.CheckSpelling(list).Items() {
-			if item.Get("type").Text() != wanted {
+			if !strings.EqualFold(item.Get("type").Text(), wanted) {
 				continue
 			}
 			for _, a := range p.Addresses(item.Get(key)) {

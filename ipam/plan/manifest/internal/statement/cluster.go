@@ -159,10 +159,11 @@ func (r *Recorder) AddNode(node plan.Node) {
 		first.PodCIDRs, first.Written, first.Source = node.PodCIDRs, node.Written, node.Source
 	default:
 		r.Contradiction(plan.SeverityError, Setting("the pod range of node "+phrase.Quote(node.Name)), nodeValue(*first), nodeValue(node))
+		for _, block := range node.PodCIDRs.Ranges() {
+			r.Hold(node.Name, plan.Network{Role: plan.RolePod, Range: block, Source: node.Source})
+		}
 	}
-	if len(first.Addresses) == 0 {
-		first.Addresses = node.Addresses
-	}
+	first.Addresses = distinct.Values(append(first.Addresses, node.Addresses...))
 	first.Unreadable, first.ControlPlane = first.Unreadable || node.Unreadable, first.ControlPlane || node.ControlPlane
 	first.OS, first.Kernel, first.Kubelet = cmp.Or(first.OS, node.OS), cmp.Or(first.Kernel, node.Kernel), cmp.Or(first.Kubelet, node.Kubelet)
 }

@@ -77,8 +77,11 @@ var strays = []struct {
 // parser cannot be stopped, so this comes first.
 func estimateValues(text []byte) int {
 	count := 0
-	for mark, values := range map[string]int{"\n": 1, "- ": 1, "[": 1, ",": 2, "{": 2, "?": 2, ":": 1} {
-		count += values * bytes.Count(text, []byte(mark))
+	for _, mark := range []string{"\n", "- ", "[", ":"} {
+		count += bytes.Count(text, []byte(mark))
+	}
+	for _, mark := range []string{",", "{", "?"} { // A key alone has a null for its value.
+		count += 2 * bytes.Count(text, []byte(mark))
 	}
 	return count
 }
