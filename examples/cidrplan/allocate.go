@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/ipam"
@@ -17,8 +18,8 @@ var allocateCommand = command{
 	summary:   "plan blocks for the nodes that lack them",
 	about: `Reads a list of nodes and prints who keeps what, who gets what, and how full
 each pool is. It keeps out of all that the files show to be in use, and changes
-nothing. Exits 1 if a node does not fit, has podCIDRs that cannot be read, or
-shares addresses with another.`,
+nothing. Exits 1 if a node does not fit or shares addresses with another, or if
+a value could not be read.`,
 	examples: []string{
 		"kubectl get nodes -o json | cidrplan allocate --pool 10.244.0.0/16 -",
 		"cidrplan allocate --pool 10.50.0.0/16,fd00:50::/56 --drain 10.42.0.0/16,fd00:42::/56 nodes.json",
@@ -109,7 +110,14 @@ func (o *allocateOptions) run(c *console, paths []string) (exitCode, error) {
 	} else {
 		report.print(c.out, in)
 	}
-	return outcome(len(report.Unallocated) > 0 || len(report.Conflicts) > 0 || hasErrors(report.Findings), err)
+	return outcome(len(report.Unallocated) > 0 || len(report.Conflicts) > 0 || missesValues(in.cluster), err)
+}
+
+// missesValues reports whether the files have a value that could not be read, and so may
+// be an address in use.
+func missesValues(c plan.Cluster) bool {
+	isPlaceholder := func(f plan.Finding) bool { return f.Code == codeUnresolvedValue && f.Sources[0].Line > 0 } // A whole template has no line.
+	return hasErrors(c.Findings) || slices.ContainsFunc(c.Findings, isPlaceholder) || slices.ContainsFunc(c.Gaps, func(g plan.Gap) bool { return g.Check != gapRemote })
 }
 
 // warnOfEmptyFiles warns of an empty file beside a dump. A kubectl that failed leaves

@@ -194,3 +194,12 @@ func TestAllocateKeepsClearOfACNIsBlocks(t *testing.T) {
 		assert.Regexp(t, `new +gets +10.50.1.0/24`, r.stdout)
 	}
 }
+
+func TestAllocateFailsIfAUseCouldNotBeRead(t *testing.T) {
+	text := nodeList("new") + "---\npools: [{name: a, ranges: [10.50.0.0/16]}]\nreserved: ['${VPN}']"
+	assert.Equal(t, exitProblems, cidrplan("allocate --pool 10.50.0.0/16 -", text).code)
+	assert.Equal(t, exitOK, cidrplan("allocate --pool 10.50.0.0/16 --set VPN=10.50.0.0/24 -", text).code)
+
+	inFolder(t, map[string]string{"new.yaml": nodeList("new"), "kustomization.yaml": "resources: [new.yaml, old.yaml]"})
+	assert.Equal(t, exitProblems, cidrplan("allocate --pool 10.50.0.0/16 .", "").code)
+}

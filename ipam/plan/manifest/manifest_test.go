@@ -122,6 +122,7 @@ func TestOtherContentIsNeverQuoted(t *testing.T) {
 		"node-ip: \"192.0.2.3\ntoken: SECRET\nx: y\"",
 		"kube-controller-manager-arg: ['node-cidr-mask-size=24\n  token: SECRET']",
 		"cluster: {controlPlane: {endpoint: 'https://me:SECRET@192.0.2.300:6443/SECRET'}}",
+		"kube-proxy-arg:\n- feature-gates=A=true,\n  SECRET\n- nodeport-addresses=10.0.0.0/8,\n  SECRET",
 		configMap("kubeadm-config", "ClusterConfiguration", "token: *SECRET"),
 		component("kube-apiserver", "--token=SECRET", "--service-cluster-ip-range=bogus"),
 	} {

@@ -41,6 +41,9 @@ func strayText(doc tree.Node) (_ *tree.Fault, isFailure bool) {
 		}
 		return &tree.Fault{Line: doc.Line, Reason: "this is text, not an object; remove any prompt or heading, and put a space after each key's colon"}, false
 	}
+	if doc.Get("kind").Text() == "Status" && doc.Get("status").Text() == "Failure" { // as the API server answers curl
+		return failure(doc)
+	}
 	for key := range doc.Keys() {
 		if kubectlError.MatchString(key) || key == "error" && doc.Get(key).IsString() && (doc.HasOnly(key) || doc.HasAny("items")) {
 			return failure(doc.Get(key))

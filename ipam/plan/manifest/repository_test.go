@@ -81,6 +81,8 @@ func TestDiscoveredFiles(t *testing.T) {
 		{"a.json", "$ kubectl get nodes\n{\"kind\":\"Node\"}", "error"},
 		{"a.yaml", "error: You must be logged in to the server", "error"},
 		{"a.yaml", "apiVersion: v1\nitems: []\nkind: List\nError from server (Forbidden): nodes is forbidden", "error"},
+		{"a.json", `{"kind": "Status", "status": "Failure", "code": 401}`, "error"},
+		{"a.json", `{"Network": "10.32.0.0/16"`, "error"},
 		{"a.yaml", "just words", "skipped"},
 		{"run.sh", "exec k3s --cluster-cidr=10.32.0.0/16", "skipped"},
 		{"a.yaml", "cluster-init: true\n---\na: [\n", "error"},
@@ -234,5 +236,14 @@ func TestAHostedControlPlaneIsAnotherClusters(t *testing.T) {
 		c := read(t, text)
 		assert.Equal(t, want, networks(c), text)
 		assert.Empty(t, c.Findings, text)
+	}
+}
+
+func TestJSONThatOnlyYAMLTakesIsRefused(t *testing.T) {
+	for _, pair := range []string{`"Network": "10.32.0.0/16"`, `"bip": "10.32.0.1/16"`} {
+		assert.Empty(t, read(t, "-- a.json --\n\n{"+pair+"}\r\n").Findings)
+		for _, text := range []string{"{" + pair + ",}", "# a\n{" + pair + "}", "{" + pair + "} # a", pair} {
+			assert.Equal(t, "refused-value", codes(read(t, "-- a.json --\n"+text).Findings), text)
+		}
 	}
 }

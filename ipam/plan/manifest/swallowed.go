@@ -1,6 +1,9 @@
 package manifest
 
 import (
+	"slices"
+	"strings"
+
 	"example.com/cidrplan/internal/phrase"
 	"example.com/cidrplan/ipam/plan"
 	"example.com/cidrplan/proxymode"
@@ -43,10 +46,12 @@ func dropSwallowedLines(c *plan.Cluster) {
 		}
 		cut((*string)(&p.Mode), &p.DetectLocalMode, &p.DetectLocal.BridgeInterface,
 			&p.DetectLocal.InterfaceNamePrefix, &p.Winkernel.NetworkName)
-		for i := range p.NodePortAddresses { // These may be keywords.
-			cut(&p.NodePortAddresses[i])
-		}
 		addresses := []*string{&p.ClusterCIDR, &p.Winkernel.SourceVIP}
+		for i, entry := range p.NodePortAddresses {
+			if !slices.Contains([]string{"primary", "localhost", "all"}, strings.ToLower(strings.TrimSpace(entry))) {
+				addresses = append(addresses, &p.NodePortAddresses[i])
+			}
+		}
 		for i := range p.IPVS.ExcludeCIDRs {
 			addresses = append(addresses, &p.IPVS.ExcludeCIDRs[i])
 		}

@@ -82,6 +82,9 @@ func TestUntidyFormsEqualTheCleanFile(t *testing.T) {
 			files := split(text)
 			for i, file := range files {
 				files[i].Data = []byte(form.write(string(file.Data)))
+				if form.name == "merge keys" { // Docker takes none in its .json file.
+					files[i].Name = strings.Replace(file.Name, ".json", ".yaml", 1)
+				}
 			}
 			got, err := manifest.Read(files...)
 			require.NoError(t, err, "%s as %s", path, form.name)

@@ -39,6 +39,7 @@ func (r *docker) config(doc tree.Node) bool {
 	if !doc.HasAny(dockerAddressKeys...) && !doc.HasAny(dockerKeys...) {
 		return false
 	}
+	r.RequireJSON(doc, "Docker")
 	r.CheckTypes(doc, field.Types{Decoder: "Docker", Strings: "bip bip6 fixed-cidr fixed-cidr-v6", Lists: "default-address-pools", Numbers: "default-address-pools[].size", Bools: "ipv6"})
 	s, noIPv6 := dockerSyntax, !doc.Get("ipv6").IsTrue() // Only a flag could still turn it on.
 	r.Add(r.Ranges(doc.Get("bip"), s.With(field.Gateway).Only(cidr.IPv4))...)

@@ -24,7 +24,7 @@ type flannel struct {
 func newFlannel(c *reader.Context) reader.Reader {
 	r := &flannel{Context: c}
 	return reader.Reader{
-		Marks: reader.Marks{Pods: "podCidr podCidrv6", Keys: "net-conf.json", Signs: "Network+Backend network+backend+type IPv6Network EnableIPv6 SubnetLen"},
+		Marks: reader.Marks{Pods: "podCidr podCidrv6", Keys: "net-conf.json", Signs: "Network network+backend+type IPv6Network EnableIPv6 SubnetLen"},
 		Keys:  r.config, InConfigMap: true, ConfigMap: r.checkJSON, Finish: r.finish,
 		Entry:  func(_, key, _ string) (string, bool) { return "", key == "net-conf.json" },
 		Values: r.values, Charts: []string{"flannel"}, Subcharts: []string{"flannel"},
@@ -42,7 +42,7 @@ func (r *flannel) checkJSON(_ string, data tree.Node) bool {
 	entry := data.Get("net-conf.json")
 	if text := entry.Text(); text != "" && !field.IsPlaceholder(text) && !json.Valid([]byte(text)) && entry.Walk(func(tree.Node) {}) == nil {
 		r.Report(plan.SeverityError, plan.CodeRefusedValue, field.Label(entry)+" is not valid JSON, so Flannel exits",
-			"remove any comment or trailing comma, and put every key and string in double quotes", field.Source(entry))
+			field.JSONRemedy, field.Source(entry))
 	}
 	return false // Its content is read as any other entry's is.
 }
@@ -64,6 +64,7 @@ func (r *flannel) config(doc tree.Node) bool {
 			r.Refused(on, "Flannel takes no string here, and exits", "write "+strconv.FormatBool(on.IsTrue())+", without quotes")
 		}
 	}
+	r.RequireJSON(doc, "Flannel")
 	r.CheckTypes(doc, field.Types{Decoder: "Flannel", Strings: "Network IPv6Network"})
 	r.at, r.hasIPv6 = doc, r.hasIPv6 || enableIPv6.Exists() && !enableIPv6.IsFalse()
 	switch {

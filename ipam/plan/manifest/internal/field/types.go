@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"example.com/cidrplan/internal/phrase"
+	"example.com/cidrplan/ipam/plan"
 	"example.com/cidrplan/ipam/plan/manifest/internal/tree"
 )
 
@@ -152,3 +153,13 @@ func asDuration(n tree.Node) string {
 	}
 	return ""
 }
+
+// RequireJSON reports a file that reads as YAML, but not as the JSON that its tool takes.
+func (p *Parser) RequireJSON(doc tree.Node, tool string) {
+	if doc.IsLooseJSON() {
+		p.Report(plan.SeverityError, plan.CodeRefusedValue, "the file is not valid JSON, so "+tool+" exits", JSONRemedy, Source(doc))
+	}
+}
+
+// JSONRemedy turns YAML in flow style into JSON.
+const JSONRemedy = "remove any comment or trailing comma, and put every key and string in double quotes"

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/internal/phrase"
 	"example.com/cidrplan/ipam/plan/manifest/internal/tree"
 	"example.com/cidrplan/proxymode"
 )
@@ -114,8 +115,9 @@ func ProxyOptions() []ProxyOption {
 func parseGates(flag string) map[string]bool {
 	gates := map[string]bool{}
 	for pair := range strings.SplitSeq(flag, ",") {
-		name, value, _ := strings.Cut(pair, "=")
-		gates[strings.TrimSpace(name)], _ = strconv.ParseBool(strings.TrimSpace(value))
+		if name, value, ok := strings.Cut(pair, "="); ok {
+			gates[phrase.Excerpt(strings.TrimSpace(name))], _ = strconv.ParseBool(strings.TrimSpace(value))
+		}
 	}
 	return gates
 }

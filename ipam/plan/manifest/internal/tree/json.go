@@ -26,6 +26,7 @@ func (o *origin) decodeJSON(doc piece, visit func(*value)) *Fault {
 		if d.err != nil {
 			return d.err
 		}
+		v.isJSON = !bytes.HasPrefix(bytes.TrimSpace(doc.text), []byte("#")) && len(bytes.TrimSpace(d.rest.text)) == 0
 		visit(v)
 	}
 	return nil

@@ -54,6 +54,7 @@ type value struct {
 	bare    bool             // written with no quotes, in YAML
 	literal bool             // a "|" block, whose lines are the file's
 	whole   bool             // a literal that is all of a file
+	isJSON  bool             // it is the last JSON value of a document that has no comment
 	items   iter.Seq[*value] // of a list
 	members []member         // of a mapping; of equal keys, the last takes precedence
 	joined  []Node           // of a list that is made of others, in place of items

@@ -113,3 +113,8 @@ func (n Node) Keys() iter.Seq[string] {
 		}
 	}
 }
+
+// IsLooseJSON reports whether n is the document of a .json file, and is valid only as YAML.
+func (n Node) IsLooseJSON() bool {
+	return n.Exists() && n.Field == "" && !n.value.isJSON && strings.EqualFold(path.Ext(n.File), ".json")
+}
