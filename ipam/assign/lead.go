@@ -51,7 +51,7 @@ func Lead[T any](ctx context.Context, t *Tracker, s Store[T]) (*Leader[T], error
 	if check == nil {
 		return nil, invalidf("store", "Fence returned no check; return a function that reads the fence")
 	}
-	l := &Leader[T]{tracker: t, store: s, check: check}
+	l := &Leader[T]{tracker: t, store: s, check: failingForGood(check)}
 	ended, err := l.touchAll(ctx)
 	if err != nil {
 		return nil, err
@@ -67,6 +67,21 @@ func Lead[T any](ctx context.Context, t *Tracker, s Store[T]) (*Leader[T], error
 		return nil, err
 	}
 	return l, nil
+}
+
+// failingForGood keeps a fence lost, even if a restore of the store brings it back.
+func failingForGood(check func(context.Context) error) func(context.Context) error {
+	var lost atomic.Pointer[error]
+	return func(ctx context.Context) error {
+		if err := lost.Load(); err != nil {
+			return *err
+		}
+		err := check(ctx)
+		if errors.Is(err, ErrFenced) {
+			lost.Store(&err)
+		}
+		return err
+	}
 }
 
 // touchAll makes sure that no write of an earlier leader can land any more. It

@@ -166,6 +166,22 @@ func TestAnOldLeadersWriteLandsBeforeTheTakeoverOrNever(t *testing.T) {
 	}
 }
 
+func TestOnlyALostFenceEndsTheTerm(t *testing.T) {
+	s := newHookedStore(holding("a"), holding("b"))
+	var answer error
+	s.fence = func() (func(context.Context) error, error) { return func(context.Context) error { return answer }, nil }
+	leader := lead(t, newTracker(), s)
+	for _, step := range []struct {
+		name         string
+		answer, want error
+	}{{"a", errNetwork, errNetwork}, {"a", nil, nil}, {"b", assign.ErrFenced, assign.ErrFenced}, {"b", nil, assign.ErrFenced}} {
+		answer = step.answer
+		_, err := leader.Ensure(t.Context(), s.get(step.name), anyBlock)
+		require.ErrorIs(t, err, step.want)
+		require.Equal(t, step.want == nil, len(s.get(step.name).Blocks) > 0)
+	}
+}
+
 func TestLeadRefusesABrokenStore(t *testing.T) {
 	for name, c := range map[string]struct {
 		breakIt func(*hookedStore)

@@ -52,8 +52,8 @@ type Config[T client.Object] struct {
 	// objects; when they change, call [Controller.Enqueue].
 	Wants func(ctx context.Context, obj T) ([]assign.Want, error)
 
-	// ShareKey, if set, lets objects with the same non-empty key hold the same block,
-	// which they ask for with Want.CIDRs. Keys are global, so put the namespace in
+	// ShareKey, if set, lets managed objects with the same non-empty key hold the same
+	// block, which they ask for with Want.CIDRs. Keys are global, so put the namespace in
 	// them unless it should be crossed. As with Read, the key must depend on obj alone.
 	ShareKey func(obj T) string
 	// Immutable means that an object's blocks never change once it has any, as with

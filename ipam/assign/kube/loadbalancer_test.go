@@ -130,7 +130,7 @@ func gauges(t *testing.T, prefix string) map[string]float64 {
 
 func TestTheExample(t *testing.T) {
 	s := newServices(t)
-	other := s.add(newService("other", new("example.com/other"), nil))
+	other := s.add(newService("other", new("example.com/other"), map[string]string{shareAnnotation: "other"}))
 	other.Status.LoadBalancer.Ingress = []corev1.LoadBalancerIngress{{IP: "192.0.2.10"}, {Hostname: "other.example.com"}}
 	require.NoError(t, s.Status().Update(t.Context(), other))
 	classless := s.add(newService("classless", nil, nil))
@@ -166,6 +166,8 @@ func TestTheExample(t *testing.T) {
 	typo := s.add(newService("typo", new(class), map[string]string{addressesAnnotation: "192.0.2.16/30"}))
 	assert.Equal(t, addressesAnnotation+` is "192.0.2.16/30"; give at most one address of each family`, s.awaitEvent(t, typo, "CIDRNotAvailable"))
 
+	joiner := s.add(newService("joiner", new(class), map[string]string{addressesAnnotation: "192.0.2.10", shareAnnotation: "other"}))
+	assert.Contains(t, s.awaitEvent(t, joiner, "CIDRNotAvailable"), "lb-system/other/")
 	for _, notOurs := range []*corev1.Service{other, classless} {
 		assert.Equal(t, notOurs.ResourceVersion, s.get(notOurs.Name).ResourceVersion, notOurs.Name)
 	}

@@ -112,7 +112,9 @@ func (s *store[T]) Describe(obj T) (o assign.Object, final bool, err error) {
 	}
 	var managed bool
 	if o.Blocks, managed = s.config.Read(obj); s.config.ShareKey != nil {
-		o.ShareKey = s.config.ShareKey(obj)
+		if key := s.config.ShareKey(obj); key != "" {
+			o.ShareKey = strconv.FormatBool(managed) + "/" + key // what is another controller's cannot be shared with ours
+		}
 	}
 	return o, !managed || obj.GetDeletionTimestamp() != nil || s.config.Immutable && len(o.Blocks) > 0, nil
 }
