@@ -32,17 +32,18 @@ func Fit(within, avoid []Range, bits ...int) ([]netip.Prefix, error) {
 	if i := slices.Index(avoid, Range{}); i >= 0 {
 		return nil, invalidf("range %d of %d to avoid is not valid; fix it, or leave it out", i+1, len(avoid))
 	}
-	width := family.BitLen()
+	width, longest := family.BitLen(), 0
 	for _, length := range bits {
 		if length < 0 || length > width {
 			return nil, invalidf("%v has no /%d; give a length from 0 to %d", family, length, width)
 		}
+		longest = max(longest, length)
 	}
 
-	f := ipnum.Family(family)
-	free := without(merged(within, f), merged(append(slices.Clip(avoid), Range(ipnum.Mapped().Span())), f))
-	taken := occupancy.New(f, 0)
-	region, everywhere := taken.NewRegion(free, occupancy.Skip{}), ipnum.Interval{To: ipnum.Ones(f.Width())}
+	f, smallest := ipnum.Family(family), uint(width-longest)
+	taken := occupancy.New(f, smallest)
+	region := taken.NewRegion(roomFor(smallest, f, within, avoid), occupancy.Skip{})
+	everywhere := ipnum.Interval{To: ipnum.Ones(f.Width())}
 	placed := make([]netip.Prefix, len(bits))
 	for i, length := range bits {
 		order := uint8(width - length)
@@ -56,4 +57,17 @@ func Fit(within, avoid []Range, bits ...int) ([]netip.Prefix, error) {
 		placed[i] = block.Prefix()
 	}
 	return placed, nil
+}
+
+// roomFor returns the free space that blocks of this order can fill. The ragged
+// ends that it leaves out would otherwise be most of the free CIDRs.
+func roomFor(order uint, f ipnum.Family, within, avoid []Range) []ipnum.Interval {
+	free := without(merged(within, f), merged(append(slices.Clip(avoid), Range(ipnum.Mapped().Span())), f))
+	room := free[:0]
+	for _, b := range free {
+		if aligned := b.In(f).Align(order); aligned.IsValid() {
+			room = append(room, aligned.Interval())
+		}
+	}
+	return room
 }

@@ -1,6 +1,7 @@
 package cidr
 
 import (
+	"encoding/binary"
 	"net/netip"
 	"strings"
 	"unicode"
@@ -62,18 +63,24 @@ const (
 // isPlain reports whether a is neither mapped nor zoned.
 func isPlain(a netip.Addr) bool { return a.Is4() || !a.Is4In6() && a.Zone() == "" }
 
-// commonPrefix returns the result for s, if netip can read it and no parser of
-// this level objects to it.
-func (level strictness) commonPrefix(s string) (netip.Prefix, bool) {
-	p, err := netip.ParsePrefix(s)
-	masked := p.Masked()
-	return masked, err == nil && !p.Addr().Is4In6() && (level == lenient || p == masked)
+func (level strictness) prefix(s string) (netip.Prefix, error) {
+	if p, err := netip.ParsePrefix(s); err == nil {
+		switch a := p.Addr(); {
+		case a.Is4():
+			if b := a.As4(); binary.BigEndian.Uint32(b[:])<<p.Bits() == 0 { // quicker than Masked
+				return p, nil
+			}
+		case a.Is4In6():
+			return level.scannedPrefix(s)
+		}
+		if masked := p.Masked(); masked == p || level == lenient {
+			return masked, nil
+		}
+	}
+	return level.scannedPrefix(s)
 }
 
-func (level strictness) prefix(s string) (netip.Prefix, error) {
-	if p, ok := level.commonPrefix(s); ok {
-		return p, nil
-	}
+func (level strictness) scannedPrefix(s string) (netip.Prefix, error) {
 	r, err := level.accept(s, scanPrefix(s))
 	p, _ := r.Prefix()
 	return p, err
@@ -82,11 +89,13 @@ func (level strictness) prefix(s string) (netip.Prefix, error) {
 // readRange leaves r as it is on error.
 func (level strictness) readRange(r *Range, s string) error {
 	if strings.IndexByte(s, '/') >= 0 {
-		if p, ok := level.commonPrefix(s); ok {
+		p, err := level.prefix(s)
+		if err == nil {
 			r.setBounds(ipnum.PrefixBounds(p))
-			return nil
 		}
-	} else if from, to := plainEnds(s); isPlain(from) && isPlain(to) && r.setEnds(from, to) {
+		return err
+	}
+	if from, to := plainEnds(s); isPlain(from) && isPlain(to) && r.setEnds(from, to) {
 		return nil
 	}
 	scanned, err := level.accept(s, scanRange(s))

@@ -57,7 +57,8 @@ func TestRangeAgainstNetipx(t *testing.T) {
 		require.Equal(t, r, cidr.MustParseRange(r.String()))
 		require.Equal(t, r == o, r.Equal(o))
 
-		for _, a := range []netip.Addr{a, x.From(), x.From().Prev(), x.To(), x.To().Next(), y.To()} {
+		near := []netip.Addr{a, x.From(), x.From().Prev(), x.To(), x.To().Next(), y.To()}
+		for _, a := range slices.DeleteFunc(near, netip.Addr.Is4In6) { // a mapped address is IPv4, but not to netipx
 			wantOffset := new(big.Int).Sub(number(a), number(x.From()))
 			offset, ok := r.Offset(a)
 			require.Equal(t, x.Contains(a), r.Contains(a), a)
