@@ -1,5 +1,5 @@
 // Package cidrplan is the root of a library for planning the addresses of
-// Kubernetes clusters. It has no code of its own.
+// networks and Kubernetes clusters. It has no code of its own.
 //
 // Which block does this node get?
 //
@@ -7,6 +7,12 @@
 //     mixed sizes, and holders outside every pool.
 //   - [example.com/cidrplan/ipam/assign] is the allocator for a controller: it
 //     follows stored objects as they grow, move, share addresses and are deleted.
+//     Its module kube does that for any Kubernetes kind.
+//
+// How is this space divided?
+//
+//   - [example.com/cidrplan/ipam/hierarchy] keeps a plan of nested networks, which
+//     grows without being renumbered.
 //
 // What collides with what?
 //
@@ -24,10 +30,10 @@
 //     checks and fixes its configuration.
 //
 // The packages are pure. They use no network, files, environment, logging or
-// goroutines, and no clock unless the caller passes one in. Equal input gives equal
+// goroutines, and no clock or store unless the caller passes one in. Equal input gives equal
 // output in the same order. Only functions named Must… panic. Errors work with
 // [errors.Is] and [errors.As], and name the value, the cause and the remedy.
 //
-// The examples folder has two programs built on them: the cidrplan command, and
-// a node IPAM controller.
+// The examples folder has three programs built on them: the cidrplan command, a
+// node IPAM controller, and a store of WireGuard peers in SQLite.
 package cidrplan
