@@ -24,9 +24,9 @@ import (
 // A block is a prefix, and the networks that hold it.
 type block struct {
 	ipnum.Block
-	holders []*network // in the order of compareHolders
-	around  *interior  // the one that it lies directly in; nil for a /0
-	inside  *interior  // nil if no block lies in it
+	holders list[network] // in the order of compareHolders
+	around  *interior     // the one that it lies directly in; nil for a /0
+	inside  *interior     // nil if no block lies in it
 }
 
 // An interior is the blocks that lie directly in one block. It is apart from
@@ -149,7 +149,7 @@ func (x *blockIndex) ensure(b ipnum.Block, outer *block) *block {
 
 // release removes n from the holders of b, and b itself if n was the last.
 func (x *blockIndex) release(b *block, n *network) {
-	if b.removeHolder(n); len(b.holders) > 0 || b.around == nil {
+	if b.removeHolder(n); b.holders.len() > 0 || b.around == nil {
 		return
 	}
 	x.DeleteFunc(cidr.Range(b.Span()), nil)

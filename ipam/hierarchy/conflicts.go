@@ -55,7 +55,7 @@ func (s *sweep) above(n *network) *network {
 
 func (s *sweep) enter(b *block) {
 	earlier := len(s.entered)
-	for _, n := range b.holders {
+	for _, n := range b.holders.all() {
 		if s.since[n] == nil {
 			s.file(n)
 			s.since[n], s.entered = b, append(s.entered, n)

@@ -17,28 +17,28 @@ func compareHolders(a, b *network) int {
 }
 
 func (b *block) isHeldBy(n *network) bool {
-	_, found := slices.BinarySearchFunc(b.holders, n, compareHolders)
+	_, found := slices.BinarySearchFunc(b.holders.all(), n, compareHolders)
 	return found
 }
 
 // addHolder reports false if n holds b already.
 func (b *block) addHolder(n *network) bool {
-	i, found := slices.BinarySearchFunc(b.holders, n, compareHolders)
+	i, found := slices.BinarySearchFunc(b.holders.all(), n, compareHolders)
 	if !found {
-		b.holders = slices.Insert(b.holders, i, n)
+		b.holders.insert(i, n)
 	}
 	return !found
 }
 
 func (b *block) removeHolder(n *network) {
-	i, _ := slices.BinarySearchFunc(b.holders, n, compareHolders)
-	b.holders = slices.Delete(b.holders, i, i+1)
+	i, _ := slices.BinarySearchFunc(b.holders.all(), n, compareHolders)
+	b.holders.delete(i)
 }
 
 // holderBelow returns a holder of b that is below n, or nil. It does not try each:
 // a cloud's default VPC has the same block in thousands of accounts.
 func (b *block) holderBelow(n *network) *network {
-	for rest := b.holders; len(rest) > 0 && rest[0].depth > n.depth; {
+	for rest := b.holders.all(); len(rest) > 0 && rest[0].depth > n.depth; {
 		level := rest[:sort.Search(len(rest), func(i int) bool { return rest[i].depth < rest[0].depth })]
 		i := sort.Search(len(level), func(i int) bool { return n.parent == nil || level[i].path > n.path+"/" })
 		if i < len(level) && level[i].isBelow(n) {

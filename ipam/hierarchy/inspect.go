@@ -28,10 +28,10 @@ func (t *Tree) Find(a netip.Addr) (Network, bool) {
 	t.lock()
 	defer t.mu.Unlock()
 	b := t.blocks.covering(ipnum.BlockOf(cidr.PrefixOfAddr(a)))
-	if b == nil || len(b.holders) == 0 {
+	if b == nil || b.holders.len() == 0 {
 		return Network{}, false
 	}
-	return b.holders[0].export(), true
+	return b.holders.all()[0].export(), true
 }
 
 // All yields the root, and after each network its children, in order of name.
@@ -103,7 +103,7 @@ func (t *Tree) Usage(path string) []Usage {
 
 func (n *network) countAll(f ipnum.Family) *big.Int {
 	var ranges []cidr.Range
-	for _, b := range n.blocks {
+	for _, b := range n.blocks.all() {
 		if b.Family == f {
 			ranges = append(ranges, cidr.Range(b.Span()))
 		}

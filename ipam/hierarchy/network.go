@@ -22,15 +22,14 @@ var families = [...]ipnum.Family{ipnum.V4, ipnum.V6}
 type network struct {
 	path     string
 	parent   *network // nil for the root
-	blocks   []*block
+	blocks   list[block]
 	depth    int32
 	children int32
-	first    [1]*block // backs blocks at first, which saves most networks an allocation
 }
 
 func (n *network) export() Network {
-	blocks := make([]netip.Prefix, len(n.blocks))
-	for i, b := range n.blocks {
+	blocks := make([]netip.Prefix, n.blocks.len())
+	for i, b := range n.blocks.all() {
 		blocks[i] = b.Prefix()
 	}
 	return Network{n.path, blocks}
@@ -46,23 +45,23 @@ func (n *network) isBelow(above *network) bool {
 // hold adds b to the blocks of n, unless it has it.
 func (n *network) hold(b *block) {
 	if b.addHolder(n) {
-		n.blocks = append(n.blocks, b)
+		n.blocks.insert(n.blocks.len(), b)
 	}
 }
 
 func (n *network) hasFamily(f ipnum.Family) bool {
-	return slices.ContainsFunc(n.blocks, func(b *block) bool { return b.Family == f })
+	return slices.ContainsFunc(n.blocks.all(), func(b *block) bool { return b.Family == f })
 }
 
 // indexOf returns the place of b among the blocks of n, or -1.
 func (n *network) indexOf(b ipnum.Block) int {
-	return slices.IndexFunc(n.blocks, func(held *block) bool { return held.Block == b })
+	return slices.IndexFunc(n.blocks.all(), func(held *block) bool { return held.Block == b })
 }
 
 // listBlocks names the blocks of n in a message.
 func (n *network) listBlocks() string {
-	if len(n.blocks) == 0 {
+	if n.blocks.len() == 0 {
 		return "no block"
 	}
-	return phrase.List(n.blocks, func(b *block) string { return b.Prefix().String() })
+	return phrase.List(n.blocks.all(), func(b *block) string { return b.Prefix().String() })
 }

@@ -48,7 +48,7 @@ func (n *network) checkSize(s Size) error {
 // openBlocks yields the blocks of n, of family f, in which a child may be placed.
 func (n *network) openBlocks(f ipnum.Family) iter.Seq[*block] {
 	return func(yield func(*block) bool) {
-		for _, b := range n.blocks {
+		for _, b := range n.blocks.all() {
 			if b.Family != f {
 				continue
 			}
@@ -96,13 +96,12 @@ func (b *block) findRoom(order uint8, how ipam.Order) (free ipnum.Block, ok bool
 
 // isBetter compares the free space that was found in two blocks of one parent.
 func isBetter(a, b ipnum.Block, how ipam.Order) bool {
-	switch {
-	case how == ipam.Highest:
-		return b.Base.Less(a.Base)
-	case how == ipam.Lowest || a.Order == b.Order:
+	switch how {
+	case ipam.Lowest:
 		return a.Base.Less(b.Base)
-	case how == ipam.Spread:
-		return a.Order > b.Order
+	case ipam.Highest:
+		return b.Base.Less(a.Base)
+	default:
+		return occupancy.Fit{Largest: how == ipam.Spread}.Prefers(a, b)
 	}
-	return a.Order < b.Order
 }

@@ -2,7 +2,6 @@ package hierarchy
 
 import (
 	"net/netip"
-	"slices"
 
 	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/internal/ipnum"
@@ -47,7 +46,7 @@ func (t *Tree) Resize(path string, block netip.Prefix, bits int) (netip.Prefix, 
 
 // resize replaces block i of n.
 func (t *Tree) resize(n *network, i int, to ipnum.Block) error {
-	old, check := n.blocks[i], t.checkGrowth
+	old, check := n.blocks.all()[i], t.checkGrowth
 	if to.Order < old.Order {
 		check = t.checkShrinking
 	}
@@ -55,9 +54,9 @@ func (t *Tree) resize(n *network, i int, to ipnum.Block) error {
 		return err
 	}
 	if resized := t.blocks.ensure(to, t.blocks.covering(to)); resized.addHolder(n) {
-		n.blocks[i] = resized
+		n.blocks.all()[i] = resized
 	} else {
-		n.blocks = slices.Delete(n.blocks, i, i+1)
+		n.blocks.delete(i)
 	}
 	t.blocks.release(old, n)
 	return nil
@@ -82,10 +81,10 @@ func (t *Tree) checkGrowth(n *network, old *block, to ipnum.Block) error {
 	case obstacle == nil && n.parent != nil:
 		obstacle, holder = within.coverBelow(n.parent)
 	case obstacle == nil:
-	case len(obstacle.holders) == 0:
+	case obstacle.holders.len() == 0:
 		return conflictf("", to.Family, "%s cannot grow to %v, which has the IPv4-mapped addresses; call Extend", quote(n.path), to.Prefix())
 	default:
-		holder = obstacle.holders[len(obstacle.holders)-1] // the highest
+		holder = obstacle.holders.all()[obstacle.holders.len()-1] // the highest
 	}
 	if obstacle == nil {
 		return nil

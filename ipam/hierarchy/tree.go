@@ -59,9 +59,7 @@ func (t *Tree) existingOrNew(path string) (n *network, isNew bool, err error) {
 	if parent == nil {
 		return nil, false, invalidf("path", "the parent of %s does not exist; add %s first", quote(path), quote(parentOf(path)))
 	}
-	n = &network{path: path, parent: parent, depth: parent.depth + 1}
-	n.blocks = n.first[:0]
-	return n, true, nil
+	return &network{path: path, parent: parent, depth: parent.depth + 1}, true, nil
 }
 
 func (t *Tree) add(n *network) {
@@ -90,7 +88,7 @@ func (t *Tree) Ensure(path string, s Size) (Network, error) {
 		if lengths[i] == 0 || !n.hasFamily(f) {
 			continue
 		}
-		if !slices.ContainsFunc(n.blocks, func(b *block) bool { return b.Family == f && b.Bits() == lengths[i] }) {
+		if !slices.ContainsFunc(n.blocks.all(), func(b *block) bool { return b.Family == f && b.Bits() == lengths[i] }) {
 			return n.export(), conflictf(path, f, "%s holds %s, and no %v /%d; ask for the length that it has, or call Resize",
 				quote(path), n.listBlocks(), cidr.Family(f), lengths[i])
 		}
@@ -187,7 +185,7 @@ func (t *Tree) Delete(path string) error {
 	case n.children > 0:
 		return conflictf(path, 0, "%s has %s directly below it; delete from the bottom up", quote(path), phrase.Count(int(n.children), "network"))
 	}
-	for _, b := range n.blocks {
+	for _, b := range n.blocks.all() {
 		t.blocks.release(b, n)
 	}
 	delete(t.networks, path)
