@@ -130,6 +130,23 @@ func TestMatchMayChangeTheTree(t *testing.T) {
 	assert.Equal(t, 2, tree.Len())
 }
 
+func TestWhatMatchInsertsIsKept(t *testing.T) {
+	r := cidr.MustParseRange("10.0.1.0/24")
+	for _, values := range [][]string{{"old"}, {"old", "b"}, {"a", "old", "b"}} {
+		var tree overlap.Tree[string]
+		var want []overlap.Entry[string]
+		for _, v := range values {
+			require.NoError(t, tree.Insert(r, v))
+			if v != "old" {
+				want = append(want, overlap.Entry[string]{Range: r, Value: v})
+			}
+		}
+		assert.Equal(t, 1, tree.DeleteFunc(r, func(v string) bool { return v == "old" && tree.Insert(r, "new") == nil }))
+		assert.Equal(t, append(want, overlap.Entry[string]{Range: r, Value: "new"}), slices.Collect(tree.All()))
+		assert.Equal(t, len(values), tree.Len())
+	}
+}
+
 func TestInsertIntoANilTreeIsAnError(t *testing.T) {
 	var tree *overlap.Tree[int]
 	require.ErrorIs(t, tree.Insert(cidr.MustParseRange("10.0.0.0/8"), 1), cidr.ErrInvalid)

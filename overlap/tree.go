@@ -68,8 +68,8 @@ func (t *Tree[V]) Insert(r cidr.Range, v V) error {
 //
 // Otherwise match is called once for each entry with that range, in order and
 // before any is removed, so removing k such entries one at a time takes O(k²)
-// calls. match may change the tree. Of the entries with the range r, those that
-// it was called for and did not match are then left.
+// calls. match may insert entries, for which it is not called, and may delete
+// those of other ranges.
 func (t *Tree[V]) DeleteFunc(r cidr.Range, match func(V) bool) int {
 	b, f := boundsOf(&r)
 	part := t.part(f)
@@ -85,7 +85,9 @@ func (t *Tree[V]) DeleteFunc(r cidr.Range, match func(V) bool) int {
 		}
 		changes := t.changes
 		if kept = (group[V]{*first, later}).appendUnmatched(kept, match); t.changes != changes {
-			t.replace(r, kept) // since first may now be another entry's place
+			now := t.laterValues(b, f)
+			inserted := now[min(len(later), len(now)):]
+			t.replace(r, append(kept, inserted...)) // since first may now be another entry's place
 			return 1 + len(later) - len(kept)
 		}
 		if len(kept) > 0 {
