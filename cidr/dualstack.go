@@ -80,6 +80,9 @@ func (d DualStack) Primary() netip.Prefix { return d.pair().First().Prefix() }
 
 // Get returns the prefix of family f, if d has one.
 func (d DualStack) Get(f Family) (netip.Prefix, bool) {
+	if f > IPv6 { // the conversion would keep only its low byte
+		return netip.Prefix{}, false
+	}
 	b := d.pair().Get(ipnum.Family(f))
 	return b.Prefix(), b.IsValid()
 }

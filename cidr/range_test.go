@@ -194,8 +194,10 @@ func TestDualStack(t *testing.T) {
 	assert.True(t, zero.IsZero())
 	assert.Zero(t, zero.Primary())
 	assert.Nil(t, zero.Strings())
-	_, ok := cidr.MustParseDualStack("10.0.0.0/8").Get(0)
-	assert.False(t, ok)
+	for _, notAFamily := range []cidr.Family{0, 5, 256 + cidr.IPv4} {
+		_, ok := cidr.MustParseDualStack("10.0.0.0/8").Get(notAFamily)
+		assert.False(t, ok)
+	}
 
 	single, err := cidr.DualStackOfAddrs(addr("fd00::1"), addr("::ffff:192.0.2.7"))
 	require.NoError(t, err)
