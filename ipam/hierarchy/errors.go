@@ -24,15 +24,17 @@ func errNoRoom(path string, parent *network, f ipnum.Family, order uint8) error 
 		remedy = "import more space into"
 	}
 	var cause string
+	instead := "ask for less"
 	switch largest, ok := parent.largestFree(f); {
 	case !parent.hasFamily(f):
 		err.Err, cause = ipam.ErrNoPool, fmt.Sprintf("has no %v block", err.Family)
+		instead = "ask for no " + err.Family.String()
 	case ok:
 		cause = fmt.Sprintf("has nothing free that is larger than %v", largest.Prefix())
 	default:
-		cause = fmt.Sprintf("has no free %v address", err.Family)
+		cause, instead = fmt.Sprintf("has no free %v address", err.Family), "delete or shrink a network"
 	}
-	err.Detail = fmt.Sprintf("%s needs an %v /%d, but %s %s; ask for less, or %s %s",
-		quote(path), err.Family, f.Width()-uint(order), quote(parent.path), cause, remedy, quote(parent.path))
+	err.Detail = fmt.Sprintf("%s needs an %v /%d, but %s %s; %s, or %s %s",
+		quote(path), err.Family, f.Width()-uint(order), quote(parent.path), cause, instead, remedy, quote(parent.path))
 	return err
 }

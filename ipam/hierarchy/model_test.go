@@ -188,7 +188,7 @@ func (m model) resize(path string, from, to netip.Prefix) error {
 		return nil
 	case i < 0:
 		return ipam.ErrInvalid
-	case covers(to, from) && !m.canGrow(path, from, to):
+	case covers(to, from) && !slices.Contains(m[path], to) && !m.canGrow(path, from, to):
 		return ipam.ErrConflict
 	}
 	for holder, blocks := range m {

@@ -14,7 +14,8 @@ import (
 // [ipam.ErrConflict], and names what is in the way.
 //
 // If the network holds the result in place of block already, Resize changes
-// nothing. So it is safe to repeat.
+// nothing. If it holds both, as after a repeated [Tree.Import], it keeps the result.
+// So Resize is safe to repeat.
 func (t *Tree) Resize(path string, block netip.Prefix, bits int) (netip.Prefix, error) {
 	t.lock()
 	defer t.mu.Unlock()
@@ -63,6 +64,9 @@ func (t *Tree) resize(n *network, i int, to ipnum.Block) error {
 }
 
 func (t *Tree) checkGrowth(n *network, old *block, to ipnum.Block) error {
+	if n.indexOf(to) >= 0 {
+		return nil // it gains no address
+	}
 	within := old.outer()
 	for within != nil && (within.Order < to.Order || !n.mayGrowIn(within)) {
 		within = within.outer()

@@ -29,6 +29,19 @@ func (t *Tree) MarshalJSON() ([]byte, error) { return json.Marshal(stored[Networ
 // MarshalYAML gives the yaml packages the same form as [Tree.MarshalJSON].
 func (t *Tree) MarshalYAML() (any, error) { return stored[Network]{t.sorted()}, nil }
 
+// byValue has the methods that an encoder finds on a Tree that is not a pointer,
+// which it would otherwise write as {}, with no error.
+type byValue struct{}
+
+// MarshalText fails with [ipam.ErrInvalid]. An encoder calls it only if it cannot
+// reach [Tree.MarshalJSON] or [Tree.MarshalYAML], and so would lose the networks.
+func (byValue) MarshalText() ([]byte, error) {
+	return nil, invalidf("networks", "a Tree is stored only as JSON or YAML, and through a pointer; use a *hierarchy.Tree")
+}
+
+// IsZero reports false, so that no encoder leaves a Tree out. Each has a root.
+func (byValue) IsZero() bool { return false }
+
 // UnmarshalYAML reads YAML by the rules of [Tree.UnmarshalJSON].
 func (t *Tree) UnmarshalYAML(unmarshal func(any) error) error {
 	return strictjson.FromYAML(unmarshal, t)

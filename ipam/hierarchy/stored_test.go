@@ -65,6 +65,24 @@ func TestDecodingIsStrict(t *testing.T) {
 	}
 }
 
+func TestAFieldIsStoredWholeOrNotAtAll(t *testing.T) {
+	tree, text := fixture(t)
+	var direct struct {
+		Tree hierarchy.Tree `json:"tree,omitzero" yaml:"tree,omitempty"`
+	}
+	require.NoError(t, direct.Tree.UnmarshalJSON([]byte(text)))
+	assert.JSONEq(t, `{"tree":`+text+`}`, string(must(json.Marshal(&direct))))
+	require.ErrorIs(t, errOf(yaml.Marshal(&direct)), ipam.ErrInvalid)
+	require.ErrorIs(t, errOf(json.Marshal(map[string]hierarchy.Tree{"a": {}})), ipam.ErrInvalid)
+
+	type pointers struct {
+		Tree, None *hierarchy.Tree `json:",omitzero" yaml:",omitempty"`
+	}
+	var back pointers
+	require.NoError(t, yaml.Unmarshal(must(yaml.Marshal(pointers{Tree: tree})), &back))
+	assert.JSONEq(t, `{"Tree":`+text+`}`, string(must(json.Marshal(back))))
+}
+
 func TestYAML(t *testing.T) {
 	tree, text := fixture(t)
 	var back hierarchy.Tree

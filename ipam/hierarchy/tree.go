@@ -12,8 +12,10 @@ import (
 )
 
 // Tree is a set of nested networks. It is safe for concurrent use, and must not
-// be copied. The zero value has only a root, with no blocks.
+// be copied, so make a field that stores one a *Tree. The zero value has only a
+// root, with no blocks.
 type Tree struct {
+	byValue
 	mu       sync.Mutex // searches write to the bitmaps, so readers need it too
 	networks map[string]*network
 	blocks   *blockIndex
@@ -147,7 +149,8 @@ func (t *Tree) place(n *network, lengths [len(families)]int, how ipam.Order) err
 // Import records that the network at path uses these blocks, and adds it if need
 // be. They may lie anywhere: outside its parent, or over other networks, which
 // [Tree.Conflicts] then reports. The network keeps the blocks that it has, so
-// Import is safe to repeat. With no blocks, it adds a network that only groups others.
+// Import is safe to repeat. With no blocks, it adds a network that only groups
+// imported ones: it has no room for a new child until it has a block.
 func (t *Tree) Import(path string, blocks ...netip.Prefix) error {
 	t.lock()
 	defer t.mu.Unlock()

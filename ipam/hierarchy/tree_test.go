@@ -66,7 +66,7 @@ func TestRefusals(t *testing.T) {
 		{errOf(tree.Ensure("eu", v4(13))), conflict("eu"), `"eu" holds 10.0.0.0/12, and no IPv4 /13`},
 		{
 			errOf(tree.Ensure("eu/dev", hierarchy.Size{IPv4Bits: 16, IPv6Bits: 56})),
-			ipam.Error{Err: ipam.ErrNoPool, Pool: "eu", Family: cidr.IPv6}, `"eu" has no IPv6 block`,
+			ipam.Error{Err: ipam.ErrNoPool, Pool: "eu", Family: cidr.IPv6}, `"eu" has no IPv6 block; ask for no IPv6, or extend "eu"`,
 		},
 		{
 			errOf(tree.Ensure("us", v4(8))), ipam.Error{Err: ipam.ErrExhausted, Family: cidr.IPv4},
@@ -74,7 +74,7 @@ func TestRefusals(t *testing.T) {
 		},
 		{
 			errOf(tree.Extend("full/all", v4(32))), ipam.Error{Err: ipam.ErrExhausted, Pool: "full", Family: cidr.IPv4},
-			`"full" has no free IPv4 address`,
+			`"full" has no free IPv4 address; delete or shrink a network, or extend "full"`,
 		},
 		{errOf(tree.Extend("eu/dev", v4(16))), invalid("path"), `"eu/dev" does not exist`},
 		{errOf(tree.Extend("eu//", v4(16))), invalid("path"), "an empty name"},
@@ -156,6 +156,20 @@ func TestAChildThatFillsItsParentIsInTheWayWhoeverElseHoldsTheBlock(t *testing.T
 	require.NoError(t, tree.Import("eu/prod", prefix("10.0.0.0/16")))
 	assert.Empty(t, tree.Free("eu"))
 	require.ErrorIs(t, errOf(tree.Ensure("eu/test", v4(24))), ipam.ErrExhausted)
+}
+
+func TestAPlanThatImportsAndResizesCanBeStatedAgain(t *testing.T) {
+	old := prefix("10.0.0.0/16")
+	for _, want := range []netip.Prefix{prefix("10.0.0.0/15"), prefix("10.0.0.0/17")} {
+		tree := imported(t, "10.0.0.0/8")
+		for range 3 {
+			require.NoError(t, tree.Import("vpc", old))
+			assert.Equal(t, want, must(tree.Resize("vpc", old, want.Bits())))
+			assert.Equal(t, []netip.Prefix{want}, must(tree.Ensure("vpc", v4(want.Bits()))).Blocks)
+			db := must(tree.Ensure("vpc/db", hierarchy.Size{IPv4Bits: 24, Order: ipam.Highest}))
+			assert.True(t, want.Overlaps(db.Blocks[0]))
+		}
+	}
 }
 
 func TestResultsAreCopies(t *testing.T) {
