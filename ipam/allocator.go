@@ -19,6 +19,7 @@ import (
 //
 // The JSON of an *Allocator, {"config": …, "allocations": […]}, is a stable format.
 type Allocator struct {
+	byValue
 	mu      sync.Mutex
 	space   *engine.Space // has each block of each holder
 	holders ownertable.Table[holding]

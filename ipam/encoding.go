@@ -87,6 +87,19 @@ func (a *Allocator) MarshalYAML() (any, error) {
 	return state, nil
 }
 
+// byValue has the methods that an encoder finds on an Allocator that is not a pointer,
+// which it would otherwise write as {}, with no error.
+type byValue struct{}
+
+// MarshalText fails with [ErrInvalid]. An encoder calls it only if it cannot reach
+// [Allocator.MarshalJSON] or [Allocator.MarshalYAML], and so would lose the allocations.
+func (byValue) MarshalText() ([]byte, error) {
+	return nil, invalidf("allocations", "an Allocator is stored only as JSON or YAML, and through a pointer; use an *ipam.Allocator")
+}
+
+// IsZero reports false, so that no encoder leaves an Allocator out.
+func (byValue) IsZero() bool { return false }
+
 // UnmarshalJSON replaces the config and the allocations with those that
 // [Allocator.MarshalJSON] wrote. It fails as [New] does, or with [ErrInvalid] if a
 // key is unknown, repeated or missing, and then changes nothing.

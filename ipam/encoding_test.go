@@ -104,6 +104,19 @@ func TestNameThatJSONWouldAlterIsAnError(t *testing.T) {
 	requireInvalid(t, err, "", "name", "not UTF-8")
 }
 
+func TestAllocatorThatIsNoPointerIsNeverStoredEmpty(t *testing.T) {
+	var state struct {
+		Allocator ipam.Allocator `json:"allocator,omitzero" yaml:"allocator,omitempty"`
+	}
+	_, err := state.Allocator.Occupy("a", cidrs("10.0.0.0/24"))
+	require.NoError(t, err)
+	assert.Contains(t, jsonOf(t, &state), "10.0.0.0/24")
+	_, err = yaml.Marshal(&state)
+	require.ErrorIs(t, err, ipam.ErrInvalid)
+	_, err = json.Marshal(reflect.ValueOf(&state).Elem().Interface())
+	require.ErrorIs(t, err, ipam.ErrInvalid)
+}
+
 func TestZeroAllocatorIsStored(t *testing.T) {
 	assertEncodesAs(t, `{"config": {"pools": null}, "allocations": []}`, throughJSON(t, new(ipam.Allocator)))
 }
