@@ -64,7 +64,8 @@ type Step struct {
 
 // Migrate plans the move of a live cluster to another pod range, a wider one, a new
 // block size or a second IP family, by the procedure of its CNI and installer.
-// Called again with the cluster as it has become, it shows what is left to do.
+// Called again with the cluster as it has become, it shows what is left to do. Steps
+// that have never been run on such a cluster come with a [CodeMigrationUntested] warning.
 //
 // A target that does not fit is not an error: see [Migration.Fits]. The error wraps
 // [ErrInvalid], for a target that makes no sense or nodes without distinct names.
@@ -183,19 +184,6 @@ func (m *migrator) findInstaller() {
 			m.installer, m.settings = name, row.Reconfigure
 		}
 	}
-}
-
-// lacksAllocator reports whether podCIDRs are in use though nothing assigns them,
-// as between two steps of a handover.
-func (m *migrator) lacksAllocator() bool {
-	if m.Allocator != CNI || slices.ContainsFunc(m.valid, Network.isCNIPool) {
-		return false
-	}
-	if m.CNI.IPAM != "" {
-		return m.CNI.IPAM == IPAMPodCIDRs
-	}
-	setsFlag := func(n Network) bool { return n.row().Pods == component.Installer || n.row().Pods == component.Flag }
-	return len(m.podsUsedAs(component.CoversNodes)) > 0 || len(m.heldBlocks()) > 0 && slices.ContainsFunc(m.statements(), setsFlag)
 }
 
 // findCNI fills in the plugin where only its ranges or the installer show it.

@@ -41,6 +41,9 @@ func (m *migrator) setStatements(role Role, stated []Network, ranges []cidr.Rang
 		if role == RoleService {
 			key = keys.ServiceKey
 		}
+		if role == RoleService && len(n.row().Programs) > 0 { // Two programs have that flag.
+			key = n.row().Title + "'s " + key
+		}
 		edits = append(edits, m.setRanges(key, keys.Lists, statedBy(role, n.Component), Network{Role: role, Component: n.Component}, ranges))
 	}
 	return edits
@@ -91,7 +94,7 @@ func (m *migrator) followInstaller(ranges []cidr.Range) []edit {
 	if networks := m.podsUsedAs(component.CoversNodes); m.bundlesNetwork() && len(networks) > 0 {
 		edits = append(edits, implied(m.setStatements(RolePod, networks, ranges)[0]))
 	}
-	if m.bundlesNetwork() {
+	if m.bundlesNetwork() { // It must restart, even if its own config is not in the input.
 		edits = append(edits, edit{apply: func(*Cluster) bool { return false }, restarts: m.cniProgram()})
 	}
 	if m.proxyFollows() && m.statedClusterCIDR() != nil {
@@ -107,7 +110,7 @@ func (m *migrator) controllerFlag(name, value string) string {
 // setAllocation returns the edit that turns kube-controller-manager's node IPAM on or off.
 func (m *migrator) setAllocation(on bool) edit {
 	text := m.controllerFlag("allocate-node-cidrs", strconv.FormatBool(on)) + at(m.source("allocator"))
-	return newEdit(text, func(c *Cluster) bool {
+	return edit{text: text, apply: func(c *Cluster) bool {
 		was := c.Allocator == ControllerManager || c.controllerManagerIPAMIsOn()
 		switch {
 		case on:
@@ -120,7 +123,7 @@ func (m *migrator) setAllocation(on bool) edit {
 			c.Allocator = CNI
 		}
 		return was != on
-	})
+	}}
 }
 
 // setMasks returns the edits that give kube-controller-manager the target's node
@@ -150,9 +153,11 @@ func (m *migrator) setMasks() []edit {
 func (m *migrator) removeMasks() []edit {
 	var edits []edit
 	for _, f := range filter(bothFamilies, func(f cidr.Family) bool { return !m.hasFamily(f) }) {
-		isStated := len(ofFamily(filter(m.state.Networks, func(n Network) bool { return n.Role == RolePod && n.isSetting() && !m.isPool(n) }), f)) > 0
-		isSet := byFamily(f, m.state.IPv4Bits, m.state.IPv6Bits) != 0 && m.settings.MaskKeys.Of(f) == "" && m.maskSource(f).Field != ""
-		if isStated || isSet {
+		hasRange := slices.ContainsFunc(m.state.Networks, func(n Network) bool {
+			return n.Role == RolePod && n.isSetting() && !m.isPool(n) && n.Range.Family() == f
+		})
+		hasFlag := byFamily(f, m.state.IPv4Bits, m.state.IPv6Bits) != 0 && m.settings.MaskKeys.Of(f) == "" && m.maskSource(f).Field != ""
+		if hasRange || hasFlag {
 			edits = append(edits, manual("remove %s%s if it is set", component.MaskFlag(f), at(m.maskSource(f))), implied(m.setMask(f, 0)))
 		}
 	}

@@ -31,9 +31,10 @@ func (m *migrator) findOrigin() []Network {
 func sameAddresses(a, b []cidr.Range) bool { return slices.Equal(cidr.Merge(a...), cidr.Merge(b...)) }
 
 // isOriginal reports whether a setting that has those ranges is as it was before the migration.
-// Between two allocators, what stands in for the origin may be a step's own edit.
+// Once node IPAM is off, the origin may itself come from a step's edit, and is no guide.
 func (m *migrator) isOriginal(has []cidr.Range) bool {
-	return m.origin != nil && (!m.stopped || !m.bundlesNetwork()) && sameAddresses(has, rangesOf(m.origin))
+	isHandedOver := m.stopped || m.Allocator == Tolerant && m.standsIn()
+	return m.origin != nil && !isHandedOver && sameAddresses(has, rangesOf(m.origin))
 }
 
 // addedFamilies returns the target's family that pods or Services have lacked, if any.
@@ -57,6 +58,7 @@ func (m *migrator) droppedFamilies() []cidr.Family {
 // the words of the component table.
 func (m *migrator) changeNames() []string {
 	var names []string
+	added := m.addedFamilies()
 	note := func(applies bool, format string, f cidr.Family) {
 		if applies {
 			names = append(names, fmt.Sprintf(format, f))
@@ -66,7 +68,7 @@ func (m *migrator) changeNames() []string {
 		f := t.Range.Family()
 		old := ofFamily(m.origin, f)
 		span := supernet(f, rangesOf(old))
-		note(slices.Contains(m.addedFamilies(), f), "add %s", f)
+		note(slices.Contains(added, f), "add %s", f)
 		note(len(old) > 0 && !span.Overlaps(t.Range), "move %s", f)
 		note(len(old) > 0 && span != t.Range && t.Range.Covers(span), "widen %s", f)
 		note(span != t.Range && span.Covers(t.Range), "narrow %s", f)

@@ -179,7 +179,7 @@ func (m *migrator) startPools() {
 		how = component.Of("").SetPools
 	}
 	how = strings.ReplaceAll(how, "HOSTBITS", strconv.Itoa(m.target[0].Range.Family().BitLen()-m.target[0].Bits))
-	start := newEdit(text, func(c *Cluster) bool {
+	start := edit{text: text, apply: func(c *Cluster) bool {
 		if r := resolve(*c); m.servesTarget(r) && !r.nodeIPAMIsDown() {
 			return false
 		}
@@ -189,7 +189,7 @@ func (m *migrator) startPools() {
 		}
 		c.Allocator, c.Networks = Tolerant, append(filter(c.Networks, func(n Network) bool { return !m.isPool(n) }), pools...)
 		return true
-	})
+	}}
 	if m.poolOwner() == NodeIPAM {
 		start.restarts = NodeIPAM
 	}

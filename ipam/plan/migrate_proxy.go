@@ -144,9 +144,13 @@ func (m *migrator) narrowProxy() {
 	// Once the installer has the target, it is no longer a guess at a clusterCIDR that was not read.
 	isUsed := now.DetectLocalMode == "" && len(m.clusterCIDR()) > 0 && (!slices.Equal(m.clusterCIDR(), target) || isUnread && m.origin == nil)
 	if !m.ProxyDisabled && !m.proxyFollows() && (m.statedClusterCIDR() != nil || now.ClusterCIDR != "" || isUsed) {
-		s := m.addUnlessOriginal(m.clusterCIDR(), []edit{m.setClusterCIDR(target)}, m.settings.ApplyProxy, m.unreadProxy())
+		narrow, mayBeDone := m.setClusterCIDR(target), isUnread && m.origin == nil
+		if mayBeDone && now.ClusterCIDR == "" {
+			narrow = manual("%s", narrow.text)
+		}
+		s := m.addUnlessOriginal(m.clusterCIDR(), []edit{narrow}, m.settings.ApplyProxy, m.unreadProxy())
 		if isUnread {
-			s.unverifiable, s.Unconfirmed = m.origin != nil, m.origin == nil
+			s.unverifiable, s.Unconfirmed = !mayBeDone, mayBeDone
 		}
 	}
 }

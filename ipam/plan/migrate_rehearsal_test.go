@@ -310,7 +310,7 @@ func (s scenario) follow(t *rapid.T, c plan.Cluster) []plan.Cluster {
 	require.True(t, m.Fits, "%v", m.Findings)
 	for i, after := range states {
 		step := m.Steps[i]
-		if step.Done || step.Unconfirmed && c.Proxy != nil {
+		if step.Done || step.Unconfirmed {
 			require.Equal(t, c, after, "a step whose edit is there changes nothing: %s", step.Text)
 			continue
 		}

@@ -207,7 +207,8 @@ func (l *liveCluster) requireCheckAgrees(t require.TestingT, c plan.Cluster, whe
 	}
 }
 
-func (s scenario) replanThroughout(t require.TestingT, dump string) {
+// replanThroughout follows the first plan. With reprint, it takes the pools file from a later one.
+func (s scenario) replanThroughout(t require.TestingT, dump string, reprint bool) {
 	l := s.start(dump)
 	m, states, err := plan.Rehearse(l.read(t), s.target())
 	require.NoError(t, err)
@@ -220,6 +221,11 @@ func (s scenario) replanThroughout(t require.TestingT, dump string) {
 			l.requireStepsStay(t, m, m.Steps[i:], fmt.Sprintf("in step %d, %.70q, when %s", i+1, step.Text, state))
 		}
 		pause("it has not begun")
+		if reprint { // It then has the ranges as the steps so far have left them.
+			fresh, err := plan.Migrate(l.read(t), s.target())
+			require.NoError(t, err)
+			m.PoolsFile = fresh.PoolsFile
+		}
 		l.take(step.Text, states[i], m, pause)
 	}
 	l.requireStepsStay(t, m, nil, "at the end")
@@ -234,6 +240,15 @@ func (s scenario) replanThroughout(t require.TestingT, dump string) {
 func TestPlanningAgainLosesNoStep(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		s := rapid.Custom(drawScenario).Filter(func(s scenario) bool { return s.installer != plan.TalosNetwork }).Draw(t, "scenario")
-		s.replanThroughout(t, rapid.SampledFrom([]string{fullDump, podsDump, configDump}).Draw(t, "dump"))
+		s.replanThroughout(t, rapid.SampledFrom([]string{fullDump, podsDump, configDump}).Draw(t, "dump"), rapid.Bool().Draw(t, "reprint"))
 	})
+}
+
+func TestPlanningAgainUnderKubeadmAndFlannel(t *testing.T) {
+	for _, change := range allChanges {
+		for _, reprint := range []bool{false, true} {
+			s := scenario{installer: plan.Kubeadm, cni: flannel, change: change, dumped: reprint, nodes: 3, servers: 2, kubernetesMinor: 34}
+			s.normalized().replanThroughout(t, fullDump, reprint)
+		}
+	}
 }

@@ -23,8 +23,6 @@ type edit struct {
 	restarts Component
 }
 
-func newEdit(text string, apply func(*Cluster) bool) edit { return edit{text: text, apply: apply} }
-
 // restarting returns the edits, marked as ones that program takes when it starts.
 func restarting(program Component, edits ...edit) []edit {
 	edits = slices.Clone(edits)
@@ -107,7 +105,8 @@ func (m *migrator) whyUnconfirmed(edits []edit) string {
 			return "The input has this setting, but " + title + " does not yet have a ready pod with it wherever it runs."
 		default:
 			howToSee := "To see that, plan again with the output of " + component.Dump + "."
-			if e.restarts != NodeIPAM && e.restarts != Cilium && (e.restarts != Flannel || m.bundlesNetwork()) {
+			isAddOn := e.restarts == NodeIPAM || e.restarts == m.cniProgram() && !m.bundlesNetwork()
+			if !isAddOn {
 				howToSee = cmp.Or(m.settings.ShowsRestart, howToSee)
 			}
 			return "The input has this setting, but does not show that " + title + " runs with it. " + howToSee

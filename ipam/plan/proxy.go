@@ -58,6 +58,9 @@ func (c Cluster) proxyVersion(os proxymode.OS) proxymode.Version {
 
 // podAddresses returns the addresses that pods have or can get.
 func (r *resolved) podAddresses() []cidr.Range {
+	if len(r.Nodes) > 0 && r.lacksAllocator() { // No range is handing out more.
+		return cidr.Merge(r.heldBlocks()...)
+	}
 	ranges := rangesOf(filter(r.livePods(), func(n Network) bool { return n.isActive() && !n.matchesTraffic() }))
 	if r.usesPodCIDRs {
 		inRange := newAddressSet(ranges)

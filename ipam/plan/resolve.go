@@ -59,6 +59,19 @@ func (r *resolved) resolveCNI(pools []Network) {
 	}
 }
 
+// lacksAllocator reports whether podCIDRs are in use though nothing assigns them,
+// as between two steps of a handover.
+func (r *resolved) lacksAllocator() bool {
+	if r.Allocator != CNI || slices.ContainsFunc(r.valid, Network.isCNIPool) {
+		return false
+	}
+	if r.CNI.IPAM != "" {
+		return r.CNI.IPAM == IPAMPodCIDRs
+	}
+	setsFlag := func(n Network) bool { return n.row().Pods == component.Installer || n.row().Pods == component.Flag }
+	return len(r.podsUsedAs(component.CoversNodes)) > 0 || len(r.heldBlocks()) > 0 && slices.ContainsFunc(r.withRole(RolePod), setsFlag)
+}
+
 func (n Network) isValid() bool { return n.Range.IsValid() && n.Role.rank() >= 0 }
 
 func (n Network) isActive() bool { return !n.Draining }
