@@ -8,6 +8,13 @@ import (
 
 const fieldGates = "featureGates"
 
+// KnowsGate reports whether [Check] judges a feature gate, as it does those that concern
+// modes. It passes any other, though kube-proxy exits on one that its release lacks.
+func KnowsGate(name string) bool {
+	_, _, known := nextChange(Version{}, stateOf(name))
+	return known || name == "AllAlpha" || name == "AllBeta"
+}
+
 // checkGates reports the known gates that this release rejects as they are set.
 func (k *checker) checkGates() {
 	v := k.env.Version

@@ -203,3 +203,18 @@ func TestAllocateFailsIfAUseCouldNotBeRead(t *testing.T) {
 	inFolder(t, map[string]string{"new.yaml": nodeList("new"), "kustomization.yaml": "resources: [new.yaml, old.yaml]"})
 	assert.Equal(t, exitProblems, cidrplan("allocate --pool 10.50.0.0/16 .", "").code)
 }
+
+func TestAllocateKeepsOutOfServicesAddresses(t *testing.T) {
+	const node = "{apiVersion: v1, kind: Node, metadata: {name: a}}\n---\n"
+	for _, fields := range []string{
+		"spec: {clusterIP: 10.0.0.1}", "spec: {clusterIPs: ['fd00::1', 10.0.0.1]}", "spec: {loadBalancerIP: 10.0.0.1}",
+		"status: {loadBalancer: {ingress: [{ip: 10.0.0.1, ipMode: Proxy}]}}",
+	} {
+		files := node + "{apiVersion: v1, kind: Service, metadata: {name: s}, " + fields + "}"
+		r := decode[allocateReport](t, cidrplan("allocate --json --pool 10.0.0.0/16 -", files))
+		assert.Equal(t, "10.0.1.0/24", r.Allocations[0].CIDRs.String(), fields)
+		assert.Len(t, r.KeptOut, 1, fields)
+	}
+	files := node + "service-cidr: 10.0.0.0/24\n---\n{apiVersion: v1, kind: Service, metadata: {name: s}, spec: {clusterIP: 10.0.0.1}}"
+	assert.Len(t, decode[allocateReport](t, cidrplan("allocate --json --pool 10.0.0.0/16 -", files)).KeptOut, 1, "the range stands for its addresses")
+}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"slices"
 
 	"example.com/cidrplan/ipam/plan"
 	"example.com/cidrplan/proxymode"
@@ -42,6 +43,8 @@ func (o *fixOptions) run(c *console, paths []string) (exitCode, error) {
 	setVersion(&in.cluster, o.version)
 	r := fixReport{Findings: []plan.Finding{}, Files: in.cluster.Files, fileReport: in.report()}
 	r.Patches = plan.FixProxy(in.cluster)
+	// A patch is of use without the ranges.
+	r.Gaps = slices.DeleteFunc(gapsOf(in), func(g plan.Gap) bool { return g.Check == "pod-range" || g.Check == "service-range" })
 	unfinished := false
 	for i, p := range r.Patches {
 		unfinished = unfinished || hasErrors(p.Findings) || len(p.Withheld) > 0
@@ -64,10 +67,8 @@ func (o *fixOptions) run(c *console, paths []string) (exitCode, error) {
 		c.note("not fixed: %s", f)
 	}
 	c.noteUnread(input{skipped: in.skipped, named: in.named})
-	for _, g := range gapsOf(in) {
-		if g.Check != "pod-range" && g.Check != "service-range" { // A patch is of use without them.
-			c.note("not checked: %s; %s", g.Reason, g.Fix)
-		}
+	for _, g := range r.Gaps {
+		c.note("not checked: %s; %s", g.Reason, g.Fix)
 	}
 	return outcome(unfinished, err)
 }

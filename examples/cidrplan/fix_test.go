@@ -1,6 +1,7 @@
 package main
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -21,6 +22,13 @@ func TestFix(t *testing.T) {
 		{"mode: [iptables]\nclusterCIDR: [10.42.0.0/16, 'fd00::/56']\nnodePortAddresses: ''", `{"mode": "iptables", "clusterCIDR": "10.42.0.0/16,fd00::/56", "nodePortAddresses": null}`, exitOK, ""},
 		{"mode: iptables\niptables: {masqueradeAll: 0, masqueradeBit: '14', syncPeriod: 30}", `{"iptables": {"masqueradeAll": false, "masqueradeBit": 14}}`, exitProblems, "iptables.syncPeriod"},
 		{"mode: ipvs\nnodePortAddresses: ['']\nipvs: {excludeCIDRs: [192.0.2.8/30, null]}", `{"nodePortAddresses": null, "ipvs": {"excludeCIDRs": ["192.0.2.8/30"]}}`, exitOK, ""},
+		{"mode: iptables\nclientConnection: {qps: '2.5'}\nhostnameOverride: no", `{"clientConnection": {"qps": 2.5}, "hostnameOverride": "no"}`, exitOK, ""},
+		{"mode: iptables\nlogging: {options: {text: {splitStream: 'false'}}}", `{"logging": {"options": {"text": {"splitStream": false}}}}`, exitOK, ""},
+		{"mode: iptables\nclientConnection: {qps: 0.5, burst: 1e1}\nlogging: {flushFrequency: 5000000000, options: {json: {infoBufferSize: '0'}}}", `{}`, exitOK, ""},
+		{"mode: iptables\nconntrack: {min: 5000000000}", `{}`, exitProblems, "a whole number of 32 bits here ["},
+		{"mode: iptables\nlogging: {flushFrequency: '5'}", `{}`, exitProblems, "logging.flushFrequency"},
+		{"mode: iptables\nlogging: {vmodule: a}", `{}`, exitProblems, "logging.vmodule"},
+		{"mode: iptables\nlogging: {vmodule: [{filePattern: a, verbosity: '3'}]}", `{}`, exitProblems, "logging.vmodule[0].verbosity"},
 		{"mode: KernelSpace\nwinkernel: {networkName: a}", `{"mode": "kernelspace"}`, exitOK, "on windows"},
 	} {
 		r := cidrplan("fix --kubernetes-version 1.34 -", head+c.config)
@@ -49,6 +57,25 @@ func TestFixNeverPatchesAFieldThatWasNotRead(t *testing.T) {
 		assert.Contains(t, r.stderr, "not patched: "+field, config)
 	}
 	assert.Equal(t, "unresolved-value", codesOf(t, "check -", vip+"mode: ipvs\nipvs: {excludeCIDRs: ['${OTHER}/32']}"), "the VIP may be in the list")
+}
+
+func TestAnUnknownFeatureGateIsNotPassedInSilence(t *testing.T) {
+	const config = cleanConfig + "---\nkind: KubeProxyConfiguration\nmode: iptables\nfeatureGates: "
+	const unknown, note = config + "{AllBeta: true, NoSuchGate: true}", `known here, not "NoSuchGate"`
+	assert.Contains(t, cidrplan("fix - --kubernetes-version 1.34", unknown).stderr, note)
+	if gaps := decode[fixReport](t, cidrplan("fix - --json --kubernetes-version 1.34", unknown)).Gaps; assert.Len(t, gaps, 1) {
+		assert.Equal(t, gapFeatureGate, gaps[0].Check)
+	}
+	r := cidrplan("check - --strict --kubernetes-version 1.34", unknown)
+	assert.Equal(t, exitOK, r.code, "the gate may well exist")
+	assert.Contains(t, r.stdout, note)
+	assert.NotContains(t, r.stdout, "No problems found")
+	assert.Contains(t, cidrplan("check - --kubernetes-version 1.34", config+"{NFTablesProxyMode: true}").stdout, "No problems found")
+}
+
+func TestFixListsEachProblemOnce(t *testing.T) {
+	r := cidrplan("fix -", "kind: KubeProxyConfiguration\nmode: ipvs\nipvs: {excludeCIDRs: [{a: b}, {c: d}]}")
+	assert.Equal(t, 2, strings.Count(r.stderr, "[refused-value]"))
 }
 
 func TestFixUsesTheOtherFiles(t *testing.T) {

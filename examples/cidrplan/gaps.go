@@ -10,6 +10,7 @@ import (
 // Values of plan.Gap.Check.
 const (
 	gapVersion      = "version"
+	gapFeatureGate  = "feature-gate"
 	gapUnrecognized = "unrecognized"
 	gapKustomize    = "kustomize"
 	gapBase         = "kustomize-base"
@@ -19,7 +20,7 @@ const (
 )
 
 // minorGaps pass --strict. Placeholders are left to their warnings, which can be ignored.
-var minorGaps = []string{gapVersion, gapProxy, gapRemote, codeUnresolvedValue}
+var minorGaps = []string{gapVersion, gapFeatureGate, gapProxy, gapRemote, codeUnresolvedValue}
 
 // gapsOf returns plan.Unchecked with the flags that close each gap, and gaps
 // for the paths that were not read.

@@ -253,3 +253,29 @@ func TestANameKeepsItsSpacesButNotTheNextLine(t *testing.T) {
 	assert.Contains(t, cidrplan("allocate --pool 10.0.0.0/16 -", node).stdout, "Naë Lübö  gets")
 	assert.Contains(t, cidrplan("allocate --pool 10.0.0.0/16 -", node+"\n    hunter2").stdout, "Naë...  gets")
 }
+
+func TestAKustomizationThatWasUsedIsNotListedAsSkipped(t *testing.T) {
+	service := func(ip string) string {
+		return "{apiVersion: v1, kind: Service, metadata: {name: s}, spec: {loadBalancerIP: " + ip + "}}"
+	}
+	overlay := "resources: [../base]\npatches: [{path: p.yaml}]\n"
+	inFolder(t, map[string]string{
+		"k3s.yaml": cleanConfig, "base/kustomization.yaml": "resources: [s.yaml]", "base/s.yaml": service("192.0.2.1"),
+		"dev/kustomization.yaml": overlay, "dev/p.yaml": service("192.0.2.2"),
+		"prod/kustomization.yaml": overlay, "prod/p.yaml": service("192.0.2.3"),
+		"app/kustomization.yaml": "resources: [s.yaml]", "app/s.yaml": unrelated,
+	})
+	r := cidrplan("check --strict .", "")
+	assert.Equal(t, exitOK, r.code, r.stdout)
+	assert.Contains(t, r.stdout, "Nothing recognized in 2 files: app/kustomization.yaml, app/s.yaml\n")
+}
+
+func TestAFolderWithTheLogOfAFailedKubectl(t *testing.T) {
+	inFolder(t, map[string]string{
+		"k3s.yaml":   cleanConfig,
+		"nodes.yaml": "E0101 10:00:00.123456    4711 memcache.go:265] couldn't get current server API group list: dial tcp: connection refused\n",
+	})
+	r := cidrplan("check .", "")
+	assert.Equal(t, exitBadInput, r.code)
+	assert.Contains(t, r.stderr, "nodes.yaml")
+}

@@ -43,6 +43,7 @@ func withMarker(line string) []string {
 			`"` + value + "\n" + indent + "token: " + marker + `"`,
 			"https://me:" + marker + "@${HOST}:6443", "https://me:a/" + marker + "@192.0.2.300", "me:" + marker + "@192.0.2.1:6443",
 			"https://192.0.2.300/" + marker, "192.0.2.1?token=" + marker, "${VALUE:-" + marker + "}", `"{{ lookup('` + marker + `') }}"`,
+			"https://me:" + marker + " a@${HOST}", "${HOST}:6443/" + marker, "${HOST}#" + marker, "10.0.0.0/8," + marker,
 			"{token: " + marker + "}", "password=" + marker,
 		} {
 			forms = append(forms, key+": "+form)

@@ -53,6 +53,9 @@ func parallelFolders(files []string) []string {
 	type position struct{ above, below string }
 	folders := map[position][]string{}
 	for _, file := range files {
+		if isKustomization(file) { // Any folder may have one.
+			continue
+		}
 		names := segments(file)
 		for i := range len(names) - 1 {
 			at := position{path.Join(names[:i]...), path.Join(names[i+1:]...)}

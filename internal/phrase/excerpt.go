@@ -23,9 +23,10 @@ var (
 	userInfo = regexp.MustCompile(`^(\s*\w+://)?[^@\s]\S*@`)
 	// firstWord has neither the value in "name=value" nor the path of a URL, and of a
 	// template's expression only a plain name.
-	firstWord = regexp.MustCompile(`^\s*(?:\w+://(?:\{\{ *[\w.]+ *\}\}|[^\s/?#=])*|(?:\{\{ *[\w.]+ *\}\}|=(?:true|false)\b|[^\s=?&;])*)`)
-	// variableDefault matches the start of ${NAME:-default}.
-	variableDefault = regexp.MustCompile(`\$\{\w+:?[-+]`)
+	firstWord = regexp.MustCompile(`^\s*(?:\w+://(?:\{\{ *[\w.]+ *\}\}|[^\s/?#=])*|(?:\{\{ *[\w.]+ *\}\}|=(?:true|false)\b|[^\s=?&;#])*)`)
+	// beforeSecret matches, as its first group that is set, the part of a word that comes before
+	// a variable's default, a URL's password that no "@" ends, or the path after a port.
+	beforeSecret = regexp.MustCompile(`^(.*?\$\{\w+:?[-+])|^(\s*\w+://[^/:\[@]*:)\d*[^\d/$\{<]|^((?:[^:/]+|\[.*\]):\d+)/`)
 	// nextAddress matches a separator, and what seems to be meant as an address or a range.
 	nextAddress = regexp.MustCompile(`^[\s,;-]+(?:\d+\.\d+\.[\d.]*|[[:xdigit:]]*:[[:xdigit:]]*:[[:xdigit:]:.]*)(?:/\d+)?`)
 )
@@ -34,13 +35,22 @@ var (
 // any addresses that follow it. "..." stands for the rest, which can be a secret: YAML
 // joins a line that is indented too far to the one above, as it does after a stray quote.
 func Excerpt(value string) string {
-	if !strings.ContainsFunc(value, func(c rune) bool { return c <= ' ' || strings.ContainsRune("@=?&;/$", c) }) {
+	if !strings.ContainsFunc(value, func(c rune) bool { return c <= ' ' || strings.ContainsRune("@=?&;/$#,", c) }) {
 		return value
 	}
 	value = userInfo.ReplaceAllString(value, "$1...@")
 	end := len(firstWord.FindString(value))
-	if at := variableDefault.FindStringIndex(value[:end]); at != nil {
-		return value[:at[1]] + "..."
+	if groups := beforeSecret.FindStringSubmatch(value[:end]); groups != nil {
+		return strings.Join(groups[1:], "") + "..."
+	}
+	if IsAttempt(value) { // What follows a comma has to be an address too, or a placeholder.
+		at := -1
+		for part := range strings.SplitSeq(value[:end], ",") {
+			if at >= 0 && !IsAttempt(part) && !strings.ContainsAny(part[:1], "${<") {
+				return value[:at] + "..."
+			}
+			at += len(part) + 1
+		}
 	}
 	for {
 		next := end + len(nextAddress.FindString(value[end:]))

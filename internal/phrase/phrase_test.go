@@ -46,6 +46,12 @@ func TestQuote(t *testing.T) {
 		"{{ vault('secret') }}":                   `"{{..."`,
 		"${NET:-secret}":                          `"${NET:-..."`,
 		"${NET:=secret}":                          `"${NET:..."`,
+		"10.0.0.0/8,secret":                       `"10.0.0.0/8..."`,
+		"10.0.0.0/8,,${V6}":                       `"10.0.0.0/8,,${V6}"`,
+		"https://me:sec ret@host":                 `"https://me:..."`,
+		"https://${HOST}:${PORT}":                 `"https://${HOST}:${PORT}"`,
+		"${HOST}:6443/secret":                     `"${HOST}:6443..."`,
+		"${HOST}#secret":                          `"${HOST}..."`,
 		"@CIDR@":                                  `"@CIDR@"`,
 		strings.Repeat("x", 121):                  `"` + strings.Repeat("x", 120) + `..."`,
 	} {

@@ -92,10 +92,17 @@ func (c Cluster) InUse() []Network {
 			add(RolePod, n.Name, n.Source, podCIDRs.without(cidr.RangeOfPrefix(block))...)
 		}
 	}
-	for _, n := range c.Held {
-		add(n.Role, n.Name, n.Source, podCIDRs.without(n.Range)...)
-	}
 	services := newAddressSet(rangesOf(filter(c.Networks, func(n Network) bool { return n.Role == RoleService && n.isValid() })))
+	for _, n := range c.Held {
+		switch n.Role {
+		case RolePod:
+			add(n.Role, n.Name, n.Source, podCIDRs.without(n.Range)...)
+		case RoleService:
+			add(n.Role, n.Name, n.Source, services.without(n.Range)...)
+		default:
+			add(n.Role, n.Name, n.Source, n.Range)
+		}
+	}
 	for _, a := range c.DNS {
 		add(RoleService, "DNS", c.source("dns"), services.without(rangeOfAddr(a))...)
 	}

@@ -37,8 +37,8 @@ type Cluster struct {
 	Running map[Component]bool `json:"running,omitempty"`
 
 	Nodes []Node `json:"nodes,omitempty"`
-	// Held lists what a CNI holds or sets aside beyond the Nodes' CNIBlocks, such as Calico's
-	// blocks. It counts for [Cluster.InUse], and is not checked.
+	// Held lists what is taken beyond the Nodes' blocks, such as Calico's blocks and the
+	// cluster IPs of Services. It counts for [Cluster.InUse], and is not checked.
 	Held []Network `json:"held,omitempty"`
 	// ExpectedNodes is the total number of nodes planned, including those in Nodes.
 	ExpectedNodes int `json:"expectedNodes,omitempty"`

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/cidrplan/internal/distinct"
 	"example.com/cidrplan/proxymode"
 )
 
@@ -59,6 +60,7 @@ func (r *resolved) patch(p proxy) ProxyPatch {
 			})...)
 		}
 	}
+	result.Findings = distinct.By(result.Findings, Finding.String)
 	paths := slices.AppendSeq(slices.Collect(maps.Keys(values)), maps.Keys(fixed))
 	slices.Sort(paths)
 	for _, path := range slices.Compact(paths) {
@@ -97,7 +99,7 @@ func (c Cluster) isUnread(p proxy, path string) bool {
 	})
 }
 
-// leaves holds the values of a kube-proxy config by path. It has one level of sections.
+// leaves holds the values of a kube-proxy config by path.
 type leaves map[string]json.RawMessage
 
 func leavesOf(config proxymode.Config) leaves {

@@ -1,10 +1,13 @@
 package plan
 
 import (
+	"maps"
 	"slices"
 
+	"example.com/cidrplan/internal/distinct"
 	"example.com/cidrplan/internal/phrase"
 	"example.com/cidrplan/ipam/plan/internal/component"
+	"example.com/cidrplan/proxymode"
 )
 
 // A Gap is an input that [Check] lacked, so that some checks were skipped.
@@ -15,6 +18,7 @@ type Gap struct {
 	//	service-range     no service range is known
 	//	version           the Kubernetes version is not known
 	//	unresolved-value  values are placeholders, or files are templates
+	//	feature-gate      kube-proxy has feature gates that may not exist
 	//	unrecognized      a file that was meant to be read holds nothing known
 	//	kustomize         part of a kustomization could not be applied
 	//	kustomize-base    a kustomization includes what is not among the files
@@ -79,7 +83,31 @@ func Unchecked(c Cluster) []Gap {
 			Sources: places,
 		})
 	}
-	return append(gaps, c.Gaps...)
+	return slices.Concat(gaps, c.unknownGates(), c.Gaps)
+}
+
+// unknownGates returns a gap for the feature gates of kube-proxy that [proxymode.Check] cannot judge.
+func (c Cluster) unknownGates() []Gap {
+	var gates []string
+	var places []Source
+	for _, p := range c.proxies() {
+		if p.config == nil {
+			continue
+		}
+		if own := slices.DeleteFunc(slices.Sorted(maps.Keys(p.config.FeatureGates)), proxymode.KnowsGate); len(own) > 0 {
+			gates, places = append(gates, own...), append(places, knownSources(c.source(p.path+".featureGates"))...)
+		}
+	}
+	if len(gates) == 0 {
+		return nil
+	}
+	return []Gap{{
+		Check: "feature-gate",
+		Reason: "kube-proxy exits on a feature gate that its release lacks, and only those of its modes are known here, not " +
+			phrase.List(distinct.Values(gates), phrase.Quote),
+		Fix:     "try the config on that release, with `kube-proxy --config FILE --write-config-to /dev/null`",
+		Sources: places,
+	}}
 }
 
 // unresolved returns the places of the placeholders found when c was read, sorted.

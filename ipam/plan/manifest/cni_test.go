@@ -241,7 +241,8 @@ func TestServices(t *testing.T) {
 	checkReadings(t, []reading{
 		{"externalIPs", service("spec: {externalIPs: [192.0.2.1, '${IP}']}"), "", "externalIPs:[{service:default/web,addr:192.0.2.1}]", ""},
 		{"a load balancer's", service("status: {loadBalancer: {ingress: [{ip: 192.0.2.1, ipMode: Proxy}, {ip: 192.0.2.2, ipMode: VIP}, {hostname: h}]}}"),
-			"", "externalIPs:[{service:default/web,addr:192.0.2.2}]", ""},
+			"", "held:[{role:loadbalancer,name:default/web,range:192.0.2.1/32}],externalIPs:[{service:default/web,addr:192.0.2.2}]", ""},
+		{"a string for the list", service("spec: {externalIPs: 192.0.2.2}"), "", "externalIPs:[{service:default/web,addr:192.0.2.2}]", "refused-value"},
 	})
 	c := read(t, service("spec: {externalIPs: [192.0.2.1]}")+nodeAt("a", "192.0.2.1")+nodeAt("b", "192.0.2.2")+proxyConfig("mode: ipvs"))
 	assert.Equal(t, "ipvs-external-ip", codes(errorsOf(c)))

@@ -13,7 +13,7 @@ func TestNodes(t *testing.T) {
 		{"podCIDR wins", node("a", "podCIDR: 10.32.0.0/24, podCIDRs: [10.32.1.0/24, 'fd00::/64']"), "", "nodes:[{name:a,podCIDRs:10.32.0.0/24}]", "contradiction?"},
 		{"garbage", node("a", "podCIDR: garbage"), "", "nodes:[{name:a,unreadable:true}]", "invalid-value"},
 		{"half garbage", node("a", "podCIDRs: [garbage, 'fd00::/64']"), "", "nodes:[{name:a,podCIDRs:fd00::/64,unreadable:true}]", "invalid-value"},
-		{"two of a family", node("a", "podCIDRs: [10.32.0.0/24, 10.32.1.0/24]"), "", "nodes:[{name:a,podCIDRs:10.32.0.0/24,unreadable:true}]", "refused-value"},
+		{"two of a family", node("a", "podCIDRs: [10.32.0.0/24, 10.32.1.0/24]"), "", "nodes:[{name:a,podCIDRs:10.32.0.0/24,unreadable:true}],held:[{role:pod,name:a,range:10.32.1.0/24}]", "refused-value"},
 		{"redacted", node("a", "podCIDR: '***HIDDEN***/25'"), "", "nodes:[{name:a,unreadable:true}]", "unresolved-value?"},
 		{"twice", node("a", "") + node("a", "podCIDR: 10.32.0.0/24") + node("a", "podCIDRs: [10.32.0.0/24]"), "", "nodes:[{name:a,podCIDRs:10.32.0.0/24}]", ""},
 		{"twice, differently", node("a", "podCIDR: 10.32.0.0/24") + node("a", "podCIDR: 10.32.1.0/24"), "", "nodes:[{name:a,podCIDRs:10.32.0.0/24}],held:[{role:pod,name:a,range:10.32.1.0/24}]", "contradiction"},
@@ -80,7 +80,7 @@ func TestKubeProxy(t *testing.T) {
 	checkReadings(t, []reading{
 		{"all fields", proxyConfig("mode: ipvs, clusterCIDR: '10.32.0.0/16,bogus', detectLocalMode: BridgeInterface, nodePortAddresses: [primary], featureGates: {A: true, B: false}, " +
 			"ipvs: {strictARP: yes, excludeCIDRs: [1.1-2]}, detectLocal: {bridgeInterface: br0, interfaceNamePrefix: veth}"), "pod=10.32.0.0/16",
-			"proxy:{mode:ipvs,clusterCIDR:10.32.0.0/16,bogus,detectLocalMode:BridgeInterface,nodePortAddresses:[primary],featureGates:{A:true,B:false}," +
+			"proxy:{mode:ipvs,clusterCIDR:10.32.0.0/16...,detectLocalMode:BridgeInterface,nodePortAddresses:[primary],featureGates:{A:true,B:false}," +
 				"ipvs:{excludeCIDRs:[1.1-2],strictARP:true},detectLocal:{bridgeInterface:br0,interfaceNamePrefix:veth}}", ""},
 		{"nothing set", proxyConfig("mode: '', nodePortAddresses: null"), "", "proxy:{}", ""},
 		{"by its inner kind", configMap("any", "any", "kind: KubeProxyConfiguration\nmode: nftables"), "", "proxy:{mode:nftables}", ""},

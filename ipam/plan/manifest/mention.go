@@ -22,12 +22,12 @@ func (r *reading) mayBeOurs(f File) bool {
 		return false
 	}
 	m := r.Mentions(f.Data)
-	return m.Key || m.Sign || m.Kind && kustomize.IsKustomization(f.Name)
+	return m.Key || m.Sign || kubectlError.Match(f.Data) || m.Kind && kustomize.IsKustomization(f.Name)
 }
 
-// kubectlError matches the start of what kubectl prints when it fails. YAML takes it
-// for a key or for a string.
-var kubectlError = regexp.MustCompile(`^(Error from server|Unable to connect to the server|The connection to the server)`)
+// kubectlError matches the start of what kubectl prints when it fails, or logs before
+// that. YAML may take it for a key or for a string.
+var kubectlError = regexp.MustCompile(`^(Error from server|Unable to connect to the server|The connection to the server|E\d{4} \d\d:\d\d:\d\d\.\d+ +\d+ memcache\.go)`)
 
 // strayText returns a fault if doc is or holds text that is no part of any config, and
 // whether that shows a dump to have failed.

@@ -51,7 +51,14 @@ func (r *reading) readBuilt(variants [][]kustomize.Object) (understood bool) {
 			}
 		}
 	}
-	return r.overlay == "" && r.compareOverlays(chosen, variants[1:]) || understood
+	if understood = r.overlay == "" && r.compareOverlays(chosen, variants[1:]) || understood; understood {
+		for _, object := range slices.Concat(variants...) {
+			for file := range object.Files() {
+				r.understood[file] = true
+			}
+		}
+	}
+	return understood
 }
 
 func (r *reading) compareOverlays(first []kustomize.Object, others [][]kustomize.Object) (differ bool) {
@@ -100,6 +107,9 @@ func meanings(objects []kustomize.Object) []string {
 			continue
 		}
 		c := r.finish()
+		if object.Kind() == "Service" && len(c.ExternalIPs)+len(c.Findings) == 0 { // No check reads its other addresses.
+			continue
+		}
 		c.Sources = nil
 		for i := range c.Findings {
 			c.Findings[i] = plan.Finding{Code: c.Findings[i].Code}
@@ -112,6 +122,9 @@ func meanings(objects []kustomize.Object) []string {
 		}
 		for i := range c.ExternalIPs {
 			c.ExternalIPs[i].Source, c.ExternalIPs[i].Service = plan.Source{}, ""
+		}
+		for i := range c.Held {
+			c.Held[i].Source, c.Held[i].Name = plan.Source{}, ""
 		}
 		data, _ := json.Marshal(c) // A Cluster always encodes.
 		all[i] = string(data)

@@ -101,8 +101,8 @@ func TestStringsAndListsStandForEachOther(t *testing.T) {
 	for template, refused := range map[string]string{
 		"cluster-cidr: %s": "",
 		"ipam: {operator: {clusterPoolIPv4PodCIDRList: %s}}":                                                   "",
-		node("n", "podCIDRs: %s"):                                                                              "",
-		node("n", "podCIDR: %s"):                                                                               "",
+		node("n", "podCIDRs: %s"):                                                                              "string",
+		node("n", "podCIDR: %s"):                                                                               "list",
 		"cluster: {network: {podSubnets: %s}}":                                                                 "string",
 		proxyConfig("ipvs: {excludeCIDRs: %s}"):                                                                "string",
 		object("metallb.io/v1beta1", "IPAddressPool", "p", "spec: {addresses: %s}"):                            "string",
@@ -146,7 +146,42 @@ func TestQuotedBooleansAndNumbersAreRefused(t *testing.T) {
 		assert.Empty(t, read(t, fmt.Sprintf(template, right)).Findings, template)
 		assert.Equal(t, "refused-value", codes(read(t, fmt.Sprintf(template, "'"+right+"'")).Findings), template)
 	}
-	assert.Equal(t, "refused-value", codes(read(t, pod("name: kube-vip, env: [{name: vip_arp, value: true}]")).Findings))
+}
+
+// The verdicts are those of kube-apiserver 1.34.3, through kubectl.
+func TestTheAPIServerTakesOnlyStrings(t *testing.T) {
+	for _, template := range []string{
+		pod("name: kube-vip, env: [{name: x, value: %s}]"),
+		pod("name: kube-vip, args: [manager, %s]"),
+		object("v1", "ConfigMap", "kubevip", "data: {cidr-global: 192.0.2.0/28, x: %s}"),
+	} {
+		for _, value := range strings.Fields("true yes y on 5 1.5 1e3 0x10 1_000") {
+			assert.Equal(t, "refused-value", codes(read(t, fmt.Sprintf(template, value)).Findings), template+value)
+			assert.Empty(t, read(t, fmt.Sprintf(template, "'"+value+"'")).Findings, template+value)
+		}
+		for _, value := range strings.Fields("2020-01-01 12:30 1.2.3") {
+			assert.Empty(t, read(t, fmt.Sprintf(template, value)).Findings, template+value)
+		}
+		assert.Equal(t, "put it in quotes", read(t, fmt.Sprintf(template, "4711")).Findings[0].Fix, "it may be a PIN")
+	}
+}
+
+// The verdicts are those of the output of Kustomize 5.8.1.
+func TestKustomizeQuotesSomeValues(t *testing.T) {
+	const patch = "patches: [{patch: '{apiVersion: v1, kind: ConfigMap, metadata: {name: kubevip}, data: {x: %s}}'}]"
+	for _, c := range []struct{ base, kustomization, want string }{
+		{`"false"`, fmt.Sprintf(patch, "true"), ""},
+		{"plain", fmt.Sprintf(patch, "true"), "refused-value"},
+		{"plain", fmt.Sprintf(patch, "on"), ""},
+		{"on", "", ""},
+		{"true", "", "refused-value"},
+		{"true", "configMapGenerator: [{name: kubevip, behavior: merge, literals: [a=b]}]", ""},
+	} {
+		got := read(t, "-- kustomization.yaml --\nresources: [c.yaml]\n"+c.kustomization+"\n-- c.yaml --\n"+
+			object("v1", "ConfigMap", "kubevip", "data: {cidr-global: 192.0.2.0/28, x: "+c.base+"}"))
+		assert.Equal(t, c.want, codes(got.Findings), c)
+		assert.Empty(t, got.Gaps, c)
+	}
 }
 
 func TestKubeProxyReplacementInAnotherCase(t *testing.T) {

@@ -61,7 +61,7 @@ func (p *Parser) rangesOfItem(item tree.Node, inList bool, s Syntax) []plan.Netw
 
 // isStray reports a part of item that is no attempt at an address, without quoting it.
 func (p *Parser) isStray(item tree.Node, part string, s Syntax) bool {
-	if phrase.IsAttempt(part) && phrase.Excerpt(part) == part {
+	if part != "-" && phrase.IsAttempt(part) && phrase.Excerpt(part) == part {
 		return false
 	}
 	p.unreadable(item.Unquoted(), s, plan.CodeInvalidValue, "it has text that is no address", "write only addresses here, and check the indentation of the next line")

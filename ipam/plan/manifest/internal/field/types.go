@@ -2,7 +2,7 @@ package field
 
 import (
 	"encoding/json"
-	"regexp"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,8 +15,16 @@ import (
 // Types lists the fields of a format that a decoder takes in one type only. Each list
 // has paths such as "spec.pools[].cidr" and "data.*", which spaces separate.
 type Types struct {
-	Decoder                                             string // as a message names it
-	Lists, Mappings, Strings, Bools, Numbers, Durations string
+	Decoder                                  string // as a message names it
+	Lists, Mappings, Strings, Bools, Numbers string
+	Others                                   []Type
+}
+
+// A Type is what a decoder takes at some paths.
+type Type struct {
+	Paths, Name string
+	Is          func(tree.Node) bool
+	Correct     func(tree.Node) string // if set, it gives a [Mistyped.Correction]
 }
 
 // APIServer decodes every Kubernetes object.
@@ -31,43 +39,52 @@ type Mistyped struct {
 
 // CheckTypes reports the values in doc that have another type, and returns them.
 func (p *Parser) CheckTypes(doc tree.Node, t Types) (found []Mistyped) {
-	for _, kind := range []struct {
-		paths, name string
-		is          func(tree.Node) bool
-		correct     func(tree.Node) string
-	}{
-		{t.Mappings, "a mapping", tree.Node.IsMap, func(tree.Node) string { return "" }},
+	for _, want := range append([]Type{
+		{t.Mappings, "a mapping", tree.Node.IsMap, nil},
 		{t.Lists, "a list", tree.Node.IsList, asList},
-		{t.Strings, "a string", tree.Node.IsString, asString},
+		{t.Strings, "a string", isString, asString},
 		{t.Bools, "true or false", tree.Node.IsBool, asBool},
-		{t.Numbers, "a whole number", isWholeNumber, asNumber},
-		{t.Durations, `a duration such as "30s"`, isDuration, asDuration},
-	} {
-		for path := range strings.FieldsSeq(kind.paths) {
+		WholeNumbers(t.Numbers, "a whole number of 32 bits", math.MinInt32, math.MaxInt32),
+	}, t.Others...) {
+		for path := range strings.FieldsSeq(want.Paths) {
 			visitPath(doc, "", path, func(path string, n tree.Node) {
-				if kind.is(n) || IsPlaceholder(n.Text()) && !n.IsList() || n.HasAny("$patch") {
-					return
+				if !want.Is(n) && (!n.IsString() || !IsPlaceholder(n.Text())) && !n.HasAny("$patch") {
+					found = append(found, Mistyped{path, n, p.refuseType(n, want, t.Decoder)})
 				}
-				m, fix := Mistyped{path, n, kind.correct(n)}, "write "+kind.name
-				switch {
-				case slices.ContainsFunc(n.Texts(), func(text string) bool { return phrase.Excerpt(text) != text || IsPlaceholder(text) }):
-					m.Correction = ""
-				case n.IsEmpty():
-					m.Correction, fix = "null", "remove it"
-				case m.Correction != "" && mayShow(n):
-					fix = "write " + m.Correction
-				}
-				p.Refused(n.Unquoted(), t.Decoder+" takes only "+kind.name+" here, not "+typeOf(n), fix)
-				found = append(found, m)
 			})
 		}
 	}
 	return found
 }
 
-// mayShow reports whether n is plainly no secret.
+func (p *Parser) refuseType(n tree.Node, want Type, decoder string) (correction string) {
+	fix := "write " + want.Name
+	switch {
+	case slices.ContainsFunc(n.Texts(), func(text string) bool { return phrase.Excerpt(text) != text || IsPlaceholder(text) }):
+	case n.IsEmpty():
+		correction, fix = "null", "remove it"
+	case want.Correct != nil:
+		if correction = want.Correct(n); correction != "" && mayShow(n) {
+			fix = "write " + correction
+		} else if correction == asJSON(n.Text()) && n.IsScalar() {
+			fix = "put it in quotes"
+		}
+	}
+	why := decoder + " takes only " + want.Name + " here"
+	if got := typeOf(n); got != "a number" || !strings.Contains(want.Name, "number") {
+		why += ", not " + got
+	}
+	p.Refused(n.Unquoted(), why, fix)
+	return correction
+}
+
+// mayShow reports whether n is plainly no secret, as a bare number in env or a ConfigMap can be.
 func mayShow(n tree.Node) bool {
-	return phrase.IsAttempt(n.Text()) || asBool(n) != "" || asNumber(n) != ""
+	_, isNumber := parseNumber(n.Text())
+	if isNumber {
+		return n.IsString()
+	}
+	return asBool(n) != "" || !slices.ContainsFunc(n.Texts(), func(text string) bool { return !phrase.IsAttempt(text) })
 }
 
 // visitPath calls visit with each value that exists at the rest of a path.
@@ -96,10 +113,10 @@ func typeOf(n tree.Node) string {
 		return "a list"
 	case n.IsMap():
 		return "a mapping"
-	case n.IsString():
-		return "a string"
 	case n.IsBool():
 		return "a boolean"
+	case n.IsString():
+		return "a string"
 	}
 	return "a number"
 }
@@ -116,6 +133,8 @@ func asList(n tree.Node) string {
 	return asJSON(SplitList(n.Text()))
 }
 
+func isString(n tree.Node) bool { return n.IsString() && !n.IsBool() }
+
 func asString(n tree.Node) string {
 	if slices.Contains(n.Texts(), "") {
 		return ""
@@ -130,28 +149,28 @@ func asBool(n tree.Node) string {
 	return strconv.FormatBool(n.IsTrue())
 }
 
-func asNumber(n tree.Node) string {
-	if value, err := strconv.Atoi(n.Text()); err == nil && n.IsScalar() {
-		return strconv.Itoa(value)
+// Numbers returns the type of the numbers that fits accepts.
+func Numbers(paths, name string, fits func(float64) bool) Type {
+	correct := func(n tree.Node) string {
+		if value, ok := parseNumber(n.Text()); ok && n.IsScalar() && fits(value) {
+			return strconv.FormatFloat(value, 'f', -1, 64)
+		}
+		return ""
 	}
-	return ""
+	return Type{paths, name, func(n tree.Node) bool { return !n.IsString() && correct(n) != "" }, correct}
 }
 
-func isWholeNumber(n tree.Node) bool {
-	_, fraction, _ := strings.Cut(n.Text(), ".")
-	return n.IsScalar() && !n.IsString() && !n.IsBool() && strings.Trim(fraction, "0") == ""
+// WholeNumbers returns the type of the integers from low to high.
+func WholeNumbers(paths, name string, low, high float64) Type {
+	return Numbers(paths, name, func(value float64) bool { return value == math.Trunc(value) && low <= value && value <= high })
 }
 
-// duration matches what time.ParseDuration takes.
-var duration = regexp.MustCompile(`^[-+]?(0|((\d+\.?\d*|\.\d+)(ns|us|µs|μs|ms|s|m|h))+)$`)
-
-func isDuration(n tree.Node) bool { return n.IsString() && duration.MatchString(n.Text()) }
-
-func asDuration(n tree.Node) string {
-	if n.IsScalar() && n.Text() == "0" { // Any other number needs a unit.
-		return `"0s"`
+func parseNumber(text string) (float64, bool) {
+	if value, err := strconv.ParseFloat(text, 64); err == nil {
+		return value, !math.IsInf(value, 0) && !math.IsNaN(value)
 	}
-	return ""
+	value, err := strconv.ParseInt(text, 0, 64)
+	return float64(value), err == nil
 }
 
 // RequireJSON reports a file that reads as YAML, but not as the JSON that its tool takes.

@@ -89,12 +89,16 @@ func (r nodes) podCIDRs(node *plan.Node, spec tree.Node) {
 	if at.IsEmpty() {
 		return
 	}
+	r.CheckTypes(spec, field.Types{Decoder: field.APIServer, Lists: "podCIDRs", Strings: "podCIDR"})
 	networks := r.Ranges(at, field.Syntax{Rules: field.OnePerFamily})
 	var prefixes []netip.Prefix
 	var spellings []string
 	for _, n := range networks {
 		if prefix, _ := n.Range.Prefix(); len(prefixes) == 0 || len(prefixes) == 1 && n.Range.Family() != networks[0].Range.Family() {
 			prefixes, spellings = append(prefixes, prefix), append(spellings, cmp.Or(n.Written, prefix.String()))
+		} else {
+			n.Role = plan.RolePod
+			r.Hold(node.Name, n)
 		}
 	}
 	node.PodCIDRs, _ = cidr.NewDualStack(prefixes...) // They are valid, and one per family.

@@ -81,32 +81,8 @@ func ProxyConfig(r *reader.Context, doc tree.Node, rank statement.Rank) proxymod
 	f := ProxyConfigAsFlags(doc)
 	os := ProxyOS(f)
 	ProxyFlags(r, f, os, rank)
-	for _, m := range r.CheckTypes(doc, proxyTypes) {
-		if strings.HasSuffix(m.Path, "Address") && m.At.IsScalar() { // Quotes make no address of a number.
-			m.Correction = ""
-		}
-		r.MistypedProxyField(os, m)
-	}
+	checkProxyTypes(r, doc, os)
 	return os
-}
-
-// proxyTypes is KubeProxyConfiguration's v1alpha1, but for some options of logging and its client.
-// kube-proxy exits on any value that it cannot decode.
-var proxyTypes = field.Types{
-	Decoder:  "kube-proxy",
-	Mappings: "clientConnection conntrack detectLocal featureGates iptables ipvs logging nftables winkernel",
-	Lists:    "nodePortAddresses ipvs.excludeCIDRs",
-	Strings: `mode clusterCIDR detectLocalMode nodePortAddresses[] ipvs.excludeCIDRs[] ipvs.scheduler detectLocal.bridgeInterface
-		detectLocal.interfaceNamePrefix winkernel.networkName winkernel.sourceVip winkernel.rootHnsEndpointName bindAddress
-		healthzBindAddress metricsBindAddress hostnameOverride portRange showHiddenMetricsForVersion
-		clientConnection.kubeconfig clientConnection.contentType clientConnection.acceptContentTypes logging.format`,
-	Bools: `featureGates.* ipvs.strictARP winkernel.enableDSR winkernel.forwardHealthCheckVip iptables.masqueradeAll
-		iptables.localhostNodePorts nftables.masqueradeAll conntrack.tcpBeLiberal bindAddressHardFail enableProfiling windowsRunAsService`,
-	Numbers: `iptables.masqueradeBit nftables.masqueradeBit conntrack.maxPerCore conntrack.min oomScoreAdj
-		clientConnection.burst logging.verbosity`,
-	Durations: `configSyncPeriod iptables.syncPeriod iptables.minSyncPeriod nftables.syncPeriod nftables.minSyncPeriod
-		ipvs.syncPeriod ipvs.minSyncPeriod ipvs.tcpTimeout ipvs.tcpFinTimeout ipvs.udpTimeout
-		conntrack.tcpEstablishedTimeout conntrack.tcpCloseWaitTimeout conntrack.udpTimeout conntrack.udpStreamTimeout`,
 }
 
 // ProxyConfigAsFlags returns the fields of a KubeProxyConfiguration by the names of their flags.

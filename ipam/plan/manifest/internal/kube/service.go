@@ -2,15 +2,17 @@ package kube
 
 import (
 	"cmp"
+	"net/netip"
 
+	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/ipam/plan"
 	"example.com/cidrplan/ipam/plan/manifest/internal/field"
 	"example.com/cidrplan/ipam/plan/manifest/internal/reader"
 	"example.com/cidrplan/ipam/plan/manifest/internal/tree"
 )
 
-// newServices reads the addresses that Services have outside the service range.
-// They matter only in ipvs mode, so one that is a placeholder is not reported.
+// newServices reads the addresses that Services have. Those outside the service range
+// matter to a check only in ipvs mode, so one that is a placeholder is not reported.
 func newServices(c *reader.Context) reader.Reader {
 	return reader.Reader{
 		Marks: reader.Marks{Signs: "externalIPs"},
@@ -18,22 +20,31 @@ func newServices(c *reader.Context) reader.Reader {
 			if k != (reader.GroupKind{Kind: "Service"}) {
 				return false
 			}
-			add := func(at tree.Node) {
-				if addr, ok := field.ParseAddress(at.Text()); ok && c.Keep(field.PerRange) {
-					name := cmp.Or(doc.Get("metadata", "namespace").Text(), "default") + "/" + doc.Get("metadata", "name").Text()
-					c.AddExternalIP(plan.ExternalIP{Service: name, Addr: addr, Source: field.Source(at)})
-					understood = true
+			spec := doc.Get("spec")
+			name := cmp.Or(doc.Get("metadata", "namespace").Text(), "default") + "/" + doc.Get("metadata", "name").Text()
+			add := func(list tree.Node, role plan.Role, isExternal bool) {
+				for at := range list.Items() {
+					addr, ok := field.ParseAddress(at.Text())
+					if !ok || !c.Keep(field.PerRange) {
+						continue
+					}
+					if understood = true; isExternal {
+						c.AddExternalIP(plan.ExternalIP{Service: name, Addr: addr, Source: field.Source(at)})
+					} else {
+						c.Hold(name, plan.Network{Role: role, Range: cidr.RangeOfPrefix(netip.PrefixFrom(addr, addr.BitLen())), Source: field.Source(at)})
+					}
 				}
 			}
-			for ip := range c.CheckSpelling(doc.Get("spec", "externalIPs")).Items() {
-				add(ip)
-			}
+			add(spec.Get("clusterIPs").Or(spec.Get("clusterIP")), plan.RoleService, false)
+			add(spec.Get("loadBalancerIP"), plan.RoleLoadBalancer, false)
+			add(c.CheckSpelling(spec.Get("externalIPs")), plan.RoleLoadBalancer, true)
 			for ingress := range doc.Get("status", "loadBalancer", "ingress").Items() {
-				if ingress.Get("ipMode").Text() != "Proxy" { // kube-proxy leaves those to the load balancer.
-					add(ingress.Get("ip"))
-				}
+				add(ingress.Get("ip"), plan.RoleLoadBalancer, ingress.Get("ipMode").Text() != "Proxy") // kube-proxy leaves those to the load balancer.
 			}
-			misspelled, key := doc.Get("spec", "externalIPs").Misspelled()
+			if understood {
+				c.CheckTypes(spec, field.Types{Decoder: field.APIServer, Lists: "externalIPs"})
+			}
+			misspelled, key := spec.Get("externalIPs").Misspelled()
 			return understood || misspelled.Exists() && key == "externalIPs"
 		},
 	}

@@ -253,7 +253,7 @@ func (b *builder) setMetadata(k tree.Node, s *set) {
 			o.rememberID()
 			o.id.name += suffix
 		}
-		o.stamps = append(slices.Clip(o.stamps), stamps...)
+		o.stamps, o.via = append(slices.Clip(o.stamps), stamps...), &route{k.File, o.via}
 	}
 }
 

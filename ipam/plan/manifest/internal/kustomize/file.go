@@ -93,6 +93,7 @@ func (b *builder) resources(f *File) []Object {
 				f.objects = append(f.objects, b.summarize(object))
 			}
 			if i++; b.follows(f.objects[i-1]) && b.spend(object, object.Size()) {
+				object.UseYAML12()
 				followed = append(followed, newObject(object, object))
 			}
 		}

@@ -86,7 +86,11 @@ func (b *builder) generate(dir string, generator, options tree.Node, s *set) {
 		}
 		merged := o.doc.Get("data")
 		if behavior == "merge" {
-			merged = overlaid(old.Get("data"), merged)
+			kept := maps.Collect(old.Get("data").Entries())
+			for key, value := range kept {
+				kept[key] = value.Quoted()
+			}
+			merged = overlaid(old.Get("data").WithEntries(kept), merged)
 		}
 		s.objects[i].change(with(with(old, "metadata", old.Get("metadata").WithEntries(own)), "data", merged), generator)
 	case i >= 0:

@@ -33,6 +33,8 @@ func (m merger) merge(base, patch tree.Node, key string) (tree.Node, error) {
 		return base, errors.New("a value in it has another type than the one that it replaces")
 	case patch.IsList() && isKeyed && m.builtIn:
 		return m.mergeItems(base, patch, keys)
+	case patch.IsScalar() && base.IsQuoted(): // The new value gets the quotes of the old.
+		return patch.Quoted(), nil
 	case !patch.IsMap():
 		return patch, nil
 	case directive == "replace":

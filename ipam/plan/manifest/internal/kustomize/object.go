@@ -2,6 +2,7 @@ package kustomize
 
 import (
 	"cmp"
+	"iter"
 	"maps"
 	"regexp"
 	"slices"
@@ -21,7 +22,30 @@ type Object struct {
 	id      id        // which doc may not show yet
 	earlier []id      // the first is the original
 	stamps  []stamp   // that are not in doc yet
+	via     *route
 	changed bool
+}
+
+// A route is the kustomizations that an object has passed through, the last first.
+type route struct {
+	file   string
+	before *route
+}
+
+// Files yields those of the kustomizations and patches that made o.
+func (o Object) Files() iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for r := o.via; r != nil; r = r.before {
+			if !yield(r.file) {
+				return
+			}
+		}
+		for _, part := range o.Parts {
+			if !yield(part.File) {
+				return
+			}
+		}
+	}
 }
 
 // An id tells the objects of one build apart.

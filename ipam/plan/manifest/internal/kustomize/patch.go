@@ -28,6 +28,9 @@ func (b *builder) patchesOf(dir string, entry tree.Node) (patches []tree.Node, l
 	for _, doc := range docs {
 		patches = slices.AppendSeq(patches, objects(doc))
 	}
+	for _, patch := range patches {
+		patch.UseYAML12()
+	}
 	return patches, tree.Node{}
 }
 

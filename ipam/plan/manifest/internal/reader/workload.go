@@ -52,7 +52,10 @@ func (c *Context) workload(doc tree.Node) bool {
 		}
 	}
 	if understood {
-		c.CheckTypes(pod, field.Types{Decoder: field.APIServer, Bools: "hostNetwork", Lists: "containers[].command containers[].args", Strings: "containers[].env[].value"})
+		c.CheckTypes(pod, field.Types{
+			Decoder: field.APIServer, Bools: "hostNetwork", Lists: "containers[].command containers[].args",
+			Strings: "containers[].command[] containers[].args[] containers[].env[].value",
+		})
 	}
 	return understood
 }

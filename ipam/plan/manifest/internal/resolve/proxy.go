@@ -89,11 +89,7 @@ func (r resolver) proxyConfig(os proxymode.OS, root string) (config proxymode.Co
 	}
 	r.Locate(root, anchor)
 	for _, m := range r.Mistyped[os] {
-		path, isItem := strings.CutSuffix(m.Path, "[]")
-		if isItem || path == "ipvs.excludeCIDRs" && !phrase.IsAttempt(m.At.Text()) { // No list is known that could replace it.
-			m.Correction = ""
-		}
-		r.Cluster.ProxyFields = append(r.Cluster.ProxyFields, plan.ProxyField{Path: root + "." + phrase.Excerpt(path), Correction: m.Correction, Source: field.Source(m.At)})
+		r.Cluster.ProxyFields = append(r.Cluster.ProxyFields, plan.ProxyField{Path: root + "." + phrase.Excerpt(m.Path), Correction: m.Correction, Source: field.Source(m.At)})
 	}
 	for i, o := range options {
 		if v := values[i]; v.Exists() && v.Text == "" && v.Rank != statement.Default {

@@ -15,6 +15,31 @@ func (n Node) WithText(text string) Node {
 	return n
 }
 
+// Quoted returns n as a string, if it is a scalar.
+func (n Node) Quoted() Node {
+	if n.IsScalar() {
+		v := *n.value
+		v.isText, v.bare = true, false
+		n.value = &v
+	}
+	return n
+}
+
+// UseYAML12 makes words such as "yes" and "off" strings throughout n, as Kustomize reads them.
+func (n Node) UseYAML12() {
+	if n.IsScalar() {
+		n.value.yaml12 = true
+	}
+	for _, m := range n.members() {
+		Node{value: m.value}.UseYAML12()
+	}
+	if n.IsList() && n.value.items != nil {
+		for v := range n.value.items {
+			Node{value: v}.UseYAML12()
+		}
+	}
+}
+
 // Unquoted returns n's location with no text, for a message that must not show it.
 func (n Node) Unquoted() Node { return n.WithItems(nil) }
 

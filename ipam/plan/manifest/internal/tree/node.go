@@ -52,6 +52,7 @@ type value struct {
 	text    string
 	isText  bool             // a string, not a number or a boolean
 	bare    bool             // written with no quotes, in YAML
+	yaml12  bool             // "yes" and "off" are strings, even if bare
 	literal bool             // a "|" block, whose lines are the file's
 	whole   bool             // a literal that is all of a file
 	isJSON  bool             // it is the last JSON value of a document that has no comment
@@ -87,9 +88,13 @@ func (n Node) IsString() bool { return n.is(scalar) && n.value.isText }
 
 // IsBool reports whether n is a boolean to Kubernetes, which reads YAML 1.1.
 func (n Node) IsBool() bool {
-	words := " true True TRUE false False FALSE y Y yes Yes YES on On ON n N no No NO off Off OFF "
-	return n.is(scalar) && (!n.value.isText || n.value.bare) && slices.Contains(strings.Fields(words), n.value.text)
+	return n.is(scalar) && (!n.value.isText || n.value.bare && !n.value.yaml12) && slices.Contains(boolWords, n.value.text)
 }
+
+var boolWords = strings.Fields("true True TRUE false False FALSE y Y yes Yes YES on On ON n N no No NO off Off OFF")
+
+// IsQuoted reports whether n is a string that is not written bare.
+func (n Node) IsQuoted() bool { return n.IsString() && !n.value.bare }
 
 // Text returns the text of a scalar, or of a list's first item.
 func (n Node) Text() string {
