@@ -34,7 +34,7 @@ func addNodeController(mgr ctrl.Manager, opts options, pools *pools) (nodes *nod
 			return nil
 		},
 		SyncPeriod: opts.syncPeriod,
-		Workers:    30, // as in kube-controller-manager
+		Workers:    60, // kube-controller-manager has 30, but they do not wait for a read of the fence
 	})
 	return nodes, err
 }
