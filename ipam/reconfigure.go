@@ -1,9 +1,6 @@
 package ipam
 
-import (
-	"example.com/cidrplan/internal/ipnum"
-	"example.com/cidrplan/ipam/internal/engine"
-)
+import "example.com/cidrplan/ipam/internal/engine"
 
 // Config returns a copy of the current configuration, as it was given.
 func (a *Allocator) Config() Config {
@@ -56,6 +53,5 @@ func (a *Allocator) install(space *engine.Space) {
 	for h := range a.holders.All {
 		a.hold(h, h.Value.cidrs, space.PoolFor(h.Value.cidrs, h.Value.pool, engine.NoPool))
 	}
-	space.Map(ipnum.V4).UpdateRanks()
-	space.Map(ipnum.V6).UpdateRanks()
+	space.UpdateRanks()
 }

@@ -116,8 +116,10 @@ func (o *allocateOptions) run(c *console, paths []string) (exitCode, error) {
 // missesValues reports whether the files have a value that could not be read, and so may
 // be an address in use.
 func missesValues(c plan.Cluster) bool {
-	isPlaceholder := func(f plan.Finding) bool { return f.Code == codeUnresolvedValue && f.Sources[0].Line > 0 } // A whole template has no line.
-	return hasErrors(c.Findings) || slices.ContainsFunc(c.Findings, isPlaceholder) || slices.ContainsFunc(c.Gaps, func(g plan.Gap) bool { return g.Check != gapRemote })
+	isUnread := func(f plan.Finding) bool { // a misspelled key, or a placeholder; a whole template has no line
+		return f.Code == plan.CodeRefusedValue || f.Code == codeUnresolvedValue && f.Sources[0].Line > 0
+	}
+	return hasErrors(c.Findings) || slices.ContainsFunc(c.Findings, isUnread) || slices.ContainsFunc(c.Gaps, func(g plan.Gap) bool { return g.Check != gapRemote })
 }
 
 // warnOfEmptyFiles warns of an empty file beside a dump. A kubectl that failed leaves

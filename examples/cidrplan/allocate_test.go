@@ -200,6 +200,13 @@ func TestAllocateFailsIfAUseCouldNotBeRead(t *testing.T) {
 	assert.Equal(t, exitProblems, cidrplan("allocate --pool 10.50.0.0/16 -", text).code)
 	assert.Equal(t, exitOK, cidrplan("allocate --pool 10.50.0.0/16 --set VPN=10.50.0.0/24 -", text).code)
 
+	for _, misspelled := range []string{
+		"{apiVersion: v1, kind: Node, metadata: {name: old}, spec: {podCidr: 10.50.0.0/24}}",
+		"pools: [{name: a, ranges: [10.50.0.0/16]}]\nreserve: [10.50.0.0/24]",
+	} {
+		assert.NotEqual(t, exitOK, cidrplan("allocate --pool 10.50.0.0/16 -", nodeList("new")+"---\n"+misspelled).code, misspelled)
+	}
+
 	inFolder(t, map[string]string{"new.yaml": nodeList("new"), "kustomization.yaml": "resources: [new.yaml, old.yaml]"})
 	assert.Equal(t, exitProblems, cidrplan("allocate --pool 10.50.0.0/16 .", "").code)
 }

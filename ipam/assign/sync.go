@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"example.com/cidrplan/internal/ownertable"
 	"example.com/cidrplan/ipam"
 	"example.com/cidrplan/ipam/internal/engine"
 )
@@ -86,9 +87,11 @@ func (t *Tracker) reconcile(objects []Object) (released []Block, err error) {
 	t.refresh()
 	j := t.journal
 	t.journal = nil
-	if t.records.Len() == 0 {
-		t.records.Init(len(objects))
-	} else if err := t.markListed(objects, j); err != nil {
+	if t.records.Len() == 0 && len(j.forgotten) == 0 && t.load(objects) {
+		t.synced = true
+		return nil, nil
+	}
+	if err := t.markListed(objects, j); err != nil {
 		t.synced = false
 		return nil, err
 	}
@@ -110,6 +113,26 @@ func (t *Tracker) reconcile(objects []Object) (released []Block, err error) {
 	}
 	t.synced = true
 	return released, err
+}
+
+// load is a quicker way to fill an empty Tracker, as at a restart. It gives up, and
+// leaves the Tracker empty, if an object needs an error or an owner is repeated.
+func (t *Tracker) load(objects []Object) bool {
+	t.records.Init(len(objects))
+	for i := range objects {
+		t.records.Append(objects[i].Owner)
+	}
+	ok := t.records.BuildIndex() == ""
+	for i := 0; ok && i < len(objects); i++ {
+		id := ownertable.ID(i + 1)
+		ok = t.replace(record{Entry: t.records.Get(id), ID: id}, &objects[i]) == nil
+	}
+	if !ok {
+		t.space.Clear()
+		t.init(t.space, len(objects))
+	}
+	t.space.UpdateRanks()
+	return ok
 }
 
 // markListed marks the records of objects, unless one of them has gone back.

@@ -149,6 +149,13 @@ func (s *Space) Resume(old *Space) func(PoolID) PoolID {
 // [Space.Release] may remove one.
 func (s *Space) Map(f ipnum.Family) *occupancy.Map { return s.occupied[f.Index()] }
 
+// UpdateRanks ends the loading of blocks, with the work that the first search would do.
+func (s *Space) UpdateRanks() {
+	for _, m := range s.occupied {
+		m.UpdateRanks()
+	}
+}
+
 // Release removes a block from its bitmap.
 func (s *Space) Release(b ipnum.Block, holder occupancy.Holder) {
 	s.Map(b.Family).Remove(b.Base, uint(b.Order), holder)
