@@ -69,11 +69,15 @@ func (k *checker) checkPodCIDRsAssigned(networks []Network) {
 	if len(waiting) > 0 {
 		f.Message += ", as on " + waiting.names()
 	}
+	stated := inEffect(k.withRole(RolePod))
+	if len(stated) > 0 { // The CNI's network may be wider.
+		podRange = "the pod range " + phrase.Commas(rangesOf(stated))
+	}
 	f.Fix = "give kube-controller-manager --allocate-node-cidrs and " + podRange + ", as kubeadm's podSubnet does, and leave node IPAM on in --controllers"
 	switch {
 	case isDown:
 		f.Fix = "start nodeipam, which has pools here but no ready pod, on a node with the control-plane label; if it does run, add its pods to the input"
-	case slices.ContainsFunc(k.valid, func(n Network) bool { return n.Role == RolePod && n.isSetting() }):
+	case len(stated) > 0:
 		f.Fix = "if a migration has turned node IPAM off, go on with its steps, which start an allocator; otherwise " + f.Fix
 	}
 	k.report(f)

@@ -127,6 +127,7 @@ func TestCilium(t *testing.T) {
 func TestFlannel(t *testing.T) {
 	checkReadings(t, []reading{
 		{"any case", `{"network": "10.32.0.0/16", "backend": {"type": "vxlan"}, "IPv6Network": "fd00::/56"}`, "pod=10.32.0.0/16", "", ""},
+		{"IPv6 off, and its network left", `{"Network": "10.32.0.0/16", "EnableIPv6": false, "IPv6Network": "fd00::/56"}`, "pod=10.32.0.0/16", "", "refused-value?"},
 		{"IPv6 only", `{"EnableIPv4": false, "Network": "10.32.0.0/16", "EnableIPv6": true, "IPv6Network": "fd00::/56"}`, "pod=fd00::/56", "", ""},
 		{"it displaces no default", "cluster-init: true\n" + configMap("f", "net-conf.json", `{"Network": "10.244.0.0/16"}`),
 			"pod=10.42.0.0/16,default pod=10.244.0.0/16 service=10.43.0.0/16,default", "", ""},

@@ -3,6 +3,8 @@ package component
 import (
 	"fmt"
 	"strings"
+
+	"example.com/cidrplan/internal/phrase"
 )
 
 // A Reconfiguration says how an installer's settings are changed on a live cluster.
@@ -89,8 +91,12 @@ func (r Rollout) String() string {
 }
 
 // restart returns the commands that restart workloads, and wait until their new pods are ready.
-func restart(namespace, workloads string) string {
-	return fmt.Sprintf("`kubectl -n %s rollout restart %s` and `kubectl -n %[1]s rollout status %[2]s`", namespace, workloads)
+func restart(namespace string, workloads ...string) string {
+	commands := []string{fmt.Sprintf("`kubectl -n %s rollout restart %s`", namespace, strings.Join(workloads, " "))}
+	for _, workload := range workloads {
+		commands = append(commands, fmt.Sprintf("`kubectl -n %s rollout status %s`", namespace, workload))
+	}
+	return phrase.And(commands)
 }
 
 // Dump is the command whose output shows which steps have been taken. Only a
@@ -243,7 +249,7 @@ var calicoProcedure = CNIProcedure{
 	},
 }
 
-var restartCilium = restart("kube-system", "deployment/cilium-operator daemonset/cilium")
+var restartCilium = restart("kube-system", "deployment/cilium-operator", "daemonset/cilium")
 
 // From cilium/cilium Documentation/network/concepts/ipam/{cluster,multi}-pool.rst
 // and pkg/ipam/allocator/podcidr/podcidr.go.

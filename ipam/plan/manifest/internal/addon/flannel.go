@@ -75,6 +75,10 @@ func (r *flannel) config(doc tree.Node) bool {
 	}
 	switch {
 	case !enableIPv6.IsTrue():
+		if enableIPv6.IsFalse() && !enableIPv6.IsString() && !ipv6.IsEmpty() { // It sets up masquerading for a network that has no lease.
+			r.Report(plan.SeverityWarning, plan.CodeRefusedValue, field.Label(ipv6)+" is set while EnableIPv6 is false, on which flanneld 0.28 panics",
+				"remove IPv6Network", field.Source(ipv6))
+		}
 		ipv6 = tree.Node{}
 	case ipv6.IsEmpty():
 		r.Refused(enableIPv6, "Flannel exits without an IPv6Network", "add an IPv6Network that covers the IPv6 pod range")
