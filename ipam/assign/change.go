@@ -185,8 +185,10 @@ func matchBlocks(needs []*need, blocks []*heldBlock, fits func(*need, *heldBlock
 		}
 		return i >= 0
 	}
+	free := len(slices.DeleteFunc(slices.Clone(blocks), func(b *heldBlock) bool { return b.need != nil }))
 	for _, n := range needs {
-		if n.block == nil && place(n) {
+		if free > 0 && n.block == nil && place(n) { // every swap ends at a free block
+			free--
 			clear(tried)
 		}
 	}

@@ -106,8 +106,8 @@ func invalidf(field, format string, args ...any) error {
 // ParseBlocks reads CIDRs and addresses as Kubernetes does, so "10.001.0.7/24" is
 // 10.1.0.0/24, and an address is a /32 or a /128. Empty texts are skipped.
 //
-// Anything else gives the zero Prefix. Return it from Config.Read with the rest: the
-// object's other blocks still count as taken, and it is reported and not overwritten.
+// A text that cannot be read gives the zero Prefix. Return it from Config.Read with the
+// rest: the object's other blocks still count as taken, and it is reported and not overwritten.
 func ParseBlocks(texts ...string) []netip.Prefix {
 	var blocks []netip.Prefix
 	for _, text := range texts {
