@@ -13,7 +13,8 @@ type Request struct {
 	// for a second family later, use [example.com/cidrplan/ipam/assign].
 	Owner string
 	// Pools are the only pools to try, in this order. Unknown names are skipped.
-	// Nil means any pool that is not manual, so a filter starts from []string{}.
+	// Nil means any pool that is not manual, so pools that are chosen by label or
+	// tenant should be [Pool.Manual]: a filter that matches none then gets none.
 	Pools []string
 	// Families are exactly the families to grant, in this order. A pool that
 	// lacks one is not eligible. Nil means those of the pool.
