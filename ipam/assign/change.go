@@ -2,6 +2,7 @@ package assign
 
 import (
 	"cmp"
+	"fmt"
 	"net/netip"
 	"slices"
 
@@ -13,27 +14,6 @@ import (
 // Wants describe. It has the needs of each Want, in order.
 type blockChange [][]*need
 
-// A need is one block of a Want.
-type need struct {
-	tracker *Tracker
-	want    *Want
-	family  cidr.Family
-	exact   netip.Prefix // the block, if the Want has CIDRs
-	either  bool         // the Want has no Families, so its other need may do in place of this one
-	// invalid means that the Want makes no sense. It is left to Propose to say why.
-	invalid bool
-
-	// block satisfies the need or, if the need is missing, is what a grant replaces.
-	block   *heldBlock
-	missing bool
-}
-
-type heldBlock struct {
-	Block
-	position int
-	need     *need
-}
-
 // planChange decides which of an owner's held blocks stay, and what to ask for.
 func planChange(t *Tracker, owner string, held []netip.Prefix, wants []Want) blockChange {
 	change := make(blockChange, len(wants))
@@ -42,7 +22,16 @@ func planChange(t *Tracker, owner string, held []netip.Prefix, wants []Want) blo
 	}
 	blocks := describeHeld(t, owner, held)
 	change.keep(blocks)
-	change.replace(slices.DeleteFunc(blocks, func(b *heldBlock) bool { return b.need != nil }))
+	var kept, left []*heldBlock
+	for _, b := range blocks {
+		if b.need != nil {
+			kept = append(kept, b)
+		} else {
+			left = append(left, b)
+		}
+	}
+	change.replace(left)
+	change.findObstacles(kept)
 	return change
 }
 
@@ -71,125 +60,26 @@ func (c blockChange) replace(left []*heldBlock) {
 	matchBlocks(needs, left, func(n *need, b *heldBlock) bool { return n.allows(b) && n.hasInPools(b) })
 	matchBlocks(needs, left, (*need).allows)
 	matchBlocks(needs, left, func(n *need, b *heldBlock) bool { return n.missing && n.family == b.family() })
+	spare := map[cidr.Family][]*heldBlock{}
+	for _, b := range left {
+		if b.need == nil {
+			spare[b.family()] = append(spare[b.family()], b)
+		}
+	}
 	for _, n := range needs {
 		n.missing = n.missing || n.block != nil // an optional second family that has to move
+		n.spare = spare[n.family]
 	}
 }
 
-func needsOf(t *Tracker, w *Want) (needs []*need) {
-	for _, p := range w.CIDRs.Prefixes() {
-		needs = append(needs, &need{tracker: t, want: w, family: cidr.FamilyOf(p.Addr()), exact: p})
-	}
-	valid := w.Families == nil || len(w.Families) > 0 && (len(needs) == 0 || len(needs) == len(w.Families))
-	for i, f := range w.Families {
-		_, named := w.CIDRs.Get(f)
-		valid = valid && f.BitLen() > 0 && !slices.Contains(w.Families[:i], f) && (named || w.CIDRs.IsZero())
-		if w.CIDRs.IsZero() {
-			needs = append(needs, &need{tracker: t, want: w, family: f})
-		}
-	}
-	if valid && len(needs) > 0 {
-		return needs
-	}
-	return []*need{
-		{tracker: t, want: w, family: cidr.IPv4, either: true, invalid: !valid},
-		{tracker: t, want: w, family: cidr.IPv6, either: true, invalid: !valid},
-	}
-}
-
-func describeHeld(t *Tracker, owner string, held []netip.Prefix) []*heldBlock {
-	known := make(map[netip.Prefix]Block, len(held))
-	for _, b := range t.Blocks(owner) {
-		known[b.Prefix] = b
-	}
-	blocks := make([]*heldBlock, len(held))
-	for i, p := range held {
-		blocks[i] = &heldBlock{Block: known[p], position: i}
-		blocks[i].Owner, blocks[i].Prefix = owner, p // the Tracker lacks it if the object is stale
-	}
-	return blocks
-}
-
-func (b *heldBlock) family() cidr.Family { return cidr.FamilyOf(b.Prefix.Addr()) }
-
-// bits returns the length that n asks for, or 0 for any.
-func (n *need) bits() int {
-	if n.family == cidr.IPv4 {
-		return n.want.IPv4Bits
-	}
-	return n.want.IPv6Bits
-}
-
-// allows reports whether b has the shape that n asks for, whatever its pool.
-func (n *need) allows(b *heldBlock) bool {
-	if n.exact.IsValid() {
-		return b.Prefix == n.exact
-	}
-	if n.invalid || n.family != b.family() || n.bits() != 0 && n.bits() != b.Prefix.Bits() {
-		return false
-	}
-	return n.want.Within == nil || slices.ContainsFunc(n.want.Within, func(r cidr.Range) bool { return r.Covers(cidr.RangeOfPrefix(b.Prefix)) })
-}
-
-func (n *need) hasInPools(b *heldBlock) bool {
-	return slices.Contains(n.want.Pools, b.Pool) || n.tracker.isActiveIn(n.want.Pools, b.Prefix)
-}
-
-func (n *need) isSatisfiedBy(b *heldBlock) bool {
-	if !n.want.Move || n.exact.IsValid() { // a block that is asked for by name has nowhere to move to
-		return n.allows(b)
-	}
-	return n.allows(b) && (b.Conflict == "" || b.Owner < b.Conflict) && n.tracker.isActiveIn(n.want.Pools, b.Prefix)
-}
-
-// isHomeOf reports whether b satisfies n, and could have been granted to it.
-func (n *need) isHomeOf(b *heldBlock) bool {
-	return n.isSatisfiedBy(b) && (n.exact.IsValid() || n.hasInPools(b))
-}
-
-func (n *need) take(b *heldBlock) { n.block, b.need = b, n }
-
-// latitude orders needs by how surely a block that fits was granted to them: one
-// that is less exact about the length, or that also takes a block of the other
-// family, may have been refused where the others were not.
-func (n *need) latitude() int {
-	if n.exact.IsValid() {
-		return 0
-	}
-	rank := len(n.want.Families)
-	if n.either {
-		rank = 3
-	}
-	if n.bits() == 0 {
-		rank += 3
-	}
-	return rank
-}
-
-// matchBlocks gives a block that fits to as many needs as it can, the first ones
-// first. A need that has a block keeps one, but may swap it to make room.
-func matchBlocks(needs []*need, blocks []*heldBlock, fits func(*need, *heldBlock) bool) {
-	tried := map[*heldBlock]bool{} // since the last success
-	var place func(n *need) bool
-	place = func(n *need) bool {
-		i := slices.IndexFunc(blocks, func(b *heldBlock) bool { return b.need == nil && fits(n, b) })
-		for j := 0; i < 0 && j < len(blocks); j++ {
-			if b := blocks[j]; b.need != nil && !tried[b] && fits(n, b) {
-				if tried[b] = true; place(b.need) {
-					i = j
-				}
+// findObstacles finds the exact blocks that would overlap a kept one. Propose would
+// grant them, since it cannot know which of an object's blocks stay.
+func (c blockChange) findObstacles(kept []*heldBlock) {
+	for _, n := range slices.Concat(c...) {
+		if n.missing && n.exact.IsValid() {
+			if i := slices.IndexFunc(kept, func(b *heldBlock) bool { return b.Prefix.Overlaps(n.exact) }); i >= 0 {
+				n.obstacle = kept[i]
 			}
-		}
-		if i >= 0 {
-			n.take(blocks[i])
-		}
-		return i >= 0
-	}
-	free := len(slices.DeleteFunc(slices.Clone(blocks), func(b *heldBlock) bool { return b.need != nil }))
-	for _, n := range needs {
-		if free > 0 && n.block == nil && place(n) { // every swap ends at a free block
-			free--
-			clear(tried)
 		}
 	}
 }
@@ -240,13 +130,33 @@ func (n *need) isUnmet(needs []*need) bool {
 
 func isMissing(n *need) bool { return n.missing }
 
-// asks returns a Want for each that has a missing need.
+func hasObstacle(n *need) bool { return n.obstacle != nil }
+
+func isAskedFor(needs []*need) bool {
+	return slices.ContainsFunc(needs, isMissing) && !slices.ContainsFunc(needs, hasObstacle)
+}
+
+// refusals returns an error for each Want that has an obstacle.
+func (c blockChange) refusals() (errs []error) {
+	for _, needs := range c {
+		if i := slices.IndexFunc(needs, hasObstacle); i >= 0 {
+			n, b := needs[i], needs[i].obstacle
+			errs = append(errs, &ipam.Error{
+				Err: ipam.ErrConflict, Pool: b.Pool, Holder: b.Owner, Family: n.family,
+				Detail: fmt.Sprintf("%q cannot claim %v: another of its Wants has %v; ask for each address once", b.Owner, n.exact, b.Prefix),
+			})
+		}
+	}
+	return errs
+}
+
+// asks returns a Want for each that has a missing need, and no obstacle.
 func (c blockChange) asks() (asks []Want) {
 	for _, needs := range c {
-		i := slices.IndexFunc(needs, isMissing)
-		if i < 0 {
+		if !isAskedFor(needs) {
 			continue
 		}
+		i := slices.IndexFunc(needs, isMissing)
 		ask := *needs[i].want
 		if len(needs) == 2 && !needs[1-i].missing {
 			ask.Families = []cidr.Family{needs[i].family}
@@ -261,9 +171,19 @@ func (c blockChange) asks() (asks []Want) {
 
 // result returns the blocks to write, given the answers to asks.
 func (c blockChange) result(granted []ipam.Allocation) (blocks []netip.Prefix) {
+	var added []netip.Prefix
+	for _, g := range granted {
+		added = append(added, g.CIDRs.Prefixes()...)
+	}
+	keepUnreplaced := func(b *heldBlock) {
+		if !slices.ContainsFunc(added, b.Prefix.Overlaps) {
+			blocks = append(blocks, b.Prefix)
+		}
+	}
+	spare := map[cidr.Family][]*heldBlock{} // of the needs that were refused
 	for _, needs := range c {
 		var got cidr.DualStack
-		if slices.ContainsFunc(needs, isMissing) {
+		if isAskedFor(needs) {
 			got, granted = granted[0].CIDRs, granted[1:]
 		}
 		if !got.IsZero() && needs[0].missing && needs[len(needs)-1].missing {
@@ -274,12 +194,20 @@ func (c blockChange) result(granted []ipam.Allocation) (blocks []netip.Prefix) {
 			slices.Reverse(needs) // the primary family stays first
 		}
 		for _, n := range needs {
-			if p, ok := got.Get(n.family); ok {
+			switch p, ok := got.Get(n.family); {
+			case ok:
 				blocks = append(blocks, p)
-			} else if n.block != nil {
+			case n.block == nil:
+			case n.missing:
+				keepUnreplaced(n.block)
+				spare[n.family] = n.spare
+			default:
 				blocks = append(blocks, n.block.Prefix)
 			}
 		}
+	}
+	for _, b := range slices.Concat(spare[cidr.IPv4], spare[cidr.IPv6]) {
+		keepUnreplaced(b)
 	}
 	return canonical(blocks)
 }

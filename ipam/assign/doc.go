@@ -49,8 +49,11 @@
 //	an exact address             Want.CIDRs
 //	a shared address             Want.CIDRs, and the same ShareKey in each Object
 //	certain pools, in order      Want.Pools
-//	leaving a draining pool      Want.Move, which also repairs a duplicate
+//	leaving a draining pool      Want.Move
 //	giving a block up            no Want for it
+//
+// Move also repairs a duplicate, but only by moving the owner that sorts last. If that
+// one is final, or asks for the block with CIDRs, both keep it: see [Block.Conflict].
 //
 // One Want is served from one pool, so addresses in different pools need a Want each.
 // Objects that share an address are not checked for clashing ports, and no new object

@@ -2,6 +2,7 @@ package assign
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/netip"
 	"slices"
@@ -21,12 +22,13 @@ import (
 // that the Want allows. It is kept wherever it lies, even in a draining pool or in
 // none, unless the Want has Move. A Want with no Families is satisfied by one block
 // of either family, and keeps one of each. A Want for two families with one held
-// asks for the other.
+// asks for the other. CIDRs that overlap the block of another Want are refused.
 //
-// If a Want is refused, the object keeps the blocks that it would have replaced,
-// and is never left with none because of it. The rest is written, and the error is
-// that of [Tracker.Propose], which wraps an [*ipam.Error] for each such Want. Call
-// Ensure again when a block may have come free.
+// If a Want is refused, the object keeps the blocks that it may have replaced: those
+// of its families that no other Want has or replaces. It is never left with none
+// because of a refusal. The rest is written, and the error wraps an [*ipam.Error] for
+// each such Want, as that of [Tracker.Propose] does. Call Ensure again when a block
+// may have come free, which includes one that this call gave up.
 //
 // With any other error Ensure returns obj, and there is nothing to clean up. After
 // [ErrStale], read the object again. After [ErrFenced], another Leader is the
@@ -76,6 +78,9 @@ func (t *Tracker) proposeAll(o Object, held []netip.Prefix, wants []Want) (block
 				return nil, nil, refusal
 			}
 			granted = granted[len(served):]
+		}
+		if errs := change.refusals(); errs != nil {
+			refusal = errors.Join(refusal, errors.Join(errs...))
 		}
 		for i, g := range granted {
 			if !g.CIDRs.IsZero() {

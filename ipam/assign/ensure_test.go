@@ -77,6 +77,17 @@ func TestEnsure(t *testing.T) {
 		"an exact Want has first": {"10.0.5.0/24", wants{v4, exactly("10.0.5.0/24")}, "10.0.0.0/24 10.0.5.0/24", nil},
 		"the narrow Want has its": {"10.0.8.0/24 10.0.5.0/24", wants{v4, inside(v4, "10.0.8.0/21")}, "", nil},
 
+		"one block becomes two":      {"10.0.5.0/24", wants{exactly("10.0.5.0/25"), exactly("10.0.5.128/25")}, "10.0.5.0/25 10.0.5.128/25", nil},
+		"two blocks become one":      {"10.0.5.0/25 10.0.5.128/25", wants{exactly("10.0.5.0/24")}, "10.0.5.0/24", nil},
+		"inside a kept block":        {"10.0.5.0/24", wants{v4, exactly("10.0.5.0/26")}, "", ipam.ErrConflict},
+		"around a kept block":        {"10.0.5.0/24", wants{exactly("10.0.4.0/23,fd00::/64"), v4}, "", ipam.ErrConflict},
+		"exact Wants that overlap":   {"", wants{exactly("10.0.5.0/24"), exactly("10.0.5.0/26")}, "10.0.5.0/24", ipam.ErrConflict},
+		"the same exact Want twice":  {"", wants{exactly("10.0.5.0/24"), exactly("10.0.5.0/24")}, "10.0.5.0/24", ipam.ErrConflict},
+		"around a refused Want's":    {"10.0.5.0/24", wants{moving(inPools(v4, "full")), exactly("10.0.4.0/23")}, "10.0.4.0/23", ipam.ErrExhausted},
+		"a refused merge keeps both": {"10.0.101.0/25 10.0.101.128/25", wants{exactly("10.0.100.0/23")}, "", ipam.ErrConflict},
+		"a refused move keeps all":   {"10.9.0.0/24 10.9.1.0/24 fd09::/64", wants{moving(inPools(v4, "full"))}, "10.9.0.0/24 10.9.1.0/24", ipam.ErrExhausted},
+		"an invalid Want loses none": {"10.0.5.0/24 10.0.6.0/24", wants{sized(v4, 33)}, "", ipam.ErrInvalid},
+
 		"any has one":              {"fd00::/64", wants{anyBlock}, "", nil},
 		"any keeps one of each":    {"fd00::/64 10.0.5.0/24 10.0.6.0/24", wants{anyBlock}, "fd00::/64 10.0.5.0/24", nil},
 		"a second any is a pair":   {"10.0.0.0/24 fd00::/64", wants{anyBlock, anyBlock}, "10.0.0.0/24 fd00::/64 10.0.1.0/24 fd00:0:0:1::/64", nil},
@@ -191,6 +202,27 @@ func canSatisfy(wants []assign.Want, blocks []netip.Prefix) bool {
 		}
 	}
 	return false
+}
+
+func TestEnsureNeverGivesAnObjectAnAddressTwice(t *testing.T) {
+	rapid.Check(t, func(rt *rapid.T) {
+		d := dice{rt}
+		s := new(assigntest.Store)
+		s.Put(holding("it"))
+		leader := lead(t, newTracker(ensurePools()...), s)
+		obj, _ := s.Get("it")
+		for range 4 {
+			var wants []assign.Want
+			for range d.below(4) {
+				exact := exactly(pick(d, "10.0.0.0/23", "10.0.0.0/24", "10.0.1.0/24", "10.0.0.0/25", "10.0.0.128/25", "10.0.1.0/25,fd00::/63"))
+				wants = append(wants, pick(d, exact, exact, exact, anyBlock, of(cidr.IPv4), moving(from("old"))))
+			}
+			obj, _ = leader.Ensure(t.Context(), obj, wants...)
+			for i, p := range obj.Blocks {
+				require.False(rt, slices.ContainsFunc(obj.Blocks[:i], p.Overlaps), "%v for %v", obj.Blocks, wants)
+			}
+		}
+	})
 }
 
 func TestEnsureAfterAFailedWrite(t *testing.T) {

@@ -23,6 +23,9 @@ type Leader[T any] struct {
 // Lead makes the caller the only writer of s. It takes the fence, touches each
 // object that is not final, and syncs t. If it fails, call it again.
 //
+// t must serve no other objects, since a Sync frees the blocks of all that s does not
+// list. For two kinds or tables to share a pool, write one Store that has both.
+//
 // This needs no clock and no election. A writer reads its object and then checks
 // the fence, so it read before any successor took the fence, and so before that
 // successor's touch. Its write either lands before the successor's last list, or

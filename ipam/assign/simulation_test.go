@@ -356,14 +356,15 @@ func (s *simulation) missing(r row) (wants []assign.Want) {
 	if r.final {
 		return nil
 	}
-	if r.exact.IsValid() && !slices.Contains(r.blocks, r.exact) {
-		wants = append(wants, assign.Want{CIDRs: must(cidr.NewDualStack(r.exact))})
-	}
-	lacks := r.counts
+	lacks, obstructed := r.counts, false
 	for _, p := range r.blocks {
 		if p != r.exact && (!r.move || s.isInUsablePool(cidr.RangeOfPrefix(p))) {
 			lacks[familyIndex(p)]--
+			obstructed = obstructed || r.counts[familyIndex(p)] > 0 && p.Overlaps(r.exact) // another Want has it
 		}
+	}
+	if r.exact.IsValid() && !slices.Contains(r.blocks, r.exact) && !obstructed {
+		wants = append(wants, assign.Want{CIDRs: must(cidr.NewDualStack(r.exact))})
 	}
 	switch {
 	case max(lacks[0], lacks[1]) <= 0:

@@ -198,6 +198,17 @@ func TestWantsThatFailKeepTheBlocksAndEndAFailedWrite(t *testing.T) {
 	w.requireBlocks("holder", "10.0.0.0/24")
 }
 
+func TestWantsThatFailKeepABlockThatIsWrittenTwice(t *testing.T) {
+	w := newWidgets(t)
+	cfg := w.config("10.0.0.0/23")
+	cfg.Wants = func(context.Context, widget) ([]assign.Want, error) { return nil, errors.New("no answer") }
+	holder := w.create("holder", "10.0.0.0/24", "10.0.0.0/24")
+	start(t, w.env.Config, cfg)
+	note := w.awaitEvent(t, holder, "CIDRNotAvailable")
+	assert.Contains(t, note, "no answer")
+	assert.NotContains(t, note, "conflict")
+}
+
 func isTouch(t *testing.T, req *http.Request) bool {
 	body, err := req.GetBody()
 	require.NoError(t, err)

@@ -86,8 +86,10 @@ func (s *session[T]) wants(ctx context.Context, cached T) ([]assign.Want, error)
 
 // exactly returns the Wants that blocks satisfy.
 func exactly(blocks []netip.Prefix) (wants []assign.Want) {
+	seen := map[cidr.DualStack]bool{} // a second Want for a block would be refused
 	for _, b := range blocks {
-		if exact, err := cidr.NewDualStack(b); err == nil {
+		if exact, err := cidr.NewDualStack(b); err == nil && !seen[exact] {
+			seen[exact] = true
 			wants = append(wants, assign.Want{CIDRs: exact})
 		}
 	}
