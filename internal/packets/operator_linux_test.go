@@ -133,7 +133,7 @@ func (o operator) requireFinished() {
 	o.logf("re-creating a worker, as if it were new")
 	worker, old, target := o.machines[2], cidr.MustParseDualStack(o.pods), cidr.MustParseDualStack(o.target())
 	o.traffic.without(worker, func() {
-		o.runCommands("`kubectl delete node NODE`, `systemctl reboot`, `kubectl wait node NODE --for=jsonpath={.spec.podCIDR}`", worker)
+		o.runCommands("`kubectl delete node NODE`, `systemctl reboot`, `kubectl wait node NODE --for=jsonpath={.spec.podCIDR} --timeout=5m`", worker)
 	})
 	nodes, err := list[node](o.kubelet.api, "/api/v1/nodes")
 	require.NoError(o.t, err)
