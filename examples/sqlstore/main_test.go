@@ -48,7 +48,7 @@ func TestStoreKeepsTheContract(t *testing.T) {
 	s := open(t, path)
 	require.NoError(t, assigntest.TestStore(t.Context(), assigntest.Fixture[peer]{
 		Open:   func() (assign.Store[peer], error) { return open(t, path), nil },
-		Create: func() (peer, error) { return s.getOrCreate(t.Context(), key(0)) },
+		Create: func(name string) (peer, error) { return s.getOrCreate(t.Context(), name) },
 		Delete: func(p peer) error { return s.delete(t.Context(), p.publicKey) },
 		DeleteFence: func() error {
 			_, err := s.db.ExecContext(t.Context(), "DELETE FROM fence")

@@ -31,12 +31,11 @@ func ExampleStore() {
 }
 
 func ExampleTestStore() {
-	store, created := new(assigntest.Store), 0
+	store := new(assigntest.Store)
 	fmt.Println(assigntest.TestStore(context.Background(), assigntest.Fixture[assigntest.Object]{
 		Open: func() (assign.Store[assigntest.Object], error) { return store, nil },
-		Create: func() (assigntest.Object, error) {
-			created++
-			return store.Put(assigntest.Object{Name: fmt.Sprint("object-", created)}), nil
+		Create: func(name string) (assigntest.Object, error) {
+			return store.Put(assigntest.Object{Name: name}), nil
 		},
 		Delete: func(obj assigntest.Object) error {
 			store.Delete(obj.Name)

@@ -16,8 +16,9 @@ type Fixture[T any] struct {
 	// Open returns a Store for the same objects on each call, as another process
 	// would open it.
 	Open func() (assign.Store[T], error)
-	// Create stores a new object that has no blocks and is not final.
-	Create func() (T, error)
+	// Create stores a new object that has no blocks and is not final. No other
+	// object has the name, which is lowercase letters, but a deleted one may have had it.
+	Create func(name string) (T, error)
 	// Delete deletes an object, whatever its version.
 	Delete func(T) error
 	// Blocks are one or more blocks that an object can hold together.
@@ -36,6 +37,7 @@ type Fixture[T any] struct {
 // It takes the fence, and writes blocks with no regard to other objects, so give
 // it a store that nothing else uses. It deletes the objects that it creates. Its
 // calls come one at a time, so it cannot show that a conditional write is atomic.
+// It has at most two objects at once, so it cannot show that List reads every page.
 func TestStore[T any](ctx context.Context, f Fixture[T]) error {
 	if f.Open == nil || f.Create == nil || f.Delete == nil || len(f.Blocks) == 0 {
 		return fmt.Errorf("assigntest: %w: the Fixture needs Open, Create, Delete and Blocks", ipam.ErrInvalid)
@@ -55,10 +57,14 @@ func TestStore[T any](ctx context.Context, f Fixture[T]) error {
 	}
 	report("Touch", t.withObject(ctx, t.testTouch))
 	report("Write", t.withObject(ctx, t.testWrite))
+	report("two objects", t.withObject(ctx, t.testBystander))
 	report("a deleted object", t.testDelete(ctx))
 	report("Fence", t.testFence(ctx))
 	return errors.Join(faults...)
 }
+
+// subjectName is used again and again, to show that an owner is not.
+const subjectName = "subject"
 
 // A tester writes through store, and reads the result through both.
 type tester[T any] struct {
@@ -82,8 +88,8 @@ func (t tester[T]) describe(obj T) (version[T], error) {
 	return version[T]{o, obj, final}, nil
 }
 
-func (t tester[T]) create(ctx context.Context) (version[T], error) {
-	obj, err := t.Create()
+func (t tester[T]) create(ctx context.Context, name string) (version[T], error) {
+	obj, err := t.Create(name)
 	if err != nil {
 		return version[T]{}, fmt.Errorf("creating an object: %w", err)
 	}
@@ -102,7 +108,7 @@ func (t tester[T]) create(ctx context.Context) (version[T], error) {
 }
 
 func (t tester[T]) withObject(ctx context.Context, test func(context.Context, version[T]) error) error {
-	v, err := t.create(ctx)
+	v, err := t.create(ctx, subjectName)
 	if err != nil {
 		return err
 	}
@@ -216,8 +222,26 @@ func (t tester[T]) testWrite(ctx context.Context, v version[T]) error {
 	return nil
 }
 
+// testBystander requires that a write to v leaves another object alone. The two may
+// have the same version, so a condition on that alone is not enough.
+func (t tester[T]) testBystander(ctx context.Context, v version[T]) (err error) {
+	bystander, err := t.create(ctx, "bystander")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, t.Delete(bystander.obj)) }()
+	written, err := t.store.Write(ctx, v.obj, slices.Clone(t.Blocks))
+	if _, err := t.requireWritten(ctx, v, t.Blocks, written, err); err != nil {
+		return err
+	}
+	if err := t.requireListed(ctx, bystander.Owner, &bystander); err != nil {
+		return fmt.Errorf("after a Write to another object: %w", err)
+	}
+	return nil
+}
+
 func (t tester[T]) testDelete(ctx context.Context) error {
-	deleted, err := t.create(ctx)
+	deleted, err := t.create(ctx, subjectName)
 	if err != nil {
 		return err
 	}

@@ -41,8 +41,8 @@ func (w *world) fail() error {
 func (w *world) fixture() assigntest.Fixture[*object] {
 	return assigntest.Fixture[*object]{
 		Open: func() (assign.Store[*object], error) { return &handle{world: w}, w.fail() },
-		Create: func() (*object, error) {
-			obj := w.Put(object{Name: "it", Final: w.fault == "a new object is final"})
+		Create: func(name string) (*object, error) {
+			obj := w.Put(object{Name: name, Final: w.fault == "a new object is final"})
 			return &obj, w.fail()
 		},
 		Delete: func(obj *object) error {
@@ -81,6 +81,9 @@ func (h *handle) List(ctx context.Context) (listed []*object, err error) {
 		return h.cached, nil
 	}
 	objects, err := h.Store.List(ctx)
+	if h.fault == "only one object is listed" {
+		objects = objects[:min(1, len(objects))]
+	}
 	for _, obj := range objects {
 		if h.fault != "only holders are listed" || len(obj.Blocks) > 0 {
 			listed = append(listed, &obj)
@@ -102,6 +105,10 @@ func (h *handle) Write(ctx context.Context, obj *object, blocks []netip.Prefix) 
 		blocks = blocks[:min(1, len(blocks))]
 	}
 	written, err := h.Store.Write(ctx, *obj, blocks)
+	if other, ok := h.Get("bystander"); ok && err == nil && h.fault == "a write reaches other objects" {
+		other.Blocks = blocks
+		h.Put(other)
+	}
 	if err == nil && h.fault == "a write modifies its argument" {
 		*obj = written
 	}
@@ -166,6 +173,8 @@ func TestTestStoreFindsEachFault(t *testing.T) {
 		"the name is the owner":                 "a deleted object: the next object has its owner",
 		"lists are cached":                      "from the store itself",
 		"only holders are listed":               "List has [], want",
+		"only one object is listed":             "two objects: List has [], want",
+		"a write reaches other objects":         "two objects: after a Write to another object",
 		"deleted objects are listed":            "a deleted object: ",
 		"writes are unconditional":              "to a stale version succeeded",
 		"a write creates the object again":      "a deleted object: a Write",

@@ -38,8 +38,9 @@ func storeOf[T client.Object](t *testing.T, config *rest.Config, cfg kube.Config
 func testStore[T client.Object](t *testing.T, c *cluster, cfg kube.Config[T], create func() T, blocks ...string) {
 	require.NoError(t, assigntest.TestStore(t.Context(), assigntest.Fixture[T]{
 		Open: func() (assign.Store[T], error) { return storeOf(t, c.env.Config, cfg), nil },
-		Create: func() (T, error) {
+		Create: func(name string) (T, error) {
 			obj := create()
+			obj.SetName(obj.GetName() + "-" + name)
 			return obj, c.Create(t.Context(), obj)
 		},
 		Delete: func(obj T) error { return c.Delete(t.Context(), obj) },
