@@ -313,13 +313,13 @@ func (m *model) claim(w assign.Want, given []netip.Prefix) (ipam.Allocation, err
 }
 
 func (m *model) allocate(req ipam.Request, given []netip.Prefix) (ipam.Allocation, error) {
-	spares := m.spares(req.Owner, given)
-	for i := range spares {
-		if got := m.reuseWhole(req, spares, i); !got.CIDRs.IsZero() {
+	reusable := m.reusable(req.Owner, given)
+	for i := range reusable {
+		if got := m.reuseWhole(req, reusable, i); !got.CIDRs.IsZero() {
 			return got, nil
 		}
 	}
-	for _, p := range spares {
+	for _, p := range reusable {
 		for _, pool := range m.poolNames(req) {
 			families, other := m.familiesGivenWith(req, pool, p), req
 			other.Pools, other.Families = []string{pool}, []cidr.Family{cidr.IPv4 + cidr.IPv6 - cidr.FamilyOf(p.Addr())}
@@ -336,17 +336,17 @@ func (m *model) allocate(req ipam.Request, given []netip.Prefix) (ipam.Allocatio
 	return got, err
 }
 
-// reuseWhole returns a result that has spares[i] and nothing new, if there is one.
-func (m *model) reuseWhole(req ipam.Request, spares []netip.Prefix, i int) ipam.Allocation {
-	p := spares[i]
+// reuseWhole returns a result that has reusable[i] and nothing new, if there is one.
+func (m *model) reuseWhole(req ipam.Request, reusable []netip.Prefix, i int) ipam.Allocation {
+	p := reusable[i]
 	at := m.index(req.Owner, p)
 	var pairs [][]netip.Prefix
-	for _, older := range spares[:i] {
+	for _, older := range reusable[:i] {
 		pairs = append(pairs, []netip.Prefix{older, p})
 	}
 	for _, b := range m.blocks[at+1:] {
 		if b.Owner == req.Owner && !b.held() && b.Pending == m.blocks[at].Pending {
-			if m.blocks[at].paired && slices.Contains(spares, b.Prefix) {
+			if m.blocks[at].paired && slices.Contains(reusable, b.Prefix) {
 				pairs = append(pairs, []netip.Prefix{p, b.Prefix})
 			}
 			break
@@ -382,17 +382,17 @@ func (m *model) reuse(owner, pool string, families []cidr.Family, prefixes ...ne
 	return ipam.Allocation{Owner: owner, CIDRs: must(cidr.NewDualStack(prefixes...)), Pool: pool, Status: ipam.Active}
 }
 
-// spares returns the pending, then the cooling, blocks that nothing is in the way of.
-func (m *model) spares(owner string, given []netip.Prefix) (spares []netip.Prefix) {
+// reusable returns the pending, then the cooling, blocks that nothing is in the way of.
+func (m *model) reusable(owner string, given []netip.Prefix) (reusable []netip.Prefix) {
 	for _, pending := range []bool{true, false} {
 		for _, b := range m.where(func(b modelBlock) bool { return b.Owner == owner && !b.held() && b.Pending == pending }) {
 			inTheWay := m.where(func(o modelBlock) bool { return o.Prefix.Overlaps(b.Prefix) && (o.Owner != owner || o.held()) })
 			if len(inTheWay) == 0 && !slices.ContainsFunc(given, b.Prefix.Overlaps) {
-				spares = append(spares, b.Prefix)
+				reusable = append(reusable, b.Prefix)
 			}
 		}
 	}
-	return spares
+	return reusable
 }
 
 func (m *model) poolNames(req ipam.Request) []string {
