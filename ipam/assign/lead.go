@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"sync/atomic"
 )
@@ -24,7 +25,8 @@ type Leader[T any] struct {
 // object that is not final, and syncs t. If it fails, call it again.
 //
 // t must serve no other objects, since a Sync frees the blocks of all that s does not
-// list. For two kinds or tables to share a pool, write one Store that has both.
+// list, and Lead refuses a Tracker that has served another type. For two kinds or
+// tables to share a pool, write one Store that has both.
 //
 // This needs no clock and no election. A writer reads its object and then checks
 // the fence, so it read before any successor took the fence, and so before that
@@ -46,6 +48,10 @@ func Lead[T any](ctx context.Context, t *Tracker, s Store[T]) (*Leader[T], error
 	}
 	if s == nil {
 		return nil, invalidf("store", "is nil; give the Store that has the objects")
+	}
+	if own := reflect.TypeFor[T](); !t.objectType.CompareAndSwap(nil, own) && t.objectType.Load() != own {
+		return nil, invalidf("tracker", "serves objects of type %v, whose blocks a Sync of %v would free; give each Store its own Tracker and pools, or write one Store that has both",
+			t.objectType.Load(), own)
 	}
 	check, err := s.Fence(ctx)
 	if err != nil {

@@ -395,3 +395,17 @@ func ensureAll(ctx context.Context, leader *assign.Leader[stored], s *assigntest
 	}
 	return leader.Sync(ctx)
 }
+
+// An otherKind is a Store of another type. It panics if it is used.
+type otherKind struct{ assign.Store[string] }
+
+func TestATrackerServesOneTypeOfObject(t *testing.T) {
+	tracker := must(assign.New(config(pool("a", "10.0.0.0/16")), assign.Options{}))
+	store := newHookedStore(stored{Name: "x", Blocks: []netip.Prefix{netip.MustParsePrefix("10.0.0.0/24")}})
+	for range 2 {
+		must(assign.Lead(t.Context(), tracker, store))
+		_, err := assign.Lead(t.Context(), tracker, otherKind{})
+		require.ErrorIs(t, err, ipam.ErrInvalid)
+		assert.Len(t, tracker.All(), 1)
+	}
+}

@@ -2,6 +2,7 @@ package assign
 
 import (
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"example.com/cidrplan/ipam"
@@ -33,7 +34,8 @@ import (
 // The zero value has no pools and no reuse delay. A Tracker must not be copied
 // after first use.
 type Tracker struct {
-	syncing sync.Mutex // held throughout Sync; taken before mu
+	syncing    sync.Mutex   // held throughout Sync; taken before mu
+	objectType atomic.Value // the reflect.Type that Lead was first called for
 
 	mu sync.Mutex
 	index
