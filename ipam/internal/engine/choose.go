@@ -5,6 +5,12 @@ import "example.com/cidrplan/internal/ipnum"
 // Choose returns the first eligible pool that has room for req, which is valid, and
 // the blocks that it would grant. It takes nothing.
 func (s *Space) Choose(req *Request) (PoolID, ipnum.Pair, *Error) {
+	if fp := s.plain; fp != nil && req.usesDefaults() && (req.Pools == nil || len(req.Pools) > 0 && req.Pools[0] == s.pools[0].name) {
+		if c := fp.next(req); c.valid { // the usual case
+			fp.offeredSegment = c.segment
+			return 0, ipnum.Pair{}.With(ipnum.Block{Base: c.base, Order: c.order, Family: fp.family}), nil
+		}
+	}
 	for _, name := range req.Pools {
 		if p := s.named(name); p.eligible(req) {
 			if cidrs := p.offer(req); !cidrs.IsZero() {

@@ -84,7 +84,7 @@ func (r *Request) allowsAll(cidrs ipnum.Pair) bool {
 
 // setsLength reports whether r gives its own prefix length for family f.
 func (r *Request) setsLength(f ipnum.Family) bool {
-	return [2]int{r.IPv4Bits, r.IPv6Bits}[f.Index()] != 0
+	return f == ipnum.V4 && r.IPv4Bits != 0 || f == ipnum.V6 && r.IPv6Bits != 0
 }
 
 // blockOrder returns the order of the blocks of family f that these lengths

@@ -21,6 +21,7 @@ import (
 type Space struct {
 	occupied [2]*occupancy.Map // by family index
 	pools    []pool
+	plain    *familyPool // the first pool, if it has one family and serves any request
 	byName   map[string]PoolID
 	groups   []poolGroup
 	segments [2][]*rangelist.List // of every group, by family index
@@ -43,6 +44,9 @@ func New[O ~uint8](pools []Pool[O], reserved []cidr.Range) (*Space, *Error) {
 	}
 	if err := s.reserve(reserved); err != nil {
 		return nil, err
+	}
+	if len(s.pools) > 0 && len(s.pools[0].families) == 1 && s.pools[0].eligible(new(Request)) {
+		s.plain = s.pools[0].family(s.pools[0].families[0])
 	}
 	s.groups = groupPools(s.pools)
 	for _, g := range s.groups {
