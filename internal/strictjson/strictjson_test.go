@@ -34,7 +34,7 @@ func TestNoKeyIsDropped(t *testing.T) {
 	for text, key := range map[string]string{
 		`{"item": []}`: "item",
 		`{"items": [{"name": "a"}, {"block": ""}]}`: "block",
-		`{"main": {"names": null}}`:                  "names",
+		`{"main": {"names": null}}`:                 "names",
 		`{"items": [{"name": "a"}], "items": []}`:   "items",
 		`{"main": {"Name": "a", "name": "b"}}`:      "name",
 	} {
