@@ -170,7 +170,9 @@ func (level strictness) dualStack(values []string) (DualStack, error) {
 		if strings.TrimSpace(value) == "" {
 			continue
 		}
-		for item := range strings.SplitSeq(value, ",") {
+		for rest, more := value, true; more; { // SplitSeq allocates in Go 1.24
+			var item string
+			item, rest, more = strings.Cut(rest, ",")
 			if strings.TrimSpace(item) == "" {
 				return DualStack{}, &ParseError{Input: value, Reason: "an item is empty; remove the extra comma"}
 			}
