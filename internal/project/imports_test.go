@@ -24,7 +24,7 @@ var root = os.DirFS("../..")
 // internal packages.
 var layers = []string{
 	"internal", "cidr", "overlap", "proxymode", "ipam", "ipam/hierarchy", "ipam/assign", "ipam/assign/assigntest",
-	"ipam/plan", "ipam/plan/manifest",
+	"internal/component", "ipam/plan", "internal/config", "ipam/plan/manifest",
 }
 
 // pureStandard lists what they may import from the standard library. It is a
@@ -61,8 +61,9 @@ func sources(t *testing.T) map[string]*ast.File {
 
 // layerOf returns the place in layers of a package, or of the one that it is internal to.
 func layerOf(dir string) int {
-	if strings.HasPrefix(dir, "internal/") {
-		return 0
+	if name, ok := strings.CutPrefix(dir, "internal/"); ok {
+		name, _, _ = strings.Cut(name, "/")
+		return max(0, slices.Index(layers, "internal/"+name))
 	}
 	owner, _, _ := strings.Cut(dir, "/internal/")
 	return slices.Index(layers, owner)
@@ -73,7 +74,7 @@ func mayImport(dir, imported string) bool {
 		return layerOf(own) >= 0 && layerOf(own) <= layerOf(dir)
 	}
 	if imported == "go.yaml.in/yaml/v3" || strings.HasPrefix(imported, "golang.org/x/text/") {
-		return layerOf(dir) == layerOf("ipam/plan/manifest")
+		return layerOf(dir) >= layerOf("internal/config")
 	}
 	return imported == "go4.org/netipx" || slices.Contains(pureStandard, imported)
 }
@@ -89,6 +90,8 @@ func TestPurePackagesImportOnlyWhatIsPure(t *testing.T) {
 	for _, imported := range []string{"os", "log", "unsafe", "k8s.io/api/core/v1", "go.yaml.in/yaml/v3", module + "/ipam/plan"} {
 		assert.False(t, mayImport("ipam", imported), imported)
 	}
+	assert.False(t, mayImport("ipam/plan", module+"/internal/config/tree"))
+	assert.False(t, mayImport("internal/component", module+"/ipam/plan"))
 }
 
 func TestPurePackagesUseNoGoroutineNetworkOrClock(t *testing.T) {

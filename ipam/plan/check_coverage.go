@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/internal/component"
 	"example.com/cidrplan/internal/phrase"
-	"example.com/cidrplan/ipam/plan/internal/component"
 )
 
 // checkCoverage checks that a CNI which uses podCIDRs finds them on each node and,

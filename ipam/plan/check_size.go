@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"example.com/cidrplan/cidr"
-	"example.com/cidrplan/ipam/plan/internal/component"
+	"example.com/cidrplan/internal/component"
 )
 
 // minBlockHostBits leaves one address for a pod, beside those that a CNI keeps.

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"example.com/cidrplan/cidr"
-	"example.com/cidrplan/ipam/plan/internal/component"
+	"example.com/cidrplan/internal/component"
 	"example.com/cidrplan/proxymode"
 )
 

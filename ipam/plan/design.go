@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/internal/component"
 	"example.com/cidrplan/internal/distinct"
 	"example.com/cidrplan/internal/phrase"
-	"example.com/cidrplan/ipam/plan/internal/component"
 )
 
 // Needs is what a new cluster has to hold. Only Nodes is required.

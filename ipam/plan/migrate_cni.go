@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/internal/component"
 	"example.com/cidrplan/internal/phrase"
-	"example.com/cidrplan/ipam/plan/internal/component"
 )
 
 // bundlesNetwork reports whether the installer's pod range is also the network of

@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/internal/component"
 	"example.com/cidrplan/internal/distinct"
 	"example.com/cidrplan/internal/phrase"
-	"example.com/cidrplan/ipam/plan/internal/component"
 	"example.com/cidrplan/proxymode"
 )
 

@@ -7,8 +7,8 @@ import (
 	"strconv"
 
 	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/internal/component"
 	"example.com/cidrplan/internal/distinct"
-	"example.com/cidrplan/ipam/plan/internal/component"
 )
 
 // isSetting reports whether n is a pod or service range in an installer's config

@@ -7,9 +7,9 @@ import (
 	"strconv"
 
 	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/internal/component"
 	"example.com/cidrplan/internal/phrase"
 	"example.com/cidrplan/ipam"
-	"example.com/cidrplan/ipam/plan/internal/component"
 	"example.com/cidrplan/overlap"
 )
 

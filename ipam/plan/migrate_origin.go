@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/internal/component"
 	"example.com/cidrplan/internal/phrase"
-	"example.com/cidrplan/ipam/plan/internal/component"
 )
 
 // Migrate keeps no state. When it is called halfway, what the migration changes

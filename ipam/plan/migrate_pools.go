@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/internal/component"
 	"example.com/cidrplan/internal/phrase"
 	"example.com/cidrplan/ipam"
-	"example.com/cidrplan/ipam/plan/internal/component"
 	"example.com/cidrplan/proxymode"
 )
 

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/internal/component"
 	"example.com/cidrplan/internal/distinct"
 	"example.com/cidrplan/internal/phrase"
-	"example.com/cidrplan/ipam/plan/internal/component"
 )
 
 // An edit is one change to a Cluster, and the words for it. Each constructor

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"example.com/cidrplan/cidr"
-	"example.com/cidrplan/ipam/plan/internal/component"
+	"example.com/cidrplan/internal/component"
 )
 
 // resolved is a Cluster for which it is known, of the components that state a

@@ -4,9 +4,9 @@ import (
 	"maps"
 	"slices"
 
+	"example.com/cidrplan/internal/component"
 	"example.com/cidrplan/internal/distinct"
 	"example.com/cidrplan/internal/phrase"
-	"example.com/cidrplan/ipam/plan/internal/component"
 	"example.com/cidrplan/proxymode"
 )
 

@@ -3,9 +3,9 @@ package manifest
 import (
 	"errors"
 
+	"example.com/cidrplan/internal/config/kustomize"
+	"example.com/cidrplan/internal/config/tree"
 	"example.com/cidrplan/ipam/plan"
-	"example.com/cidrplan/ipam/plan/manifest/internal/kustomize"
-	"example.com/cidrplan/ipam/plan/manifest/internal/tree"
 )
 
 // MaxFileSize is the size in bytes, 256 MiB, above which [Read] rejects a file.

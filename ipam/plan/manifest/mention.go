@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/cidrplan/ipam/plan/manifest/internal/kustomize"
-	"example.com/cidrplan/ipam/plan/manifest/internal/tree"
+	"example.com/cidrplan/internal/config/kustomize"
+	"example.com/cidrplan/internal/config/tree"
 )
 
 // documentStart matches text that begins, after any comments, as a YAML or JSON object.

@@ -6,12 +6,12 @@ import (
 	"path"
 	"slices"
 
+	"example.com/cidrplan/internal/config/field"
+	"example.com/cidrplan/internal/config/kustomize"
+	"example.com/cidrplan/internal/config/tree"
 	"example.com/cidrplan/internal/distinct"
 	"example.com/cidrplan/internal/phrase"
 	"example.com/cidrplan/ipam/plan"
-	"example.com/cidrplan/ipam/plan/manifest/internal/field"
-	"example.com/cidrplan/ipam/plan/manifest/internal/kustomize"
-	"example.com/cidrplan/ipam/plan/manifest/internal/tree"
 )
 
 // The values of plan.Gap.Check that reading raises.

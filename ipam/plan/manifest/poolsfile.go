@@ -8,10 +8,10 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"example.com/cidrplan/internal/config/field"
+	"example.com/cidrplan/internal/config/kustomize"
+	"example.com/cidrplan/internal/config/tree"
 	"example.com/cidrplan/ipam/plan"
-	"example.com/cidrplan/ipam/plan/manifest/internal/field"
-	"example.com/cidrplan/ipam/plan/manifest/internal/kustomize"
-	"example.com/cidrplan/ipam/plan/manifest/internal/tree"
 )
 
 // PoolsConfigMap returns m's PoolsFile as the ConfigMap that examples/nodeipam

@@ -5,16 +5,16 @@ import (
 	"maps"
 	"slices"
 
+	"example.com/cidrplan/internal/config/addon"
+	"example.com/cidrplan/internal/config/installer"
+	"example.com/cidrplan/internal/config/kube"
+	"example.com/cidrplan/internal/config/kustomize"
+	"example.com/cidrplan/internal/config/reader"
+	"example.com/cidrplan/internal/config/resolve"
+	"example.com/cidrplan/internal/config/statement"
+	"example.com/cidrplan/internal/config/tree"
 	"example.com/cidrplan/internal/phrase"
 	"example.com/cidrplan/ipam/plan"
-	"example.com/cidrplan/ipam/plan/manifest/internal/addon"
-	"example.com/cidrplan/ipam/plan/manifest/internal/installer"
-	"example.com/cidrplan/ipam/plan/manifest/internal/kube"
-	"example.com/cidrplan/ipam/plan/manifest/internal/kustomize"
-	"example.com/cidrplan/ipam/plan/manifest/internal/reader"
-	"example.com/cidrplan/ipam/plan/manifest/internal/resolve"
-	"example.com/cidrplan/ipam/plan/manifest/internal/statement"
-	"example.com/cidrplan/ipam/plan/manifest/internal/tree"
 )
 
 // A reading is the state of one call of Read.

@@ -6,9 +6,9 @@ import (
 	"iter"
 	"slices"
 
+	"example.com/cidrplan/internal/config/kustomize"
+	"example.com/cidrplan/internal/config/tree"
 	"example.com/cidrplan/ipam/plan"
-	"example.com/cidrplan/ipam/plan/manifest/internal/kustomize"
-	"example.com/cidrplan/ipam/plan/manifest/internal/tree"
 )
 
 // A Session reads like [Read], and says more of the outcome. Calls that have files in

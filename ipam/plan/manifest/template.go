@@ -8,10 +8,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"example.com/cidrplan/internal/config/field"
+	"example.com/cidrplan/internal/config/tree"
 	"example.com/cidrplan/internal/phrase"
 	"example.com/cidrplan/ipam/plan"
-	"example.com/cidrplan/ipam/plan/manifest/internal/field"
-	"example.com/cidrplan/ipam/plan/manifest/internal/tree"
 )
 
 // variable matches "$$", which is an escaped dollar sign, and ${NAME} with any default.

@@ -1,0 +1,164 @@
+package resolve
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/internal/component"
+	"example.com/cidrplan/internal/config/field"
+	"example.com/cidrplan/internal/config/statement"
+	"example.com/cidrplan/internal/config/tree"
+	"example.com/cidrplan/internal/phrase"
+	"example.com/cidrplan/ipam/plan"
+	"example.com/cidrplan/proxymode"
+)
+
+// proxy sets kube-proxy's config for Linux, and reports whether it is disabled.
+func (r resolver) proxy() (disabled bool) {
+	c := &r.Cluster
+	r.defaultProxyMode()
+	config, known := r.proxyConfig(proxymode.Linux, "proxy")
+	off := r.GetLoosely(statement.ProxyDisabled)
+	// A CNI can replace kube-proxy, but does not stop it.
+	replaced := !known && !off.Exists() && r.Get(statement.ProxyReplaced).At.IsTrue()
+	c.ProxyDisabled = (off.At.IsTrue() || replaced) && !r.proxyField(proxymode.Linux, statement.PathWorkload).Exists()
+	if !c.ProxyDisabled {
+		r.version(statement.ProxyField(proxymode.Linux, statement.PathVersion), "proxyVersion", &c.ProxyVersion)
+		if known {
+			c.Proxy = &config
+		}
+	}
+	return c.ProxyDisabled
+}
+
+// defaultProxyMode states the mode that the installer picks. It counts only once
+// a file configures kube-proxy: a mode cannot be marked as a default.
+func (r resolver) defaultProxyMode() {
+	installer := r.proxyField(proxymode.Linux, statement.PathInstaller)
+	row, version := component.Of(installer.Text), r.GetLoosely(statement.ProxyField(proxymode.Linux, statement.PathVersion)).Text
+	mode, v := row.ProxyMode, field.ParseVersion(cmp.Or(version, r.GetLoosely(statement.ClusterVersion).Text))
+	if v.IsZero() && len(r.Cluster.Nodes) > 0 {
+		v = slices.MaxFunc(r.Cluster.Nodes, func(a, b plan.Node) int { return a.Kubelet.Compare(b.Kubelet) }).Kubelet
+	}
+	if !v.IsZero() && v.Compare(row.ProxyModeSince) < 0 {
+		mode = proxymode.IPTables
+	}
+	r.Writer.Set(statement.ProxyField(proxymode.Linux, statement.PathMode), installer.At.WithText(string(mode)), statement.Default)
+}
+
+// installerWindowsFlags states the flags that an installer passes to kube-proxy on
+// Windows by itself, if a file is about Windows and none has its whole config.
+func (r resolver) installerWindowsFlags() {
+	setting := func(path string) statement.Setting { return statement.ProxyField(proxymode.Windows, path) }
+	installer := r.Get(setting(statement.PathInstaller))
+	mentioned := r.Get(statement.WindowsNetwork).Exists() || r.Get(setting(statement.PathMode)).Exists() || r.Get(setting(statement.PathNetworkName)).Exists()
+	if !installer.Exists() || !mentioned || r.Get(setting(statement.PathConfig)).Exists() {
+		return
+	}
+	cni := cmp.Or(r.Get(statement.WindowsCNI).Text, string(r.Cluster.CNI.Name))
+	name := statement.Value{Text: component.Of(installer.Text).WindowsNetworks[cni]} // unknown for any other CNI
+	if name.At = installer.At.WithText(name.Text); name.Text != "" {
+		r.Cluster.CNI.Name, r.Cluster.CNI.Manager = plan.Component(cni), plan.Component(installer.Text)
+	}
+	r.Put(setting(statement.PathNetworkName), name)
+	r.Put(statement.WindowsNetwork, name)
+	r.Put(setting(statement.PathSourceVIP), statement.Value{At: installer.At})
+	r.Writer.Set(setting(statement.PathMode), installer.At.WithText(string(proxymode.KernelSpace)), statement.Default)
+	r.SetTo(setting(statement.PathConfig), true, installer.At, statement.Default)
+}
+
+func (r resolver) proxyField(os proxymode.OS, path string) statement.Value {
+	return r.Get(statement.ProxyField(os, path))
+}
+
+// proxyConfig returns the config for one OS, and whether any file sets it.
+// Its values stay as written, for proxymode to check.
+func (r resolver) proxyConfig(os proxymode.OS, root string) (config proxymode.Config, known bool) {
+	options := statement.ProxyOptions()
+	values := make([]statement.Value, len(options))
+	anchor := r.proxyField(os, statement.PathConfig).At
+	for i, o := range options {
+		if values[i] = r.proxyField(os, o.Path); values[i].Rank != statement.Default {
+			anchor = anchor.Or(values[i].At)
+		}
+	}
+	if !anchor.Exists() {
+		return config, false
+	}
+	r.Locate(root, anchor)
+	for _, m := range r.Mistyped[os] {
+		r.Cluster.ProxyFields = append(r.Cluster.ProxyFields, plan.ProxyField{Path: root + "." + phrase.Excerpt(m.Path), Correction: m.Correction, Source: field.Source(m.At)})
+	}
+	for i, o := range options {
+		if v := values[i]; v.Exists() && v.Text == "" && v.Rank != statement.Default {
+			r.Cluster.ProxyFields = append(r.Cluster.ProxyFields, plan.ProxyField{Path: root + "." + o.Path, Source: field.Source(v.At)})
+		}
+		if value := values[i].Known(); value.Exists() {
+			o.Apply(&config, value)
+			if o.Path != statement.PathMode || values[i].Rank != statement.Default { // An installer's mode is written nowhere.
+				r.Locate(root+"."+o.Path, value)
+			}
+			if o.Path == statement.PathClusterCIDR {
+				r.restatePods(value)
+			}
+		}
+	}
+	return config, true
+}
+
+// restatePods adds what can be read of kube-proxy's clusterCIDR.
+func (r resolver) restatePods(n tree.Node) {
+	for _, part := range field.SplitList(strings.Join(n.Texts(), ",")) {
+		if _, err := cidr.ParsePrefixLenient(part); err == nil {
+			r.Add(r.Ranges(n.WithText(part), field.Syntax{Component: plan.KubeProxy, Role: plan.RolePod})...)
+		}
+	}
+}
+
+// windows leaves out what would be checked against a value that is unknown.
+func (r resolver) windows() {
+	w := &r.Cluster.Windows
+	unknown := func(path string) bool {
+		c := r.proxyField(proxymode.Windows, path)
+		return c.Exists() && c.Text == ""
+	}
+	r.installerWindowsFlags()
+	network := r.windowsNetwork()
+	r.version(statement.ProxyField(proxymode.Windows, statement.PathVersion), "windows.proxyVersion", &w.ProxyVersion)
+	// With no other sign of Windows, the config may have been given to Linux nodes
+	// by mistake. As the cluster's own, it is checked against the nodes that there are.
+	proxy, root := &w.Proxy, "windows.proxy"
+	if r.Cluster.Proxy == nil && !r.proxyField(proxymode.Windows, statement.PathWorkload).Exists() && !network.Exists() {
+		proxy, root = &r.Cluster.Proxy, "proxy"
+	}
+	config, known := r.proxyConfig(proxymode.Windows, root)
+	if known && !unknown(statement.PathNetworkName) {
+		*proxy = &config
+	}
+	if name := network.Known(); name.Exists() {
+		w.NetworkName = name.Text()
+		r.Locate("windows.networkName", name)
+	}
+	overlay := r.Get(statement.WindowsOverlay).At
+	if overlay.IsTrue() && (known || w.NetworkName != "") && !unknown(statement.PathSourceVIP) {
+		w.Overlay = true
+		r.Locate("windows.overlay", overlay)
+	}
+}
+
+// windowsNetwork returns the name of the HNS network. Where only a CNI's Linux side
+// is given, kube-proxy's config can show that the network of that CNI is meant.
+func (r resolver) windowsNetwork() statement.Value {
+	name, wanted := r.Get(statement.WindowsNetwork), r.proxyField(proxymode.Windows, statement.PathNetworkName)
+	if name.Exists() || wanted.Text == "" {
+		return name
+	}
+	for _, n := range r.Cluster.Networks {
+		if own := row(n).WindowsNetwork; strings.EqualFold(own, wanted.Text) {
+			return statement.Value{At: wanted.At.WithText(own), Text: own}
+		}
+	}
+	return name
+}
