@@ -116,10 +116,11 @@ func (o *allocateOptions) run(c *console, paths []string) (exitCode, error) {
 // missesValues reports whether the files have a value that could not be read, and so may
 // be an address in use.
 func missesValues(c plan.Cluster) bool {
-	isUnread := func(f plan.Finding) bool { // a misspelled key, or a placeholder; a whole template has no line
-		return f.Code == plan.CodeRefusedValue || f.Code == codeUnresolvedValue && f.Sources[0].Line > 0
-	}
-	return hasErrors(c.Findings) || slices.ContainsFunc(c.Findings, isUnread) || slices.ContainsFunc(c.Gaps, func(g plan.Gap) bool { return g.Check != gapRemote })
+	isRefused := func(f plan.Finding) bool { return f.Code == plan.CodeRefusedValue } // as a misspelled key is
+	return hasErrors(c.Findings) || slices.ContainsFunc(c.Findings, isRefused) || slices.ContainsFunc(c.Gaps, func(g plan.Gap) bool {
+		isTemplate := g.Check == plan.GapUnresolvedValue && len(g.Sources) > 0 && g.Sources[0].Line == 0
+		return g.Check != plan.GapKustomizeRemote && !isTemplate
+	})
 }
 
 // warnOfEmptyFiles warns of an empty file beside a dump. A kubectl that failed leaves

@@ -35,7 +35,7 @@ func (c *console) rangesInUse(paths []string) ([]cidr.Range, error) {
 		ranges = append(ranges, own...)
 	}
 	for _, f := range in.cluster.Findings {
-		if f.Code == codeUnresolvedValue || f.Code == plan.CodeInvalidValue {
+		if f.Code == plan.CodeInvalidValue {
 			c.note("not avoided: %s", f)
 		}
 	}

@@ -76,7 +76,7 @@ func (o *checkOptions) run(c *console, paths []string) (exitCode, error) {
 		return exitBadInput, errors.New("give --format or --json, not both")
 	}
 	for _, code := range o.ignore {
-		if !isKnownCode(code) {
+		if !slices.Contains(plan.Codes(), code) && code != plan.GapUnresolvedValue {
 			c.note("--ignore %s has no effect, as no finding has that code; docs/checks.md lists the codes", code)
 		}
 	}
@@ -95,7 +95,7 @@ func (o *checkOptions) run(c *console, paths []string) (exitCode, error) {
 	default:
 		r.print(c.out)
 	}
-	return outcome(hasErrors(r.findings()) || o.strict && !r.passesStrictly(), errors.Join(err, joinFileErrors(failures)))
+	return outcome(hasErrors(r.findings()) || o.strict && !o.passesStrictly(r), errors.Join(err, joinFileErrors(failures)))
 }
 
 func (o *checkOptions) checkAll(c *console, shared []string) (checkResult, error) {
@@ -225,7 +225,11 @@ func (r checkResult) hasGap(except ...string) bool {
 	})
 }
 
-func (r checkResult) passesStrictly() bool {
-	return !r.hasGap(minorGaps...) &&
-		!slices.ContainsFunc(r.findings(), func(f plan.Finding) bool { return f.Severity != plan.SeverityInfo })
+func (o *checkOptions) passesStrictly(r checkResult) bool {
+	all := plan.Report{Findings: r.findings()}
+	for _, c := range r.clusters {
+		all.Gaps = append(all.Gaps, c.gaps...)
+	}
+	all.Gaps = slices.DeleteFunc(all.Gaps, func(g plan.Gap) bool { return g.Check == plan.GapUnresolvedValue && slices.Contains(o.ignore, g.Check) })
+	return all.Err() == nil
 }

@@ -30,7 +30,7 @@ func (r checkResult) printAnnotations(p *printer) {
 	all = append(all, report.Findings...)
 	for _, g := range report.Unchecked {
 		f := plan.Finding{Code: "not checked: " + g.Check, Severity: plan.SeverityWarning, Message: g.Reason, Fix: g.Fix, Sources: g.Sources}
-		if slices.Contains(minorGaps, g.Check) {
+		if g.Minor {
 			f.Severity = plan.SeverityInfo
 		}
 		all = append(all, clusterFinding{g.Cluster, f})

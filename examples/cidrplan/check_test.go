@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"os"
 	"regexp"
 	"strings"
 	"testing"
@@ -11,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"example.com/cidrplan/internal/phrase"
+	"example.com/cidrplan/ipam/plan"
 )
 
 func poolAt(name, addresses string) string {
@@ -24,8 +24,14 @@ func kubeadmWith(version, pods, services string) string {
 // codesOf lists a check's findings as "code" or "cluster:code".
 func codesOf(t *testing.T, line, stdin string) string {
 	var codes []string
-	for _, f := range decode[checkJSON](t, cidrplan(line+" --json", stdin)).Findings {
+	report := decode[checkJSON](t, cidrplan(line+" --json", stdin))
+	for _, f := range report.Findings {
 		codes = append(codes, strings.TrimPrefix(f.Cluster+":"+f.Code, ":"))
+	}
+	for _, g := range report.Unchecked {
+		if g.Check == plan.GapUnresolvedValue {
+			codes = append(codes, g.Check)
+		}
 	}
 	return strings.Join(codes, " ")
 }
@@ -69,16 +75,6 @@ func TestIgnore(t *testing.T) {
 	r = cidrplan("check - --ignore overlap-service-pod", faultyConfig)
 	assert.Equal(t, exitProblems, r.code)
 	assert.Contains(t, r.stderr, "--ignore overlap-service-pod has no effect")
-}
-
-func TestKnownCodesAreThoseOfTheManual(t *testing.T) {
-	manual, err := os.ReadFile("../../docs/checks.md")
-	require.NoError(t, err)
-	var codes []string
-	for _, m := range regexp.MustCompile("(?m)^\\| `([a-z0-9-]+)` \\| (error|warning|info)").FindAllSubmatch(manual, -1) {
-		codes = append(codes, string(m[1]))
-	}
-	assert.ElementsMatch(t, codes, knownCodes)
 }
 
 func TestReserve(t *testing.T) {

@@ -59,7 +59,7 @@ func (r checkResult) printTotal(p *printer) {
 	case len(findings) > 0:
 	case failed:
 		total = textf("No findings")
-	case r.hasGap(gapVersion):
+	case r.hasGap(plan.GapVersion):
 		total = textf("No findings, but not everything was checked").in(yellow)
 	default:
 		total = textf("No problems found").in(green)

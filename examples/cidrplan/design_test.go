@@ -61,7 +61,7 @@ func TestAvoidFrom(t *testing.T) {
 	const line = "design --nodes 200 --within 16.0.0.0/8 --format k3s --avoid-from "
 	r := cidrplan(line+"fleet", "")
 	assert.Contains(t, r.stdout, `cluster-cidr: "16.4.0.0/16"`)
-	assert.Contains(t, r.stderr, "not avoided: fleet/pool.yaml:4")
+	assert.Contains(t, r.stderr, "not read: fleet/pool.yaml:4")
 	assert.Contains(t, cidrplan(line+"fleet --set POOL=16.4.0.0/16", "").stdout, `cluster-cidr: "16.5.0.0/16"`)
 
 	for path, says := range map[string]string{"list.yaml": "several clusters", "broken": "broken/a.yaml:1", "other.yaml": "nothing was recognized", "gone": "gone"} {

@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"example.com/cidrplan/ipam/plan"
 )
 
 func TestFix(t *testing.T) {
@@ -64,7 +66,7 @@ func TestAnUnknownFeatureGateIsNotPassedInSilence(t *testing.T) {
 	const unknown, note = config + "{AllBeta: true, NoSuchGate: true}", `known here, not "NoSuchGate"`
 	assert.Contains(t, cidrplan("fix - --kubernetes-version 1.34", unknown).stderr, note)
 	if gaps := decode[fixReport](t, cidrplan("fix - --json --kubernetes-version 1.34", unknown)).Gaps; assert.Len(t, gaps, 1) {
-		assert.Equal(t, gapFeatureGate, gaps[0].Check)
+		assert.Equal(t, plan.GapFeatureGate, gaps[0].Check)
 	}
 	r := cidrplan("check - --strict --kubernetes-version 1.34", unknown)
 	assert.Equal(t, exitOK, r.code, "the gate may well exist")

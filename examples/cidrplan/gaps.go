@@ -7,20 +7,11 @@ import (
 	"example.com/cidrplan/proxymode"
 )
 
-// Values of plan.Gap.Check.
+// The values of plan.Gap.Check that only the command has.
 const (
-	gapVersion      = "version"
-	gapFeatureGate  = "feature-gate"
-	gapUnrecognized = "unrecognized"
-	gapKustomize    = "kustomize"
-	gapBase         = "kustomize-base"
-	gapRemote       = "kustomize-remote"
-	gapUnreadable   = "unreadable" // the command's own
-	gapProxy        = "kube-proxy" // likewise
+	gapUnreadable = "unreadable"
+	gapProxy      = "kube-proxy"
 )
-
-// minorGaps pass --strict. Placeholders are left to their warnings, which can be ignored.
-var minorGaps = []string{gapVersion, gapFeatureGate, gapProxy, gapRemote, codeUnresolvedValue}
 
 // gapsOf returns plan.Unchecked with the flags that close each gap, and gaps
 // for the paths that were not read.
@@ -29,13 +20,13 @@ func gapsOf(in input) []plan.Gap {
 	gaps := plan.Unchecked(c)
 	for i := range gaps {
 		switch g := &gaps[i]; g.Check {
-		case gapVersion:
+		case plan.GapVersion:
 			g.Reason += doubtfulMode(c.Proxy, proxymode.Linux, c.ProxyVersion) + doubtfulMode(c.Windows.Proxy, proxymode.Windows, c.Windows.ProxyVersion)
 			g.Fix = "pass --kubernetes-version"
-		case gapBase:
+		case plan.GapKustomizeBase:
 			g.Fix = "correct the path, add it to the command line, or leave it out with --exclude"
-		case codeUnresolvedValue:
-			g.Fix = "render the templates, or fill in each ${NAME} with --set NAME=VALUE"
+		case plan.GapUnresolvedValue:
+			g.Fix += "; --set NAME=VALUE fills in a ${NAME}"
 		}
 	}
 	if len(in.unopened) > 0 {
@@ -69,7 +60,7 @@ func upgradeGaps(c plan.Cluster, to proxymode.Version) []plan.Gap {
 		return nil
 	}
 	return []plan.Gap{{
-		Check:  gapProxy,
+		Check: gapProxy, Minor: true,
 		Reason: "kube-proxy's config was not found, so its mode and fields were not checked for the upgrade",
 		Fix:    "add the output of kubectl -n kube-system get configmap,daemonset kube-proxy -o json",
 	}}

@@ -68,7 +68,7 @@ func (l *loader) parse(b bundle) input {
 func (in input) isKnown(name string) bool {
 	_, skipped := slices.BinarySearch(in.result.Skipped, name)
 	return !skipped || len(in.cluster.Files) > 0 && (in.result.Included[cleanPath(name)] || isKustomization(name)) || slices.ContainsFunc(in.cluster.Gaps, func(g plan.Gap) bool {
-		return (g.Check == gapKustomize || g.Check == gapBase) && slices.ContainsFunc(g.Sources, func(s plan.Source) bool { return s.File == name })
+		return (g.Check == plan.GapKustomize || g.Check == plan.GapKustomizeBase) && slices.ContainsFunc(g.Sources, func(s plan.Source) bool { return s.File == name })
 	})
 }
 
@@ -94,7 +94,7 @@ func (l *loader) readWhole(paths []string) (input, error) {
 		b.files[i].Discovered = f.Discovered && (isTemplateName(f.Name) || !isConfigFile(f.Name) || isBlank(f))
 	}
 	in := l.parse(b)
-	in.cluster.Gaps = slices.DeleteFunc(in.cluster.Gaps, func(g plan.Gap) bool { return g.Check == gapUnrecognized })
+	in.cluster.Gaps = slices.DeleteFunc(in.cluster.Gaps, func(g plan.Gap) bool { return g.Check == plan.GapUnrecognized })
 	return in, in.requireEverything()
 }
 

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"slices"
 	"strings"
 
 	"example.com/cidrplan/internal/phrase"
@@ -57,9 +56,6 @@ func runShow(c *console, paths []string) (exitCode, error) {
 	in.printFiles(p)
 	if hasErrors(in.cluster.Findings) {
 		p.line(textf(`Some values have errors and may be missing here; run "cidrplan check".`).in(yellow))
-	}
-	if slices.ContainsFunc(in.cluster.Findings, func(f plan.Finding) bool { return f.Code == codeUnresolvedValue }) {
-		p.line(textf(`Placeholders and templates are missing here; "cidrplan check" lists them.`).in(yellow))
 	}
 	return outcome(false, joinFileErrors(in.failures))
 }

@@ -81,8 +81,8 @@ func advisesSplit(f plan.Finding) bool { return strings.HasSuffix(f.Fix, "separa
 // suggestsClusters leaves out one tool's overriding another's value, which is
 // common within a cluster.
 func suggestsClusters(f plan.Finding) bool {
-	return len(f.Sources) > 1 && (f.Code == codeSeveralClusters ||
-		f.Code == codeContradiction && (f.Severity == plan.SeverityError || f.Sources[0].Field == f.Sources[1].Field))
+	return len(f.Sources) > 1 && (f.Code == plan.CodeSeveralClusters ||
+		f.Code == plan.CodeContradiction && (f.Severity == plan.SeverityError || f.Sources[0].Field == f.Sources[1].Field))
 }
 
 // partingPaths cuts two paths after the first name in which they differ:

@@ -163,7 +163,7 @@ func (c Cluster) checkEachNodeOnce() error {
 	}
 	for _, f := range c.Findings {
 		// It is not known which of the two blocks the node has.
-		if f.Code == "contradiction" && f.Severity == SeverityError && len(f.Sources) > 0 && strings.Contains(strings.ToLower(f.Sources[0].Field), "spec.podcidr") {
+		if f.Code == CodeContradiction && f.Severity == SeverityError && len(f.Sources) > 0 && strings.Contains(strings.ToLower(f.Sources[0].Field), "spec.podcidr") {
 			return fmt.Errorf("%w: %s; give each node once, from one dump", ErrInvalid, f.Message)
 		}
 	}

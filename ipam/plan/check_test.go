@@ -104,7 +104,7 @@ func TestStockClustersHaveNoError(t *testing.T) {
 func TestReadersFindingsArePassedOn(t *testing.T) {
 	at := plan.Source{File: "a.yaml", Line: 3}
 	read := []plan.Finding{
-		{Code: "unresolved-value", Severity: plan.SeverityWarning, Message: "m"},
+		{Code: "refused-value", Severity: plan.SeverityWarning, Message: "m"},
 		{Code: plan.CodeRefusedValue, Severity: plan.SeverityError, Message: "m", Sources: []plan.Source{at}},
 	}
 	odd := pods("10.1.0.0/16", at)

@@ -58,14 +58,16 @@ func overlapCodes() []string {
 }
 
 func TestDocsListEveryCode(t *testing.T) {
-	codes := append(matches(t, codeConstant, "*.go", "manifest/internal/field/*.go", "../../proxymode/*.go"), overlapCodes()...)
+	codes := append(matches(t, codeConstant, "*.go", "../../proxymode/*.go"), overlapCodes()...)
 	slices.Sort(codes)
 	documented := matches(t, "(?m)^\\| `([a-z0-9-]+)` \\| [^|]+ \\| [^|]+ \\| [^|]+ \\|\r?$", "../../docs/checks.md")
 	assert.ElementsMatch(t, slices.Compact(codes), documented, "each code has one row: code, severity, cause, remedy")
+	slices.Sort(documented)
+	assert.Equal(t, documented, plan.Codes())
 }
 
 func TestEveryCodeHasACase(t *testing.T) {
-	raised := []string{"default-changed", "mesh-overlap", "migration-risk", "migration-unsupported", "migration-untested"} // only CheckUpgrade, CheckMesh and Migrate raise these
+	raised := []string{"default-changed", "mesh-overlap", "migration-risk", "migration-unsupported", "migration-untested", "several-clusters", "contradiction", "flag-conflict"} // Check does not raise these
 	for _, tc := range slices.Concat(valueCases(), overlapCases(), familyCases(), sizeCases(), nodeCases(), cniCases(), externalIPCases(), proxyCases(), bootstrapCases()) {
 		for _, f := range plan.Check(tc.cluster) {
 			raised = append(raised, f.Code)

@@ -35,33 +35,6 @@ func (f Finding) String() string {
 	return phrase.Printable(text)
 }
 
-// The values of Finding.Code that Check adds to proxymode's. An overlap's code
-// names its two roles, in the order of the Role constants: "overlap-pod-service".
-const (
-	CodeFamilyMismatch    = "family-mismatch"     // settings disagree on IP families
-	CodeNodeMask          = "node-mask"           // a block size that is refused or cannot work
-	CodeServiceSize       = "service-size"        // a service range that is too small or too large
-	CodePodCapacity       = "pod-capacity"        // too few blocks for the nodes, or addresses for the pods
-	CodeNodeForeign       = "node-foreign"        // a node's block is outside the pod range
-	CodeNodeConflict      = "node-conflict"       // two nodes share pod addresses
-	CodeNodeMissingFamily = "node-missing-family" // a single-stack node in a dual-stack cluster
-	CodePodRangeMismatch  = "pod-range-mismatch"  // the CNI's range does not cover the nodes' blocks
-	CodeDNSOutsideService = "dns-outside-service" // no Service can have the DNS address
-	CodeSpecialRange      = "special-range"       // loopback, link-local, multicast or unspecified space
-	CodeNonCanonical      = "non-canonical"       // a spelling that tools read differently
-	CodeIPVSExternalIP    = "ipvs-external-ip"    // ipvs mode takes a node's address or a VIP for a Service
-	CodeBootstrapDeadlock = "bootstrap-deadlock"  // a workload and the CNI wait for each other
-	CodeInvalidValue      = "invalid-value"       // a value that cannot be parsed or used; other checks skip it
-	CodeRefusedValue      = "refused-value"       // a value that can be read, but that its component refuses
-)
-
-// The values of Finding.Code that only [Migrate] reports.
-const (
-	CodeMigrationUnsupported = "migration-unsupported" // no safe procedure is known for the target
-	CodeMigrationRisk        = "migration-risk"        // the steps work, but need care
-	CodeMigrationUntested    = "migration-untested"    // the steps have never been run on such a cluster
-)
-
 // A Severity says how much a [Finding] matters.
 type Severity string
 

@@ -30,7 +30,7 @@ func TestFixProxyCorrectsTypesAndKeepsWhatWasNotRead(t *testing.T) {
 			{Path: "proxy.iptables.masqueradeAll", Correction: "true"},
 			{Path: "windows.proxy.winkernel.enableDSR", Correction: "true"},
 		},
-		Findings: []plan.Finding{{Code: "unresolved-value", Severity: plan.SeverityWarning, Sources: []plan.Source{at}}},
+		Findings: []plan.Finding{{Code: plan.CodeInvalidValue, Severity: plan.SeverityWarning, Sources: []plan.Source{at}}},
 	}
 	patches := plan.FixProxy(c)
 	require.Len(t, patches, 1)

@@ -28,7 +28,7 @@ type resolved struct {
 }
 
 func resolve(c Cluster) *resolved {
-	r := &resolved{Cluster: c, valid: filter(c.Networks, Network.isValid)}
+	r := &resolved{Cluster: c.normalized(), valid: filter(c.Networks, Network.isValid)}
 	pods := r.withRole(RolePod)
 	if r.Allocator == ControllerManager && slices.ContainsFunc(pods, Network.isObject) {
 		r.Allocator = Tolerant

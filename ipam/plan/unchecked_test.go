@@ -48,17 +48,14 @@ func TestUnchecked(t *testing.T) {
 	}
 }
 
-func TestUncheckedGathersPlaceholders(t *testing.T) {
-	a, b := plan.Source{File: "a"}, plan.Source{File: "b"}
-	gaps := plan.Unchecked(plan.Cluster{Version: v1(34), Networks: nets(pods("10.0.0.0/16"), services("10.96.0.0/12")), Findings: []plan.Finding{
-		{Code: "unresolved-value", Sources: []plan.Source{b, a}},
-		{Code: "unresolved-value", Sources: []plan.Source{b}},
-		{Code: "invalid-value", Sources: []plan.Source{{File: "c"}}},
-	}})
-	if assert.Len(t, gaps, 1) {
-		assert.Equal(t, "unresolved-value", gaps[0].Check)
-		assert.Equal(t, []plan.Source{a, b}, gaps[0].Sources)
-	}
+func TestAStoredPlaceholderIsAGapAndNoFinding(t *testing.T) {
+	at := []plan.Source{{File: "a"}}
+	c := plan.Cluster{Version: v1(34), Networks: nets(pods("10.0.0.0/16"), services("10.96.0.0/12")), Findings: []plan.Finding{
+		{Code: "unresolved-value", Severity: plan.SeverityWarning, Message: "m", Fix: "f", Sources: at},
+	}}
+	assert.Equal(t, []plan.Gap{{Check: "unresolved-value", Reason: "m", Fix: "f", Sources: at}}, plan.Unchecked(c))
+	assert.Empty(t, plan.Check(c))
+	assert.ErrorIs(t, plan.Verify(c), plan.ErrFailed)
 }
 
 func TestUncheckedKnowsWhichCNIsHavePools(t *testing.T) {

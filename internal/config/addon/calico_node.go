@@ -96,7 +96,7 @@ func (r *calico) nodePool(f cidr.Family) {
 	switch {
 	case f == cidr.IPv6 && slices.Contains([]string{"false", "0", "no", "n", "f"}, strings.ToLower(ipv6.Text())):
 		if written.Exists() {
-			r.Report(plan.SeverityWarning, field.CodeContradiction, field.Describe(written)+", but calico-node creates no IPv6 pool while FELIX_IPV6SUPPORT is off",
+			r.Report(plan.SeverityWarning, plan.CodeContradiction, field.Describe(written)+", but calico-node creates no IPv6 pool while FELIX_IPV6SUPPORT is off",
 				`set FELIX_IPV6SUPPORT to "true"`, field.Source(ipv6), field.Source(written))
 		}
 		return

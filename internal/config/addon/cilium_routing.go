@@ -94,7 +94,7 @@ func (r *cilium) checkNativeRouting() {
 		if native.Rank == statement.Running && masquerades.Rank == statement.Running {
 			severity, key = r.ifMissing(), familyKey(f)+"-native-routing-cidr"
 		}
-		r.Report(severity, field.CodeFlagConflict, field.Label(native.At)+" turns on native routing, but there is no "+key+": Cilium's agent exits without one",
+		r.Report(severity, plan.CodeFlagConflict, field.Label(native.At)+" turns on native routing, but there is no "+key+": Cilium's agent exits without one",
 			"set "+key+" to a CIDR that covers the pod range", field.Source(native.At))
 	}
 }

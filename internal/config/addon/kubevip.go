@@ -107,7 +107,7 @@ func (r kubeVIP) pool(key string, value, hiddenBy tree.Node) {
 		r.Refused(value, "one CIDR makes kube-vip parse every item as a CIDR", "write only CIDRs, or only ranges")
 	}
 	if hiddenBy.Exists() {
-		r.Report(plan.SeverityWarning, field.CodeContradiction,
+		r.Report(plan.SeverityWarning, plan.CodeContradiction,
 			fmt.Sprintf("%s is never used, since %s at %s comes first", field.Label(value), field.Label(hiddenBy), field.Source(hiddenBy)),
 			"move the addresses to a cidr- key, or remove one of the two", field.Source(value), field.Source(hiddenBy))
 	}

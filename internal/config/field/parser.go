@@ -3,6 +3,7 @@
 package field
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -11,20 +12,13 @@ import (
 	"example.com/cidrplan/ipam/plan"
 )
 
-// The codes that only reading raises.
-const (
-	CodeFlagConflict    = "flag-conflict"
-	CodeContradiction   = "contradiction"
-	CodeSeveralClusters = "several-clusters"
-	CodeUnresolvedValue = "unresolved-value"
-)
-
 // maxAlike is how many findings of one code and severity are kept for a file.
 const maxAlike = 100
 
 // A Parser reads values, and keeps a finding for each that is at fault.
 type Parser struct {
 	findings []plan.Finding
+	gaps     []plan.Gap
 	reported map[findingID]bool
 	counts   map[findingGroup]int
 	unread   plan.Source // for FirstUnread
@@ -68,7 +62,7 @@ func Source(n tree.Node) plan.Source { return plan.Source{File: n.File, Line: n.
 // Report adds a finding at the given places, the one to change first.
 func (p *Parser) Report(severity plan.Severity, code, message, fix string, places ...plan.Source) {
 	id, group := findingID{places[0], message}, findingGroup{places[0].File, code, severity}
-	if p.unread == (plan.Source{}) && (code == plan.CodeInvalidValue || code == CodeUnresolvedValue) {
+	if p.unread == (plan.Source{}) && code == plan.CodeInvalidValue {
 		p.unread = places[0]
 	}
 	if p.reported[id] {
@@ -81,6 +75,18 @@ func (p *Parser) Report(severity plan.Severity, code, message, fix string, place
 	p.findings = append(p.findings,
 		plan.Finding{Code: code, Severity: severity, Message: message, Fix: fix, Sources: places})
 }
+
+// Unresolved adds a gap for a placeholder or for templates.
+func (p *Parser) Unresolved(reason, fix string, places ...plan.Source) {
+	p.unread = cmp.Or(p.unread, places[0])
+	if id := (findingID{places[0], reason}); !p.reported[id] && p.Keep(PerRange) {
+		p.reported[id] = true
+		p.gaps = append(p.gaps, plan.Gap{Check: plan.GapUnresolvedValue, Reason: phrase.List(places, plan.Source.String) + ": " + reason, Fix: fix, Sources: places})
+	}
+}
+
+// Gaps returns what could not be read.
+func (p *Parser) Gaps() []plan.Gap { return p.gaps }
 
 // FirstUnread calls read, and returns the place of the first value that it found
 // to be invalid or a placeholder.
@@ -117,7 +123,7 @@ func (p *Parser) Refused(at tree.Node, why, fix string) {
 
 // Conflict reports a value that its tool refuses because of another.
 func (p *Parser) Conflict(at tree.Node, other plan.Source, why, fix string) {
-	p.Report(plan.SeverityError, CodeFlagConflict, Describe(at)+": "+why, fix, Source(at), other)
+	p.Report(plan.SeverityError, plan.CodeFlagConflict, Describe(at)+": "+why, fix, Source(at), other)
 }
 
 // Embedded calls visit for each document in the string at n, which its tool
@@ -130,7 +136,7 @@ func (p *Parser) Embedded(n tree.Node, visit func(tree.Node)) {
 	at := Source(n)
 	at.Line = err.Line
 	if text := n.Text(); !err.Limit && (strings.Contains(text, "{{") || strings.Contains(text, "${")) {
-		p.Report(plan.SeverityWarning, CodeUnresolvedValue, Label(n)+" is a template, so it was not checked", "render the template first", at)
+		p.Unresolved(Label(n)+" is a template, so it was not checked", "render the template first", at)
 		return
 	}
 	problem, remedy, _ := strings.Cut(err.Reason, "; ")

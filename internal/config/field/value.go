@@ -33,7 +33,7 @@ func (p *Parser) Usable(n tree.Node) bool {
 		p.Invalid(n, "a list or mapping stands where one value belongs", "write the value by itself; check the indentation, and for a space after a colon")
 	case strings.Contains(n.Text(), DownwardAPI) && !IsPlaceholder(strings.ReplaceAll(n.Text(), DownwardAPI, "")):
 	case IsPlaceholder(n.Text()):
-		p.Report(plan.SeverityWarning, CodeUnresolvedValue, Describe(n)+": a placeholder, so it was not checked",
+		p.Unresolved(Describe(n)+": a placeholder, so it was not checked",
 			"render the template, or fill in the value, and check again", Source(n))
 	default:
 		return true

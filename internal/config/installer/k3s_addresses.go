@@ -72,7 +72,7 @@ func (r *k3s) checkJoiningServers(configs []field.Flags) {
 		})
 		for _, config := range configs {
 			if joins := config["server"]; i >= 0 && joins.Exists() && isK3sServer(config) && !config.HasAny(setting.key) {
-				r.Report(plan.SeverityWarning, field.CodeContradiction,
+				r.Report(plan.SeverityWarning, plan.CodeContradiction,
 					"this looks like the config of a server, but has no "+setting.key+": a server that joins with another range than the first exits",
 					"copy "+setting.key+" here, unless this node is an agent or gets it on the command line",
 					field.Source(joins), field.Source(configs[i][setting.key]))

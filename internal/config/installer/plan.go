@@ -51,7 +51,7 @@ func (r savedPlan) read(doc tree.Node) bool {
 	}
 	for _, f := range c.Findings {
 		// Which range overrides which is worked out again.
-		if f.Code != field.CodeContradiction || f.Severity == plan.SeverityError {
+		if f.Code != plan.CodeContradiction || f.Severity == plan.SeverityError {
 			r.Report(f.Severity, f.Code, f.Message, f.Fix, append(f.Sources, field.Source(doc))...)
 		}
 	}

@@ -55,7 +55,7 @@ func (r *talos) checkReplacedSections() {
 					severity = plan.SeverityWarning
 				}
 			}
-			r.Report(severity, field.CodeFlagConflict, field.Label(section.At)+": Talos refuses this section beside a "+old.kind+" document",
+			r.Report(severity, plan.CodeFlagConflict, field.Label(section.At)+": Talos refuses this section beside a "+old.kind+" document",
 				"move its settings to the documents that replace it, and remove it", field.Source(section.At), field.Source(doc.At.Get("kind")))
 		}
 	}

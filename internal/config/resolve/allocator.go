@@ -38,7 +38,7 @@ func (r resolver) allocator(pods statement.Value) {
 	case r.Get(flag(statement.FlagAllocatorType)).Text == "CloudAllocator", program.KeepsForeignNodes:
 		allocator = plan.Cloud
 	case noRange && !byCloud && allocate.At.IsTrue():
-		r.Report(plan.SeverityError, field.CodeFlagConflict,
+		r.Report(plan.SeverityError, plan.CodeFlagConflict,
 			field.Describe(allocate.At)+": kube-controller-manager has no pod range to allocate from, and exits",
 			"give it a pod range (--cluster-cidr, or kubeadm's podSubnet), or turn allocation off", field.Source(allocate.At))
 	}

@@ -25,7 +25,7 @@ func (r resolver) saved() {
 	if c.Proxy == saved.Proxy && c.Windows.Proxy == saved.Windows.Proxy {
 		c.ProxyFields = saved.ProxyFields
 	}
-	c.Gaps = saved.Gaps
+	c.Gaps = append(saved.Gaps, r.Gaps()...)
 	fillList(r, "dns", &c.DNS, saved.DNS)
 	fillList(r, "externalIPs", &c.ExternalIPs, saved.ExternalIPs)
 	fillList(r, "bootstrap", &c.Bootstrap, saved.Bootstrap)

@@ -50,7 +50,7 @@ func (s Settings) mergeRank(setting Setting, values []Value, rank Rank, severity
 			best = v
 		case rank == Default || !best.Differs(v):
 		case rank == PerNode:
-			s.Report(plan.SeverityWarning, field.CodeContradiction, fmt.Sprintf("%s is %s, but %s, and only the first was checked", setting, best, v),
+			s.Report(plan.SeverityWarning, plan.CodeContradiction, fmt.Sprintf("%s is %s, but %s, and only the first was checked", setting, best, v),
 				"if the nodes are meant to differ, check each one's config with the servers'", field.Source(v.At), field.Source(best.At))
 		case rank == Patch:
 			s.Override(setting, v, best)
@@ -64,14 +64,14 @@ func (s Settings) mergeRank(setting Setting, values []Value, rank Rank, severity
 
 // Contradiction reports that two places disagree, and that the first is used.
 func (w Writer) Contradiction(severity plan.Severity, s Setting, first, second Value) {
-	w.Report(severity, field.CodeContradiction, fmt.Sprintf("%s is %s, but %s", s, first, second),
+	w.Report(severity, plan.CodeContradiction, fmt.Sprintf("%s is %s, but %s", s, first, second),
 		"make them agree or, if they belong to different clusters, check each cluster's files separately",
 		field.Source(second.At), field.Source(first.At))
 }
 
 // Override reports that a value has no effect because of another.
 func (w Writer) Override(s Setting, winner, loser Value) {
-	w.Report(plan.SeverityWarning, field.CodeContradiction, fmt.Sprintf("%s is %s, which overrides %s", s, winner, loser),
+	w.Report(plan.SeverityWarning, plan.CodeContradiction, fmt.Sprintf("%s is %s, which overrides %s", s, winner, loser),
 		"make them agree, or remove the one that is not meant", field.Source(loser.At), field.Source(winner.At))
 }
 

@@ -87,7 +87,7 @@ func (r *Recorder) SameCluster(tool plan.Component, name tree.Node) bool {
 	if !ok || first.Text() == name.Text() {
 		return true
 	}
-	r.Report(plan.SeverityError, field.CodeSeveralClusters,
+	r.Report(plan.SeverityError, plan.CodeSeveralClusters,
 		fmt.Sprintf("the files describe more than one cluster: %s at %s, and %s at %s, which was left out",
 			phrase.Quote(first.Text()), field.Source(first), phrase.Quote(name.Text()), field.Source(name)),
 		"check each cluster's files separately", field.Source(name), field.Source(first))

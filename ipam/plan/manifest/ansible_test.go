@@ -29,7 +29,7 @@ func TestKubespray(t *testing.T) {
 			flannel + "kube_pods_subnet: 10.32.0.0/16\nkube_proxy_nodeport_addresses: '{{ a }}'", "pod=10.32.0.0/16 " + services, "proxy:{mode:nftables}", ""},
 		{"two inventories", "-- a/group_vars/all.yml --\nkube_pods_subnet: 10.30.0.0/16\n" + flannel + "kube_pods_subnet: 10.32.0.0/16", "pod=10.32.0.0/16 " + services, ipvs, "contradiction?"},
 		{"hosts may differ", flannel + "kubelet_max_pods: 50\n-- inventory/host_vars/a.yml --\nkubelet_max_pods: 60", defaults, "podsPerNode:60," + ipvs, ""},
-		{"a template", flannel + "kube_pods_subnet: '{{ pods }}'", services, ipvs, "unresolved-value?"},
+		{"a template", flannel + "kube_pods_subnet: '{{ pods }}'", services, ipvs, "unresolved-value"},
 		{"load balancers", groupVars + "metallb_config: {address_pools: {a: {ip_range: [192.0.2.16/28]}}}\nkube_vip_address: 192.0.2.9\nkube_vip_lb_enable: true\n" +
 			"cilium_loadbalancer_ip_pools: [{name: b, cidrs: [192.0.2.32/28], ranges: [{start: 192.0.2.50, stop: 192.0.2.52}, {start: 192.0.2.60}]}]",
 			"loadbalancer=192.0.2.16/28 loadbalancer=192.0.2.32/28 loadbalancer=192.0.2.50-192.0.2.52 loadbalancer=192.0.2.60/32 vip=192.0.2.9/32,ipvs", "", ""},
@@ -61,7 +61,7 @@ func TestK3sPlaybooks(t *testing.T) {
 			k3sDefaults + " node=192.0.2.1/32", "version:1.31", ""},
 		{"config.yaml as text", "all: {vars: {server_config_yaml: 'cluster-cidr: 10.32.0.0/16'}}", stated, "", ""},
 		{"flags", "extra_server_args: --cluster-cidr 10.32.0.0/16 --kube-proxy-arg proxy-mode=ipvs --kube-proxy-arg=ipvs-strict-arp", stated, "proxy:{mode:ipvs,ipvs:{strictARP:true}}", ""},
-		{"a flag from a variable", "extra_server_args: --cluster-cidr={{ cluster_cidr }} --service-cidr={{ s }}\ncluster_cidr: 10.32.0.0/16", "pod=10.32.0.0/16", "", "unresolved-value?"},
+		{"a flag from a variable", "extra_server_args: --cluster-cidr={{ cluster_cidr }} --service-cidr={{ s }}\ncluster_cidr: 10.32.0.0/16", "pod=10.32.0.0/16", "", "unresolved-value"},
 		{"the variable alone", groupVars + "k3s_version: v1.33.2+k3s1\ncluster_cidr: 10.32.0.0/16\napiserver_endpoint: 192.0.2.9\nmetal_lb_ip_range: 192.0.2.16/28\nmetal_lb_mode: layer2",
 			stated + " loadbalancer=192.0.2.16/28 vip=192.0.2.9/32", "version:1.33,endpoint:192.0.2.9,layer2:true", ""},
 		{"Flannel is not given it", conditional, k3sDefaults, "", "refused-value"},

@@ -59,7 +59,7 @@ func checkPools(t *testing.T, cni plan.Component, readings []poolReading) {
 				}
 			}
 			assert.Equal(t, want.pools, strings.Join(pools, " "))
-			assert.Equal(t, want.findings, codes(c.Findings), "%v", c.Findings)
+			assert.Equal(t, want.findings, problems(c), "%v", c.Findings)
 		})
 	}
 }
@@ -83,7 +83,7 @@ func TestCalicoNodePools(t *testing.T) {
 		{"kubeadm's, not the flag", calicoNode(stock) + dual + component("kube-controller-manager", "--cluster-cidr=10.9.0.0/16"), "10.32.0.0/16,default", "contradiction?"},
 		{"the flag, for want of kubeadm's", calicoNode() + component("kube-controller-manager", "--cluster-cidr=10.9.0.0/16"), "10.9.0.0/16,default", ""},
 		{"not RKE2's", "cni: none\n" + calicoNode(), "192.168.0.0/16,default", ""},
-		{"an unknown pod range", calicoNode() + kubeadm("networking: {podSubnet: '${PODS}'}"), "", "unresolved-value?"},
+		{"an unknown pod range", calicoNode() + kubeadm("networking: {podSubnet: '${PODS}'}"), "", "unresolved-value"},
 
 		{"both families", calicoNode("CALICO_IPV6POOL_BLOCK_SIZE=120") + dual, "10.32.0.0/16,default fd00::/56x120,default", ""},
 		{"each family by itself", calicoNode("CALICO_IPV4POOL_CIDR=10.32.0.0/17") + dual, "10.32.0.0/17 fd00::/56,default", ""},
@@ -92,8 +92,8 @@ func TestCalicoNodePools(t *testing.T) {
 		{"IPv6 off, with a pool", calicoNode(stock, stated, "CALICO_IPV6POOL_CIDR=fd00::/56"), "10.32.0.0/16", "contradiction?"},
 		{"a patch turns it on", patch("FELIX_IPV6SUPPORT=true") + calicoNode(stock) + dual, "10.32.0.0/16,default fd00::/56,default", ""},
 		{"a patch alone has no default", patch("FELIX_IPV6SUPPORT=true"), "", ""},
-		{"a stated pool needs no pod range", calicoNode(stated) + kubeadm("networking: {podSubnet: '${PODS}'}"), "10.32.0.0/16", "unresolved-value?"},
-		{"a placeholder has none", calicoNode("CALICO_IPV4POOL_CIDR=${PODS}"), "", "unresolved-value?"},
+		{"a stated pool needs no pod range", calicoNode(stated) + kubeadm("networking: {podSubnet: '${PODS}'}"), "10.32.0.0/16", "unresolved-value"},
+		{"a placeholder has none", calicoNode("CALICO_IPV4POOL_CIDR=${PODS}"), "", "unresolved-value"},
 
 		{"none", calicoNode("CALICO_IPV4POOL_CIDR=none") + dual, "fd00::/56,default", ""},
 		{"none, too early", strings.Replace(calicoNode("CALICO_IPV4POOL_CIDR=none"), "3.29.0", "3.28.5", 1), "", "refused-value"},
@@ -156,7 +156,7 @@ func TestCiliumPools(t *testing.T) {
 		{"chained by its target", "ipam: {mode: cluster-pool}\ncni: {chainingTarget: cbr0}", "", ""},
 		{"portmap is no IPAM", "hubble: {}\ncni: {chainingMode: portmap}", "10.0.0.0/8,default", ""},
 		{"ENI overrides the mode", "ipam: {mode: cluster-pool}\neni: {enabled: true}", "", ""},
-		{"its default ignores the pod range", "hubble: {}\n" + kubeadm("networking: {podSubnet: '${PODS}'}"), "10.0.0.0/8,default", "unresolved-value?"},
+		{"its default ignores the pod range", "hubble: {}\n" + kubeadm("networking: {podSubnet: '${PODS}'}"), "10.0.0.0/8,default", "unresolved-value"},
 		{"GKE does not", "hubble: {}\ngke: {enabled: true}", "10.0.0.0/8,default", ""},
 		{"the list keeps its order", "ipam: {operator: {clusterPoolIPv4PodCIDRList: [10.50.0.0/16, 10.32.0.0/16]}}", "10.50.0.0/16 10.32.0.0/16", ""},
 		{"listed twice", "ipam: {operator: {clusterPoolIPv4PodCIDRList: [10.32.0.0/16, 10.32.0.0/16]}}", "10.32.0.0/16", "refused-value"},

@@ -75,7 +75,7 @@ func networks(c plan.Cluster) string {
 func settings(t *testing.T, c plan.Cluster) string {
 	t.Helper()
 	c = withoutPlaces(c)
-	c.Networks, c.Findings, c.CNI = nil, nil, plan.Plugin{}
+	c.Networks, c.Findings, c.Gaps, c.CNI = nil, nil, nil, plan.Plugin{}
 	data, err := json.Marshal(c)
 	require.NoError(t, err)
 	return strings.ReplaceAll(string(data[1:len(data)-1]), `"`, "")
@@ -114,6 +114,15 @@ func codes(findings []plan.Finding) string {
 	return strings.Join(all, " ")
 }
 
+// problems lists what reading put in c: its gaps, and then its findings as by codes.
+func problems(c plan.Cluster) string {
+	var all []string
+	for _, g := range c.Gaps {
+		all = append(all, g.Check)
+	}
+	return strings.TrimSpace(strings.Join(append(all, codes(c.Findings)), " "))
+}
+
 func errorsOf(c plan.Cluster) []plan.Finding {
 	return slices.DeleteFunc(plan.Check(c), func(f plan.Finding) bool { return f.Severity != plan.SeverityError })
 }
@@ -128,7 +137,7 @@ func checkReadings(t *testing.T, readings []reading) {
 			c := read(t, want.files)
 			assert.Equal(t, want.networks, networks(c))
 			assert.Equal(t, want.settings, settings(t, c))
-			assert.Equal(t, want.findings, codes(c.Findings), "%v", c.Findings)
+			assert.Equal(t, want.findings, problems(c), "%v", c.Findings)
 			for _, f := range c.Findings {
 				assert.NotEmpty(t, f.Fix)
 				assert.Positive(t, f.Sources[0].Line)

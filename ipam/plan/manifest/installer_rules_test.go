@@ -79,7 +79,7 @@ func TestOpenShiftMachineNetwork(t *testing.T) {
 	const users, onJoinSubnet = ", loadBalancer: {type: UserManaged}", "machineNetwork: [{cidr: 100.64.0.0/24}]"
 	checkOutcomes(t, []outcome{
 		{"a VIP outside", config("baremetal: {"+outside+"}", machines), "flag-conflict", "outside machineNetwork, which is 192.0.2.0/24"},
-		{"it may be in one to fill in", config("baremetal: {"+outside+"}", "machineNetwork: [{cidr: 192.0.2.0/24}, {cidr: '${MORE}'}]"), "unresolved-value?", ""},
+		{"it may be in one to fill in", config("baremetal: {"+outside+"}", "machineNetwork: [{cidr: 192.0.2.0/24}, {cidr: '${MORE}'}]"), "unresolved-value", ""},
 		{"vSphere allows that", config("vsphere: {"+outside+"}", machines), "", ""},
 		{"and so does your own load balancer", config("baremetal: {"+outside+users+"}", machines), "", ""},
 		{"one VIP for both", config("vsphere: {"+same+"}", machines), "flag-conflict", "an address of its own"},

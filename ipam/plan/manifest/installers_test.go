@@ -42,7 +42,7 @@ func TestKubeadm(t *testing.T) {
 		{"kinds left out in ConfigMaps", configMap("kubeadm-config", "ClusterConfiguration", pods) + configMap("kubelet-config-1.23", "kubelet", "maxPods: 64") +
 			configMap("kube-proxy", "config.conf", "mode: ipvs"), "pod=10.32.0.0/16 " + defaultServices, "podsPerNode:64,proxy:{mode:ipvs}", ""},
 		{"a broken ConfigMap", configMap("kubeadm-config", "ClusterConfiguration", "a: [b"), "", "", "invalid-value"},
-		{"a template in a ConfigMap", configMap("kubeadm-config", "ClusterConfiguration", "a: {{ b }}/16"), "", "", "unresolved-value?"},
+		{"a template in a ConfigMap", configMap("kubeadm-config", "ClusterConfiguration", "a: {{ b }}/16"), "", "", "unresolved-value"},
 	})
 }
 
@@ -103,7 +103,7 @@ func TestTalos(t *testing.T) {
 		{"deleting", "cluster: {network: {podSubnets: {$patch: delete}}}", "", "", ""},
 		{"JSON patch", "- {op: replace, path: /cluster/network/podSubnets, value: [10.32.0.0/16]}\n- {op: remove, path: /cluster/proxy}\n" +
 			"- {op: add, path: /machine/network/interfaces/0/vip, value: {ip: 192.0.2.9}}", "pod=10.32.0.0/16 vip=192.0.2.9/32", "", ""},
-		{"JSON patch to one item", `[{"op": "add", "path": "/cluster/network/podSubnets/-", "value": "fd00::/56"}]`, "", "", "unresolved-value?"},
+		{"JSON patch to one item", `[{"op": "add", "path": "/cluster/network/podSubnets/-", "value": "fd00::/56"}]`, "", "", "unresolved-value"},
 		{"links", "machine: {kubelet: {nodeIP: {validSubnets: [10.0.0.0/8]}, clusterDNS: [10.96.0.10], extraConfig: {maxPods: 150}}, network: {interfaces: [" +
 			"{addresses: [192.0.2.3/24, 169.254.116.108/32], vlans: [{cidr: 198.51.100.3, vip: {ip: 198.51.100.9}}]}]}}",
 			"node=192.0.2.3/32 node=192.0.2.0/24 node=198.51.100.3/32 vip=198.51.100.9/32", "podsPerNode:150,dns:[10.96.0.10]", ""},
@@ -177,7 +177,7 @@ func TestClusterAPI(t *testing.T) {
 		{"the other cluster is left out whole", controlPlane("b-cp", "replicas: 5, version: v1.30.0") + controlPlane("a-cp", "replicas: 1, version: v1.33.0") +
 			cluster("a", "10.32.0.0/16", ref("a-cp")) + cluster("b", "10.33.0.0/16", ref("b-cp")) + machines("a", "2") + machines("b", "90"),
 			"pod=10.32.0.0/16 " + defaultServices, "version:1.33,expectedNodes:3", "several-clusters"},
-		{"a template", cluster("${NAME}", "'${POD_CIDR:=10.32.0.0/16}'", "") + machines("a", "'${COUNT}'"), "", "", "unresolved-value?"},
+		{"a template", cluster("${NAME}", "'${POD_CIDR:=10.32.0.0/16}'", "") + machines("a", "'${COUNT}'"), "", "", "unresolved-value"},
 	})
 }
 

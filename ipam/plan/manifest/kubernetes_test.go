@@ -14,7 +14,7 @@ func TestNodes(t *testing.T) {
 		{"garbage", node("a", "podCIDR: garbage"), "", "nodes:[{name:a,unreadable:true}]", "invalid-value"},
 		{"half garbage", node("a", "podCIDRs: [garbage, 'fd00::/64']"), "", "nodes:[{name:a,podCIDRs:fd00::/64,unreadable:true}]", "invalid-value"},
 		{"two of a family", node("a", "podCIDRs: [10.32.0.0/24, 10.32.1.0/24]"), "", "nodes:[{name:a,podCIDRs:10.32.0.0/24,unreadable:true}],held:[{role:pod,name:a,range:10.32.1.0/24}]", "refused-value"},
-		{"redacted", node("a", "podCIDR: '***HIDDEN***/25'"), "", "nodes:[{name:a,unreadable:true}]", "unresolved-value?"},
+		{"redacted", node("a", "podCIDR: '***HIDDEN***/25'"), "", "nodes:[{name:a,unreadable:true}]", "unresolved-value"},
 		{"twice", node("a", "") + node("a", "podCIDR: 10.32.0.0/24") + node("a", "podCIDRs: [10.32.0.0/24]"), "", "nodes:[{name:a,podCIDRs:10.32.0.0/24}]", ""},
 		{"twice, differently", node("a", "podCIDR: 10.32.0.0/24") + node("a", "podCIDR: 10.32.1.0/24"), "", "nodes:[{name:a,podCIDRs:10.32.0.0/24}],held:[{role:pod,name:a,range:10.32.1.0/24}]", "contradiction"},
 		{"raw list", `{"kind": "NodeList", "items": [{"metadata": {"name": "a", "managedFields": [{"f:podCIDR": "x"}]}}]}`, "", "nodes:[{name:a}]", ""},
@@ -96,7 +96,7 @@ func TestKubeProxy(t *testing.T) {
 		{"a script finds the source VIP", overlay + daemonSet("kp", onWindows, image+", args: [start.ps1], env: [{name: KUBE_NETWORK, value: vxlan0}]"), "",
 			"windows:{proxy:{winkernel:{networkName:vxlan0}},proxyVersion:1.31,networkName:flannel.4096}", ""},
 		{"an unknown name is not a missing one", daemonSet("kp", onWindows, image+", args: ['--network-name=$(N)'], env: [{name: N, valueFrom: {a: b}}]"), "",
-			"windows:{proxyVersion:1.31}", "unresolved-value?"},
+			"windows:{proxyVersion:1.31}", "unresolved-value"},
 		{"a bridge", `{"name": "cbr0", "plugins": [{"type": "portmap"}, {"type": "sdnbridge"}]}`, "", "windows:{networkName:cbr0}", ""},
 		{"Calico's ConfigMap", object("v1", "ConfigMap", "c", "data: {CALICO_NETWORKING_BACKEND: vxlan, CNI_BIN_DIR: x}"), "", "windows:{networkName:Calico,overlay:true}", ""},
 	})

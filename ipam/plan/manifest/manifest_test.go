@@ -128,7 +128,7 @@ func TestOtherContentIsNeverQuoted(t *testing.T) {
 	} {
 		c, err := manifest.Read(split(text)...)
 		findings := plan.Check(c)
-		require.True(t, err != nil || len(findings) > 0, text)
+		require.True(t, err != nil || len(findings)+len(c.Gaps) > 0, text)
 		data, _ := json.Marshal(c)
 		assert.NotContains(t, fmt.Sprint(err, findings, string(data)), "SECRET", text)
 	}

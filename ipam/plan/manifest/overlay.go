@@ -14,14 +14,6 @@ import (
 	"example.com/cidrplan/ipam/plan"
 )
 
-// The values of plan.Gap.Check that reading raises.
-const (
-	gapUnrecognized = "unrecognized"
-	gapKustomize    = "kustomize"
-	gapBase         = "kustomize-base"
-	gapRemote       = "kustomize-remote"
-)
-
 // A judge tells package kustomize what the readers would make of a document.
 type judge struct {
 	*reading
@@ -79,7 +71,7 @@ func (r *reading) compareOverlays(first []kustomize.Object, others [][]kustomize
 		if differ = true; !slices.Contains(r.rivals, b) {
 			r.rivals = append(r.rivals, b)
 		}
-		r.Report(plan.SeverityWarning, field.CodeContradiction,
+		r.Report(plan.SeverityWarning, plan.CodeContradiction,
 			fmt.Sprintf("%s %s differs between the overlays %s and %s",
 				phrase.Printable(phrase.Excerpt(first[0].Kind())), phrase.Quote(base.Get("metadata", "name").Or(base.Get("name")).Text()), phrase.Printable(a), phrase.Printable(b)),
 			"if the overlays are for different clusters, check each cluster's files separately",
@@ -107,12 +99,15 @@ func meanings(objects []kustomize.Object) []string {
 			continue
 		}
 		c := r.finish()
-		if object.Kind() == "Service" && len(c.ExternalIPs)+len(c.Findings) == 0 { // No check reads its other addresses.
+		if object.Kind() == "Service" && len(c.ExternalIPs)+len(c.Findings)+len(c.Gaps) == 0 { // No check reads its other addresses.
 			continue
 		}
 		c.Sources = nil
 		for i := range c.Findings {
 			c.Findings[i] = plan.Finding{Code: c.Findings[i].Code}
+		}
+		for i := range c.Gaps {
+			c.Gaps[i] = plan.Gap{Check: c.Gaps[i].Check}
 		}
 		for i := range c.Networks {
 			c.Networks[i].Source, c.Networks[i].Name = plan.Source{}, ""
@@ -195,12 +190,12 @@ func gapOf(problems []kustomize.Problem) (g plan.Gap) {
 	build := "check the output of `kustomize build " + phrase.ShellWord(path.Clean(first.Overlay)) + " | cidrplan check -`, with the cluster's other files"
 	switch first.Cause {
 	case kustomize.Missing:
-		g.Check, g.Reason, g.Fix = gapBase, "a kustomization includes "+listed+", which was not read", "correct the path, or add it to the input"
+		g.Check, g.Reason, g.Fix = plan.GapKustomizeBase, "a kustomization includes "+listed+", which was not read", "correct the path, or add it to the input"
 	case kustomize.Remote:
-		g.Check, g.Fix = gapRemote, build
+		g.Check, g.Fix, g.Minor = plan.GapKustomizeRemote, build, true
 		g.Reason = "a kustomization includes " + listed + ", which is remote or a chart, and was not read (" + phrase.List(g.Sources, plan.Source.String) + ")"
 	default:
-		g.Check, g.Fix = gapKustomize, build
+		g.Check, g.Fix = plan.GapKustomize, build
 		g.Reason = phrase.List(problems, func(p kustomize.Problem) string { return field.Source(p.At).String() + ": " + p.What })
 		if first.Overlay == "" {
 			g.Fix = "check the output of `flux build kustomization` or `argocd app manifests` with `cidrplan check -`"

@@ -161,6 +161,11 @@ func (r *reading) skipped(c plan.Cluster) []string {
 			named[s.File] = true
 		}
 	}
+	for _, g := range c.Gaps {
+		for _, s := range g.Sources {
+			named[s.File] = named[s.File] || g.Check == plan.GapUnresolvedValue
+		}
+	}
 	var names []string
 	for _, src := range r.sources {
 		if !named[src.Name] && !r.understood[src.Name] {
@@ -184,7 +189,7 @@ func (r *reading) unrecognized(c plan.Cluster) []plan.Gap {
 		return nil
 	}
 	return []plan.Gap{{
-		Check: gapUnrecognized, Reason: "nothing was recognized in " + phrase.List(files, plan.Source.String),
+		Check: plan.GapUnrecognized, Reason: "nothing was recognized in " + phrase.List(files, plan.Source.String),
 		Fix: "check what it holds, or leave it out", Sources: files,
 	}}
 }

@@ -18,7 +18,7 @@ func ExampleFile_Expand() {
 	f := manifest.File{Name: "config.yaml", Data: []byte("cluster-cidr: ${PODS}\nservice-cidr: ${SERVICES}\n")}
 	c, _ := manifest.Read(f.Expand(map[string]string{"PODS": "10.32.0.0/16"}))
 	fmt.Println(c.Networks[0].Role, c.Networks[0].Range)
-	fmt.Println(c.Findings[0].Sources[0], c.Findings[0].Code)
+	fmt.Println(c.Gaps[0].Sources[0], c.Gaps[0].Check)
 	// Output:
 	// pod 10.32.0.0/16
 	// config.yaml:2 unresolved-value
@@ -103,8 +103,8 @@ func TestDiscoveredFiles(t *testing.T) {
 		default:
 			require.NotErrorIs(t, err, manifest.ErrSyntax, c.text)
 			assert.Empty(t, cluster.Networks, c.text)
-			require.Equal(t, "unresolved-value?", codes(cluster.Findings), c.text)
-			assert.Contains(t, cluster.Findings[0].Message, c.want)
+			require.Equal(t, "unresolved-value", problems(cluster), c.text)
+			assert.Contains(t, cluster.Gaps[0].Reason, c.want)
 			gaps := plan.Unchecked(cluster)
 			assert.Equal(t, []plan.Source{{File: c.name}}, gaps[len(gaps)-1].Sources)
 		}
@@ -162,17 +162,17 @@ func TestValuesThatNeedNoFillingIn(t *testing.T) {
 		apiServer("$(IP)", "fieldRef"):          "",
 		apiServer("[${IP}]", "fieldRef"):        "",
 		apiServer("$(NET).7", "fieldRef"):       "",
-		apiServer("$(IP)", "configMapKeyRef"):   "unresolved-value?",
-		apiServer("$(IP),$(OTHER)", "fieldRef"): "unresolved-value?",
+		apiServer("$(IP)", "configMapKeyRef"):   "unresolved-value",
+		apiServer("$(IP),$(OTHER)", "fieldRef"): "unresolved-value",
 
 		endpoint("https://api.${ZONE}:6443"):          "",
 		endpoint("https://{{ name }}.example.test"):   "",
 		endpoint("https://${name}.${domainName}:443"): "",
-		endpoint("https://${VIP}:6443"):               "unresolved-value?",
-		endpoint("https://192.0.2.${N}:6443"):         "unresolved-value?",
-		endpoint("https://[fd00::${N}]:6443"):         "unresolved-value?",
+		endpoint("https://${VIP}:6443"):               "unresolved-value",
+		endpoint("https://192.0.2.${N}:6443"):         "unresolved-value",
+		endpoint("https://[fd00::${N}]:6443"):         "unresolved-value",
 	} {
-		assert.Equal(t, want, codes(read(t, text).Findings), text)
+		assert.Equal(t, want, problems(read(t, text)), text)
 	}
 	assert.Contains(t, networks(read(t, apiServer("$(NET).7", "fieldRef"))), "node=192.0.2.7/32")
 }
@@ -208,7 +208,7 @@ func TestABrokenDocumentOfEachFormatIsAnError(t *testing.T) {
 	for _, text := range texts {
 		if c, _ := manifest.Read(manifest.File{Name: "a.yaml", Data: []byte(text)}); len(c.Files) > 0 {
 			c, err := manifest.Read(manifest.File{Name: "a.yaml", Data: []byte(text + "\n]"), Discovered: true})
-			assert.True(t, errors.Is(err, manifest.ErrSyntax) || codes(c.Findings) == "unresolved-value?", text)
+			assert.True(t, errors.Is(err, manifest.ErrSyntax) || problems(c) == "unresolved-value", text)
 		}
 	}
 }

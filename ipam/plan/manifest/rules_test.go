@@ -19,8 +19,9 @@ func checkOutcomes(t *testing.T, outcomes []outcome) {
 	t.Helper()
 	for _, want := range outcomes {
 		t.Run(want.name, func(t *testing.T) {
-			findings := plan.Check(read(t, want.files))
-			assert.Equal(t, want.findings, codes(findings), "%v", findings)
+			c := read(t, want.files)
+			findings := plan.Check(c)
+			assert.Equal(t, want.findings, problems(plan.Cluster{Findings: findings, Gaps: c.Gaps}), "%v", findings)
 			var text string
 			for _, f := range findings {
 				text += f.Message + "\n" + f.Fix + "\n"

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"example.com/cidrplan/internal/config/field"
 	"example.com/cidrplan/internal/config/tree"
 	"example.com/cidrplan/internal/phrase"
 	"example.com/cidrplan/ipam/plan"
@@ -141,8 +140,7 @@ func isUnderstood(text []byte) (understood bool) {
 func (r *reading) reportTemplates() {
 	for _, e := range engines {
 		if files := r.templates[e]; len(files) > 0 {
-			r.Report(plan.SeverityWarning, field.CodeUnresolvedValue,
-				"not checked: "+phrase.Count(len(files), e.name)+" with network settings, which cannot be read until rendered", e.howToRender, files...)
+			r.Unresolved(phrase.Count(len(files), e.name)+" with network settings, which cannot be read until rendered", e.howToRender, files...)
 		}
 	}
 }

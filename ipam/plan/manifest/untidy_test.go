@@ -198,6 +198,7 @@ func TestPlaceholdersAreNotJudgedAndGetNoDefault(t *testing.T) {
 	for _, value := range []string{"${CIDR}", "$CIDR", "{{ cidr }}", `"{{ .Net }}/16"`, "<your range>", "__CIDR__", "POD_CIDR", `"@CIDR@"`, `"%CIDR%"`} {
 		c := read(t, "cluster-cidr: 10.32.0.0/16\nservice-cidr: "+value)
 		assert.Equal(t, "pod=10.32.0.0/16", networks(c), value)
-		assert.Equal(t, "unresolved-value?", codes(plan.Check(c)), value)
+		assert.Equal(t, "unresolved-value", problems(c), value)
+		assert.Empty(t, plan.Check(c), value)
 	}
 }

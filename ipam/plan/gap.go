@@ -1,0 +1,32 @@
+package plan
+
+import "example.com/cidrplan/internal/phrase"
+
+// A Gap is an input that [Check] lacked, so that some checks were skipped.
+type Gap struct {
+	// Check is one of the Gap constants. It is stable; the wording of the rest is not.
+	Check   string   `json:"check"`
+	Reason  string   `json:"reason"`            // what is missing, and what was skipped
+	Fix     string   `json:"fix"`               // what to supply
+	Sources []Source `json:"sources,omitempty"` // the places involved, if any
+	// Minor says that [Verify] passes in spite of it.
+	Minor bool `json:"minor,omitempty"`
+}
+
+// The values of Gap.Check.
+const (
+	GapPodRange        = "pod-range"        // no pod range is known
+	GapServiceRange    = "service-range"    // no service range is known
+	GapVersion         = "version"          // the Kubernetes version is not known
+	GapFeatureGate     = "feature-gate"     // kube-proxy has feature gates that may not exist
+	GapUnresolvedValue = "unresolved-value" // values are placeholders, or files are templates
+	GapUnrecognized    = "unrecognized"     // a file that was meant to be read holds nothing known
+	GapKustomize       = "kustomize"        // part of a kustomization could not be applied
+	GapKustomizeBase   = "kustomize-base"   // a kustomization includes what is not among the files
+	GapKustomizeRemote = "kustomize-remote" // a kustomization includes a URL or a chart
+)
+
+// String returns g on one line, for a log: "reason [check]; fix: what to supply".
+func (g Gap) String() string {
+	return phrase.Printable(g.Reason + " [" + g.Check + "]; fix: " + g.Fix)
+}
