@@ -9,6 +9,8 @@ type Gap struct {
 	Reason  string   `json:"reason"`            // what is missing, and what was skipped
 	Fix     string   `json:"fix"`               // what to supply
 	Sources []Source `json:"sources,omitempty"` // the places involved, if any
+	// Role is RolePod or RoleService if all that was not read is that range.
+	Role Role `json:"role,omitempty"`
 	// Minor says that [Verify] passes in spite of it.
 	Minor bool `json:"minor,omitempty"`
 }
