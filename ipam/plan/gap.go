@@ -9,9 +9,13 @@ type Gap struct {
 	Reason  string   `json:"reason"`            // what is missing, and what was skipped
 	Fix     string   `json:"fix"`               // what to supply
 	Sources []Source `json:"sources,omitempty"` // the places involved, if any
+	// Variables names those that stand in place of the values, as in ${NAME} or {{ name }}.
+	Variables []string `json:"variables,omitempty"`
 	// Role is RolePod or RoleService if all that was not read is that range.
+	// [Cluster.WithRanges] then closes the gap.
 	Role Role `json:"role,omitempty"`
-	// Minor says that [Verify] passes in spite of it.
+	// Minor says that [Verify] passes in spite of it, as for the address of one host.
+	// That address may still be in use.
 	Minor bool `json:"minor,omitempty"`
 }
 
@@ -22,6 +26,9 @@ const (
 	GapVersion         = "version"          // the Kubernetes version is not known
 	GapFeatureGate     = "feature-gate"     // kube-proxy has feature gates that may not exist
 	GapUnresolvedValue = "unresolved-value" // values are placeholders, or files are templates
+	GapTemplate        = "template"         // a file that was meant to be read is a template, and only its literal part was
+	GapUnreadable      = "unreadable"       // files or folders could not be opened or decoded
+	GapProxy           = "kube-proxy"       // an upgrade was checked without kube-proxy's config
 	GapUnrecognized    = "unrecognized"     // a file that was meant to be read holds nothing known
 	GapKustomize       = "kustomize"        // part of a kustomization could not be applied
 	GapKustomizeBase   = "kustomize-base"   // a kustomization includes what is not among the files

@@ -3,7 +3,6 @@
 package field
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
@@ -19,6 +18,7 @@ const maxAlike = 100
 type Parser struct {
 	findings []plan.Finding
 	gaps     []plan.Gap
+	meanings map[plan.Source]meaning
 	reported map[findingID]bool
 	counts   map[findingGroup]int
 	unread   plan.Source // for FirstUnread
@@ -37,7 +37,7 @@ type findingGroup struct {
 
 // NewParser returns a Parser with no findings.
 func NewParser() *Parser {
-	return &Parser{reported: map[findingID]bool{}, counts: map[findingGroup]int{}}
+	return &Parser{meanings: map[plan.Source]meaning{}, reported: map[findingID]bool{}, counts: map[findingGroup]int{}}
 }
 
 // maxKept bounds the memory for what one cluster's files say, and for checking it. A
@@ -75,18 +75,6 @@ func (p *Parser) Report(severity plan.Severity, code, message, fix string, place
 	p.findings = append(p.findings,
 		plan.Finding{Code: code, Severity: severity, Message: message, Fix: fix, Sources: places})
 }
-
-// Unresolved adds a gap for a placeholder or for templates.
-func (p *Parser) Unresolved(reason, fix string, places ...plan.Source) {
-	p.unread = cmp.Or(p.unread, places[0])
-	if id := (findingID{places[0], reason}); !p.reported[id] && p.Keep(PerRange) {
-		p.reported[id] = true
-		p.gaps = append(p.gaps, plan.Gap{Check: plan.GapUnresolvedValue, Reason: phrase.List(places, plan.Source.String) + ": " + reason, Fix: fix, Sources: places})
-	}
-}
-
-// Gaps returns what could not be read.
-func (p *Parser) Gaps() []plan.Gap { return p.gaps }
 
 // FirstUnread calls read, and returns the place of the first value that it found
 // to be invalid or a placeholder.
@@ -136,7 +124,10 @@ func (p *Parser) Embedded(n tree.Node, visit func(tree.Node)) {
 	at := Source(n)
 	at.Line = err.Line
 	if text := n.Text(); !err.Limit && (strings.Contains(text, "{{") || strings.Contains(text, "${")) {
-		p.Unresolved(Label(n)+" is a template, so it was not checked", "render the template first", at)
+		p.Unresolved(plan.Gap{
+			Check: plan.GapUnresolvedValue, Reason: at.String() + ": " + Label(n) + " is a template, so it was not checked",
+			Fix: RenderRemedy, Sources: []plan.Source{at},
+		})
 		return
 	}
 	problem, remedy, _ := strings.Cut(err.Reason, "; ")

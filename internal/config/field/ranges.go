@@ -18,6 +18,9 @@ import (
 // Ranges reads the string or list at n, and reports what is wrong with it.
 func (p *Parser) Ranges(n tree.Node, s Syntax) []plan.Network {
 	var networks []plan.Network
+	if p.MarkRange(n, s.Role); s.Role == plan.RoleNode && s.has(Gateway) {
+		p.MarkMinor(n)
+	}
 	for item := range p.CheckSpelling(n).Items() {
 		if p.Usable(item) {
 			networks = append(networks, p.rangesOfItem(item, n.IsList(), s)...)

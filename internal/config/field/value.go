@@ -3,7 +3,6 @@ package field
 import (
 	"fmt"
 	"net/netip"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,40 +18,6 @@ import (
 
 // Families lists the IP families.
 var Families = []cidr.Family{cidr.IPv4, cidr.IPv6}
-
-// DownwardAPI stands for a variable that the kubelet sets from a field of the
-// pod. Its value is unknown, but there is nothing for the user to fill in.
-const DownwardAPI = "$(downward-api)"
-
-// Usable reports whether n is a scalar that is not a placeholder, and reports a
-// finding if it is something else.
-func (p *Parser) Usable(n tree.Node) bool {
-	switch {
-	case !n.Exists():
-	case !n.IsScalar():
-		p.Invalid(n, "a list or mapping stands where one value belongs", "write the value by itself; check the indentation, and for a space after a colon")
-	case strings.Contains(n.Text(), DownwardAPI) && !IsPlaceholder(strings.ReplaceAll(n.Text(), DownwardAPI, "")):
-	case IsPlaceholder(n.Text()):
-		p.Unresolved(Describe(n)+": a placeholder, so it was not checked",
-			"render the template, or fill in the value, and check again", Source(n))
-	default:
-		return true
-	}
-	return false
-}
-
-// IsPlaceholder recognizes what shells, Helm, Jinja, sed scripts, SOPS and
-// redactors leave where a value belongs.
-func IsPlaceholder(text string) bool {
-	for _, mark := range []string{"$", "{{", "{%", "%{", "#{", "***", "ENC[", "__"} {
-		if strings.Contains(text, mark) {
-			return true
-		}
-	}
-	enclosed := strings.Contains(text, "<") && strings.Contains(text, ">") || strings.Count(text, "@") > 1 || strings.Count(text, "%") > 1
-	shouted := strings.Contains(text, "_") && text == strings.ToUpper(text)
-	return enclosed || shouted
-}
 
 // Single returns the item of a list of one, and anything else as it is.
 func Single(n tree.Node) tree.Node {
@@ -127,9 +92,6 @@ func (p *Parser) Addresses(n tree.Node) []Address {
 	return all
 }
 
-// variable matches a reference to a variable, with its name.
-var variable = regexp.MustCompile(`\$\{[^}]*\}|\$\([^)]*\)|\$\w+|\{\{[^}]*\}\}`)
-
 // IsHostName reports whether text is a name rather than an attempt at an address.
 // "api.${ZONE}" and "${NAME}.${DOMAIN}" are names, whatever their variables hold.
 func IsHostName(text string) bool {
@@ -170,6 +132,7 @@ func (p *Parser) NodeAddresses(list tree.Node, key string) []netip.Addr {
 			if !strings.EqualFold(item.Get("type").Text(), wanted) {
 				continue
 			}
+			p.MarkMinor(item.Get(key))
 			for _, a := range p.Addresses(item.Get(key)) {
 				all = append(all, a.Addr)
 			}

@@ -48,6 +48,13 @@ func newReading() *reading {
 	}
 }
 
+// again returns an empty reading that fills in variables as r does.
+func (r *reading) again() *reading {
+	again := newReading()
+	again.unread = r.unread
+	return again
+}
+
 func (r *reading) readFile(src *source) {
 	f := File{Name: src.Name, Data: src.text.Text, Discovered: src.Discovered}
 	switch {

@@ -140,7 +140,10 @@ func isUnderstood(text []byte) (understood bool) {
 func (r *reading) reportTemplates() {
 	for _, e := range engines {
 		if files := r.templates[e]; len(files) > 0 {
-			r.Unresolved(phrase.Count(len(files), e.name)+" with network settings, which cannot be read until rendered", e.howToRender, files...)
+			r.Unresolved(plan.Gap{
+				Check: plan.GapUnresolvedValue, Fix: e.howToRender, Sources: files,
+				Reason: phrase.List(files, plan.Source.String) + ": " + phrase.Count(len(files), e.name) + " with network settings, which cannot be read until rendered",
+			})
 		}
 	}
 }
