@@ -121,3 +121,16 @@ func (a axis) bar(r cidr.Range) span {
 	to := max(end*width/len(a), from+1)
 	return textf("|%s%s%s|", strings.Repeat(" ", from), strings.Repeat("=", to-from), strings.Repeat(" ", width-to))
 }
+
+func rangesOfNodes(nodes []plan.Node) (blocks, addresses []cidr.Range) {
+	for _, n := range nodes {
+		blocks = append(blocks, n.PodCIDRs.Ranges()...)
+		for _, block := range n.CNIBlocks {
+			blocks = append(blocks, cidr.RangeOfPrefix(block))
+		}
+		for _, a := range n.Addresses {
+			addresses = append(addresses, cidr.RangeFrom(a, a))
+		}
+	}
+	return blocks, addresses
+}

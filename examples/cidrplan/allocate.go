@@ -4,7 +4,6 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"path/filepath"
 	"slices"
 
 	"example.com/cidrplan/cidr"
@@ -24,7 +23,7 @@ a value could not be read.`,
 		"kubectl get nodes -o json | cidrplan allocate --pool 10.244.0.0/16 -",
 		"cidrplan allocate --pool 10.50.0.0/16,fd00:50::/56 --drain 10.42.0.0/16,fd00:42::/56 nodes.json",
 	},
-	prepare: func(flags *flag.FlagSet) action {
+	prepare: func(flags *flag.FlagSet, _ *overrides) action {
 		var o allocateOptions
 		poolFlag(flags, &o.active, "pool", "give blocks from these `CIDRS`, one per IP family for each node; repeat for pools to try in order")
 		poolFlag(flags, &o.draining, "drain", "let nodes keep their blocks in these `CIDRS`, but give no more; may repeat")
@@ -84,18 +83,20 @@ func (o *allocateOptions) run(c *console, paths []string) (exitCode, error) {
 	if len(o.active) == 0 {
 		return exitBadInput, errors.New("allocate needs a range to give blocks from, as in --pool 10.244.0.0/16")
 	}
-	in, err := c.readWhole(paths)
+	in, err := c.loadWhole(paths)
 	if err != nil {
 		return exitBadInput, err
 	}
-	c.warnOfEmptyFiles(in)
-	if len(in.cluster.Nodes) == 0 && len(in.cluster.Networks) > 0 { // An empty list passes, but not a config given in its place.
-		return exitBadInput, fmt.Errorf("no Node in %s; allocate reads what \"kubectl get nodes -o json\" prints", someOf(in.cluster.Files))
+	in.Cluster.Gaps = slices.DeleteFunc(in.Cluster.Gaps, func(g plan.Gap) bool {
+		if g.Check == plan.GapUnrecognized { // An empty file, which has to show even beside JSON.
+			c.note("warning: %s; %s", g.Reason, g.Fix)
+		}
+		return g.Check == plan.GapUnrecognized
+	})
+	if len(in.Cluster.Nodes) == 0 && len(in.Cluster.Networks) > 0 { // An empty list passes, but not a config given in its place.
+		return exitBadInput, fmt.Errorf("no Node in %s; allocate reads what \"kubectl get nodes -o json\" prints", someOf(in.Cluster.Files))
 	}
-	for _, variant := range in.result.Variants() {
-		in.cluster.Held = append(in.cluster.Held, variant.InUse()...)
-	}
-	a, err := plan.Allocate(in.cluster, o.config())
+	a, err := plan.Allocate(in.Cluster, o.config())
 	if errors.Is(err, ipam.ErrConflict) {
 		return exitProblems, err
 	} else if err != nil {
@@ -103,36 +104,12 @@ func (o *allocateOptions) run(c *console, paths []string) (exitCode, error) {
 	}
 	report := allocateReport{
 		a.Config, list(a.KeptOut), list(a.Allocations), list(a.Granted), list(a.Unallocated), list(a.Conflicts), a.Usage,
-		list(in.cluster.Findings), in.cluster.Files, in.report(),
+		list(in.Cluster.Findings), in.Cluster.Files, reportFiles(in),
 	}
 	if c.asJSON {
 		err = c.out.json(report)
 	} else {
-		report.print(c.out, in)
+		report.print(c, in)
 	}
-	return outcome(len(report.Unallocated) > 0 || len(report.Conflicts) > 0 || missesValues(in.cluster), err)
-}
-
-// missesValues reports whether the files have a value that could not be read, and so may
-// be an address in use.
-func missesValues(c plan.Cluster) bool {
-	isRefused := func(f plan.Finding) bool { return f.Code == plan.CodeRefusedValue } // as a misspelled key is
-	return hasErrors(c.Findings) || slices.ContainsFunc(c.Findings, isRefused) || slices.ContainsFunc(c.Gaps, func(g plan.Gap) bool {
-		isTemplate := g.Check == plan.GapUnresolvedValue && len(g.Sources) > 0 && g.Sources[0].Line == 0
-		return g.Check != plan.GapKustomizeRemote && !isTemplate
-	})
-}
-
-// warnOfEmptyFiles warns of an empty file beside a dump. A kubectl that failed leaves
-// one, and the nodes that it lacks would look like free space.
-func (c *console) warnOfEmptyFiles(in input) {
-	hasNodes := map[string]bool{}
-	for _, n := range in.cluster.Nodes {
-		hasNodes[filepath.Dir(n.Source.File)] = true
-	}
-	for _, f := range in.files {
-		if !f.LeftOut && isBlank(f) && hasNodes[filepath.Dir(f.Name)] {
-			c.note("warning: %s is empty; if it should list nodes, their blocks may be given out here", f.Name)
-		}
-	}
+	return outcome(len(report.Unallocated) > 0 || len(report.Conflicts) > 0 || in.MissesValues(), err)
 }

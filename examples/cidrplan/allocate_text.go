@@ -9,17 +9,19 @@ import (
 	"example.com/cidrplan/internal/phrase"
 	"example.com/cidrplan/ipam"
 	"example.com/cidrplan/ipam/plan"
+	"example.com/cidrplan/ipam/plan/manifest"
 )
 
-func (r allocateReport) print(p *printer, in input) {
+func (r allocateReport) print(c *console, in *manifest.Input) {
+	p := c.out
 	r.printNodes(p)
 	r.printUsage(p)
 	r.printKeptOut(p)
 	r.printConflicts(p)
 	printFindings(p, r.Findings)
 	p.blank()
-	if len(in.skipped)+len(in.cluster.Gaps) > 0 {
-		in.printFiles(p)
+	if len(in.Skipped)+len(in.Cluster.Gaps) > 0 {
+		c.printFiles(in)
 	}
 	if i := slices.IndexFunc(r.Unallocated, func(n plan.Unallocated) bool { return n.Reason == reasonExhausted }); i >= 0 {
 		p.line(textf("error:").in(red), textf(" %s", r.Unallocated[i].Message))

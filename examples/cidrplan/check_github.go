@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"example.com/cidrplan/ipam/plan"
+	"example.com/cidrplan/ipam/plan/manifest"
 )
 
 // GitHub Actions' escapes, from packages/core/src/command.ts in actions/toolkit.
@@ -21,14 +22,19 @@ const mostAnnotations = 10
 
 // printAnnotations prints r as workflow commands, and then counts them. Users' text is
 // printed only within one, where it cannot start another.
-func (r checkResult) printAnnotations(p *printer) {
+func (r checkResult) printAnnotations(out *console) {
+	p := out.out
 	var all []clusterFinding
-	for _, e := range r.failures() {
-		all = append(all, clusterFinding{"", plan.Finding{Code: "unreadable", Severity: plan.SeverityError, Message: e.reason, Sources: []plan.Source{e.source}}})
+	failures := r.failures()
+	for _, e := range failures {
+		all = append(all, clusterFinding{"", plan.Finding{Code: "unreadable", Severity: plan.SeverityError, Message: e.Reason, Sources: []plan.Source{e.Source}}})
 	}
 	report := r.report()
 	all = append(all, report.Findings...)
 	for _, g := range report.Unchecked {
+		if g.Check == plan.GapUnreadable && slices.ContainsFunc(failures, func(e *manifest.Error) bool { return e.Source == g.Sources[0] }) {
+			continue
+		}
 		f := plan.Finding{Code: "not checked: " + g.Check, Severity: plan.SeverityWarning, Message: g.Reason, Fix: g.Fix, Sources: g.Sources}
 		if g.Minor {
 			f.Severity = plan.SeverityInfo
@@ -36,8 +42,8 @@ func (r checkResult) printAnnotations(p *printer) {
 		all = append(all, clusterFinding{g.Cluster, f})
 	}
 	for _, c := range r.clusters {
-		if c.named > 0 {
-			all = append(all, clusterFinding{c.name, plan.Finding{Code: "skipped", Severity: plan.SeverityInfo, Message: c.describeSkipped()}})
+		if named, _ := out.byNamed(c.Skipped); len(named) > 0 {
+			all = append(all, clusterFinding{c.Name, plan.Finding{Code: "skipped", Severity: plan.SeverityInfo, Message: out.describeSkipped(c.Skipped)}})
 		}
 	}
 	levels := map[plan.Severity]int{}

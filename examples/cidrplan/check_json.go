@@ -29,21 +29,23 @@ type clusterGap struct {
 func (r checkResult) report() checkReport {
 	all := checkReport{Findings: []clusterFinding{}, Unchecked: []clusterGap{}, Ignored: r.ignored}
 	for _, c := range r.clusters {
-		for _, f := range c.findings {
-			all.Findings = append(all.Findings, clusterFinding{c.name, f})
+		for _, f := range c.Findings {
+			all.Findings = append(all.Findings, clusterFinding{c.Name, f})
 		}
-		for _, g := range c.gaps {
-			all.Unchecked = append(all.Unchecked, clusterGap{c.name, g})
+		for _, g := range c.Gaps {
+			all.Unchecked = append(all.Unchecked, clusterGap{c.Name, g})
 		}
-		files := c.report()
-		all.Files = append(all.Files, c.cluster.Files...)
+		files := reportFiles(c.Input)
+		all.Files = append(all.Files, c.Cluster.Files...)
 		all.Skipped, all.ReadErrors = append(all.Skipped, files.Skipped...), append(all.ReadErrors, files.ReadErrors...)
 	}
-	all.Skipped = append(all.Skipped, r.idle...)
 	for _, f := range r.mesh {
 		all.Findings = append(all.Findings, clusterFinding{r.clusterOf(f), f})
 	}
-	slices.SortStableFunc(all.Findings, func(a, b clusterFinding) int { return worstFirst(a.Finding, b.Finding) })
+	order := []plan.Severity{plan.SeverityError, plan.SeverityWarning, plan.SeverityInfo}
+	slices.SortStableFunc(all.Findings, func(a, b clusterFinding) int {
+		return slices.Index(order, a.Severity) - slices.Index(order, b.Severity)
+	})
 	all.Files, all.Skipped, all.ReadErrors = list(distinct.Values(all.Files)), list(distinct.Values(all.Skipped)), list(distinct.Values(all.ReadErrors))
 	return all
 }
@@ -51,8 +53,8 @@ func (r checkResult) report() checkReport {
 // clusterOf returns the first cluster that read the file in which f is located.
 func (r checkResult) clusterOf(f plan.Finding) string {
 	for _, c := range r.clusters {
-		if len(f.Sources) > 0 && slices.Contains(c.cluster.Files, f.Sources[0].File) {
-			return c.name
+		if len(f.Sources) > 0 && slices.Contains(c.Cluster.Files, f.Sources[0].File) {
+			return c.Name
 		}
 	}
 	return ""

@@ -120,10 +120,13 @@ func TestTheSuggestedFlagsSplitARepository(t *testing.T) {
 		},
 	} {
 		inFolder(t, files)
-		flags := regexp.MustCompile(`add (--cluster .*); or leave one out with (--exclude \S+)`).FindStringSubmatch(cidrplan("check .", "").stdout)
-		require.NotNil(t, flags, want)
-		assert.Equal(t, want, codesOf(t, "check . "+flags[1], ""))
-		assert.Less(t, strings.Count(codesOf(t, "check . "+flags[2], ""), "contradiction"), strings.Count(codesOf(t, "check .", ""), "contradiction"), want)
+		out := cidrplan("check .", "").stdout
+		flags := regexp.MustCompile(`add (--cluster .*)`).FindAllStringSubmatch(out, -1)
+		require.Len(t, flags, 1, want)
+		assert.Equal(t, want, codesOf(t, "check . "+flags[0][1], ""))
+		if exclude := regexp.MustCompile(`--exclude [^;]+`).FindString(out); exclude != "" {
+			assert.NotContains(t, cidrplan("check . "+exclude, "").stdout, "--cluster", want)
+		}
 	}
 	assert.Equal(t, `'./it'\''s [[]a]'`, phrase.ShellWord(asGlob("it's [a]")))
 }
@@ -208,7 +211,9 @@ func TestEachOverlayIsChecked(t *testing.T) {
 		"k3s.yaml": cleanConfig, "base/kustomization.yaml": "resources: [p.yaml]", "base/p.yaml": poolAt("a", "192.0.2.0/28"), "nodes.yaml": nodeList("new"),
 		"dev/kustomization.yaml": overlay, "dev/p.yaml": poolAt("a", "192.0.2.16/28"), "prod/kustomization.yaml": overlay, "prod/p.yaml": poolAt("a", "10.43.0.0/28"),
 	})
-	assert.Equal(t, "overlap-service-loadbalancer contradiction", codesOf(t, "check .", ""))
-	assert.Contains(t, cidrplan("check .", "").stdout, "(as prod/kustomization.yaml builds it)")
+	assert.Equal(t, "overlap-service-loadbalancer several-clusters", codesOf(t, "check .", ""))
+	assert.Contains(t, cidrplan("check .", "").stdout, `(in "prod")`)
+	assert.Equal(t, "overlap-service-loadbalancer contradiction", codesOf(t, "check . --ignore several-clusters", ""))
+	assert.Contains(t, cidrplan("check . --ignore contradiction", "").stdout, "(as prod/kustomization.yaml builds it)")
 	assert.Contains(t, cidrplan("allocate --pool 10.40.0.0/13 .", "").stdout, "prod/p.yaml:4")
 }

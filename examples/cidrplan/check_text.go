@@ -2,35 +2,67 @@ package main
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/internal/distinct"
 	"example.com/cidrplan/ipam/plan"
+	"example.com/cidrplan/ipam/plan/manifest"
 )
 
-func (r checkResult) print(p *printer) {
+// print gives what several clusters have in common once, at the end.
+func (r checkResult) print(out *console) {
+	p := out.out
+	skips, having := map[string]int{}, map[string][]string{} // by file, and by gap
 	for _, c := range r.clusters {
-		if c.name != "" {
-			p.heading("Cluster " + c.name)
+		for _, name := range c.Skipped {
+			skips[name]++
 		}
-		printFindings(p, c.findings)
-		if len(c.findings) > 0 {
+		for _, g := range c.Gaps {
+			having[g.String()] = append(having[g.String()], c.Name)
+		}
+	}
+	isShared := func(name string) bool { return skips[name] > 1 }
+	var common []plan.Gap
+	for _, c := range r.clusters {
+		if c.Name != "" {
+			p.heading("Cluster " + c.Name)
+		}
+		printFindings(p, c.Findings)
+		if len(c.Findings) > 0 {
 			p.blank()
 		}
-		c.cluster.Gaps = nil // They are among c.gaps.
-		c.printFiles(p)
-		printRanges(p, c.cluster)
-		printGaps(p, c.gaps)
+		out.printRead(c.Input, slices.DeleteFunc(slices.Clone(c.Skipped), isShared))
+		if !slices.ContainsFunc(c.Findings, isSeveral) { // Those of a mixture would mislead.
+			printRanges(p, c.Cluster)
+		}
+		printGaps(p, slices.DeleteFunc(slices.Clone(c.Gaps), func(g plan.Gap) bool {
+			shared := c.Name != "" && len(having[g.String()]) > 1
+			if shared {
+				common = append(common, g)
+			}
+			return shared
+		}))
 	}
 	if len(r.mesh) > 0 {
 		p.heading("Between clusters")
 		printFindings(p, r.mesh)
 	}
-	if r.clusters[0].name != "" {
+	if r.clusters[0].Name != "" {
 		p.blank()
 	}
-	input{skipped: r.idle}.printFiles(p)
+	out.printRead(&manifest.Input{}, slices.DeleteFunc(slices.Sorted(maps.Keys(skips)), func(name string) bool { return !isShared(name) }))
+	common = distinct.By(common, plan.Gap.String)
+	for i, g := range common {
+		if names := having[g.String()]; len(names) < len(r.clusters) {
+			common[i].Reason = "in " + someOf(names) + ": " + g.Reason
+		} else {
+			common[i].Reason = "in every cluster: " + g.Reason
+		}
+	}
+	printGaps(p, common)
 	r.printTotal(p)
 }
 
@@ -53,13 +85,14 @@ func printRanges(p *printer, c plan.Cluster) {
 
 // printTotal gives an all-clear only if every range and file could be read.
 func (r checkResult) printTotal(p *printer) {
-	findings, failed := r.findings(), len(r.failures()) > 0
+	all, failed := r.all(), len(r.failures()) > 0
+	findings := all.Findings
 	total, rest := textf("%s", tally(findings)).in(bold), ""
 	switch {
 	case len(findings) > 0:
 	case failed:
 		total = textf("No findings")
-	case r.hasGap(plan.GapVersion):
+	case slices.ContainsFunc(all.Gaps, func(g plan.Gap) bool { return g.Check != plan.GapVersion }):
 		total = textf("No findings, but not everything was checked").in(yellow)
 	default:
 		total = textf("No problems found").in(green)

@@ -20,7 +20,7 @@ capacity and as configuration for kubeadm, k3s and Talos. Exits 1 if they do not
 		"cidrplan design --nodes 200 --family ipv4,ipv6 --avoid 10.0.0.0/16",
 		"cidrplan design --nodes 50 --avoid-from clusters/ --format talos > network.yaml",
 	},
-	prepare: func(flags *flag.FlagSet) action {
+	prepare: func(flags *flag.FlagSet, _ *overrides) action {
 		var o designOptions
 		countFlag(flags, &o.needs.Nodes, "nodes", "make room for `N` nodes")
 		countFlag(flags, &o.needs.PodsPerNode, "pods-per-node", "make room for `N` pods on each (default 110)")
@@ -77,6 +77,30 @@ func (o *designOptions) run(c *console, paths []string) (exitCode, error) {
 		return exitBadInput, err
 	}
 	return outcome(false, o.print(c, cluster))
+}
+
+// rangesInUse returns every address that the files at paths put to any use.
+func (c *console) rangesInUse(paths []string) ([]cidr.Range, error) {
+	in, err := c.load(paths)
+	if err != nil {
+		return nil, err
+	}
+	ranges, err := in.InUse()
+	if err != nil {
+		return nil, err
+	}
+	for _, g := range c.unread(in) {
+		c.note("not read: %s; %s", g.Reason, g.Fix)
+	}
+	for _, f := range in.Cluster.Findings {
+		if f.Code == plan.CodeInvalidValue {
+			c.note("not avoided: %s", f)
+		}
+	}
+	if len(ranges) == 0 {
+		return nil, fmt.Errorf("no network to avoid in %s", fewOf(paths))
+	}
+	return ranges, nil
 }
 
 func (o *designOptions) print(c *console, cluster plan.Cluster) error {

@@ -7,26 +7,23 @@ import (
 	"slices"
 
 	"example.com/cidrplan/ipam/plan"
-	"example.com/cidrplan/proxymode"
 )
 
 var fixCommand = command{
 	name:      "fix",
-	arguments: "[--kubernetes-version V] FILE...",
+	arguments: "[--kubernetes-version V] [--pods CIDRS] [--services CIDRS] FILE...",
 	summary:   "print a patch that corrects kube-proxy's config",
 	about: `Prints a JSON merge patch for the KubeProxyConfiguration in the files, with each
 correction that is safe to make. It changes nothing. What needs a decision is
 listed on standard error. Exits 1 if any of that is an error, or if a field that
 needs a change could not be read.`,
 	examples: []string{"cidrplan fix --kubernetes-version 1.34 kube-proxy.yaml kube-vip.yaml > patch.json"},
-	prepare: func(flags *flag.FlagSet) action {
-		var o fixOptions
-		kubernetesVersionFlag(flags, &o.version)
-		return o.run
+	prepare: func(flags *flag.FlagSet, stated *overrides) action {
+		stated.declareRanges(flags, "")
+		kubernetesVersionFlag(flags, &stated.version)
+		return runFix
 	},
 }
-
-type fixOptions struct{ version proxymode.Version }
 
 type fixReport struct {
 	Patches  []plan.ProxyPatch `json:"patches"`
@@ -35,16 +32,21 @@ type fixReport struct {
 	fileReport
 }
 
-func (o *fixOptions) run(c *console, paths []string) (exitCode, error) {
-	in, err := c.read(paths)
-	if err = errors.Join(err, joinFileErrors(in.failures)); err != nil { // The patch may depend on any file.
+func runFix(c *console, paths []string) (exitCode, error) {
+	in, err := c.load(paths)
+	if err == nil {
+		err = in.Err() // The patch may depend on any file.
+	}
+	if err != nil {
 		return exitBadInput, err
 	}
-	setVersion(&in.cluster, o.version)
-	r := fixReport{Findings: []plan.Finding{}, Files: in.cluster.Files, fileReport: in.report()}
-	r.Patches = plan.FixProxy(in.cluster)
-	// A patch is of use without the ranges.
-	r.Gaps = slices.DeleteFunc(gapsOf(in), func(g plan.Gap) bool { return g.Check == "pod-range" || g.Check == "service-range" })
+	if i := slices.IndexFunc(in.Cluster.Gaps, func(g plan.Gap) bool { return g.Check == plan.GapTemplate }); i >= 0 {
+		return exitBadInput, errors.New(in.Cluster.Gaps[i].String())
+	}
+	r := fixReport{Findings: []plan.Finding{}, Files: in.Cluster.Files, fileReport: reportFiles(in)}
+	r.Patches = plan.FixProxy(in.Cluster)
+	// A patch is of use without the ranges, unless the files seem to have them.
+	r.Gaps = slices.DeleteFunc(c.withFlags(plan.Unchecked(in.Cluster), false), func(g plan.Gap) bool { return isRangeGap(g) && len(g.Sources) == 0 })
 	unfinished := false
 	for i, p := range r.Patches {
 		unfinished = unfinished || hasErrors(p.Findings) || len(p.Withheld) > 0
@@ -66,7 +68,9 @@ func (o *fixOptions) run(c *console, paths []string) (exitCode, error) {
 	for _, f := range r.Findings {
 		c.note("not fixed: %s", f)
 	}
-	c.noteUnread(input{skipped: in.skipped, named: in.named})
+	if len(in.Skipped) > 0 {
+		c.note("%s", c.describeSkipped(in.Skipped))
+	}
 	for _, g := range r.Gaps {
 		c.note("not checked: %s; %s", g.Reason, g.Fix)
 	}

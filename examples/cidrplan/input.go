@@ -1,151 +1,87 @@
 package main
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"example.com/cidrplan/ipam/plan"
 	"example.com/cidrplan/ipam/plan/manifest"
 )
 
-// An input is a cluster as read from the command line's paths.
-type input struct {
-	cluster  plan.Cluster
-	result   manifest.Result
-	files    []manifest.File
-	skipped  []string    // files in which nothing was recognized
-	named    int         // how many of those, at the start, the command line names
-	unopened []fileError // what a folder holds that could not be opened
-	failures []fileError // the other paths that could not be read; cluster holds the rest
+func isRangeGap(g plan.Gap) bool {
+	return g.Check == plan.GapPodRange || g.Check == plan.GapServiceRange
 }
 
-// A fileError says why a file could not be read.
-type fileError struct {
-	source plan.Source
-	reason string
+// withFlags adds to each gap's fix the flags that close it.
+func (l *loader) withFlags(gaps []plan.Gap, inCluster bool) []plan.Gap {
+	for i := range gaps {
+		g := &gaps[i]
+		if len(g.Variables) > 0 {
+			g.Fix += fmt.Sprintf("; --set %s=VALUE fills it in", g.Variables[0])
+		}
+		switch {
+		case isRangeGap(*g) && l.ranges != nil && inCluster:
+			g.Fix = fmt.Sprintf("pass --%s CIDRS for all clusters or --%[1]s NAME=CIDRS for one, or %s", rangeFlags[g.Role], g.Fix)
+		case isRangeGap(*g) && l.ranges != nil:
+			g.Fix = fmt.Sprintf("pass --%s CIDRS, or %s", rangeFlags[g.Role], g.Fix)
+		case g.Check == plan.GapVersion:
+			g.Fix = "pass --kubernetes-version"
+		case g.Check == plan.GapKustomizeBase:
+			g.Fix = "correct the path, add it to the command line, or leave it out with --exclude"
+		case g.Check == plan.GapUnreadable:
+			g.Fix += " with --exclude"
+		}
+	}
+	return gaps
 }
 
-func (e fileError) Error() string { return e.source.String() + ": " + e.reason }
-
-func joinFileErrors(failures []fileError) error {
-	errs := make([]error, len(failures))
-	for i, e := range failures {
-		errs[i] = e
+// withNextStep returns in's errors and, if nothing is known, how to state the ranges.
+func (l *loader) withNextStep(in *manifest.Input) error {
+	errs := []error{in.Err()}
+	if l.ranges == nil || slices.ContainsFunc(in.Errors, func(e *manifest.Error) bool { return !errors.Is(e, manifest.ErrUnrecognized) }) {
+		return errs[0]
+	}
+	for _, g := range l.withFlags(plan.Unchecked(in.Cluster), in.Name != "") {
+		if isRangeGap(g) {
+			errs = append(errs, fmt.Errorf("%s; %s", g.Reason, g.Fix))
+		}
 	}
 	return errors.Join(errs...)
 }
 
-var nothingKnown = strings.TrimPrefix(manifest.ErrUnrecognized.Error(), "manifest: ")
-
-// parse reads the files of b as one cluster.
-func (l *loader) parse(b bundle) input {
-	result := l.session.Read(b.files...)
-	in := input{cluster: result.Cluster, result: result, files: b.files, unopened: b.unopened, failures: slices.Clone(b.failures)}
-	for _, e := range result.Errors {
-		in.failures = append(in.failures, fileError{e.Source, e.Reason})
+// unread returns the gaps for what in's files leave unread and, if the command takes
+// them as flags, for unknown ranges.
+func (l *loader) unread(in *manifest.Input) []plan.Gap {
+	if l.ranges == nil {
+		return l.withFlags(slices.DeleteFunc(slices.Clone(in.Cluster.Gaps), isRangeGap), false)
 	}
-	var found []string
-	for _, name := range result.Skipped {
-		if b.named[name] {
-			in.skipped = append(in.skipped, name)
-		} else {
-			found = append(found, name)
-		}
-	}
-	in.named, in.skipped = len(in.skipped), append(in.skipped, found...)
-	for _, folder := range b.folders {
-		if !slices.ContainsFunc(folder.files, in.isKnown) {
-			in.failures = append(in.failures, fileError{plan.Source{File: folder.name}, "in this folder, " + nothingKnown})
-		}
-	}
-	return in
-}
-
-// isKnown reports whether a file gave anything, if only an error or a gap, or is part of a kustomization.
-func (in input) isKnown(name string) bool {
-	_, skipped := slices.BinarySearch(in.result.Skipped, name)
-	return !skipped || len(in.cluster.Files) > 0 && (in.result.Included[cleanPath(name)] || isKustomization(name)) || slices.ContainsFunc(in.cluster.Gaps, func(g plan.Gap) bool {
-		return (g.Check == plan.GapKustomize || g.Check == plan.GapKustomizeBase) && slices.ContainsFunc(g.Sources, func(s plan.Source) bool { return s.File == name })
-	})
-}
-
-// read reads as much as it can, and fails if nothing is recognized. It is for commands
-// that only report, and so can skip unrelated files.
-func (l *loader) read(paths []string) (input, error) {
-	b, err := l.gather(paths, nil, nil)
-	if err != nil {
-		return input{}, err
-	}
-	in := l.parse(b)
-	return in, in.requireSomething()
-}
-
-// readWhole is for commands that hand out addresses. It fails on any file that cannot be
-// read, or that is named and gives nothing, since a node in it would look like free space.
-func (l *loader) readWhole(paths []string) (input, error) {
-	b, err := l.gather(paths, nil, nil)
-	if err != nil {
-		return input{}, err
-	}
-	for i, f := range b.files { // No dump is a template, and a folder may hold any empty file.
-		b.files[i].Discovered = f.Discovered && (isTemplateName(f.Name) || !isConfigFile(f.Name) || isBlank(f))
-	}
-	in := l.parse(b)
-	in.cluster.Gaps = slices.DeleteFunc(in.cluster.Gaps, func(g plan.Gap) bool { return g.Check == plan.GapUnrecognized })
-	return in, in.requireEverything()
-}
-
-func isBlank(f manifest.File) bool {
-	return len(bytes.Trim(f.Data, "\xef\xbb\xbf\xff\xfe\x00 \t\r\n")) == 0
-}
-
-// requireEverything returns an error for each path that was not read, or is named and gave nothing.
-func (in input) requireEverything() error {
-	failures := slices.Concat(in.failures, in.unopened)
-	for _, name := range in.skipped[:in.named] {
-		if !in.isKnown(name) {
-			failures = append(failures, fileError{plan.Source{File: name}, "nothing was recognized, so what it should list would look free; dump it again, or leave it out"})
-		}
-	}
-	if len(failures) > 0 {
-		return joinFileErrors(failures)
-	}
-	return in.requireSomething()
-}
-
-// requireSomething returns an error if no file was recognized.
-func (in input) requireSomething() error {
-	switch {
-	case len(in.cluster.Files) > 0:
-		return nil
-	case len(in.failures) > 0, len(in.skipped) == 0 && len(in.unopened) > 0:
-		return joinFileErrors(slices.Concat(in.failures, in.unopened))
-	case len(in.cluster.Findings) > 0:
-		return errors.New(in.cluster.Findings[0].String())
-	case len(in.cluster.Gaps) > 0:
-		return errors.New(in.cluster.Gaps[0].String())
-	}
-	return fmt.Errorf("%s: %s", fewOf(in.skipped), nothingKnown)
+	return l.withFlags(slices.DeleteFunc(plan.Unchecked(in.Cluster), func(g plan.Gap) bool {
+		return g.Check == plan.GapVersion || g.Check == plan.GapFeatureGate
+	}), false)
 }
 
 // printFiles says which files the output is based on, and which it is not.
-func (in input) printFiles(p *printer) {
-	if files := in.cluster.Files; len(files) > 0 {
-		p.line(textf("Read %s: %s", count(len(files), "file"), fewOf(files)).in(dim))
-	}
-	if len(in.skipped) > 0 {
-		p.line(textf("%s", in.describeSkipped()).in(dim))
-	}
-	if len(in.unopened) > 0 {
-		p.line(textf("Could not open %s: %s", count(len(in.unopened), "path"), fewOf(messagesOf(in.unopened))).in(yellow))
-	}
-	printGaps(p, in.cluster.Gaps)
+func (c *console) printFiles(in *manifest.Input) {
+	c.printRead(in, in.Skipped)
+	printGaps(c.out, c.unread(in))
 }
 
+func (c *console) printRead(in *manifest.Input, skipped []string) {
+	if files := in.Cluster.Files; len(files) > 0 {
+		c.out.line(textf("Read %s: %s", count(len(files), "file"), fewOf(files)).in(dim))
+	}
+	if len(skipped) > 0 {
+		c.out.line(textf("%s", c.describeSkipped(skipped)).in(dim))
+	}
+	if len(in.Unopened) > 0 {
+		c.out.line(textf("Could not open %s: %s", count(len(in.Unopened), "path"), fewOf(messagesOf(in.Unopened))).in(yellow))
+	}
+}
+
+// printGaps leaves out the files that could not be read, which are listed with their causes.
 func printGaps(p *printer, gaps []plan.Gap) {
+	gaps = slices.DeleteFunc(slices.Clone(gaps), func(g plan.Gap) bool { return g.Check == plan.GapUnreadable })
 	for _, g := range gaps[:min(len(gaps), mostListed)] {
 		p.line(textf("note:").in(yellow), textf(" %s; %s.", g.Reason, g.Fix))
 	}
@@ -155,24 +91,28 @@ func printGaps(p *printer, gaps []plan.Gap) {
 }
 
 // describeSkipped lists every skipped file that the command line names, and a few others.
-func (in input) describeSkipped() string {
-	return fmt.Sprintf("Nothing recognized in %s: %s", count(len(in.skipped), "file"), firstOf(in.skipped, max(in.named, fewListed)))
+func (l *loader) describeSkipped(skipped []string) string {
+	named, found := l.byNamed(skipped)
+	return fmt.Sprintf("Nothing recognized in %s: %s", count(len(skipped), "file"), firstOf(append(named, found...), max(len(named), fewListed)))
 }
 
-// noteUnread is printFiles for a command whose output is only a config.
-func (c *console) noteUnread(in input) {
-	if len(in.skipped) > 0 {
-		c.note("%s", in.describeSkipped())
+func (l *loader) byNamed(files []string) (named, found []string) {
+	for _, name := range files {
+		if l.named[name] {
+			named = append(named, name)
+		} else {
+			found = append(found, name)
+		}
 	}
-	for _, g := range in.cluster.Gaps {
-		c.note("not read: %s; %s", g.Reason, g.Fix)
-	}
+	return named, found
 }
 
-func messagesOf(errs []fileError) []string {
+func messageOf(e *manifest.Error) string { return e.Source.String() + ": " + e.Reason }
+
+func messagesOf(errs []*manifest.Error) []string {
 	messages := make([]string, len(errs))
 	for i, e := range errs {
-		messages[i] = e.Error()
+		messages[i] = messageOf(e)
 	}
 	return messages
 }
@@ -184,6 +124,6 @@ type fileReport struct {
 	Gaps       []plan.Gap `json:"gaps,omitempty"`
 }
 
-func (in input) report() fileReport {
-	return fileReport{list(in.skipped), messagesOf(slices.Concat(in.failures, in.unopened)), in.cluster.Gaps}
+func reportFiles(in *manifest.Input) fileReport {
+	return fileReport{list(in.Skipped), messagesOf(slices.Concat(in.Errors, in.Unopened)), in.Cluster.Gaps}
 }

@@ -126,7 +126,7 @@ func TestExclude(t *testing.T) {
 
 func TestSet(t *testing.T) {
 	const config = "cluster-cidr: ${NET}.0.0/16\nservice-cidr: ${SERVICES:=10.43.0.0/16}\n"
-	assert.Equal(t, "unresolved-value unresolved-value", codesOf(t, "check -", config))
+	assert.Regexp(t, `note: the pod range is unknown: <stdin>:1: .*--pods CIDRS`, cidrplan("check -", config).stdout)
 	assert.Equal(t, "overlap-pod-service", codesOf(t, "check - --set NET=10.43 --set SERVICES=", config))
 	assert.Contains(t, cidrplan("show - --set NET=10.77", config).stdout, "10.77.0.0/16")
 }

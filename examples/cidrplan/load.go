@@ -7,131 +7,152 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
+	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
+	"time"
 
 	"example.com/cidrplan/ipam/plan/manifest"
 )
 
-const stdinName = "<stdin>"
-
-// maxTotalSize is the most bytes of all files together, since all are in memory.
-const maxTotalSize = 384 << 20
-
-// A loader turns the paths on the command line into files.
+// A loader reads the paths on the command line.
 type loader struct {
-	exclude   []glob
-	variables map[string]string
-	stdin     func() ([]byte, error) // may be called again, for each cluster
-	session   manifest.Session
-	sizes     map[string]int // of the files that have been loaded
-	total     int
+	manifest.Options
+	overrides
+	stdin io.Reader
+	named map[string]bool // the paths on the command line
 }
 
 var variableName = regexp.MustCompile(`^[_[:alpha:]]\w*$`)
 
 func (l *loader) declareFlags(flags *flag.FlagSet) {
 	flags.Func("exclude", "leave out the files and folders that match `GLOB`; may repeat", func(s string) error {
-		g, err := parseGlob(s)
-		l.exclude = append(l.exclude, g)
-		return err
+		l.Exclude = append(l.Exclude, filepath.ToSlash(s))
+		return nil
 	})
-	l.variables, l.sizes = map[string]string{}, map[string]int{}
+	l.Variables = map[string]string{}
 	flags.Func("set", "fill in ${NAME} in the files, given `NAME=VALUE`; may repeat", func(s string) error {
 		name, value, ok := strings.Cut(s, "=")
 		if !ok || !variableName.MatchString(name) || strings.ContainsAny(value, "\r\n") {
 			return errors.New("give a name and a value on one line, as in POD_CIDR=10.244.0.0/16")
 		}
-		l.variables[name] = value
+		l.Variables[name] = value
 		return nil
 	})
 }
 
-// list returns a walker with the files that paths name, except those at or below a
-// canonical path that omit, if not nil, accepts. It fails if a path does not exist,
-// or is a folder with no config file.
-func (l *loader) list(paths []string, omit func(string) bool) (*walker, error) {
-	w := walker{exclude: l.exclude, omit: omit, seen: map[string]int{}}
-	for _, path := range paths {
-		if _, err := os.Lstat(path); err != nil && path != "-" {
-			return nil, fmt.Errorf("%s: %w", path, withoutPath(err))
-		}
-		before := len(w.entries)
-		if info, err := os.Stat(path); path == "-" || err != nil || !info.IsDir() {
-			w.addFile(path)
-		} else if w.addFolder(path); len(w.entries) == before && isBare(path) {
-			return nil, fmt.Errorf("folder %s has no file that ends in %s; name any other file itself", path, strings.Join(configExtensions, ", "))
+const stdinName = "<stdin>"
+
+// loadAll reads each of the clusters, or with none the one that paths describe.
+func (l *loader) loadAll(paths []string, clusters map[string][]string) ([]*manifest.Input, error) {
+	all := slices.Concat(append(slices.Collect(maps.Values(clusters)), paths)...)
+	if len(all) == 0 {
+		return nil, errors.New(`no input; name a file or a folder, or "-" for standard input`)
+	}
+	if err := l.requireClusters(clusters); err != nil {
+		return nil, err
+	}
+	l.named = map[string]bool{}
+	for _, name := range slashed(all) {
+		l.named[name] = true
+	}
+	var files disk
+	if slices.Contains(all, "-") {
+		var err error
+		if files.stdin, err = io.ReadAll(io.LimitReader(l.stdin, manifest.MaxFileSize+1)); err != nil {
+			return nil, fmt.Errorf("%s: %w", stdinName, err)
+		} else if len(files.stdin) == 0 { // Fatal even beside other files: a kubectl that failed is no cluster without nodes.
+			return nil, errors.New(stdinName + " is empty; did the command before the pipe fail?")
 		}
 	}
-	return &w, nil
-}
-
-// isBare reports whether folder has no config file at all, read or left out.
-func isBare(folder string) bool {
-	w := walker{seen: map[string]int{}}
-	w.addFolder(folder)
-	return len(w.entries) == 0
-}
-
-// withoutPath returns the cause of an error from package os.
-func withoutPath(err error) error {
-	if pathErr := (*fs.PathError)(nil); errors.As(err, &pathErr) {
-		return pathErr.Err
+	o := l.Options
+	o.Paths, o.Clusters, o.Edit, o.RealPath = slashed(paths), map[string][]string{}, l.apply, realPath
+	for name, own := range clusters {
+		o.Clusters[name] = slashed(own)
 	}
-	return err
+	return manifest.Load(files, o)
 }
 
-// load reads a file, and fills in its variables.
-func (l *loader) load(e entry) (manifest.File, error) {
-	f, err := manifest.File{Name: e.name, Discovered: e.discovered}, e.err
-	switch {
-	case err != nil:
-	case e.name == "-":
-		f.Name = stdinName
-		f.Data, err = l.stdin()
+// load reads as much as it can, and fails if nothing is known. It is for commands that
+// only report, and so can skip unrelated files.
+func (l *loader) load(paths []string) (*manifest.Input, error) {
+	inputs, err := l.loadAll(paths, nil)
+	if err != nil {
+		return nil, err
+	}
+	switch in, c := inputs[0], inputs[0].Cluster; {
+	case len(c.Files) > 0:
+		return in, nil
+	case len(in.Errors) > 0:
+		return nil, l.withNextStep(in)
+	case len(l.ranges) > 0:
+		return in, nil
+	case len(c.Findings) > 0:
+		return nil, errors.New(c.Findings[0].String())
 	default:
-		f.Data, err = readFile(e.name, min(manifest.MaxFileSize, maxTotalSize-l.total+l.sizes[e.name]))
+		return nil, errors.Join(errors.New(c.Gaps[0].String()), l.withNextStep(in))
 	}
-	l.total, l.sizes[e.name] = l.total-l.sizes[e.name]+len(f.Data), len(f.Data)
-	return f.Expand(l.variables), withoutPath(err)
 }
 
-// errEmptyStdin is fatal even beside other files: a kubectl that failed must not
-// be mistaken for a cluster with no nodes.
-var errEmptyStdin = errors.New(stdinName + " is empty; did the command before the pipe fail?")
-
-func readStdin(r io.Reader) ([]byte, error) {
-	data, err := readBounded(r, 0)
-	if err == nil && len(data) == 0 {
-		err = errEmptyStdin
-	}
-	return data, err
-}
-
-func readFile(name string, limit int) ([]byte, error) {
-	f, err := os.Open(name)
+// loadWhole is for commands that hand out addresses or write config, and fails on any file that was not read.
+func (l *loader) loadWhole(paths []string) (*manifest.Input, error) {
+	l.Complete = true
+	in, err := l.load(paths)
 	if err != nil {
 		return nil, err
 	}
-	defer f.Close() //nolint:errcheck // Nothing was written.
-	info, err := f.Stat()
-	if err != nil {
-		return nil, err
-	}
-	if info.Size() > int64(limit) {
-		return nil, fmt.Errorf("larger than the limit of %d MiB for a file, or of %d MiB for all; split it, or leave it out", manifest.MaxFileSize>>20, maxTotalSize>>20)
-	}
-	return readBounded(f, info.Size())
+	return in, in.Err()
 }
 
-// readBounded stops one byte past manifest's limit, so that manifest rejects the file.
-func readBounded(r io.Reader, sizeHint int64) ([]byte, error) {
-	r = io.LimitReader(r, manifest.MaxFileSize+1)
-	if sizeHint == 0 { // A Buffer would double in size.
-		return io.ReadAll(r)
+func slashed(paths []string) []string {
+	names := make([]string, len(paths))
+	for i, p := range paths {
+		if names[i] = filepath.ToSlash(p); p == "-" {
+			names[i] = stdinName
+		}
 	}
-	data := bytes.NewBuffer(make([]byte, 0, sizeHint+bytes.MinRead))
-	_, err := data.ReadFrom(r)
-	return data.Bytes(), err
+	return names
 }
+
+// realPath returns the absolute path of name with its links resolved, as far as they can be.
+func realPath(name string) string {
+	if absolute, err := filepath.Abs(name); err == nil {
+		name = absolute
+	}
+	if resolved, err := filepath.EvalSymlinks(name); err == nil {
+		name = resolved
+	}
+	return filepath.ToSlash(name)
+}
+
+// disk is the OS's files by any path, where os.DirFS refuses ".." and absolute ones, and standard input.
+type disk struct{ stdin []byte }
+
+func (d disk) Open(name string) (fs.File, error) {
+	if name == stdinName && d.stdin != nil {
+		return piped{bytes.NewReader(d.stdin)}, nil
+	}
+	return os.Open(name)
+}
+
+// Stat does not open the file, which for a FIFO would wait.
+func (d disk) Stat(name string) (fs.FileInfo, error) {
+	if name == stdinName && d.stdin != nil {
+		return piped{bytes.NewReader(d.stdin)}, nil
+	}
+	return os.Stat(name)
+}
+
+// piped is standard input as an fs.File, and its fs.FileInfo.
+type piped struct{ *bytes.Reader }
+
+func (p piped) Stat() (fs.FileInfo, error) { return p, nil }
+func (piped) Close() error                 { return nil }
+func (piped) Name() string                 { return stdinName }
+func (piped) Mode() fs.FileMode            { return fs.ModeNamedPipe }
+func (piped) ModTime() time.Time           { return time.Time{} }
+func (piped) IsDir() bool                  { return false }
+func (piped) Sys() any                     { return nil }

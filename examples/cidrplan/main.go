@@ -17,7 +17,9 @@ import (
 	"os"
 	"runtime/debug"
 	"slices"
-	"sync"
+	"strings"
+
+	"example.com/cidrplan/internal/distinct"
 )
 
 // An exitCode is part of the command's contract with scripts.
@@ -36,7 +38,7 @@ type command struct {
 	about           string
 	examples        []string
 	// prepare declares the flags, and returns what to do once they are parsed.
-	prepare func(*flag.FlagSet) action
+	prepare func(*flag.FlagSet, *overrides) action
 }
 
 // An action does a command's work. An error is printed after its output.
@@ -68,7 +70,7 @@ func main() {
 func run(args []string, stdin io.Reader, stdout, stderr io.Writer, color bool) exitCode {
 	buffered := bufio.NewWriter(stdout)
 	c := &console{out: &printer{w: buffered, color: color}, stderr: &printer{w: stderr}}
-	c.stdin = sync.OnceValues(func() ([]byte, error) { return readStdin(stdin) })
+	c.stdin = stdin
 	if len(args) == 0 {
 		printOverview(c.stderr)
 		return exitBadInput
@@ -77,9 +79,9 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer, color bool) e
 	if flushErr := buffered.Flush(); flushErr != nil {
 		code, err = exitBadInput, errors.Join(err, flushErr)
 	}
-	causes := causesOf(err)
+	causes := distinct.By(causesOf(err), error.Error) // Clusters may share a file.
 	for _, cause := range causes[:min(len(causes), mostListed)] {
-		c.note("%v", cause)
+		c.note("%s", strings.TrimPrefix(cause.Error(), "manifest: "))
 	}
 	if more := len(causes) - mostListed; more > 0 {
 		c.note("and %s", count(more, "more error"))
@@ -108,7 +110,7 @@ func dispatch(c *console, args []string) (exitCode, error) {
 	flags := flag.NewFlagSet(name, flag.ContinueOnError)
 	flags.BoolVar(&c.asJSON, "json", false, "print JSON, for programs")
 	c.declareFlags(flags)
-	act := commands[i].prepare(flags)
+	act := commands[i].prepare(flags, &c.overrides)
 	paths, err := parseFlags(flags, args)
 	switch {
 	case errors.Is(err, flag.ErrHelp):

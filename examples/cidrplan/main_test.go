@@ -74,7 +74,7 @@ func TestBadUsageAndInput(t *testing.T) {
 		"check ok.yaml --ignore":                 "needs an argument: -ignore",
 		"check --kubernetes-version new ok.yaml": `"new" for flag -kubernetes-version`,
 		"check ok.yaml missing.yaml":             "missing.yaml",
-		"check docs":                             "folder docs has no file that ends in .yaml",
+		"check docs":                             "docs: this folder has no file that ends in .yaml",
 		"check other.yaml":                       "other.yaml",
 		"check -":                                "<stdin> is empty",
 		"check ok.yaml -":                        "<stdin> is empty",

@@ -16,7 +16,7 @@ import (
 
 var migrateCommand = command{
 	name:      "migrate",
-	arguments: "[--to CIDRS] [--ipv4-bits N] [--ipv6-bits N] [--unused CIDRS] [--pools-file] FILE...",
+	arguments: "[--to CIDRS] [--ipv4-bits N] [--ipv6-bits N] [--unused CIDRS] [--pods CIDRS] [--services CIDRS] [--pools-file] FILE...",
 	summary:   "plan a move to a new pod range, block size or second IP family",
 	about: `Reads a cluster and its nodes, and prints the steps of the move for its CNI and
 installer. It changes nothing; run it again on fresh files to see what is left.
@@ -26,8 +26,9 @@ Exits 1 if the move does not fit.`,
 		"kubectl get nodes,configmaps,pods -A -o json --show-managed-fields | cidrplan migrate --to 10.244.0.0/16,fd00:244::/56 -",
 		"cidrplan migrate --to 10.245.0.0/16 --pools-file kubeadm.yaml nodes.json > pools.yaml",
 	},
-	prepare: func(flags *flag.FlagSet) action {
+	prepare: func(flags *flag.FlagSet, stated *overrides) action {
 		var o migrateOptions
+		stated.declareRanges(flags, "; the one before the move")
 		flags.Func("to", "move pods to these `CIDRS`, at most one of each family (default the present ones)", func(s string) (err error) {
 			o.target.Pods, err = cidr.ParseDualStack(append(o.target.Pods.Strings(), s)...)
 			return err
@@ -55,11 +56,11 @@ func (o *migrateOptions) run(c *console, paths []string) (exitCode, error) {
 	if o.poolsFile && c.asJSON {
 		return exitBadInput, errors.New("--pools-file prints YAML; with --json, the pools are in config")
 	}
-	in, err := c.readWhole(paths)
+	in, err := c.loadWhole(paths)
 	if err != nil {
 		return exitBadInput, err
 	}
-	m, err := plan.Migrate(in.cluster, o.target)
+	m, err := plan.Migrate(in.Cluster, o.target)
 	if err != nil {
 		return exitBadInput, err
 	}
@@ -70,7 +71,7 @@ func (o *migrateOptions) run(c *console, paths []string) (exitCode, error) {
 		return outcome(false, c.printPoolsConfigMap(m, in))
 	case c.asJSON:
 		return outcome(!m.Fits, c.out.json(migrateReport{
-			m, list(m.Findings), list(m.Stay), list(m.Recreate), list(m.Waiting), list(m.Steps), in.cluster.Files, in.report(),
+			m, list(m.Findings), list(m.Stay), list(m.Recreate), list(m.Waiting), list(m.Steps), in.Cluster.Files, reportFiles(in),
 		}))
 	}
 	printFindings(c.out, m.Findings)
@@ -83,14 +84,14 @@ func (o *migrateOptions) run(c *console, paths []string) (exitCode, error) {
 		printMovingNodes(c.out, m)
 	}
 	c.out.blank()
-	in.printFiles(c.out)
+	c.printFiles(in)
 	printProgress(c.out, m)
 	return outcome(!m.Fits, nil)
 }
 
 // printPoolsConfigMap leaves standard output to the ConfigMap alone.
-func (c *console) printPoolsConfigMap(m plan.Migration, in input) error {
-	configMap, err := manifest.PoolsConfigMap(m, in.files...)
+func (c *console) printPoolsConfigMap(m plan.Migration, in *manifest.Input) error {
+	configMap, err := manifest.PoolsConfigMap(m, in.Files...)
 	for _, f := range m.Findings {
 		c.note("%s", f)
 	}

@@ -14,12 +14,15 @@ import (
 
 var showCommand = command{
 	name:      "show",
-	arguments: "FILE...",
+	arguments: "[--pods CIDRS] [--services CIDRS] FILE...",
 	summary:   "print the plan as read, with its capacity and a map",
 	about: `Reads the files as one cluster and prints its ranges and where each is written,
 its nodes, its capacity, and a map of the ranges. It runs no checks.`,
 	examples: []string{"cidrplan show kubeadm.yaml metallb/ nodes.json"},
-	prepare:  func(*flag.FlagSet) action { return runShow },
+	prepare: func(flags *flag.FlagSet, stated *overrides) action {
+		stated.declareRanges(flags, "")
+		return runShow
+	},
 }
 
 // A clusterReport is a plan.Cluster whose main lists are never left out.
@@ -35,29 +38,29 @@ func reportOf(c plan.Cluster) clusterReport {
 }
 
 func runShow(c *console, paths []string) (exitCode, error) {
-	in, err := c.read(paths)
+	in, err := c.load(paths)
 	if err != nil {
 		return exitBadInput, err
 	}
-	report := reportOf(in.cluster)
+	report := reportOf(in.Cluster)
 	if c.asJSON {
-		return outcome(false, errors.Join(joinFileErrors(in.failures), c.out.json(struct {
+		return outcome(false, errors.Join(in.Err(), c.out.json(struct {
 			clusterReport
 			fileReport
-		}{report, in.report()})))
+		}{report, reportFiles(in)})))
 	}
 	p := c.out
-	printSettings(p, in.cluster)
-	printNetworks(p, in.cluster.Networks)
-	printNodes(p, in.cluster.Nodes)
+	printSettings(p, in.Cluster)
+	printNetworks(p, in.Cluster.Networks)
+	printNodes(p, in.Cluster.Nodes)
 	printCapacity(p, report.Capacity)
-	printMap(p, in.cluster)
+	printMap(p, in.Cluster)
 	p.blank()
-	in.printFiles(p)
-	if hasErrors(in.cluster.Findings) {
+	c.printFiles(in)
+	if hasErrors(in.Cluster.Findings) {
 		p.line(textf(`Some values have errors and may be missing here; run "cidrplan check".`).in(yellow))
 	}
-	return outcome(false, joinFileErrors(in.failures))
+	return outcome(false, in.Err())
 }
 
 func printSettings(p *printer, c plan.Cluster) {

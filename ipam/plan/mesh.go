@@ -21,7 +21,9 @@ const codeMeshOverlap = "mesh-overlap"
 // It is an error if one cluster's pods overlap another's pods, nodes, VIPs or
 // load-balancer pools. If a service range is involved, it is a warning: Cilium's
 // Cluster Mesh allows equal service ranges, and Submariner does not. Clusters may
-// share a node subnet. A range that pods do not use, such as an installer's when
+// share a node subnet. It is an error if a load-balancer pool shares an address with
+// another cluster's pool or node, and a warning if a VIP is another's VIP or in its pool,
+// since one balancer may serve both. A range that pods do not use, such as an installer's when
 // the CNI has its own pools, is not compared.
 //
 // Findings are grouped as Check's are. Equal ranges are compared once, so the
@@ -30,21 +32,21 @@ func CheckMesh(clusters map[string]Cluster) []Finding {
 	areas := meshAreas(clusters)
 	var entries []overlap.Entry[*meshArea]
 	for _, a := range areas {
-		if a.isVirtual() {
+		if a.isExclusive() {
 			entries = append(entries, overlap.Entry[*meshArea]{Range: a.Range, Value: a})
 		}
 	}
-	virtual, groups := newIndex(entries), make(map[meshGroup][]*meshArea)
+	exclusive, groups := newIndex(entries), make(map[meshGroup][]*meshArea)
 	for _, b := range areas {
-		for e := range virtual.Search(b.Range) {
+		for e := range exclusive.Search(b.Range) {
 			wide, narrow := e.Value, b
 			if narrow.order < wide.order { // Of nested ranges, the wider sorts first.
-				if b.isVirtual() {
+				if b.isExclusive() {
 					continue // The search for the other finds this pair.
 				}
 				wide, narrow = narrow, wide
 			}
-			if wide.spansClustersWith(narrow) {
+			if wide.spansClustersWith(narrow) && wide.collidesWith(narrow) {
 				group := meshGroup{wide, narrow.Role}
 				groups[group] = append(groups[group], narrow)
 			}
@@ -67,6 +69,20 @@ type meshArea struct {
 
 // isVirtual reports whether Kubernetes hands out a's addresses.
 func (a *meshArea) isVirtual() bool { return a.Role == RolePod || a.Role == RoleService }
+
+// isExclusive reports whether a's addresses are for its cluster alone, as a node subnet's are not.
+func (a *meshArea) isExclusive() bool { return a.Role != RoleNode }
+
+// collidesWith reports whether it matters that a and b overlap.
+func (a *meshArea) collidesWith(b *meshArea) bool {
+	if a.Role == RoleNode {
+		a, b = b, a
+	}
+	if a.isVirtual() || b.isVirtual() {
+		return true
+	}
+	return a.isActive() && b.isActive() && (b.Role != RoleNode || a.Role == RoleLoadBalancer && isAddress(b.Range))
+}
 
 // spansClustersWith reports whether a and b are used by two different clusters.
 func (a *meshArea) spansClustersWith(b *meshArea) bool {
@@ -169,9 +185,15 @@ func (g meshGroup) finding(areas []*meshArea) Finding {
 	case g.wide.Role == RoleService || g.others == RoleService:
 		outcome = "a Service that is given one of these addresses takes the traffic meant for the other cluster"
 		f.Fix = "move one of them to addresses that no cluster in the mesh uses"
-	default:
+	case g.wide.isVirtual() || g.others == RolePod:
 		f.Severity, outcome = SeverityError, "pods can be given addresses that another cluster uses, and traffic between the clusters is misrouted"
 		f.Fix = "move one of them to addresses that no cluster in the mesh uses"
+	case g.wide.Role == RoleVIP || g.others == RoleVIP:
+		outcome = "both clusters answer for the address, unless one balancer is meant to serve them"
+		f.Fix = "give each cluster an address of its own"
+	default:
+		f.Severity, outcome = SeverityError, "a Service can be given an address that another cluster answers for, and clients reach the wrong one"
+		f.Fix = "give each cluster's pools addresses of their own"
 	}
 	f.Message = fmt.Sprintf("%s %s: %s", g.wide, phrase.And(parts), outcome)
 	return f

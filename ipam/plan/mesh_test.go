@@ -52,11 +52,36 @@ func TestCheckMesh(t *testing.T) {
 	assert.Nil(t, plan.CheckMesh(nil))
 }
 
+func TestCheckMeshOnOneLAN(t *testing.T) {
+	vip := func(a string) plan.Network { return network(plan.RoleVIP, a, nil) }
+	east := cluster(hosts("192.0.2.0/24"), pool("192.0.2.88-192.0.2.90"), vip("192.0.2.5"))
+	for name, c := range map[string]struct {
+		west   plan.Cluster
+		want   []string
+		shared string
+	}{
+		"pools":            {cluster(pool("192.0.2.90-192.0.2.99")), []string{"error mesh-overlap"}, "192.0.2.90/32"},
+		"a node in a pool": {plan.Cluster{Nodes: nodes(node("n", "", "192.0.2.89"))}, []string{"error mesh-overlap"}, "192.0.2.89/32"},
+		"VIPs":             {cluster(vip("192.0.2.5")), []string{"warning mesh-overlap"}, "192.0.2.5/32"},
+		"a VIP in a pool":  {cluster(vip("192.0.2.88")), []string{"warning mesh-overlap"}, "192.0.2.88/32"},
+		"side by side":     {cluster(hosts("192.0.2.0/24"), pool("192.0.2.91-192.0.2.99"), vip("192.0.2.6")), nil, ""},
+	} {
+		findings := plan.CheckMesh(map[string]plan.Cluster{"east": east, "west": c.west})
+		require.Equal(t, c.want, summary(findings), name)
+		for _, f := range findings {
+			assert.Equal(t, c.shared, f.Range.String(), name)
+		}
+	}
+}
+
 func TestCheckMeshAgreesWithComparingEveryPair(t *testing.T) {
 	anyNetwork := rapid.Custom(func(t *rapid.T) plan.Network {
 		r := rapid.SampledFrom([]string{"10.0.0.0/8", "10.0.0.0/16", "10.1.0.0/16", "10.0.0.0/24", "10.0.255.0-10.1.0.9", "10.2.0.1", "fd00::/48"})
 		return network(rapid.SampledFrom(allRoles).Draw(t, "role"), r.Draw(t, "range"), nil)
 	})
+	isSubnet := func(n plan.Network) bool {
+		return n.Role == plan.RoleNode && n.Range != cidr.MustParseRange("10.2.0.1")
+	}
 	rapid.Check(t, func(t *rapid.T) {
 		clusters := make(map[string]plan.Cluster)
 		var earlier []plan.Network
@@ -70,6 +95,10 @@ func TestCheckMeshAgreesWithComparingEveryPair(t *testing.T) {
 					case has(plan.RoleService):
 						want = append(want, "warning mesh-overlap")
 					case has(plan.RolePod):
+						want = append(want, "error mesh-overlap")
+					case has(plan.RoleVIP) && !has(plan.RoleNode):
+						want = append(want, "warning mesh-overlap")
+					case has(plan.RoleLoadBalancer) && !slices.ContainsFunc([]plan.Network{a, b}, isSubnet):
 						want = append(want, "error mesh-overlap")
 					}
 				}

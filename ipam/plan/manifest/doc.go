@@ -10,6 +10,9 @@
 //	}
 //	findings, gaps := plan.Check(cluster), plan.Unchecked(cluster)
 //
+// [ReadFS] reads a whole repository, and [plan.Verify] then gives the verdict of
+// "cidrplan check --strict". [Load] is the same with options, and for several clusters.
+//
 // It knows kubeadm, k3s, RKE2, Talos, k0s, kind, Cluster API, kOps, OpenShift,
 // eksctl and Ansible inventories such as Kubespray's; Nodes, ServiceCIDRs and
 // ClusterCIDRs; the control plane's and kube-proxy's flags and configs; MetalLB
@@ -20,5 +23,6 @@
 // These files hold keys and tokens. Errors and findings quote only names and the
 // offending value.
 //
-// Only a [Session] keeps state, so other calls are safe to make concurrently.
+// The functions are safe to call concurrently. The Inputs of one call of Load share
+// state, and are not.
 package manifest

@@ -3,6 +3,7 @@ package manifest_test
 import (
 	"errors"
 	"fmt"
+	"testing/fstest"
 
 	"example.com/cidrplan/ipam/plan"
 	"example.com/cidrplan/ipam/plan/manifest"
@@ -71,21 +72,45 @@ func ExampleError() {
 	// not valid JSON; look for a missing or extra comma, quote or bracket
 }
 
-func ExampleSession() {
-	const pool = "{apiVersion: metallb.io/v1beta1, kind: IPAddressPool, metadata: {name: lan}, spec: {addresses: [%s]}}"
-	var session manifest.Session
-	result := session.Read(
-		manifest.File{Name: "base/kustomization.yaml", Data: []byte("resources: [pool.yaml]")},
-		manifest.File{Name: "base/pool.yaml", Data: fmt.Appendf(nil, pool, "192.0.2.0/28")},
-		manifest.File{Name: "dev/kustomization.yaml", Data: []byte("resources: [../base]\npatches: [{path: pool.yaml}]")},
-		manifest.File{Name: "dev/pool.yaml", Data: fmt.Appendf(nil, pool, "198.51.100.0/28")},
-		manifest.File{Name: "prod/kustomization.yaml", Data: []byte("resources: [../base]")},
-	)
-	fmt.Println(result.Cluster.Networks[0].Range)
-	for overlay, cluster := range result.Variants() {
-		fmt.Println(overlay, cluster.Networks[0].Range)
+// A preflight check of a repository, with the verdict of "cidrplan check --strict".
+func ExampleReadFS() {
+	repository := fstest.MapFS{ // or os.DirFS(folder)
+		"k3s/config.yaml": {Data: []byte("cluster-cidr: 10.42.0.0/16\nservice-cidr: 10.43.0.0/16")},
+		"apps/pool.yaml":  {Data: []byte("{apiVersion: metallb.io/v1beta1, kind: IPAddressPool, spec: {addresses: [10.43.7.0/28]}}")},
+	}
+	cluster, err := manifest.ReadFS(repository)
+	if err != nil {
+		fmt.Println(err)
+		return
+	}
+	fmt.Println(cluster.Files)
+	fmt.Println(errors.Is(plan.Verify(cluster), plan.ErrFailed))
+	// Output:
+	// [apps/pool.yaml k3s/config.yaml]
+	// true
+}
+
+// Check finds the clusters of a repository, and Load then reads each by itself.
+func ExampleLoad() {
+	repository := fstest.MapFS{
+		"east/k3s.yaml": {Data: []byte("cluster-cidr: 10.1.0.0/16")},
+		"west/k3s.yaml": {Data: []byte("cluster-cidr: 10.2.0.0/16")},
+	}
+	options := manifest.Options{Paths: []string{"."}}
+	for range 2 {
+		inputs, err := manifest.Load(repository, options)
+		if err != nil {
+			fmt.Println(err)
+			return
+		}
+		for _, in := range inputs {
+			result := in.Check(manifest.CheckOptions{})
+			fmt.Printf("%q passes: %t, holds: %v\n", in.Name, result.Err() == nil, result.Clusters)
+			options.Clusters = result.Clusters
+		}
 	}
 	// Output:
-	// 198.51.100.0/28
-	// prod/kustomization.yaml 192.0.2.0/28
+	// "" passes: false, holds: map[east:[east] west:[west]]
+	// "east" passes: true, holds: map[]
+	// "west" passes: true, holds: map[]
 }

@@ -3,8 +3,8 @@ package manifest
 import (
 	"errors"
 
-	"example.com/cidrplan/internal/config/kustomize"
 	"example.com/cidrplan/internal/config/tree"
+	"example.com/cidrplan/internal/phrase"
 	"example.com/cidrplan/ipam/plan"
 )
 
@@ -25,18 +25,6 @@ type File struct {
 	// error. Any other file is meant to be read: it is an error if it is empty, and a
 	// gap if it holds neither anything known nor an object of another kind.
 	Discovered bool
-	// LeftOut marks a file or folder that the caller chose not to read. It has no Data,
-	// and a kustomization that includes it is no gap.
-	LeftOut bool
-}
-
-// Includes returns the local files and folders that f lists, if it is a kustomization,
-// as paths like f's own.
-func (f File) Includes() []string {
-	if !kustomize.IsKustomization(f.Name) {
-		return nil
-	}
-	return kustomize.Includes(&kustomize.File{Name: f.Name, Text: f.Data})
 }
 
 // Every error from [Read] wraps one or more of these.
@@ -48,16 +36,18 @@ var (
 	// that expand to too much.
 	ErrLimit = errors.New("manifest: file is beyond a limit")
 	// ErrUnrecognized means that no file was of a known format, or that one is empty.
-	ErrUnrecognized = errors.New("manifest: nothing was recognized; pass the config of kubeadm, k3s, RKE2, " +
-		"Talos, kind, Cluster API, a CNI or a load balancer, or objects from kubectl get -o yaml")
+	ErrUnrecognized = errors.New("manifest: " + nothingKnown)
 )
 
-// An Error describes a file that could not be decoded, and quotes none of its
+const nothingKnown = "nothing was recognized; pass the config of kubeadm, k3s, RKE2, " +
+	"Talos, kind, Cluster API, a CNI or a load balancer, or objects from kubectl get -o yaml"
+
+// An Error describes a file that could not be opened or decoded, and quotes none of its
 // values. It is returned as a pointer.
 type Error struct {
 	Source plan.Source // the file, and the line if it is known
 	Reason string      // what is wrong, and what to do
-	Err    error       // one of the three above
+	Err    error       // one of the three above, or the file system's
 }
 
 // Error returns the location and the reason.
@@ -78,16 +68,35 @@ func (e *Error) Unwrap() error { return e.Err }
 // may fill in what the files lack, such as ExpectedNodes, before checking.
 //
 // If files cannot be decoded, the error joins an [*Error] for each, and the
-// cluster holds what was read from the rest. Otherwise, if no file was understood, the
-// error is [ErrUnrecognized].
+// cluster holds what was read from the rest, with a gap for those. Otherwise, if no file
+// was understood, the error is [ErrUnrecognized].
 func Read(files ...File) (plan.Cluster, error) {
-	result := new(Session).Read(files...)
-	errs := make([]error, len(result.Errors))
-	for i, e := range result.Errors {
+	r := new(session).read(files, nil)
+	cluster := r.finish()
+	if len(r.errs) == 0 && len(cluster.Files) == 0 {
+		return cluster, ErrUnrecognized
+	}
+	cluster.Gaps = append(cluster.Gaps, unreadableGap(r.errs, "file", "read")...)
+	return cluster, joined(r.errs)
+}
+
+func joined(all []*Error) error {
+	errs := make([]error, len(all))
+	for i, e := range all {
 		errs[i] = e
 	}
-	if len(errs) == 0 && len(result.Cluster.Files) == 0 {
-		return result.Cluster, ErrUnrecognized
+	return errors.Join(errs...)
+}
+
+// unreadableGap keeps a cluster with errors from passing, even if its caller drops them.
+func unreadableGap(errs []*Error, noun, verb string) []plan.Gap {
+	if len(errs) == 0 {
+		return nil
 	}
-	return result.Cluster, errors.Join(errs...)
+	g := plan.Gap{Check: plan.GapUnreadable, Fix: "make them readable, or leave them out"}
+	for _, e := range errs {
+		g.Sources = append(g.Sources, e.Source)
+	}
+	g.Reason = phrase.Count(len(errs), noun) + " could not be " + verb + ": " + phrase.List(g.Sources, plan.Source.String)
+	return []plan.Gap{g}
 }

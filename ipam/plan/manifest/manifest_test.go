@@ -27,6 +27,10 @@ func TestNothingRecognized(t *testing.T) {
 	} {
 		c, err := manifest.Read(split(text)...)
 		require.ErrorIs(t, err, manifest.ErrUnrecognized, text)
+		if text == "" {
+			assert.Equal(t, plan.GapUnreadable, gapsIn(c))
+			c.Gaps = nil
+		}
 		assert.Zero(t, c, text)
 	}
 	_, err := manifest.Read()
@@ -45,10 +49,9 @@ func TestFileSizeLimit(t *testing.T) {
 
 func TestReadingStopsAtTheLimitOnContent(t *testing.T) {
 	many := `{"kind": "KubeletConfiguration", "clusterDNS": ["` + strings.Repeat("192.0.2.1,", 300_000) + `"]}`
-	result := new(manifest.Session).Read(split("-- a --\n" + many + "\n---\n{}\n---\na: [\n-- b --\ncluster-init: true")...)
-	require.Len(t, result.Errors, 1)
-	require.ErrorIs(t, result.Errors[0], manifest.ErrLimit)
-	assert.Equal(t, "a", result.Errors[0].Source.File)
+	_, err := manifest.Read(split("-- a --\n" + many + "\n---\n{}\n---\na: [\n-- b --\ncluster-init: true")...)
+	require.ErrorIs(t, err, manifest.ErrLimit)
+	assert.Regexp(t, `^manifest: a: [^\n]*$`, err.Error(), "it is the only error")
 }
 
 func TestMalformedFilesHideNoOthers(t *testing.T) {

@@ -62,9 +62,9 @@ func (r *reading) compareOverlays(first []kustomize.Object, others [][]kustomize
 			continue
 		}
 		if want == nil {
-			want = meanings(first)
+			want = r.meanings(first)
 		}
-		if slices.Equal(want, meanings(other)) {
+		if slices.Equal(want, r.meanings(other)) {
 			continue
 		}
 		base, a, b := first[0].Base, first[0].Overlay, other[0].Overlay
@@ -82,8 +82,8 @@ func (r *reading) compareOverlays(first []kustomize.Object, others [][]kustomize
 
 // preferring reads again what r understood, with the objects that overlay builds.
 func (r *reading) preferring(overlay string) plan.Cluster {
-	again := newReading()
-	again.overlays, again.overlay, again.unread = r.overlays, overlay, r.unread
+	again := r.again()
+	again.overlays, again.overlay = r.overlays, overlay
 	for _, src := range r.holding {
 		again.readDocuments(File{Name: src.Name, Data: src.text.Text, Discovered: src.Discovered})
 	}
@@ -91,10 +91,10 @@ func (r *reading) preferring(overlay string) plan.Cluster {
 }
 
 // meanings returns what each object alone says of a cluster, names and places aside.
-func meanings(objects []kustomize.Object) []string {
+func (r *reading) meanings(objects []kustomize.Object) []string {
 	all := make([]string, len(objects))
 	for i, object := range objects {
-		r := newReading()
+		r := r.again()
 		if doc := object.Doc(); !doc.Exists() || !r.Document(doc) {
 			continue
 		}

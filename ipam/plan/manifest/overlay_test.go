@@ -2,7 +2,6 @@ package manifest_test
 
 import (
 	"fmt"
-	"maps"
 	"strings"
 	"testing"
 
@@ -245,9 +244,9 @@ func TestEveryVariantOfABaseIsRead(t *testing.T) {
 	const plain = "loadbalancer=192.0.2.0/28 loadbalancer=192.0.2.16/28"
 	assert.Equal(t, "loadbalancer=198.51.100.0/28 "+plain, networks(read(t, basePool+overlays+"-- kustomization.yaml --\nresources: [dev, prod]")))
 
-	variants := maps.Collect(new(manifest.Session).Read(split(basePool + overlays)...).Variants())
-	require.Len(t, variants, 1)
-	assert.Equal(t, plain, networks(variants["prod/kustomization.yaml"]))
+	in := load(t, basePool+overlays, manifest.Options{Complete: true})
+	assert.Equal(t, "loadbalancer=198.51.100.0/28", networks(in.Cluster))
+	assert.Equal(t, plain, networks(plan.Cluster{Networks: in.Cluster.Held}))
 }
 
 func TestOverlaysThatDoubleEndInAGap(t *testing.T) {

@@ -19,7 +19,7 @@ import (
 // namespace, labels, annotations and other entries. The error wraps [ErrSyntax] if
 // part of that could not be read.
 func PoolsConfigMap(m plan.Migration, files ...File) ([]byte, error) {
-	r := new(Session).readAll(files)
+	r := new(session).read(files, nil)
 	running := r.statements.PoolsEntry
 	unapplied := slices.IndexFunc(r.overlays.Problems, func(p kustomize.Problem) bool {
 		return p.Cause == kustomize.Unsupported || p.Cause == kustomize.Missing

@@ -1,15 +1,14 @@
-package main
+package manifest
 
 import (
 	"errors"
 	"path"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 )
 
-// A glob is the pattern of an --exclude flag. As in .gitignore, "**" stands for any
+// A glob is a pattern of Options.Exclude. As in .gitignore, "**" stands for any
 // number of folders, a pattern with no slash matches at any depth, one that ends in a
 // slash matches only folders, and one that matches a folder matches all below it.
 type glob struct {
@@ -25,7 +24,7 @@ type globPart struct {
 var errGlob = errors.New("give a name or a pattern, such as archive or 'apps/**/old-*.yaml'")
 
 func parseGlob(pattern string) (g glob, err error) {
-	pattern, g.onlyFolder = strings.CutSuffix(filepath.ToSlash(pattern), "/")
+	pattern, g.onlyFolder = strings.CutSuffix(pattern, "/")
 	texts := segments(pattern)
 	switch {
 	case pattern == "":
@@ -66,13 +65,11 @@ func tokenAsRegexp(token string) string {
 	return regexp.QuoteMeta(strings.TrimPrefix(token, `\`))
 }
 
-func segments(name string) []string { return strings.Split(path.Clean(filepath.ToSlash(name)), "/") }
-
 // matches tries name as it lies below root and, if g has a slash, as it is printed.
 func (g glob) matches(root, name string, isFolder bool) bool {
-	below, err := filepath.Rel(root, name)
-	if err != nil { // It is absolute, and its folders are not ours to match.
-		below = filepath.Base(name)
+	below := relative(path.Clean(name), root)
+	if path.IsAbs(below) { // Its folders are not ours to match.
+		below = path.Base(name)
 	}
 	matches := func(parts []globPart, name string) bool {
 		names := segments(name)
