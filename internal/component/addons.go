@@ -6,12 +6,14 @@ var addons = []Row{
 		PodUse: OwnPool, SharesBlocks: true, OnePoolKind: true,
 		FollowsPods: true, DefaultPods: PerFamily[string]{IPv4: "192.168.0.0/16"}, SparePods: "172.16.0.0/12",
 		DefaultBits: PerFamily[int]{26, 122}, Blocks: BlockLimits{MaxHostBits: 12}, WindowsNetwork: "Calico",
-		Procedure: &calicoProcedure,
+		EnableIPv6: `add "assign_ipv6": "true" to the ipam section of cni_network_config`,
+		Procedure:  &calicoProcedure,
 	},
 	{
 		Name: "cilium", Title: "Cilium", Upstream: "cilium/cilium operator/pkg/ipam/allocator/clusterpool, pkg/ipam/cidrset, install/kubernetes/cilium/values.yaml",
 		PodUse: OwnPool, LowestFirst: true, DefaultPods: PerFamily[string]{"10.0.0.0/8", "fd00::/104"},
 		DefaultBits: PerFamily[int]{24, 120}, Blocks: BlockLimits{MaxGap: PerFamily[int]{IPv6: 16}},
+		WaitsForPodCIDRs: true, EnableIPv6: "set ipv6.enabled to true in its values, once every node has an IPv6 podCIDR",
 		DisabledPoolsCollide: true, // operator/pkg/lbipam/lbipam.go
 		RenewBlock:           "drain it, delete its CiliumNode and restart the Cilium agent on it",
 		Procedure:            &ciliumProcedure,
@@ -20,7 +22,8 @@ var addons = []Row{
 	{
 		Name: "flannel", Title: "Flannel", Upstream: "flannel-io/flannel pkg/subnet/kube/kube.go, chart/kube-flannel/values.yaml",
 		PodUse: CoversNodes, PodKeys: PerFamily[string]{"Network", "IPv6Network"}, DefaultPods: PerFamily[string]{IPv4: "10.244.0.0/16"},
-		Procedure: &flannelProcedure, Programs: []string{"flanneld", "kube-flannel"},
+		EnableIPv6: `set "EnableIPv6": true and an IPv6Network that covers the IPv6 pod range (podCidrv6 in the chart), once every node has an IPv6 podCIDR`,
+		Procedure:  &flannelProcedure, Programs: []string{"flanneld", "kube-flannel"},
 	},
 	{Name: "canal", Title: "Canal", Tool: "flannel", Upstream: "projectcalico/calico manifests/canal.yaml", Procedure: &canalProcedure},
 	{Name: "metallb", Title: "MetalLB", Upstream: "metallb/metallb internal/config/config.go"},

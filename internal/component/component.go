@@ -24,9 +24,9 @@ type Row struct {
 	DefaultNetwork               string         // the one that its nodes are on or, for kOps, that it takes its pod range from
 	DefaultReserved              []string       // ranges that it may come to use on each host, or keeps for itself
 	DefaultBits                  PerFamily[int] // if its blocks do not follow the cluster's node mask
-	NodeMask                     PerFamily[int] // the cluster's node mask, if it sets that by itself
-	OldNodeMask                  PerFamily[int] // what it sets before NodeMaskSince
-	NodeMaskSince                proxymode.Version
+
+	NodeMask                 ByVersion[PerFamily[int]] // the cluster's node mask, if it sets that by itself
+	GenericMaskIfSingleStack bool                      // it passes that in the flag with no family, unless there are two
 
 	RunsNodeIPAM      bool // as a cloud controller, unless --controllers turns that off
 	KeepsForeignNodes bool // it goes on when a node's block is outside its range
@@ -43,6 +43,9 @@ type Row struct {
 	OnePoolKind  bool              // its pod and load-balancer pools are one kind of object, and none may overlap
 	PodKeys      PerFamily[string] // the settings that hold its pod ranges
 
+	WaitsForPodCIDRs bool   // if it uses podCIDRs, it waits for one of each family that is on
+	EnableIPv6       string // how a CNI is made to give pods IPv6 addresses
+
 	PodsWithin string // the setting that must cover its pod range
 
 	SharesPodRange bool   // a CNI's default pool can follow its pod range; BoundsPools implies it
@@ -51,11 +54,10 @@ type Row struct {
 	OperatorPods   string // the default pool of a CNI's operator that finds itself in this installer's cloud
 	BoundsPools    bool   // pools that an operator creates must lie in its pod range
 
-	DefaultCNI      string            // that it deploys
-	ProxyMode       proxymode.Mode    // that it picks for kube-proxy
-	ProxyModeSince  proxymode.Version // before this kube-proxy, it picks iptables
-	WindowsNetwork  string            // the name that it gives its HNS network
-	WindowsNetworks map[string]string // the names that it gives kube-proxy on Windows, by CNI
+	DefaultCNI      string                    // that it deploys
+	ProxyMode       ByVersion[proxymode.Mode] // that it picks for kube-proxy
+	WindowsNetwork  string                    // the name that it gives its HNS network
+	WindowsNetworks map[string]string         // the names that it gives kube-proxy on Windows, by CNI
 
 	PoolsMayOverlap      bool   // it accepts load-balancer pools that overlap
 	DisabledPoolsCollide bool   // it refuses a load-balancer pool that overlaps even a disabled one
@@ -83,6 +85,29 @@ func (p PerFamily[T]) Of(f cidr.Family) T {
 	}
 	return p.IPv6
 }
+
+// ByVersion holds a value that may have changed in one Kubernetes release.
+type ByVersion[T any] struct {
+	Value  T
+	Since  proxymode.Version // zero if it never changed
+	Before T
+}
+
+// At returns the value in release v. An unknown one is taken as recent.
+func (b ByVersion[T]) At(v proxymode.Version) T {
+	if !v.IsZero() && v.Compare(b.Since) < 0 {
+		return b.Before
+	}
+	return b.Value
+}
+
+func always(m proxymode.Mode) ByVersion[proxymode.Mode] { return ByVersion[proxymode.Mode]{Value: m} }
+
+func masks(ipv4, ipv6 int) ByVersion[PerFamily[int]] {
+	return ByVersion[PerFamily[int]]{Value: PerFamily[int]{ipv4, ipv6}}
+}
+
+func release(minor int) proxymode.Version { return proxymode.Version{Major: 1, Minor: minor} }
 
 // A PodUse says what a component does with a pod range.
 type PodUse int

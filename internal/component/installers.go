@@ -24,14 +24,14 @@ var installers = []Row{
 		Validates: kubeadmRules, BoundsPools: true,
 		ServicesIfPods: true, // cmd/kubeadm/app/phases/controlplane/manifests.go
 		// cmd/kubeadm/app/componentconfigs/kubeproxy.go
-		ProxyMode: proxymode.IPTables, ProxyModeSince: proxymode.Version{Major: 1, Minor: 37},
+		ProxyMode:   ByVersion[proxymode.Mode]{Value: proxymode.IPTables, Since: release(37)},
 		Reconfigure: &byKubeadm,
 	},
 	{
 		Name: "kind", Upstream: "kubernetes-sigs/kind pkg/apis/config/v1alpha4/default.go",
 		Pods: Installer, DefaultPods: PerFamily[string]{"10.244.0.0/16", "fd00:10:244::/56"},
 		Services: Installer, DefaultServices: PerFamily[string]{"10.96.0.0/16", "fd00:10:96::/112"},
-		Validates: kubeadmRules, BoundsPools: true, DefaultCNI: "kindnet", ProxyMode: proxymode.IPTables,
+		Validates: kubeadmRules, BoundsPools: true, DefaultCNI: "kindnet", ProxyMode: always(proxymode.IPTables),
 	},
 	{
 		Name: "cluster-api", Upstream: "kubernetes-sigs/cluster-api bootstrap/kubeadm/reconcilers/kubeadmconfig/kubeadmconfig_controller.go",
@@ -44,15 +44,15 @@ var installers = []Row{
 	{
 		Name: "k3s", Upstream: "k3s-io/k3s pkg/cli/server/server.go",
 		Pods: Installer, DefaultPods: k3sPods, Services: Installer, DefaultServices: k3sServices, Validates: k3sRules,
-		DefaultCNI: "flannel", ProxyMode: proxymode.IPTables,
-		Reconfigure: likeK3s("k3s", "k3s", "flannel", "No dump shows that, but `systemctl status k3s k3s-agent` shows when it started on a node."),
+		DefaultCNI: "flannel", ProxyMode: always(proxymode.IPTables),
+		Reconfigure: likeK3s("k3s", "k3s", "No dump shows that, but `systemctl status k3s k3s-agent` shows when it started on a node."),
 	},
 	{
 		Name: "rke2", Tool: "k3s", Upstream: "rancher/rke2 pkg/cli/cmds/server.go",
 		Pods: Installer, DefaultPods: k3sPods, Services: Installer, DefaultServices: k3sServices, Validates: k3sRules,
-		DefaultCNI: "canal", ProxyMode: proxymode.IPTables,
+		DefaultCNI: "canal", ProxyMode: always(proxymode.IPTables),
 		WindowsNetworks: map[string]string{"calico": "Calico", "flannel": "flannel.4096"}, // pkg/windows
-		Reconfigure:     likeK3s("rke2", "rke2-server", "canal", ""),
+		Reconfigure:     likeK3s("rke2", "rke2-server", ""),
 	},
 	{
 		Name: "talos", Upstream: "siderolabs/talos pkg/machinery/constants/constants.go",
@@ -60,12 +60,12 @@ var installers = []Row{
 		Services: Installer, DefaultServices: PerFamily[string]{"10.96.0.0/12", "fc00:db8:20::/112"},
 		Validates: Validation{DNSAtTenth: true}, DefaultCNI: "flannel",
 		// internal/app/machined/pkg/controllers/k8s/control_plane.go
-		ProxyMode: proxymode.NFTables, ProxyModeSince: proxymode.Version{Major: 1, Minor: 31},
+		ProxyMode:   ByVersion[proxymode.Mode]{Value: proxymode.NFTables, Since: release(31), Before: proxymode.IPTables},
 		Reconfigure: byTalos,
 	},
 	{
 		Name: "talos-network", Title: "talos", Tool: "talos", Upstream: "siderolabs/talos pkg/machinery/config/types/k8s/network.go",
-		Pods: Installer, Services: Installer, NodeMask: NodeMask,
+		Pods: Installer, Services: Installer, NodeMask: masks(24, 64), DefaultCNI: "flannel",
 		Validates:   Validation{MinHostBits: 4, MaxServiceHostBits: 20, MaxMaskGap: 16, IgnoresMaskFlags: true, SameFamilies: true},
 		Reconfigure: byTalosDocuments,
 	},
@@ -73,9 +73,10 @@ var installers = []Row{
 		Name: "k0s", Upstream: "k0sproject/k0s pkg/apis/k0s/v1beta1/network.go",
 		Pods: Installer, DefaultPods: PerFamily[string]{IPv4: "10.244.0.0/16"},
 		Services: Installer, DefaultServices: PerFamily[string]{IPv4: "10.96.0.0/12"},
-		DefaultCNI: "kuberouter", ProxyMode: proxymode.IPTables,
+		DefaultCNI: "kuberouter", ProxyMode: always(proxymode.IPTables),
 		// pkg/component/controller/controllermanager.go
-		NodeMask: PerFamily[int]{24, 117}, OldNodeMask: PerFamily[int]{24, 110}, NodeMaskSince: proxymode.Version{Major: 1, Minor: 34},
+		NodeMask:                 ByVersion[PerFamily[int]]{Value: PerFamily[int]{24, 117}, Since: release(34), Before: PerFamily[int]{24, 110}},
+		GenericMaskIfSingleStack: true,
 	},
 	{
 		Name: "kops", Title: "kOps", Upstream: "kubernetes/kops upup/pkg/fi/cloudup/populate_cluster_spec.go",
@@ -101,6 +102,6 @@ var installers = []Row{
 		Name: "kubespray", Title: "Kubespray", Upstream: "kubernetes-sigs/kubespray roles/kubespray_defaults/defaults/main/main.yml",
 		Pods: Installer, DefaultPods: PerFamily[string]{"10.233.64.0/18", "fd85:ee78:d8a6:8607::1:0/112"},
 		Services: Installer, DefaultServices: PerFamily[string]{"10.233.0.0/18", "fd85:ee78:d8a6:8607::1000/116"},
-		NodeMask: PerFamily[int]{24, 120}, Validates: kubeadmRules, SharesPodRange: true, DefaultCNI: "calico", ProxyMode: proxymode.IPVS,
+		NodeMask: masks(24, 120), Validates: kubeadmRules, SharesPodRange: true, DefaultCNI: "calico", ProxyMode: always(proxymode.IPVS),
 	},
 }

@@ -17,10 +17,9 @@ type Reconfiguration struct {
 	// These formats take a setting's name and value. kube-proxy has one of its two.
 	ControllerFlag, ProxyFlag, ProxyField string
 
-	ProxyFollows    bool   // it passes its pod range to kube-proxy
-	BundledCNI      string // what it deploys unless told otherwise
-	FixedFamilies   bool   // a cluster keeps the IP families that it was created with
-	EtcdFollowsNode bool   // deleting a control-plane Node removes its etcd member
+	ProxyFollows    bool // it passes its pod range to kube-proxy
+	FixedFamilies   bool // a cluster keeps the IP families that it was created with
+	EtcdFollowsNode bool // deleting a control-plane Node removes its etcd member
 
 	Apply         string // how a change reaches kube-controller-manager
 	ApplyPods     string // and what else must see a new pod range
@@ -160,12 +159,12 @@ var byKubeadm = Reconfiguration{
 
 // From k3s-io/k3s pkg/agent/flannel/setup.go, pkg/cluster/bootstrap.go and
 // pkg/etcd/member_controller.go, and k3s-io/docs docs/networking/basic-network-options.md.
-func likeK3s(name, serverUnit, cni, showsRestart string) *Reconfiguration {
+func likeK3s(name, serverUnit, showsRestart string) *Reconfiguration {
 	restartServers, restartAgents := "`systemctl restart "+serverUnit+"`", "`systemctl restart "+name+"-agent`"
 	return &Reconfiguration{
 		PodKey: "cluster-cidr", ServiceKey: "service-cidr",
 		ControllerFlag: "%s=%s in kube-controller-manager-arg", ProxyFlag: "%s=%s in kube-proxy-arg",
-		ProxyFollows: true, BundledCNI: cni, FixedFamilies: true, EtcdFollowsNode: true, ShowsRestart: showsRestart,
+		ProxyFollows: true, FixedFamilies: true, EtcdFollowsNode: true, ShowsRestart: showsRestart,
 		Apply:      "Do so on every server, and run " + restartServers + " on each, one at a time.",
 		ApplyPods:  "Then run " + restartAgents + " on every agent.",
 		ApplyProxy: "Do so on every node, and run " + restartServers + " on each server and " + restartAgents + " on each agent.",
@@ -185,7 +184,7 @@ const syncTalosManifests = "Then run `talosctl upgrade-k8s --nodes NODE --to VER
 // From siderolabs/talos internal/app/machined/pkg/controllers/k8s: control_plane.go,
 // manifest_apply.go and node_apply.go.
 func likeTalos(keys Reconfiguration) *Reconfiguration {
-	keys.Lists, keys.ProxyFollows, keys.BundledCNI = true, true, "flannel"
+	keys.Lists, keys.ProxyFollows = true, true
 	keys.Apply = "Run `talosctl apply-config --nodes NODE --file FILE` for every node, the control plane first."
 	keys.ApplyPods, keys.ApplyProxy = syncTalosManifests, keys.Apply+" "+syncTalosManifests
 	keys.Reboot = "talosctl reboot --nodes NODE"

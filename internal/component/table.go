@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"example.com/cidrplan/cidr"
-	"example.com/cidrplan/proxymode"
 )
 
 // unknown names the row of every component that has none of its own.
@@ -27,7 +26,7 @@ var kubernetes = []Row{
 	{
 		Name: "kube-apiserver", Upstream: "kubernetes/kubernetes cmd/kube-apiserver/app/options/validation.go",
 		Services: Flag, DefaultServices: PerFamily[string]{IPv4: "10.0.0.0/24"}, Programs: []string{"kube-apiserver"},
-		Validates: Validation{MinHostBits: 3, MaxServiceHostBits: 20, MaxServiceUntil: proxymode.Version{Major: 1, Minor: 34}},
+		Validates: Validation{MinHostBits: 3, MaxServiceHostBits: 20, MaxServiceUntil: release(34)},
 	},
 	{
 		Name: "kube-controller-manager", Upstream: "kubernetes/kubernetes pkg/controller/nodeipam/ipam/cidrset/cidr_set.go",
@@ -41,7 +40,7 @@ var kubernetes = []Row{
 	{
 		Name: "talos-cloud-controller-manager", Title: "the cloud controller",
 		Upstream: "siderolabs/talos-cloud-controller-manager cmd/talos-cloud-controller-manager/nodeipamcontroller.go",
-		Pods:     Flag, NodeMask: PerFamily[int]{IPv6: 80},
+		Pods:     Flag, NodeMask: masks(24, 80),
 	},
 	{
 		Name: "azure-cloud-controller-manager", Title: "the cloud controller",
@@ -65,8 +64,11 @@ var kubernetes = []Row{
 // NodeMask is kube-controller-manager's default prefix length for a node's block.
 var NodeMask = PerFamily[int]{24, 64}
 
+// GenericMaskFlag is the name of its flag for that length in a single-stack cluster.
+const GenericMaskFlag = "node-cidr-mask-size"
+
 // MaskFlag returns the name of its flag for that length in family f.
-func MaskFlag(f cidr.Family) string { return "node-cidr-mask-size-" + strings.ToLower(f.String()) }
+func MaskFlag(f cidr.Family) string { return GenericMaskFlag + "-" + strings.ToLower(f.String()) }
 
 func index(rows []Row) map[string]*Row {
 	table := make(map[string]*Row, len(rows))

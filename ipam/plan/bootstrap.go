@@ -117,12 +117,19 @@ func (k *checker) checkBootstrap() {
 			}
 			add("reaches the API server through its Service, "+reason, directAPI)
 		}
-		if len(causes) > 0 {
-			deadlocks = append(deadlocks, Finding{
-				Code: CodeBootstrapDeadlock, Severity: SeverityError, Sources: []Source{w.Source}, Fix: strings.Join(fixes, "; "),
-				Message: fmt.Sprintf("the CNI waits for workload %q, which %s: on a new cluster neither ever starts", w.Name, phrase.And(causes)),
-			})
+		if len(causes) == 0 {
+			continue
 		}
+		f := Finding{
+			Code: CodeBootstrapDeadlock, Severity: SeverityError, Sources: []Source{w.Source}, Fix: strings.Join(fixes, "; "),
+			Message: fmt.Sprintf("the CNI waits for workload %q, which %s: on a new cluster neither ever starts", w.Name, phrase.And(causes)),
+		}
+		// With an address for the API, one that this cluster's taint keeps out may be serving another cluster.
+		if w.Optional && (w.DirectAPI || !w.AwaitsCloud) {
+			f.Severity = SeverityWarning
+			f.Message = fmt.Sprintf("cloud controller %q %s: if the CNI waits for it, as for the node's address, neither ever starts", w.Name, phrase.And(causes))
+		}
+		deadlocks = append(deadlocks, f)
 	}
 	slices.SortFunc(deadlocks, compareFindings)
 	for _, f := range deadlocks {

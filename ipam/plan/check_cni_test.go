@@ -81,7 +81,7 @@ func cniCases() []checkCase {
 
 		{"CiliumNodes in the pool", with(p16, a, ciliumNode("b", "192.0.2.2", "10.32.1.0/24", "10.32.2.0/24")), "", ""},
 		{"CiliumNode of an old pool", using(plan.IPAMPools, with(nets(cilium("10.60.0.0/16")), a)), "warning node-foreign", `"a" (10.32.0.0/24)|delete its CiliumNode`},
-		{"CiliumNodes share a block", with(p16, a, b), "error node-conflict", "share a block of the CNI|delete its Node"},
+		{"CiliumNodes share a block", with(p16, a, b), "error node-conflict", "share a block of the CNI|delete its CiliumNode"},
 		{"and no pool is known", with(nil, a, b), "error node-conflict", ""},
 		{"held block on a node's address", with(wide, a, ciliumNode("b", "10.32.0.9", "10.1.0.0/24")), "error overlap-pod-node", "already hold"},
 		{"old block on a node's address", with(nil, a, node("b", "", "10.32.0.9")), "error overlap-pod-node", `block of node "a"`},

@@ -50,9 +50,8 @@ func (r *resolved) nodeIPAMIsDown() bool {
 // checkPodCIDRsAssigned reports a CNI that needs podCIDRs where nothing assigns
 // them. Only a Node without any proves it: the allocator may be missing from c.
 func (k *checker) checkPodCIDRsAssigned(networks []Network) {
-	needed := k.CNI.IPAM == IPAMPodCIDRs || len(networks) > 0 && !slices.ContainsFunc(k.valid, Network.isCNIPool)
 	isDown := k.nodeIPAMIsDown() && !k.controllerManagerIPAMIsOn()
-	if !needed || k.Allocator != CNI && !isDown {
+	if k.CNI.IPAM != IPAMPodCIDRs || k.Allocator != CNI && !isDown {
 		return
 	}
 	waiting := k.nodesWhere((*Node).isWaiting)

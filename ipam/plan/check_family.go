@@ -3,6 +3,7 @@ package plan
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/internal/distinct"
@@ -15,6 +16,7 @@ func (k *checker) checkFamilies() {
 		return
 	}
 	k.checkAdvertiseFamily()
+	k.checkFirstAddressFamily()
 	pools := filter(k.cniPools, Network.isActive)
 	pods := filter(k.pods, Network.isActive)
 	switch {
@@ -42,6 +44,20 @@ func (k *checker) checkAdvertiseFamily() {
 	k.reportNetwork(CodeFamilyMismatch, wrong[0],
 		fmt.Sprintf("is %s, but the primary family is %s, that of the first %s: kube-apiserver will not start", got, want, describe(first)),
 		fmt.Sprintf("advertise an %s address, or put an %s service range first", want, got), first.Source)
+}
+
+// checkFirstAddressFamily is checkAdvertiseFamily for an address that is only likely.
+func (k *checker) checkFirstAddressFamily() {
+	first := k.services[0]
+	want := first.Range.Family()
+	if got := otherFamily(want); slices.Contains(k.NodeFamilies, got) {
+		k.report(Finding{
+			Code: CodeFamilyMismatch, Severity: SeverityWarning, Sources: []Source{k.source("nodeFamilies." + strings.ToLower(got.String())), first.Source},
+			Message: fmt.Sprintf("a node's first address is %s, but the first service range is %s: on a control-plane node kube-apiserver "+
+				"will not start, unless the node gets an %[2]s address that the input does not show", got, want),
+			Fix: fmt.Sprintf("put the %s range first in the pod and service ranges, or make the node's first address %s", got, want),
+		})
+	}
 }
 
 // compareFamilies reports how the families of pods differ from those of the

@@ -145,8 +145,8 @@ func (k *checker) checkNodeFamilies() {
 		return
 	}
 	// Without a network of its own, such a CNI is one that the installer gives the pod range.
-	cni := component.Of(component.Of(k.CNI.Name).Tool)
-	bundled := cni.PodUse == component.CoversNodes && len(k.podsUsedAs(component.CoversNodes)) == 0 && k.CNI.Manager != ""
+	cni := toolOf(k.CNI.Name)
+	bundled := coversNodes(k.CNI.Name) && !k.cniIsAssumed && len(k.podsUsedAs(component.CoversNodes)) == 0 && k.CNI.Manager != ""
 	given := filter(k.withRole(RolePod), func(n Network) bool { return n.row().Pods == component.Installer })
 	exits := bundled && len(familiesOf(given)) != 1 // a tolerant allocator may have a family that the installer lacks
 	for _, f := range bothFamilies {

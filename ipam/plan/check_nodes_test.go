@@ -21,7 +21,7 @@ func nodeCases() []checkCase {
 		{"foreign node beside Calico", plan.Cluster{Networks: nets(p4, pods("10.16.0.0/16", plan.Calico)), Nodes: mixed}, "error node-foreign", ""},
 		{"node in a draining pool", plan.Cluster{Allocator: plan.Tolerant, Networks: nets(p4, pods("10.16.0.0/16", draining)), Nodes: mixed}, "", ""},
 		{"no range known", plan.Cluster{Nodes: mixed}, "", ""},
-		{"the flag overrides the installer", plan.Cluster{Networks: nets(pods("10.9.0.0/16", plan.Kubeadm), pods("10.32.0.0/16", plan.KubeControllerManager)), Nodes: inside}, "", ""},
+		{"the flag overrides the installer", plan.Cluster{Networks: nets(pods("10.9.0.0/16", plan.Kubeadm), pods("10.32.0.0/16", plan.KubeControllerManager)), Nodes: inside}, "warning contradiction", "10.32.0.0/16 (kube-controller-manager), which overrides"},
 		{"matched by position", plan.Cluster{Networks: nets(p6, p4), Nodes: inside}, "error node-foreign, warning node-missing-family", "put the IPv4 range first"},
 		{"matched by family", plan.Cluster{Allocator: plan.Tolerant, Networks: nets(p6, p4), Nodes: dual}, "", ""},
 

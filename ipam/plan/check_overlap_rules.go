@@ -117,7 +117,7 @@ func (o *overlapRules) podVerdict(pods, other *area) verdict {
 
 // isCover reports whether n is only a CNI's network, which a migration widens over the Services if it must.
 func (o *overlapRules) isCover(n Network) bool {
-	bundles := n.row().Reconfigure != nil && n.row().Reconfigure.BundledCNI != "" && component.Of(component.Of(o.CNI.Name).Tool).PodUse == component.CoversNodes
+	bundles := coversNodes(Component(n.row().DefaultCNI)) && coversNodes(o.CNI.Name)
 	return n.row().PodUse == component.CoversNodes || bundles || o.usesPodCIDRs && o.Allocator != ControllerManager && n.isSetting()
 }
 

@@ -38,7 +38,7 @@ func overlapCases() []checkCase {
 		{"CNI pool inside services", cluster(pods("10.100.0.0/16", plan.Calico), svc), "error overlap-pod-service", ""},
 		{"ignored block is no collision", plan.Cluster{Networks: nets(pods("192.168.0.0/16"), pods("192.168.0.0/16", plan.Calico)), Nodes: nodes(node("a", "192.168.1.0/24", "192.168.1.5"))}, "warning overlap-pod-node", ""},
 		{"disabled pool marks an outside network", cluster(pods("192.0.2.0/24", plan.Calico, draining), hosts("192.0.2.0/24")), "", ""},
-		{"overridden range", cluster(pods("10.100.0.0/16", plan.Kubeadm), pods("10.32.0.0/16", plan.KubeControllerManager), svc), "warning overlap-pod-service", "elsewhere"},
+		{"overridden range", cluster(pods("10.100.0.0/16", plan.Kubeadm), pods("10.32.0.0/16", plan.KubeControllerManager), svc), "warning contradiction, warning overlap-pod-service", "elsewhere"},
 		{"wide clusterCIDR and services", cluster(pod16, pods("10.0.0.0/8", plan.KubeProxy), svc), "", ""},
 		{"wide clusterCIDR and nodes", cluster(pod16, pods("10.0.0.0/8", plan.KubeProxy), hosts("10.1.0.0/24")), "warning overlap-pod-node", ""},
 		{"clusterCIDR stands in", cluster(pods("10.32.0.0/16", plan.KubeProxy), pool("10.32.9.0/24")), "error overlap-pod-loadbalancer", ""},

@@ -55,8 +55,8 @@ func (k *checker) checkMasks() {
 	for _, n := range sorted(slices.Concat(k.pods, filter(k.cniPools, Network.isCNIPool))) {
 		apply(n, k.blockProblem)
 	}
-	for _, n := range k.withBits(sorted(k.withRole(RolePod))) {
-		apply(n, k.validationProblem)
+	for _, n := range sorted(k.withRole(RolePod)) {
+		apply(k.asValidated(n), k.validationProblem)
 	}
 	for _, n := range sorted(k.livePods()) {
 		apply(n, k.emptyBlocks)

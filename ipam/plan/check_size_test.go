@@ -25,7 +25,7 @@ func familyCases() []checkCase {
 		{"counts on Talos", cluster(pods(p4, talos), pods(p6, talos), services(s4, talos)), "error family-mismatch", ""},
 		{"pools have no order", cluster(pods("2001:db8::/104", plan.Cilium), pods(p4, plan.Cilium), services(s6), services(s4)), "", ""},
 		{"CNI of the other family", cluster(pods(p6), pods(p4, plan.Calico), services(s6)), "error family-mismatch", "calico"},
-		{"the flag overrides the installer", cluster(pods(p4), services(s6, plan.Kubeadm), services(s4, plan.KubeAPIServer)), "", ""},
+		{"the flag overrides the installer", cluster(pods(p4), services(s6, plan.Kubeadm), services(s4, plan.KubeAPIServer)), "warning contradiction", ""},
 		{"only a further ServiceCIDR is known", cluster(pods(p4), services(s6, plan.ServiceCIDR, "more")), "", ""},
 		{"node-ip a family short", cluster(pods(p4, k3s), pods(p6, k3s), hosts("192.0.2.10", k3s)), "error family-mismatch", "IPv6 address to its node-ip"},
 		{"node-ip of both", cluster(pods(p4, k3s), pods(p6, k3s), hosts("192.0.2.10", k3s), hosts("2001:db8:9::1", k3s)), "", ""},

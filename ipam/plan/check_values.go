@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/internal/distinct"
 	"example.com/cidrplan/internal/phrase"
 )
 
@@ -60,6 +61,27 @@ func (k *checker) checkSpelling() {
 			Message: fmt.Sprintf("podCIDRs is not in canonical form on %s: %s", written, risk),
 			Fix:     "podCIDRs cannot be changed; fix the tool that wrote it before more nodes join",
 		})
+	}
+}
+
+// checkOverrides reports a pod or service range that another component's overrides.
+func (k *checker) checkOverrides() {
+	for _, role := range []Role{RolePod, RoleService} {
+		// A tolerant allocator's pools are meant to differ from the installer's range.
+		stated := filter(k.withRole(role), func(n Network) bool { return !n.Default && (role == RoleService || !n.isObject()) })
+		lead := inEffect(stated)
+		for _, first := range distinct.By(sorted(stated), func(n Network) Component { return n.Component }) {
+			own := inEffect(filter(stated, statedBy(role, first.Component)))
+			if len(own) == 0 || slices.Equal(rangesOf(sortedInFamily(own)), rangesOf(sortedInFamily(lead))) {
+				continue
+			}
+			own, lead := sortedInFamily(own), sortedInFamily(lead)
+			k.report(Finding{
+				Code: CodeContradiction, Severity: SeverityWarning, Range: own[0].Range, Sources: []Source{own[0].Source, lead[0].Source},
+				Message: fmt.Sprintf("the %s range is %s%s, which overrides %s%s", role, phrase.Commas(rangesOf(lead)), origin(lead[0]), phrase.Commas(rangesOf(own)), origin(own[0])),
+				Fix:     "make them agree, or remove the one that is not meant",
+			})
+		}
 	}
 }
 

@@ -7,9 +7,10 @@ import (
 	"example.com/cidrplan/proxymode"
 )
 
-// A Cluster is what is known of one cluster's network. It round-trips through
-// JSON. Every field is optional, and the zero Cluster is valid and has no
-// findings.
+// A Cluster is what is stated of one cluster's network. What follows from its version or
+// from another component is worked out on every call, so any field may be edited:
+// see [Cluster.Resolved]. It round-trips through JSON. Every field is optional, and the
+// zero Cluster is valid and has no findings.
 type Cluster struct {
 	// Version is the API server's version.
 	Version proxymode.Version `json:"version,omitzero"`
@@ -20,12 +21,16 @@ type Cluster struct {
 	Networks []Network `json:"networks,omitempty"`
 
 	// IPv4Bits and IPv6Bits are the prefix lengths of a node's block, its "node
-	// mask". Zero means 24 and 64.
+	// mask". Zero means 24 and 64, unless AllocatorFlags names a component with others.
 	IPv4Bits  int       `json:"ipv4Bits,omitempty"`
 	IPv6Bits  int       `json:"ipv6Bits,omitempty"`
 	Allocator Allocator `json:"allocator,omitempty"`
 	CNI       Plugin    `json:"cni,omitzero"`
 	PoolsFile PoolsFile `json:"poolsFile,omitzero"`
+
+	AllocatorFlags AllocatorFlags `json:"allocatorFlags,omitzero"`
+	// DefaultPools are those that the CNI creates by itself.
+	DefaultPools []DefaultPool `json:"defaultPools,omitempty"`
 
 	// ControllerManagerIPAM says whether kube-controller-manager's own node IPAM is on
 	// beside a Tolerant allocator. It is nil if that is unknown.
@@ -37,6 +42,9 @@ type Cluster struct {
 	Running map[Component]bool `json:"running,omitempty"`
 
 	Nodes []Node `json:"nodes,omitempty"`
+	// NodeFamilies holds the families that the first address of a control-plane node
+	// seems to have, where the address that it advertises is not known.
+	NodeFamilies []cidr.Family `json:"nodeFamilies,omitempty"`
 	// Held lists what is taken beyond the Nodes' blocks, such as Calico's blocks and the
 	// cluster IPs of Services. It counts for [Cluster.InUse], and is not checked.
 	Held []Network `json:"held,omitempty"`
@@ -58,6 +66,8 @@ type Cluster struct {
 	// not checked. A configuration written for Windows is used in place of a nil
 	// Windows.Proxy, unless all Nodes run Linux.
 	Proxy *proxymode.Config `json:"proxy,omitempty"`
+	// ProxyInstaller starts kube-proxy on Linux nodes, and picks its mode if Proxy has none.
+	ProxyInstaller Component `json:"proxyInstaller,omitempty"`
 	// ProxyVersion is kube-proxy's version on Linux nodes. If it is zero, Proxy is
 	// checked against Version, and version skew is not checked.
 	ProxyVersion proxymode.Version `json:"proxyVersion,omitzero"`
@@ -84,8 +94,8 @@ type Cluster struct {
 	Sources map[string]Source `json:"sources,omitempty"`
 	// Files names the files that the Cluster was read from.
 	Files []string `json:"files,omitempty"`
-	// Findings holds problems that were found while reading and that the model cannot
-	// represent, such as a value that is not an address. Check passes them on.
+	// Findings holds what is wrong with the files themselves, such as a value that is
+	// not an address. Check passes them on.
 	Findings []Finding `json:"findings,omitempty"`
 	// Gaps holds what could not be read. Unchecked passes them on.
 	Gaps []Gap `json:"gaps,omitempty"`
@@ -175,6 +185,8 @@ type Workload struct {
 	// kubeconfig.
 	DirectAPI bool `json:"directAPI,omitempty"`
 	// AssignsPodCIDRs says that nodes get their blocks from it.
-	AssignsPodCIDRs bool   `json:"assignsPodCIDRs,omitempty"`
-	Source          Source `json:"source,omitzero"`
+	AssignsPodCIDRs bool `json:"assignsPodCIDRs,omitempty"`
+	// Optional marks a cloud controller that the CNI waits for only if it needs the node's address from it.
+	Optional bool   `json:"optional,omitempty"`
+	Source   Source `json:"source,omitzero"`
 }

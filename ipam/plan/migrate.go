@@ -7,7 +7,6 @@ import (
 	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/internal/component"
 	"example.com/cidrplan/ipam"
-	"example.com/cidrplan/proxymode"
 )
 
 // A Target is the pod network that a cluster should have. A zero field keeps the
@@ -144,20 +143,15 @@ func hasError(findings []Finding) bool {
 }
 
 func newMigrator(c Cluster, to Target) *migrator {
-	c.Findings = nil
-	if c.Proxy != nil && c.Proxy.OS() == proxymode.Windows {
-		c.Proxy, c.Windows.Proxy = nil, cmp.Or(c.Windows.Proxy, c.Proxy)
-	}
-	c = withoutUnappliedPools(c)
-	r := resolve(c)
-	c.Allocator = r.Allocator
-	m := &migrator{resolved: r, to: to, input: c, state: c}
-	m.findInstaller()
+	r := resolve(withoutUnappliedPools(c))
+	r.Findings, r.DefaultPools = nil, nil // On a live cluster the pools exist, and follow nothing.
+	c = r.Cluster
+	m := &migrator{resolved: r, to: to, input: c, state: c, installer: r.installer()}
+	m.settings, m.cni = component.Of(m.installer).Reconfigure, cmp.Or(component.Of(c.CNI.Name).Procedure, &component.CNIProcedure{})
 	if m.stopped = m.lacksAllocator(); m.stopped {
 		c.Allocator = ControllerManager
 		m.resolved = resolve(c)
 	}
-	m.findCNI()
 	return m
 }
 
@@ -169,34 +163,4 @@ func withoutUnappliedPools(c Cluster) Cluster {
 		c.Networks = filter(c.Networks, func(n Network) bool { return n.Component != NodeIPAM })
 	}
 	return c
-}
-
-// findInstaller prefers an installer that has no procedure, since one such as
-// Cluster API would undo the changes made to the kubeadm that it runs.
-func (m *migrator) findInstaller() {
-	stated := []Component{m.CNI.Manager}
-	for _, n := range sorted(filter(m.valid, func(n Network) bool { return n.Role == RolePod || n.Role == RoleService })) {
-		stated = append(stated, n.Component)
-	}
-	m.settings = component.Of("").Reconfigure
-	for _, name := range stated {
-		if row := component.Of(name); row.Pods == component.Installer && m.settings != nil {
-			m.installer, m.settings = name, row.Reconfigure
-		}
-	}
-}
-
-// findCNI fills in the plugin where only its ranges or the installer show it.
-func (m *migrator) findCNI() {
-	networks := m.podsUsedAs(component.CoversNodes)
-	switch {
-	case !m.usesPodCIDRs && len(m.cniPools) > 0 && m.cniPools[0].isCNIPool():
-		m.CNI.Name = m.cniPools[0].Component
-	case m.CNI.Name != "":
-	case len(networks) > 0:
-		m.CNI.Name = networks[0].Component
-	case m.settings != nil && m.settings.BundledCNI != "":
-		m.CNI.Name, m.CNI.Manager = Component(m.settings.BundledCNI), m.installer
-	}
-	m.cni = cmp.Or(component.Of(m.CNI.Name).Procedure, &component.CNIProcedure{})
 }

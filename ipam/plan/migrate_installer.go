@@ -143,7 +143,10 @@ func (m *migrator) setMasks() []edit {
 		}
 	}
 	if addsFamily || changes(m.state, edits...) {
-		edits = append(edits, manual("remove node-cidr-mask-size if it is set"))
+		edits = append(edits, edit{text: "remove " + component.GenericMaskFlag + " if it is set", apply: func(c *Cluster) bool {
+			c.AllocatorFlags.Mask = false
+			return true
+		}})
 	}
 	return append(edits, m.removeMasks()...)
 }
@@ -188,6 +191,9 @@ func (m *migrator) setMask(f cidr.Family, bits int) edit {
 		changed := c.nodeBits(f) != cmp.Or(bits, defaultBits(f))
 		if changed || bits == 0 {
 			*byFamily(f, &c.IPv4Bits, &c.IPv6Bits) = bits
+		}
+		if isFlag := byFamily(f, &c.AllocatorFlags.MaskIPv4, &c.AllocatorFlags.MaskIPv6); changed && m.settings.MaskKeys.Of(f) == "" {
+			*isFlag = true
 		}
 		c.Networks = slices.Clone(c.Networks)
 		for i, n := range c.Networks {

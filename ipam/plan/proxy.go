@@ -81,16 +81,13 @@ type proxy struct {
 	config *proxymode.Config // nil if it is not known
 	// The paths of its config and its version in Cluster.Sources.
 	path, versionPath string
-	upgradeTo         proxymode.Version // if set, only what that upgrade changes is checked
+	// check is proxymode.Check, or what takes its place for an upgrade.
+	check func(proxymode.Config, proxymode.Environment) []proxymode.Problem
 }
 
 func (c Cluster) proxies() []proxy {
-	linux := proxy{os: proxymode.Linux, config: c.Proxy, path: "proxy", versionPath: "proxyVersion"}
-	windows := proxy{os: proxymode.Windows, config: c.Windows.Proxy, path: "windows.proxy", versionPath: "windows.proxyVersion"}
-	if c.Proxy != nil && c.Proxy.OS() == proxymode.Windows && windows.config == nil &&
-		(len(c.Nodes) == 0 || slices.ContainsFunc(c.Nodes, func(n Node) bool { return n.OS == proxymode.Windows })) {
-		linux.config, windows.config, windows.path = nil, c.Proxy, linux.path
-	}
+	linux := proxy{os: proxymode.Linux, config: c.Proxy, path: "proxy", versionPath: "proxyVersion", check: proxymode.Check}
+	windows := proxy{os: proxymode.Windows, config: c.Windows.Proxy, path: "windows.proxy", versionPath: "windows.proxyVersion", check: proxymode.Check}
 	if c.ProxyDisabled { // no CNI replaces it on Windows
 		return []proxy{windows}
 	}
@@ -99,16 +96,10 @@ func (c Cluster) proxies() []proxy {
 
 // problems returns p's problems in env. Of an unknown config, only version skew is checked.
 func (p proxy) problems(env proxymode.Environment) []proxymode.Problem {
-	check := proxymode.Check
-	if !p.upgradeTo.IsZero() {
-		check = func(c proxymode.Config, env proxymode.Environment) []proxymode.Problem {
-			return proxymode.CheckUpgrade(c, env, p.upgradeTo)
-		}
-	}
 	if p.config != nil {
-		return check(*p.config, env)
+		return p.check(*p.config, env)
 	}
-	return filter(check(proxymode.Config{}, env), func(p proxymode.Problem) bool { return p.Code == proxymode.CodeVersionSkew })
+	return filter(p.check(proxymode.Config{}, env), func(p proxymode.Problem) bool { return p.Code == proxymode.CodeVersionSkew })
 }
 
 func (k *checker) checkProxies() {
@@ -145,7 +136,7 @@ func (k *checker) checkNodeCIDRDetection() {
 	switch {
 	case len(k.Nodes) > 0 && k.assignsNoPodCIDRs():
 		f.Severity, f.Message = SeverityError, "detectLocalMode is NodeCIDR, but nothing assigns podCIDRs: kube-proxy waits for them, and then exits"
-	case k.CNI.IPAM == IPAMPools, k.CNI.IPAM == IPAMExternal, !k.usesPodCIDRs && slices.ContainsFunc(k.cniPools, Network.isCNIPool):
+	case k.CNI.IPAM == IPAMPools, k.CNI.IPAM == IPAMExternal:
 		f.Message = "detectLocalMode is NodeCIDR, but the CNI ignores podCIDRs, so kube-proxy treats pods as external clients"
 	default:
 		return
@@ -193,7 +184,7 @@ func (k *checker) checkProxyOnNodes(p proxy, env proxymode.Environment) map[prox
 }
 
 func (k *checker) reportProblem(p proxy, problem proxymode.Problem, nodes nodeGroup) {
-	if k.isUnread(p, problem.Field) { // The reader has reported that.
+	if k.isUnread(p.path + "." + problem.Field) { // The reader has reported that.
 		return
 	}
 	f := Finding{Code: problem.Code, Severity: errorIf(problem.Fatal), Message: problem.Message, Fix: problem.Fix}

@@ -37,9 +37,10 @@ type ProxyPatch struct {
 // a field that could not be read, since a merge patch replaces a list whole.
 func FixProxy(c Cluster) []ProxyPatch {
 	var patches []ProxyPatch
-	for _, p := range c.proxies() {
+	r := resolve(c)
+	for _, p := range r.proxies() {
 		if p.config != nil {
-			patches = append(patches, resolve(c).patch(p))
+			patches = append(patches, r.patch(p))
 		}
 	}
 	return patches
@@ -66,7 +67,7 @@ func (r *resolved) patch(p proxy) ProxyPatch {
 	for _, path := range slices.Compact(paths) {
 		switch {
 		case bytes.Equal(values[path], fixed[path]):
-		case r.isUnread(p, path), bytes.Contains(fixed[path], []byte(`..."`)): // The reader cuts a value that may hold a secret.
+		case r.isUnread(p.path + "." + path), bytes.Contains(fixed[path], []byte(`..."`)): // The reader cuts a value that may hold a secret.
 			result.Withheld = append(result.Withheld, path)
 		default:
 			changes[path], values[path] = fixed[path], fixed[path]
@@ -78,7 +79,7 @@ func (r *resolved) patch(p proxy) ProxyPatch {
 	maps.DeleteFunc(values, func(_ string, value json.RawMessage) bool { return value == nil })
 	_ = json.Unmarshal(values.json(), &patched) // Each value came from a Config.
 	for _, problem := range proxymode.Check(patched, env) {
-		if r.isUnread(p, problem.Field) {
+		if r.isUnread(p.path + "." + problem.Field) {
 			problem.Message = "unless the value that could not be read says otherwise, " + problem.Message
 		}
 		result.Findings = append(result.Findings, Finding{
@@ -92,10 +93,10 @@ func (r *resolved) patch(p proxy) ProxyPatch {
 	return result
 }
 
-// isUnread reports whether the value at a path of p's config, or one above it, is unknown.
-func (c Cluster) isUnread(p proxy, path string) bool {
+// isUnread reports whether the value at a path such as "proxy.mode", or one above it, is unknown.
+func (c Cluster) isUnread(path string) bool {
 	return slices.ContainsFunc(c.ProxyFields, func(f ProxyField) bool {
-		return f.Correction == "" && strings.HasPrefix(p.path+"."+path+".", f.Path+".")
+		return f.Correction == "" && strings.HasPrefix(path+".", f.Path+".")
 	})
 }
 

@@ -75,6 +75,10 @@ func ofFamily(networks []Network, f cidr.Family) []Network {
 	return filter(networks, func(n Network) bool { return n.Range.Family() == f })
 }
 
+func hasFamily(networks []Network, f cidr.Family) bool {
+	return slices.ContainsFunc(networks, func(n Network) bool { return n.Range.Family() == f })
+}
+
 func rangesOfFamily(ranges []cidr.Range, f cidr.Family) []cidr.Range {
 	return filter(ranges, func(r cidr.Range) bool { return r.Family() == f })
 }

@@ -8,13 +8,28 @@ import (
 	"example.com/cidrplan/internal/component"
 )
 
-// resolved is a Cluster for which it is known, of the components that state a
-// pod or service range, whose value takes precedence.
+// Resolved returns c as every function of this package sees it, with all filled in that
+// follows from its version or from another component: the installer's proxy mode and node
+// masks, the CNI's name and default pools. A proxy config for Windows is in Windows.Proxy.
+//
+// Use it to read those values. Edit and store c itself: in the result they count as written.
+func (c Cluster) Resolved() Cluster {
+	r := resolve(c)
+	if r.cniIsAssumed {
+		r.CNI.Name, r.CNI.Manager = "", c.CNI.Manager
+	}
+	return r.Cluster
+}
+
+// resolved is a Cluster with its defaults, for which it is known, of the components
+// that state a pod or service range, whose value takes precedence.
 type resolved struct {
 	Cluster
 
 	// valid holds the networks that have a role and a range, in the order given.
 	valid []Network
+	// flagPods holds the ranges in the allocator's flag, even if it is off or a tolerant one runs.
+	flagPods []Network
 	// pods holds the ranges from which the allocator gives nodes their blocks,
 	// primary family first, with Bits filled in. It is empty under CNI.
 	pods []Network
@@ -25,38 +40,58 @@ type resolved struct {
 	services []Network
 	// usesPodCIDRs says that pods get their addresses from their node's block.
 	usesPodCIDRs bool
+	// cniIsAssumed says that only the installer's default names the CNI, which is no ground for an error.
+	cniIsAssumed bool
 }
 
+// resolve is the one place that decides what a Cluster's statements come to.
 func resolve(c Cluster) *resolved {
-	r := &resolved{Cluster: c.normalized(), valid: filter(c.Networks, Network.isValid)}
-	pods := r.withRole(RolePod)
-	if r.Allocator == ControllerManager && slices.ContainsFunc(pods, Network.isObject) {
-		r.Allocator = Tolerant
-	}
-	r.pods = r.withBits(inEffect(pods))
-	r.resolveCNI(r.withBits(filter(pods, Network.isCNIPool)))
+	r := &resolved{Cluster: c}
+	r.setNetworks(c.Networks)
+	r.flagPods = inEffect(filter(r.withRole(RolePod), func(n Network) bool { return !n.isObject() }))
+
+	r.placeGaps()
+	r.placeWindowsProxy()
+	r.defaultProxyMode()
+	r.defaultMasks()
+	r.overrideAdvertised()
+	r.extendServiceCIDR()
+	r.createPools()
+	r.nameCNI()
+
+	r.resolvePods()
 	r.services = inEffect(r.withRole(RoleService))
 	return r
 }
 
-// resolveCNI decides whether pods get addresses from podCIDRs or from the CNI's pools.
-func (r *resolved) resolveCNI(pools []Network) {
-	hasPools := slices.ContainsFunc(pools, Network.isActive)
-	switch r.CNI.IPAM {
-	case IPAMPodCIDRs:
-		r.usesPodCIDRs, pools = true, nil
-	case IPAMExternal:
-		pools = nil
-	default:
-		r.usesPodCIDRs = r.CNI.IPAM != IPAMPools && r.Allocator != CNI && !hasPools
-		if !r.usesPodCIDRs && !hasPools {
-			pools = append(pools, r.pods...) // They are the best guess at pools that are not known.
-		}
+func (r *resolved) setNetworks(networks []Network) {
+	r.Networks, r.valid = networks, filter(networks, Network.isValid)
+}
+
+// resolvePods decides who assigns blocks, and whether pods get their addresses from those.
+func (r *resolved) resolvePods() {
+	all := r.withRole(RolePod)
+	if r.Allocator == ControllerManager && slices.ContainsFunc(all, Network.isObject) {
+		r.Allocator = Tolerant
+	}
+	pods := r.withBits(inEffect(all))
+	if r.Allocator != CNI {
+		r.pods = pods
+	}
+	r.usesPodCIDRs = r.CNI.IPAM == IPAMPodCIDRs || r.CNI.IPAM == "" && r.Allocator != CNI
+	if r.CNI.IPAM == IPAMPodCIDRs || r.CNI.IPAM == IPAMExternal {
+		return
+	}
+	pools := r.withBits(filter(all, Network.isCNIPool))
+	if !r.usesPodCIDRs && !slices.ContainsFunc(pools, Network.isActive) {
+		pools = append(pools, pods...) // They are the best guess at pools that are not known.
 	}
 	r.cniPools = sorted(pools)
-	if r.Allocator == CNI {
-		r.pods = nil
-	}
+}
+
+// mayHaveFamily reports whether the allocator's flag has a range of family f, or is unknown.
+func (r *resolved) mayHaveFamily(f cidr.Family) bool {
+	return len(r.flagPods) == 0 || hasFamily(r.flagPods, f)
 }
 
 // lacksAllocator reports whether podCIDRs are in use though nothing assigns them,
@@ -69,7 +104,7 @@ func (r *resolved) lacksAllocator() bool {
 		return r.CNI.IPAM == IPAMPodCIDRs
 	}
 	setsFlag := func(n Network) bool { return n.row().Pods == component.Installer || n.row().Pods == component.Flag }
-	return len(r.podsUsedAs(component.CoversNodes)) > 0 || len(r.heldBlocks()) > 0 && slices.ContainsFunc(r.withRole(RolePod), setsFlag)
+	return len(r.heldBlocks()) > 0 && slices.ContainsFunc(r.withRole(RolePod), setsFlag)
 }
 
 func (n Network) isValid() bool { return n.Range.IsValid() && n.Role.rank() >= 0 }
@@ -149,6 +184,9 @@ func (c Cluster) nodeBits(f cidr.Family) int {
 func (r *resolved) withBits(pods []Network) []Network {
 	for i, n := range pods {
 		f := n.Range.Family()
+		if n.row().Validates.IgnoresMaskFlags && r.hasMaskFlag(f) {
+			n.Bits = 0 // The flag overrides the installer's own setting.
+		}
 		pods[i].Bits = cmp.Or(n.Bits, n.row().DefaultBits.Of(f), r.nodeBits(f))
 	}
 	return pods
@@ -166,6 +204,9 @@ func (r *resolved) livePods() []Network {
 	restated := r.podsUsedAs(component.CoversNodes)
 	if len(restated) == 0 {
 		restated = r.podsUsedAs(component.MatchesTraffic)
+	}
+	if len(restated) == 0 { // An allocator that is not known may use the range.
+		restated = slices.Clone(r.flagPods)
 	}
 	return r.withBits(restated)
 }

@@ -19,19 +19,20 @@ func describe(n Network) string {
 		text += " " + strconv.Quote(n.Name)
 	}
 	text += " " + rangeText(n.Range)
-	origin := phrase.Printable(string(n.Component))
-	switch {
-	case n.Component == nodeObject:
-		return text
-	case n.Default:
-		origin += " default"
-	default:
-		origin += " " + phrase.Printable(n.Source.Field)
+	return text + origin(n)
+}
+
+// origin returns " (kubeadm networking.podSubnet)", as far as that is known of n.
+func origin(n Network) string {
+	field := phrase.Printable(n.Source.Field)
+	if n.Default {
+		field = "default"
 	}
-	if origin = strings.TrimSpace(origin); origin != "" {
-		text += " (" + origin + ")"
+	text := strings.TrimSpace(phrase.Printable(string(n.Component)) + " " + field)
+	if text == "" || n.Component == nodeObject {
+		return ""
 	}
-	return text
+	return " (" + text + ")"
 }
 
 func noun(n Network) string {

@@ -1,9 +1,12 @@
 package plan
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 
 	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/internal/component"
 	"example.com/cidrplan/proxymode"
 )
 
@@ -18,8 +21,16 @@ func CheckUpgrade(c Cluster, to proxymode.Version) []Finding {
 	}
 	c.Findings = nil
 	k := newChecker(c)
-	for _, p := range k.proxies() {
-		p.upgradeTo = to
+	moved := c
+	moved.Version, moved.ProxyVersion = to, proxymode.Version{}
+	after := resolve(moved).proxies()
+	for i, p := range k.proxies() {
+		p.check = func(config proxymode.Config, env proxymode.Environment) []proxymode.Problem {
+			if next := after[i].config; next != nil && next.Mode != config.Mode && !env.Version.IsZero() {
+				return checkModeSwitch(component.Of(c.ProxyInstaller).Title, config, *next, env, to)
+			}
+			return proxymode.CheckUpgrade(config, env, to)
+		}
 		k.checkProxy(p)
 	}
 	findings := append(k.result(), controlPlaneUpgrade(c, to)...)
@@ -28,6 +39,25 @@ func CheckUpgrade(c Cluster, to proxymode.Version) []Finding {
 	}
 	slices.SortFunc(findings, compareFindings)
 	return findings
+}
+
+// checkModeSwitch is proxymode.CheckUpgrade for an installer that picks another mode in the release to.
+func checkModeSwitch(installer string, before, after proxymode.Config, env proxymode.Environment, to proxymode.Version) []proxymode.Problem {
+	known, from := proxymode.Check(before, env), cmp.Or(before.Mode, proxymode.Default(proxymode.Linux, env.Version))
+	env.Version, env.APIServer, env.Kubelet = to, to, proxymode.Version{}
+	problems := filter(proxymode.Check(after, env), func(p proxymode.Problem) bool {
+		return !slices.ContainsFunc(known, func(old proxymode.Problem) bool {
+			return old.Code == p.Code && old.Field == p.Field && old.Fatal == p.Fatal
+		})
+	})
+	if from == after.Mode {
+		return problems
+	}
+	return append(problems, proxymode.Problem{
+		Code: proxymode.CodeModeUnset, Field: "mode",
+		Message: fmt.Sprintf("mode is unset, so %s will switch kube-proxy from %s to %s", installer, from, after.Mode),
+		Fix:     fmt.Sprintf("set mode: %s before the upgrade", from),
+	})
 }
 
 // controlPlaneUpgrade returns the findings, kube-proxy's aside, that c has at

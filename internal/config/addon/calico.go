@@ -115,11 +115,11 @@ func (r *calico) config(_ string, data tree.Node) bool {
 	return true
 }
 
-// calicoDefault returns the pool that is created if n is unset.
-func calicoDefault(n tree.Node, f cidr.Family, fallback string) statement.DefaultPool {
-	pool := statement.DefaultPool{Network: calicoSyntax.Network(n, cidr.Range{}), Family: f}
-	if defaults := calicoSyntax.Defaults(n, fallback); f == cidr.IPv4 {
-		pool.Network = defaults[0]
+// calicoDefault returns the pool that is created if n is unset. Only IPv4 has a fallback.
+func calicoDefault(n tree.Node, f cidr.Family, fallback string) plan.DefaultPool {
+	pool := calicoSyntax.Defaults(n, fallback)[0]
+	if f == cidr.IPv6 {
+		pool.Range = cidr.Range{}
 	}
-	return pool
+	return plan.DefaultPool{Family: f, Pool: pool, FollowsPods: true}
 }

@@ -69,7 +69,7 @@ func (r *calico) finishNode() {
 			r.nodePool(f)
 		}
 		if config := r.node.cniConfig; strings.Contains(config.Text(), "calico-ipam") && !assignsIPv6.MatchString(config.Text()) {
-			r.LeavesIPv6Off(plan.Calico, config, `add "assign_ipv6": "true" to the ipam section of cni_network_config`)
+			plugin.IPv6 = r.CNISwitch(cidr.IPv6, false, config)
 		}
 	}
 	r.RunsCNI(r.node.at, statement.Config, plugin)
@@ -91,7 +91,6 @@ func (r *calico) nodePool(f cidr.Family) {
 		}
 		return
 	}
-	pool := calicoDefault(r.node.at, f, component.Of(plan.Calico).DefaultPods.IPv4)
 	stated := r.Ranges(written, calicoSyntax.Only(f))
 	switch {
 	case f == cidr.IPv6 && slices.Contains([]string{"false", "0", "no", "n", "f"}, strings.ToLower(ipv6.Text())):
@@ -99,12 +98,11 @@ func (r *calico) nodePool(f cidr.Family) {
 			r.Report(plan.SeverityWarning, plan.CodeContradiction, field.Describe(written)+", but calico-node creates no IPv6 pool while FELIX_IPV6SUPPORT is off",
 				`set FELIX_IPV6SUPPORT to "true"`, field.Source(ipv6), field.Source(written))
 		}
-		return
 	case len(stated) > 0:
-		pool.Network = stated[0]
-	case written.Exists(), !r.node.image.Exists():
-		return
+		r.FallbackPool(r.Sized(stated, r.node.get(prefix+"BLOCK_SIZE"))[0])
+	case !written.Exists() && r.node.image.Exists():
+		pool := calicoDefault(r.node.at, f, component.Of(plan.Calico).DefaultPods.IPv4)
+		pool.Pool.Bits, pool.AvoidsHosts = r.PrefixLength(r.node.get(prefix+"BLOCK_SIZE"), f), true
+		r.DefaultPool(pool)
 	}
-	pool.Bits, pool.AvoidsHosts = r.PrefixLength(r.node.get(prefix+"BLOCK_SIZE"), f), true
-	r.DefaultPool(pool)
 }

@@ -20,7 +20,6 @@ type installation struct {
 	spec    tree.Node
 	partial bool // more of it is elsewhere
 	running bool // it has pools already
-	pools   []statement.Ranges
 }
 
 func (r *calico) installationObject(doc tree.Node) {
@@ -58,7 +57,7 @@ func (r *calico) operatorPools() map[cidr.Range]bool {
 			if len(networks) == 0 || !managed[networks[0].Range] {
 				r.AddObject("Calico pool", pool.Get("name"), networks)
 			}
-			all, in.pools = append(all, networks...), append(in.pools, statement.NewRanges(pool.Get("cidr"), statement.Config, calicoSyntax, networks))
+			all = append(all, networks...)
 			if mode := pool.Get("encapsulation"); windows.Text() == "HNS" && mode.Exists() {
 				r.SetTo(statement.WindowsOverlay, strings.HasPrefix(mode.Text(), "VXLAN"), mode, statement.Default)
 			}
@@ -107,6 +106,9 @@ func (r *calico) finishOperator() {
 	if !pools.IsEmpty() {
 		plugin.Manager = plan.TigeraOperator
 	}
+	isNew := cni == "Calico" && !slices.ContainsFunc(r.installations, func(in installation) bool { return in.running })
+	chooses := isNew && !pools.Exists() && !slices.ContainsFunc(r.installations, func(in installation) bool { return in.partial })
+	plugin.Installing = isNew && len(r.ipPools) == 0 && (chooses || !pools.IsEmpty())
 	r.RunsCNI(r.installations[0].spec, statement.Config, plugin)
 	if provider == "" { // See AutoDiscoverProvider in pkg/common/discovery.
 		picks := statement.CloudPicksPool
@@ -114,20 +116,6 @@ func (r *calico) finishOperator() {
 			picks = statement.CloudPicksIPAM
 		}
 		r.SetTo(picks, true, r.installations[0].spec, statement.Default)
-	}
-	if cni != "Calico" || slices.ContainsFunc(r.installations, func(in installation) bool { return in.running }) {
-		return
-	}
-	chooses := !pools.Exists() && !slices.ContainsFunc(r.installations, func(in installation) bool { return in.partial })
-	if len(r.ipPools) == 0 {
-		for _, in := range r.installations {
-			for _, pool := range in.pools {
-				r.OperatorPool(pool)
-			}
-		}
-		if chooses {
-			r.OperatorPool(statement.NewRanges(pools, statement.Default, calicoSyntax, nil))
-		}
 	}
 	// An IPPool for load balancers or for an outside network is added to a cluster that has its default pool.
 	if chooses && plugin.IPAM == plan.IPAMPools && !r.hasPodPool {

@@ -181,7 +181,7 @@ func (r *cilium) finish() {
 	case !slices.Contains([]string{"", "none", "portmap"}, chaining): // The other plugin decides.
 	case mode.Text == "kubernetes":
 		plugin.IPAM = plan.IPAMPodCIDRs
-		r.podCIDRFamilies()
+		plugin.IPv4, plugin.IPv6 = r.familySwitch(cidr.IPv4), r.familySwitch(cidr.IPv6)
 		for _, n := range r.nodes { // They copy the podCIDRs of Nodes, which may not be among the files.
 			for _, block := range n.CNIBlocks {
 				r.Hold(n.Name, plan.Network{Role: plan.RolePod, Range: cidr.RangeOfPrefix(block), Component: plan.Cilium, Source: n.Source})
@@ -227,15 +227,10 @@ func (r *cilium) followsPodRange(f cidr.Family) bool {
 	return f == cidr.IPv4 && !on.At.IsFalse() || f == cidr.IPv6 && !on.At.IsTrue()
 }
 
-// podCIDRFamilies states which of a node's podCIDRs the agent uses.
-func (r *cilium) podCIDRFamilies() {
-	for _, f := range field.Families {
-		switch on := r.enabled(f); {
-		case r.followsPodRange(f):
-		case on.IsTrue():
-			r.NeedsPodCIDRs(f, on)
-		case on.IsFalse() && f == cidr.IPv6 && !r.partial:
-			r.LeavesIPv6Off(plan.Cilium, on, "set ipv6.enabled to true in its values, once every node has an IPv6 podCIDR")
-		}
+// familySwitch says whether the agent uses a node's podCIDR of family f, if the files show it.
+func (r *cilium) familySwitch(f cidr.Family) plan.Switch {
+	if on := r.enabled(f); !r.followsPodRange(f) && (on.IsTrue() || on.IsFalse() && !r.partial) {
+		return r.CNISwitch(f, on.IsTrue(), on)
 	}
+	return ""
 }

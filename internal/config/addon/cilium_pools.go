@@ -74,9 +74,11 @@ func (r *cilium) clusterPool() {
 		}
 		switch {
 		case follows:
-			r.AddFamilyPools(append(stated, defaults...)...)
+			for _, pool := range append(stated, defaults...) {
+				r.DefaultPool(plan.DefaultPool{Family: f, Pool: pool})
+			}
 		case len(defaults) > 0:
-			r.DefaultPool(statement.DefaultPool{Network: defaults[0], Family: f})
+			r.FallbackPool(defaults[0])
 		default:
 			r.Add(stated...)
 		}

@@ -17,8 +17,10 @@ import (
 // flannel reads Flannel's net-conf.json and chart.
 type flannel struct {
 	*reader.Context
-	at      tree.Node // its config, or else its values
-	hasIPv6 bool      // some file turns it on, or may
+	at          tree.Node // its config, or else its values
+	runs        tree.Node // its first network
+	hasIPv6     bool      // a network of that family was read
+	mayHaveIPv6 bool      // some file turns it on, or may
 }
 
 func newFlannel(c *reader.Context) reader.Reader {
@@ -32,9 +34,14 @@ func newFlannel(c *reader.Context) reader.Reader {
 }
 
 func (r *flannel) finish() {
-	if r.at.Exists() && !r.hasIPv6 {
-		r.LeavesIPv6Off(plan.Flannel, r.at, `set "EnableIPv6": true and an IPv6Network that covers the IPv6 pod range (podCidrv6 in the chart), once every node has an IPv6 podCIDR`)
+	if !r.runs.Exists() {
+		return
 	}
+	plugin := plan.Plugin{Name: plan.Flannel, IPAM: plan.IPAMPodCIDRs}
+	if r.hasIPv6 || !r.mayHaveIPv6 {
+		plugin.IPv6 = r.CNISwitch(cidr.IPv6, r.hasIPv6, r.at)
+	}
+	r.RunsCNI(r.runs, statement.Config, plugin)
 }
 
 // checkJSON reports a net-conf.json that reads as YAML, but not as the JSON that Flannel takes.
@@ -66,7 +73,7 @@ func (r *flannel) config(doc tree.Node) bool {
 	}
 	r.RequireJSON(doc, "Flannel")
 	r.CheckTypes(doc, field.Types{Decoder: "Flannel", Strings: "Network IPv6Network"})
-	r.at, r.hasIPv6 = doc, r.hasIPv6 || enableIPv6.Exists() && !enableIPv6.IsFalse()
+	r.at, r.mayHaveIPv6 = doc, r.mayHaveIPv6 || enableIPv6.Exists() && !enableIPv6.IsFalse()
 	switch {
 	case enableIPv4.IsFalse():
 		ipv4 = tree.Node{}
@@ -99,7 +106,7 @@ func (r *flannel) values(values tree.Node, from reader.Chart) bool {
 	if (!hasRange || !named && !shaped) && (!named || !shaped) { // Any one of the three is common in other files.
 		return false
 	}
-	r.at, r.hasIPv6 = r.at.Or(values), r.hasIPv6 || from.Partial || !values.Get("podCidrv6").IsEmpty()
+	r.at, r.mayHaveIPv6 = r.at.Or(values), r.mayHaveIPv6 || from.Partial || !values.Get("podCidrv6").IsEmpty()
 	ipv4 := values.Get("podCidr")
 	var defaults []plan.Network
 	if !ipv4.Exists() && !from.Partial {
@@ -118,6 +125,7 @@ func (r *flannel) setNetworks(ipv4, ipv6 tree.Node, defaults []plan.Network) {
 	}
 	if networks := slices.Concat(defaults, r.Ranges(ipv4, flannelSyntax.Only(cidr.IPv4)), r.Ranges(ipv6, flannelSyntax.Only(cidr.IPv6))); len(networks) > 0 {
 		r.PutRanges(statement.NewRanges(at, rank, flannelSyntax, networks))
+		r.hasIPv6 = r.hasIPv6 || field.HasFamily(networks, cidr.IPv6)
 	}
-	r.RunsCNI(at, statement.Config, plan.Plugin{Name: plan.Flannel, IPAM: plan.IPAMPodCIDRs})
+	r.runs = r.runs.Or(at).Or(r.at)
 }

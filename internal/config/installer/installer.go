@@ -3,7 +3,6 @@ package installer
 
 import (
 	"cmp"
-	"strconv"
 
 	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/internal/component"
@@ -19,11 +18,9 @@ var Readers = []func(*reader.Context) reader.Reader{
 	newSavedPlan, newKubeadm, newKind, newClusterAPI, newTalos, newK3s, newK0s, newKops, newOpenShift, newEksctl, newAnsible,
 }
 
-// defaultMasks states the node masks that an installer passes unless it is given others.
-func defaultMasks(r *reader.Context, at tree.Node, masks component.PerFamily[int]) {
-	for _, f := range field.Families {
-		r.Set(statement.InstallerMask(f), at.WithText(strconv.Itoa(masks.Of(f))), statement.Default)
-	}
+// passesMasks states that an installer passes node masks, its own unless it is given others.
+func passesMasks(r *reader.Context, at tree.Node, installer plan.Component) {
+	r.Set(statement.MaskInstaller, at.WithText(string(installer)), statement.Default)
 }
 
 // bundleCNI states the CNI that an installer deploys on its own pod range: the one

@@ -2,11 +2,9 @@ package installer
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	"example.com/cidrplan/cidr"
-	"example.com/cidrplan/internal/component"
 	"example.com/cidrplan/internal/config/field"
 	"example.com/cidrplan/internal/config/kube"
 	"example.com/cidrplan/internal/config/reader"
@@ -66,9 +64,9 @@ func (r *k0s) finish() {
 func (r *k0s) spec(spec tree.Node) {
 	network, api := spec.Get("network"), spec.Get("api")
 	r.CheckTypes(network, field.Types{Decoder: "k0s", Strings: "dualStack.IPv6podCIDR dualStack.IPv6serviceCIDR", Bools: "dualStack.enabled"})
-	pods := r.ranges(spec, plan.RolePod, "podCIDR")
+	r.ranges(spec, plan.RolePod, "podCIDR")
 	r.ranges(spec, plan.RoleService, "serviceCIDR")
-	r.masks(network, pods)
+	passesMasks(r.Context, network.Get("podCIDR"), plan.K0s)
 	bundleCNI(r.Context, network.Get("provider"), plan.K0s, network.Get("provider").Text())
 
 	proxy := network.Get("kubeProxy")
@@ -97,11 +95,12 @@ func (r *k0s) spec(spec tree.Node) {
 }
 
 // ranges reads the range at key and, if the cluster is dual-stack, the IPv6 one beside it.
-func (r *k0s) ranges(spec tree.Node, role plan.Role, key string) []plan.Network {
+func (r *k0s) ranges(spec tree.Node, role plan.Role, key string) {
 	s, network := field.Syntax{Component: plan.K0s, Role: role, Rules: field.NoZeros | field.OnePerFamily}, spec.Get("network")
 	dual := network.Get("dualStack")
 	if !dual.Get("enabled").IsTrue() {
-		return rangesByFamily(r.Context, s, map[cidr.Family]tree.Node{cidr.IPv4: network.Get(key)}, cidr.IPv4)
+		rangesByFamily(r.Context, s, map[cidr.Family]tree.Node{cidr.IPv4: network.Get(key)}, cidr.IPv4)
+		return
 	}
 	ipv6 := dual.Get("IPv6" + key)
 	if ipv6.IsEmpty() {
@@ -112,20 +111,5 @@ func (r *k0s) ranges(spec tree.Node, role plan.Role, key string) []plan.Network 
 	if primary := network.Get("primaryAddressFamily").Text(); primary == "IPv6" || primary == "" && address.Is6() {
 		slices.Reverse(order)
 	}
-	return rangesByFamily(r.Context, s, map[cidr.Family]tree.Node{cidr.IPv4: network.Get(key), cidr.IPv6: ipv6}, order...)
-}
-
-// masks states the mask flags that k0s passes by itself: one per family if it is
-// dual-stack, and else the one without a family.
-func (r *k0s) masks(network tree.Node, pods []plan.Network) {
-	row := component.Of(plan.K0s)
-	masks := row.NodeMask
-	if v := field.ParseVersion(r.k0sctl.Get("version").Text()); !v.IsZero() && v.Compare(row.NodeMaskSince) < 0 {
-		masks = row.OldNodeMask
-	}
-	if at := network.Get("podCIDR"); network.Get("dualStack", "enabled").IsTrue() {
-		defaultMasks(r.Context, at, masks)
-	} else if len(pods) == 1 {
-		r.Set(statement.ManagerFlag(statement.FlagMask), at.WithText(strconv.Itoa(masks.Of(pods[0].Range.Family()))), statement.Default)
-	}
+	rangesByFamily(r.Context, s, map[cidr.Family]tree.Node{cidr.IPv4: network.Get(key), cidr.IPv6: ipv6}, order...)
 }

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"example.com/cidrplan/cidr"
-	"example.com/cidrplan/internal/component"
 	"example.com/cidrplan/internal/config/field"
 	"example.com/cidrplan/internal/config/kube"
 	"example.com/cidrplan/internal/config/reader"
@@ -91,9 +90,8 @@ func (r kubeadm) ownSettings(doc tree.Node) {
 		r.SetTo(statement.ManagerFlag(statement.FlagAllocate), false, flag, statement.Default)
 	}
 	// In a ConfigMap it stands beside kube-proxy's config as that really is.
-	version := doc.Get("kubernetesVersion")
-	if doc.Field == "" && field.ParseVersion(version.Text()).Compare(component.Of(plan.Kubeadm).ProxyModeSince) >= 0 {
-		kube.ProxyInstaller(r.Context, proxymode.Linux, version, plan.Kubeadm)
+	if doc.Field == "" {
+		kube.ProxyInstaller(r.Context, proxymode.Linux, doc, plan.Kubeadm)
 	}
 }
 

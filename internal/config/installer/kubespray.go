@@ -2,7 +2,7 @@ package installer
 
 import (
 	"cmp"
-	"strconv"
+	"slices"
 	"strings"
 
 	"example.com/cidrplan/cidr"
@@ -53,8 +53,8 @@ func (r *ansible) kubespray() {
 	}
 	pods := ranges(plan.RolePod, "kube_pods_subnet")
 	ranges(plan.RoleService, "kube_service_addresses")
+	passesMasks(r.Context, at, plan.Kubespray)
 	for _, f := range families {
-		r.Set(statement.InstallerMask(f), at.WithText(strconv.Itoa(component.Of(plan.Kubespray).NodeMask.Of(f))), statement.Default)
 		r.Set(statement.InstallerMask(f), r.perFamily("kube_network_node_prefix")[f], statement.Config)
 	}
 	r.SetVersion(statement.ClusterVersion, r.get("kube_version"), statement.Config)
@@ -76,13 +76,13 @@ func (r *ansible) kubesprayCNI(at tree.Node, pods []plan.Network) plan.Component
 		cni.Name == plan.Flannel, cni.Name == "kube-router":
 		cni.IPAM = plan.IPAMPodCIDRs
 	case cni.Name == plan.Calico:
-		r.kubesprayPools(cni.Name, pods, r.perFamily("calico_pool_cidr"), r.perFamily("calico_pool_blocksize"))
+		r.kubesprayPools(at, cni.Name, pods, r.perFamily("calico_pool_cidr"), r.perFamily("calico_pool_blocksize"))
 	case cni.Name == plan.Cilium && mode == "cluster-pool":
 		masks := r.perFamily("cilium_pool_mask_size")
 		for f, mask := range r.perFamily("kube_network_node_prefix") {
 			masks[f] = masks[f].Or(mask)
 		}
-		r.kubesprayPools(cni.Name, pods, r.perFamily("cilium_pool_cidr"), masks)
+		r.kubesprayPools(at, cni.Name, pods, r.perFamily("cilium_pool_cidr"), masks)
 	default:
 		cni = plan.Plugin{Name: "custom"}
 	}
@@ -94,15 +94,23 @@ func (r *ansible) kubesprayCNI(at tree.Node, pods []plan.Network) plan.Component
 }
 
 // kubesprayPools records a CNI's pool for each pod range: that range, unless one is given.
-func (r *ansible) kubesprayPools(cni plan.Component, pods []plan.Network, pools, masks map[cidr.Family]tree.Node) {
-	for _, pod := range pods {
-		f := pod.Range.Family()
-		own := []plan.Network{{Role: plan.RolePod, Range: pod.Range, Component: cni, Default: true, Source: pod.Source}}
-		if !pools[f].IsEmpty() {
-			own = r.Ranges(pools[f], field.Syntax{Component: cni, Role: plan.RolePod, Family: f})
+func (r *ansible) kubesprayPools(at tree.Node, cni plan.Component, pods []plan.Network, pools, masks map[cidr.Family]tree.Node) {
+	for _, f := range field.Families {
+		i := slices.IndexFunc(pods, func(n plan.Network) bool { return n.Range.Family() == f })
+		if pools[f].IsEmpty() {
+			pool := plan.Network{Role: plan.RolePod, Component: cni, Default: true, Bits: r.PrefixLength(masks[f], f), Source: field.Source(at)}
+			if i >= 0 {
+				pool.Source = pods[i].Source
+			}
+			r.DefaultPool(plan.DefaultPool{Family: f, Pool: pool, FollowsPods: true})
+			continue
 		}
-		if cni == plan.Calico && len(own) > 0 && !pod.Range.Covers(own[0].Range) {
-			r.Conflict(pools[f], pod.Source, "Kubespray refuses a Calico pool outside the pod range", "use a pool within "+pod.Range.String())
+		if i < 0 {
+			continue
+		}
+		own := r.Ranges(pools[f], field.Syntax{Component: cni, Role: plan.RolePod, Family: f})
+		if cni == plan.Calico && len(own) > 0 && !pods[i].Range.Covers(own[0].Range) {
+			r.Conflict(pools[f], pods[i].Source, "Kubespray refuses a Calico pool outside the pod range", "use a pool within "+pods[i].Range.String())
 		}
 		r.Add(r.Sized(own, masks[f])...)
 	}

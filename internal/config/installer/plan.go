@@ -50,10 +50,7 @@ func (r savedPlan) read(doc tree.Node) bool {
 		r.AddNode(node)
 	}
 	for _, f := range c.Findings {
-		// Which range overrides which is worked out again.
-		if f.Code != plan.CodeContradiction || f.Severity == plan.SeverityError {
-			r.Report(f.Severity, f.Code, f.Message, f.Fix, append(f.Sources, field.Source(doc))...)
-		}
+		r.Report(f.Severity, f.Code, f.Message, f.Fix, append(f.Sources, field.Source(doc))...)
 	}
 	for _, n := range c.Held {
 		r.Hold(n.Name, n)

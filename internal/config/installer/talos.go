@@ -4,7 +4,6 @@ import (
 	"strings"
 
 	"example.com/cidrplan/cidr"
-	"example.com/cidrplan/internal/component"
 	"example.com/cidrplan/internal/config/field"
 	"example.com/cidrplan/internal/config/kube"
 	"example.com/cidrplan/internal/config/reader"
@@ -150,16 +149,11 @@ func (r *talos) defaults(pods, services tree.Node, f cidr.Family) {
 	r.DefaultRanges(services, talosSyntax(plan.RoleService), f)
 }
 
-// release reads the version of Talos itself.
+// release reads the version of Talos itself. From 1.14 it always sets the node masks.
 func (r *talos) release(n tree.Node) {
 	if field.ParseVersion(n.Text()).Minor >= 14 {
-		r.passesMasks(n)
+		passesMasks(r.Context, n, plan.TalosNetwork)
 	}
-}
-
-// passesMasks records that Talos is 1.14 or later, which always sets the node masks.
-func (r *talos) passesMasks(at tree.Node) {
-	defaultMasks(r.Context, at, component.Of(plan.TalosNetwork).NodeMask)
 }
 
 func (r *talos) subnets(pods, services tree.Node, rank statement.Rank, s field.Syntax) {

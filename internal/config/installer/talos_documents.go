@@ -25,7 +25,7 @@ func (r *talos) document(doc tree.Node) {
 	r.documents = append(r.documents, statement.Value{At: doc, Rank: rank})
 	kind := doc.Get("kind")
 	if strings.HasPrefix(kind.Text(), "Kube") {
-		r.passesMasks(kind)
+		passesMasks(r.Context, kind, plan.TalosNetwork)
 	}
 	switch kind.Text() {
 	case "KubeNetworkConfig":

@@ -5,7 +5,6 @@ import (
 
 	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/internal/config/field"
-	"example.com/cidrplan/internal/config/statement"
 	"example.com/cidrplan/internal/config/tree"
 	"example.com/cidrplan/ipam/plan"
 )
@@ -35,7 +34,7 @@ func (r *talos) nodeFamilies() {
 	for _, node := range r.nodes {
 		for f, at := range node.addresses {
 			if node.controlPlane && !node.dynamic && len(node.addresses) == 1 {
-				r.Set(statement.NodeFamily(f), at, statement.Default)
+				r.NodeFamily(f, at)
 			}
 		}
 	}
@@ -48,7 +47,7 @@ func (r *talos) validSubnets(list tree.Node) {
 	}
 	for item := range list.Items() {
 		if subnet, err := cidr.ParseRangeLenient(item.Text()); err == nil { // "!" makes one an exclusion.
-			r.Set(statement.NodeFamily(subnet.Family()), item, statement.Default)
+			r.NodeFamily(subnet.Family(), item)
 			return
 		}
 	}

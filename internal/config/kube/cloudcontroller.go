@@ -47,7 +47,8 @@ func (r cloudController) container(c reader.Container) bool {
 	case w.AssignsPodCIDRs, makesRoutes(c.Flags) && !w.HostNetwork: // It makes the pod network's routes, so it cannot be on it.
 		r.AddBootstrap(w)
 	case initializes:
-		r.AddCloudController(w)
+		w.Optional = true
+		r.AddBootstrap(w)
 	}
 	return true
 }

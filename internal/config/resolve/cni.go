@@ -15,34 +15,31 @@ import (
 func (r resolver) cni(pods statement.Value) {
 	cni := r.plugin()
 	r.detectCloud(&cni)
-	if cni.Name != "" {
-		r.Cluster.CNI = cni.Plugin
+	if r.Cluster.CNI = cni.Plugin; cni.At.Exists() {
 		r.Locate("cni", cni.At)
 	}
 	r.cniNodes()
 	r.cniPools(cni, pods)
-	r.checkNeededFamilies(pods)
-	r.checkIPv4Only(cni, pods)
 }
 
 // detectCloud applies the defaults that a CNI's operator has on the installer's cloud.
 func (r resolver) detectCloud(cni *statement.Plugin) {
-	clouds := r.matching(func(n plan.Network) bool { return row(n).OperatorPods != "" })
+	i := slices.IndexFunc(r.Cluster.Networks, func(n plan.Network) bool { return row(n).OperatorPods != "" })
 	switch {
-	case len(clouds) == 0:
+	case i < 0:
 	case r.Get(statement.CloudPicksIPAM).Exists():
-		cni.IPAM, r.DefaultPools = plan.IPAMExternal, nil
+		cni.IPAM, r.Cluster.DefaultPools = plan.IPAMExternal, nil
 	case r.Get(statement.CloudPicksPool).Exists():
-		for i, pool := range r.DefaultPools {
-			if pool.Default {
-				r.DefaultPools[i].Range = cidr.MustParseRange(row(clouds[0]).OperatorPods)
+		for j, pool := range r.Cluster.DefaultPools {
+			if pool.Family == cidr.IPv4 {
+				r.Cluster.DefaultPools[j].Pool.Range = cidr.MustParseRange(row(r.Cluster.Networks[i]).OperatorPods)
 			}
 		}
 	}
 }
 
-// plugin returns the CNI that gives pods their addresses. It returns none if
-// there are two, as in a migration: their pools then decide.
+// plugin returns the CNI that gives pods their addresses. If there are two, as in a
+// migration, it has no name, and unless they agree on IPAM their pools decide.
 func (r resolver) plugin() statement.Plugin {
 	if len(r.Plugins) == 0 {
 		return statement.Plugin{}
@@ -58,8 +55,12 @@ func (r resolver) plugin() statement.Plugin {
 				lead.Name = p.Name // such as Canal, which includes Flannel
 			}
 			lead.IPAM, lead.Manager = cmp.Or(lead.IPAM, p.IPAM), cmp.Or(lead.Manager, p.Manager)
-		case order(lead, p) == 0, r.hasPool(p.Name, 0):
+			lead.IPv4, lead.IPv6, lead.Installing = cmp.Or(lead.IPv4, p.IPv4), cmp.Or(lead.IPv6, p.IPv6), lead.Installing || p.Installing
+		case order(lead, p) != 0 && !r.hasPool(p.Name, 0):
+		case slices.ContainsFunc(r.Plugins, func(p statement.Plugin) bool { return p.Rank == lead.Rank && p.IPAM != lead.IPAM }), p.IPAM != lead.IPAM:
 			return statement.Plugin{}
+		default:
+			return statement.Plugin{Plugin: plan.Plugin{IPAM: lead.IPAM}, At: lead.At}
 		}
 	}
 	return lead

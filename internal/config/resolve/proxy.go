@@ -2,7 +2,6 @@ package resolve
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"example.com/cidrplan/cidr"
@@ -15,10 +14,10 @@ import (
 	"example.com/cidrplan/proxymode"
 )
 
-// proxy sets kube-proxy's config for Linux, and reports whether it is disabled.
-func (r resolver) proxy() (disabled bool) {
+// proxy sets kube-proxy's config for Linux.
+func (r resolver) proxy() {
 	c := &r.Cluster
-	r.defaultProxyMode()
+	c.ProxyInstaller = plan.Component(r.proxyField(proxymode.Linux, statement.PathInstaller).Text)
 	config, known := r.proxyConfig(proxymode.Linux, "proxy")
 	off := r.GetLoosely(statement.ProxyDisabled)
 	// A CNI can replace kube-proxy, but does not stop it.
@@ -30,22 +29,6 @@ func (r resolver) proxy() (disabled bool) {
 			c.Proxy = &config
 		}
 	}
-	return c.ProxyDisabled
-}
-
-// defaultProxyMode states the mode that the installer picks. It counts only once
-// a file configures kube-proxy: a mode cannot be marked as a default.
-func (r resolver) defaultProxyMode() {
-	installer := r.proxyField(proxymode.Linux, statement.PathInstaller)
-	row, version := component.Of(installer.Text), r.GetLoosely(statement.ProxyField(proxymode.Linux, statement.PathVersion)).Text
-	mode, v := row.ProxyMode, field.ParseVersion(cmp.Or(version, r.GetLoosely(statement.ClusterVersion).Text))
-	if v.IsZero() && len(r.Cluster.Nodes) > 0 {
-		v = slices.MaxFunc(r.Cluster.Nodes, func(a, b plan.Node) int { return a.Kubelet.Compare(b.Kubelet) }).Kubelet
-	}
-	if !v.IsZero() && v.Compare(row.ProxyModeSince) < 0 {
-		mode = proxymode.IPTables
-	}
-	r.Writer.Set(statement.ProxyField(proxymode.Linux, statement.PathMode), installer.At.WithText(string(mode)), statement.Default)
 }
 
 // installerWindowsFlags states the flags that an installer passes to kube-proxy on
@@ -97,9 +80,7 @@ func (r resolver) proxyConfig(os proxymode.OS, root string) (config proxymode.Co
 		}
 		if value := values[i].Known(); value.Exists() {
 			o.Apply(&config, value)
-			if o.Path != statement.PathMode || values[i].Rank != statement.Default { // An installer's mode is written nowhere.
-				r.Locate(root+"."+o.Path, value)
-			}
+			r.Locate(root+"."+o.Path, value)
 			if o.Path == statement.PathClusterCIDR {
 				r.restatePods(value)
 			}

@@ -3,7 +3,6 @@ package resolve
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"example.com/cidrplan/internal/component"
 	"example.com/cidrplan/internal/config/statement"
@@ -39,14 +38,6 @@ func (r resolver) ranges(role plan.Role) statement.Value {
 			continue
 		case !lead.Exists():
 			lead = t.Value
-		case kept[0].standing.Row.PrimaryName != "" && len(lead.Networks) == 1 && strings.HasPrefix(t.Text, lead.Text+","):
-			// The one change of the flag that reaches the object is a second family.
-			added := lead.Networks[0]
-			added.Range, added.Source = t.Networks[1].Range, t.Networks[1].Source
-			lead.Text, lead.Networks = t.Text, append(lead.Networks, added)
-			kept[0].Value = lead
-		case lead.Differs(t.Value):
-			r.Override(subject, lead, t.Value)
 		}
 		kept = append(kept, t)
 	}
@@ -74,15 +65,4 @@ func (r resolver) byTool(role plan.Role, subject statement.Setting) []toolRanges
 	}
 	slices.SortFunc(merged, func(a, b toolRanges) int { return component.Compare(a.standing, b.standing) })
 	return merged
-}
-
-// advertiseAddress lets kube-apiserver's flag override an installer's setting,
-// which stays an address of a node.
-func (r resolver) advertiseAddress() {
-	isFlag := func(n plan.Network) bool { return n.Advertised && n.Component == plan.KubeAPIServer }
-	if r.has(isFlag) {
-		for i, n := range r.Cluster.Networks {
-			r.Cluster.Networks[i].Advertised = isFlag(n)
-		}
-	}
 }

@@ -1,6 +1,6 @@
-// Package resolve turns all that the readers said into one cluster: which value
-// takes precedence, and which defaults apply. It knows Kubernetes' own programs,
-// and asks the component table about every other tool.
+// Package resolve merges what the readers said into one [plan.Cluster]: of the files that
+// give one setting, it keeps the value that counts. What follows from those values is
+// for package plan to work out.
 package resolve
 
 import (
@@ -21,18 +21,17 @@ type resolver struct{ *statement.Set }
 func Cluster(s *statement.Set) plan.Cluster {
 	r := resolver{s}
 	pods := r.ranges(plan.RolePod)
-	r.checkNodeFamily(r.ranges(plan.RoleService).Networks)
-	r.advertiseAddress()
+	r.ranges(plan.RoleService)
 	r.allocator(pods)
 	r.cni(pods)
-	r.cloudControllers(r.proxy())
+	r.proxy()
 	r.windows()
 	r.version(statement.ClusterVersion, "version", &r.Cluster.Version)
 	r.version(statement.EmulatedVersion, "version", &r.Cluster.Version)
 	r.running()
 	r.saved()
 
-	c := s.Cluster
+	c := withDefaults(s.Cluster)
 	c.DNS, c.Findings = distinct.Values(c.DNS), s.Findings()
 	roles := []plan.Role{plan.RolePod, plan.RoleService, plan.RoleNode, plan.RoleLoadBalancer, plan.RoleVIP, plan.RoleReserved}
 	slices.SortStableFunc(c.Networks, func(a, b plan.Network) int {
@@ -42,16 +41,24 @@ func Cluster(s *statement.Set) plan.Cluster {
 	return c
 }
 
+// withDefaults writes in the defaults that hold in every release, for programs that read c's fields.
+func withDefaults(c plan.Cluster) plan.Cluster {
+	resolved := c.Resolved()
+	c.Networks, c.DefaultPools = resolved.Networks, resolved.DefaultPools
+	if component.Of(c.AllocatorFlags.Installer).NodeMask.Since.IsZero() {
+		c.IPv4Bits, c.IPv6Bits = resolved.IPv4Bits, resolved.IPv6Bits
+	}
+	if resolved.Proxy != nil && component.Of(c.ProxyInstaller).ProxyMode.Since.IsZero() {
+		c.Proxy = resolved.Proxy
+	}
+	return c
+}
+
 func row(n plan.Network) *component.Row { return component.Of(n.Component) }
 
 // has reports whether any network of the cluster matches.
 func (r resolver) has(match func(plan.Network) bool) bool {
 	return slices.ContainsFunc(r.Cluster.Networks, match)
-}
-
-// matching returns the networks of the cluster that match.
-func (r resolver) matching(match func(plan.Network) bool) []plan.Network {
-	return slices.DeleteFunc(slices.Clone(r.Cluster.Networks), func(n plan.Network) bool { return !match(n) })
 }
 
 func (r resolver) version(s statement.Setting, path string, v *proxymode.Version) {

@@ -7,6 +7,7 @@ func (r resolver) saved() {
 	fill(r, "ipv4Bits", &c.IPv4Bits, saved.IPv4Bits)
 	fill(r, "ipv6Bits", &c.IPv6Bits, saved.IPv6Bits)
 	fill(r, "allocator", &c.Allocator, saved.Allocator)
+	fill(r, "allocatorFlags", &c.AllocatorFlags, saved.AllocatorFlags)
 	fill(r, "controllerManagerIPAM", &c.ControllerManagerIPAM, saved.ControllerManagerIPAM)
 	if c.Running == nil {
 		c.Running = saved.Running
@@ -17,7 +18,7 @@ func (r resolver) saved() {
 	fill(r, "apiPort", &c.APIPort, saved.APIPort)
 	fill(r, "endpoint", &c.Endpoint, saved.Endpoint)
 	fill(r, "proxy", &c.Proxy, saved.Proxy)
-	r.locateSavedMode()
+	fill(r, "proxyInstaller", &c.ProxyInstaller, saved.ProxyInstaller)
 	fill(r, "proxyVersion", &c.ProxyVersion, saved.ProxyVersion)
 	fill(r, "proxyDisabled", &c.ProxyDisabled, saved.ProxyDisabled)
 	fill(r, "layer2", &c.Layer2, saved.Layer2)
@@ -26,19 +27,11 @@ func (r resolver) saved() {
 		c.ProxyFields = saved.ProxyFields
 	}
 	c.Gaps = append(saved.Gaps, r.Gaps()...)
+	fillList(r, "defaultPools", &c.DefaultPools, saved.DefaultPools)
+	fillList(r, "nodeFamilies", &c.NodeFamilies, saved.NodeFamilies)
 	fillList(r, "dns", &c.DNS, saved.DNS)
 	fillList(r, "externalIPs", &c.ExternalIPs, saved.ExternalIPs)
 	fillList(r, "bootstrap", &c.Bootstrap, saved.Bootstrap)
-}
-
-// locateSavedMode gives a saved plan's proxy mode a source, unless the plan shows
-// that it is an installer's, which has none.
-func (r resolver) locateSavedMode() {
-	_, hasSource := r.Saved.Sources["proxy"]
-	_, isWritten := r.Saved.Sources["proxy.mode"]
-	if mode := r.SavedAt.Get("proxy", "mode"); r.Cluster.Proxy == r.Saved.Proxy && mode.Exists() && (isWritten || !hasSource) {
-		r.Locate("proxy.mode", mode)
-	}
 }
 
 func fill[T comparable](r resolver, key string, field *T, saved T) {

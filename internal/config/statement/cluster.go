@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/internal/config/field"
 	"example.com/cidrplan/internal/config/tree"
 	"example.com/cidrplan/internal/distinct"
@@ -132,9 +133,12 @@ func (r *Recorder) AddBootstrap(w plan.Workload) {
 	r.set.Cluster.Bootstrap = append(r.set.Cluster.Bootstrap, w)
 }
 
-// AddCloudController records one that the CNI may or may not wait for.
-func (r *Recorder) AddCloudController(w plan.Workload) {
-	r.set.CloudControllers = append(r.set.CloudControllers, w)
+// NodeFamily records that a control-plane node's first address is shown to be of family f.
+func (r *Recorder) NodeFamily(f cidr.Family, at tree.Node) {
+	if all := &r.set.Cluster.NodeFamilies; !slices.Contains(*all, f) {
+		*all = append(*all, f)
+		r.set.Locate("nodeFamilies."+strings.ToLower(f.String()), at)
+	}
 }
 
 // The taints of a new node.

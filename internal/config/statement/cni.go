@@ -10,25 +10,11 @@ import (
 
 // CNIs holds what readers say of CNI plugins, apart from their ranges.
 type CNIs struct {
-	Plugins      []Plugin
-	DefaultPools []DefaultPool
-	// OperatorPools holds the pools that a CNI's operator is to create in a cluster that has none.
-	OperatorPools []Ranges
+	Plugins []Plugin
+	// FallbackPools holds the pools that a CNI creates unless it has one of that family.
+	FallbackPools []plan.Network
 	// CNINodes holds a CNI's own records of nodes.
 	CNINodes []plan.Node
-	// NeededFamilies holds where a CNI is told to wait for podCIDRs of a family.
-	NeededFamilies map[cidr.Family]tree.Node
-	// IPv4Only holds the CNIs that are set to give pods no IPv6 address.
-	IPv4Only []IPv4Only
-	// FamilyPools holds the pools that apply only if the pod range has their family.
-	FamilyPools []plan.Network
-}
-
-// An IPv4Only says where a CNI leaves IPv6 off, and how to turn it on.
-type IPv4Only struct {
-	CNI plan.Component
-	At  tree.Node
-	Fix string
 }
 
 // A Plugin says that a CNI runs.
@@ -36,17 +22,6 @@ type Plugin struct {
 	plan.Plugin
 	At   tree.Node
 	Rank Rank
-}
-
-// A DefaultPool is the pool that a CNI creates unless it has one of that family.
-type DefaultPool struct {
-	// Network is the pool. Without a Range, or with Default set, it follows the
-	// pod range if the CNI does that and can find it.
-	plan.Network
-	Family cidr.Family
-	// AvoidsHosts says that a default Range is used even if the pod range is of
-	// the other family, and that it moves away from the hosts' addresses.
-	AvoidsHosts bool
 }
 
 // RunsCNI records that a CNI runs. An installer says so of the one that it
@@ -60,32 +35,24 @@ func (r *Recorder) NativeRouting(f cidr.Family, at tree.Node) {
 	r.set.Locate("cni.nativeRouting."+strings.ToLower(f.String()), at)
 }
 
-// NeedsPodCIDRs records that the CNI waits for each node's podCIDR of family f.
-func (r *Recorder) NeedsPodCIDRs(f cidr.Family, at tree.Node) {
-	if r.set.NeededFamilies == nil {
-		r.set.NeededFamilies = map[cidr.Family]tree.Node{}
+// CNISwitch records where a CNI turns family f on or off, and returns which.
+func (r *Recorder) CNISwitch(f cidr.Family, on bool, at tree.Node) plan.Switch {
+	r.set.Locate("cni."+strings.ToLower(f.String()), at)
+	if on {
+		return plan.On
 	}
-	r.set.NeededFamilies[f] = at
+	return plan.Off
 }
 
-// LeavesIPv6Off records that a CNI gives pods no IPv6 address, whatever ranges there are.
-func (r *Recorder) LeavesIPv6Off(cni plan.Component, at tree.Node, fix string) {
-	r.set.IPv4Only = append(r.set.IPv4Only, IPv4Only{cni, at, fix})
+// FallbackPool records a pool that a CNI creates unless it has one of that family.
+func (r *Recorder) FallbackPool(pool plan.Network) {
+	r.set.FallbackPools = append(r.set.FallbackPools, pool)
 }
 
-// AddFamilyPools records pools of a CNI whose installer turns a family on if the pod range has it.
-func (r *Recorder) AddFamilyPools(pools ...plan.Network) {
-	r.set.FamilyPools = append(r.set.FamilyPools, pools...)
+// DefaultPool records such a pool that depends on the pod range.
+func (r *Recorder) DefaultPool(pool plan.DefaultPool) {
+	r.set.Cluster.DefaultPools = append(r.set.Cluster.DefaultPools, pool)
 }
-
-// DefaultPool records a pool that a CNI creates if it needs one.
-func (r *Recorder) DefaultPool(pool DefaultPool) {
-	r.set.DefaultPools = append(r.set.DefaultPools, pool)
-}
-
-// OperatorPool records a pool that a CNI's operator is to create, or with no
-// networks that it is to choose one.
-func (r *Recorder) OperatorPool(pool Ranges) { r.set.OperatorPools = append(r.set.OperatorPools, pool) }
 
 // AddCNINode records a node's name, addresses and CNIBlocks.
 func (r *Recorder) AddCNINode(node plan.Node) { r.set.CNINodes = append(r.set.CNINodes, node) }

@@ -17,8 +17,6 @@ type Set struct {
 	CNIs
 	// Mistyped holds the fields of kube-proxy's configs that have the wrong type.
 	Mistyped map[proxymode.OS][]field.Mistyped
-	// CloudControllers holds those that the CNI is not known to wait for.
-	CloudControllers []plan.Workload
 	// Programs and Edited, the time of each ConfigMap's last change, show what has been restarted.
 	Programs []Program
 	Edited   map[string]string

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/internal/component"
 	"example.com/cidrplan/internal/config/tree"
 	"example.com/cidrplan/internal/phrase"
 	"example.com/cidrplan/proxymode"
@@ -16,9 +17,10 @@ const (
 	EmulatedVersion Setting = "kube-apiserver's --emulated-version"
 
 	// ManagerKnown is set where a pod range would be written, if there were one.
-	ManagerKnown Setting = "whether kube-controller-manager's flags are all known"
-	NodeIPAMRuns Setting = "whether kube-controller-manager runs node IPAM"
-	CloudIPAM    Setting = "the cloud controller that runs node IPAM"
+	ManagerKnown  Setting = "whether kube-controller-manager's flags are all known"
+	NodeIPAMRuns  Setting = "whether kube-controller-manager runs node IPAM"
+	CloudIPAM     Setting = "the cloud controller that runs node IPAM"
+	MaskInstaller Setting = "the installer that passes the node masks"
 
 	// A CNI's operator goes by the cloud that it finds itself in, for what its config leaves unset.
 	CloudPicksIPAM Setting = "whether the cloud decides where pods get their addresses"
@@ -39,7 +41,7 @@ const (
 	FlagClusterCIDR   = "cluster-cidr"
 	FlagControllers   = "controllers"
 	FlagServiceRange  = "service-cluster-ip-range"
-	FlagMask          = "node-cidr-mask-size"
+	FlagMask          = component.GenericMaskFlag
 	FlagMaskIPv4      = FlagMask + "-ipv4"
 	FlagMaskIPv6      = FlagMask + "-ipv6"
 )
@@ -50,14 +52,8 @@ func ManagerFlag(name string) Setting { return Setting("kube-controller-manager'
 // CloudFlag is the setting that one of the flags of a cloud controller's node IPAM is.
 func CloudFlag(name string) Setting { return Setting("the cloud controller's --" + name) }
 
-// InstallerMask is a node mask that an installer passes on by itself, as the flag
-// of its family, if the pod range has that family.
+// InstallerMask is a node mask in the config of a MaskInstaller.
 func InstallerMask(f cidr.Family) Setting { return Setting("the " + f.String() + " node mask") }
-
-// NodeFamily is set where a control-plane node's first address is shown to be of family f.
-func NodeFamily(f cidr.Family) Setting {
-	return Setting("whether a node's first address is " + f.String())
-}
 
 // Paths for ProxyField. The first four are not fields of kube-proxy's config.
 const (

@@ -130,7 +130,7 @@ func TestFlannel(t *testing.T) {
 		{"IPv6 off, and its network left", `{"Network": "10.32.0.0/16", "EnableIPv6": false, "IPv6Network": "fd00::/56"}`, "pod=10.32.0.0/16", "", "refused-value?"},
 		{"IPv6 only", `{"EnableIPv4": false, "Network": "10.32.0.0/16", "EnableIPv6": true, "IPv6Network": "fd00::/56"}`, "pod=fd00::/56", "", ""},
 		{"it displaces no default", "cluster-init: true\n" + configMap("f", "net-conf.json", `{"Network": "10.244.0.0/16"}`),
-			"pod=10.42.0.0/16,default pod=10.244.0.0/16 service=10.43.0.0/16,default", "", ""},
+			"pod=10.42.0.0/16,default pod=10.244.0.0/16 service=10.43.0.0/16,default", "", "pod-range-mismatch"},
 		{"IPv6 without its network", `{"Network": "10.32.0.0/16", "EnableIPv6": true}`, "pod=10.32.0.0/16", "", "refused-value"},
 		{"IPv4 without its network", `{"EnableIPv6": true, "IPv6Network": "fd00::/56"}`, "pod=fd00::/56", "", "refused-value"},
 		{"the chart's default", "podCidrv6: fd00::/56\nflannel: {}", "pod=10.244.0.0/16,default pod=fd00::/56", "", ""},

@@ -59,7 +59,7 @@ func checkPools(t *testing.T, cni plan.Component, readings []poolReading) {
 				}
 			}
 			assert.Equal(t, want.pools, strings.Join(pools, " "))
-			assert.Equal(t, want.findings, problems(c), "%v", c.Findings)
+			assert.Equal(t, want.findings, disagreements(c), "%v", plan.Check(c))
 		})
 	}
 }
@@ -85,19 +85,19 @@ func TestCalicoNodePools(t *testing.T) {
 		{"not RKE2's", "cni: none\n" + calicoNode(), "192.168.0.0/16,default", ""},
 		{"an unknown pod range", calicoNode() + kubeadm("networking: {podSubnet: '${PODS}'}"), "", "unresolved-value"},
 
-		{"both families", calicoNode("CALICO_IPV6POOL_BLOCK_SIZE=120") + dual, "10.32.0.0/16,default fd00::/56x120,default", ""},
-		{"each family by itself", calicoNode("CALICO_IPV4POOL_CIDR=10.32.0.0/17") + dual, "10.32.0.0/17 fd00::/56,default", ""},
-		{"IPv4 even so", calicoNode() + kubeadm("networking: {podSubnet: 'fd00::/56'}"), "192.168.0.0/16,default fd00::/56,default", ""},
-		{"IPv6 off", calicoNode("FELIX_IPV6SUPPORT=No") + dual, "10.32.0.0/16,default", ""},
+		{"both families", calicoNode("CALICO_IPV6POOL_BLOCK_SIZE=120") + dual, "10.32.0.0/16,default fd00::/56x120,default", "family-mismatch?"},
+		{"each family by itself", calicoNode("CALICO_IPV4POOL_CIDR=10.32.0.0/17") + dual, "10.32.0.0/17 fd00::/56,default", "family-mismatch?"},
+		{"IPv4 even so", calicoNode() + kubeadm("networking: {podSubnet: 'fd00::/56'}"), "192.168.0.0/16,default fd00::/56,default", "family-mismatch"},
+		{"IPv6 off", calicoNode("FELIX_IPV6SUPPORT=No") + dual, "10.32.0.0/16,default", "family-mismatch?"},
 		{"IPv6 off, with a pool", calicoNode(stock, stated, "CALICO_IPV6POOL_CIDR=fd00::/56"), "10.32.0.0/16", "contradiction?"},
-		{"a patch turns it on", patch("FELIX_IPV6SUPPORT=true") + calicoNode(stock) + dual, "10.32.0.0/16,default fd00::/56,default", ""},
+		{"a patch turns it on", patch("FELIX_IPV6SUPPORT=true") + calicoNode(stock) + dual, "10.32.0.0/16,default fd00::/56,default", "family-mismatch?"},
 		{"a patch alone has no default", patch("FELIX_IPV6SUPPORT=true"), "", ""},
 		{"a stated pool needs no pod range", calicoNode(stated) + kubeadm("networking: {podSubnet: '${PODS}'}"), "10.32.0.0/16", "unresolved-value"},
 		{"a placeholder has none", calicoNode("CALICO_IPV4POOL_CIDR=${PODS}"), "", "unresolved-value"},
 
-		{"none", calicoNode("CALICO_IPV4POOL_CIDR=none") + dual, "fd00::/56,default", ""},
+		{"none", calicoNode("CALICO_IPV4POOL_CIDR=none") + dual, "fd00::/56,default", "family-mismatch?"},
 		{"none, too early", strings.Replace(calicoNode("CALICO_IPV4POOL_CIDR=none"), "3.29.0", "3.28.5", 1), "", "refused-value"},
-		{"no default pools", calicoNode("NO_DEFAULT_POOLS=true") + dual, "", ""},
+		{"no default pools", calicoNode("NO_DEFAULT_POOLS=true") + dual, "", "family-mismatch?"},
 		{"no default pools, but one", calicoNode("NO_DEFAULT_POOLS=true", stated), "", "flag-conflict"},
 		{"policy only", calicoNode("CALICO_NETWORKING_BACKEND=none"), "", ""},
 
@@ -118,7 +118,7 @@ func TestCalicoOperatorPools(t *testing.T) {
 		{"it ignores hosts", installation("") + nodeAt("a", "192.168.1.1"), "192.168.0.0/16,default", ""},
 		{"on EKS", installation("kubernetesProvider: EKS, cni: {type: Calico}"), "172.16.0.0/16,default", ""},
 		{"on EKS, with its CNI", installation("kubernetesProvider: EKS"), "", ""},
-		{"only the families of kubeadm", installation("") + kubeadm("networking: {podSubnet: 'fd00::/56'}"), "fd00::/56,default", ""},
+		{"only the families of kubeadm", installation("") + kubeadm("networking: {podSubnet: 'fd00::/56'}"), "fd00::/56,default", "family-mismatch"},
 		{"kind's default", installation("") + object("kind.x-k8s.io/v1alpha4", "Cluster", "k", "networking: {}"), "10.244.0.0/16,default", ""},
 		{"a flag overrides kind's default", operatorPools("{cidr: 10.244.0.0/16}") + object("kind.x-k8s.io/v1alpha4", "Cluster", "k", "networking: {}") +
 			component("kube-controller-manager", "--cluster-cidr=10.244.0.0/16"), "10.244.0.0/16", ""},
@@ -169,7 +169,7 @@ func TestCiliumPools(t *testing.T) {
 		{"an object in another mode", "ipam: {mode: cluster-pool}\n" + podPool, "10.0.0.0/8,default", ""},
 
 		{"it waits for IPv6", "ipam: {mode: kubernetes}\nipv6: {enabled: true}\n" + single, "", "family-mismatch?"},
-		{"it waits for IPv4", "ipam: {mode: kubernetes}\nipv6: {enabled: true}\n" + kubeadm("networking: {podSubnet: 'fd00::/56'}"), "", "family-mismatch?"},
+		{"it waits for IPv4", "ipam: {mode: kubernetes}\nipv6: {enabled: true}\n" + kubeadm("networking: {podSubnet: 'fd00::/56'}"), "", "family-mismatch family-mismatch?"},
 		{"it waits for nothing", "ipam: {mode: kubernetes}\n" + single, "", ""},
 	})
 }

@@ -32,7 +32,7 @@ func TestK0s(t *testing.T) {
 		{"by its address", config("api: {address: '2001:db8::1'}, network: {" + dual + "}"), ipv6First + " node=2001:db8::1/128", "ipv6Bits:117", ""},
 		{"dual-stack is off", config("network: {dualStack: {IPv6podCIDR: 'fd00::/108'}}"), defaults, "", ""},
 		{"only IPv6", config("network: {podCIDR: 'fd00::/108', serviceCIDR: 'fd01::/108'}"), "pod=fd00::/108 service=fd01::/108", "ipv6Bits:117", ""},
-		{"a family is missing", config("network: {dualStack: {enabled: true, IPv6podCIDR: 'fd00::/108'}}"), "pod=10.244.0.0/16,default pod=fd00::/108 " + defaultServices, "ipv6Bits:117", "refused-value"},
+		{"a family is missing", config("network: {dualStack: {enabled: true, IPv6podCIDR: 'fd00::/108'}}"), "pod=10.244.0.0/16,default pod=fd00::/108 " + defaultServices, "ipv6Bits:117", "refused-value family-mismatch?"},
 		{"Calico", config("network: {provider: calico, kubeProxy: {disabled: true}}"), "pod=10.244.0.0/16,default " + defaults, "proxyDisabled:true", ""},
 		{"kube-proxy", config("network: {kubeProxy: {nodePortAddresses: [primary]}}"), defaults, "proxy:{mode:iptables,nodePortAddresses:[primary]}", ""},
 		{"the control plane", config("api: {externalAddress: k.example.test, port: 443}, controllerManager: {extraArgs: {node-cidr-mask-size: '23'}}, workerProfiles: [{values: {maxPods: 300}}], " +

@@ -74,7 +74,11 @@ func networks(c plan.Cluster) string {
 // the whole, or places.
 func settings(t *testing.T, c plan.Cluster) string {
 	t.Helper()
+	resolved := c.Resolved()
 	c = withoutPlaces(c)
+	if c.IPv4Bits, c.IPv6Bits = resolved.IPv4Bits, resolved.IPv6Bits; resolved.Proxy != nil {
+		c.Proxy = resolved.Proxy
+	}
 	c.Networks, c.Findings, c.Gaps, c.CNI = nil, nil, nil, plan.Plugin{}
 	data, err := json.Marshal(c)
 	require.NoError(t, err)
@@ -84,6 +88,8 @@ func settings(t *testing.T, c plan.Cluster) string {
 func withoutPlaces(c plan.Cluster) plan.Cluster {
 	c.Sources, c.Files, c.ProxyFields = nil, nil, nil
 	c.Running, c.ControllerManagerIPAM = nil, nil // running_test.go is about these
+	// These show in the findings, and in the defaults.
+	c.AllocatorFlags, c.ProxyInstaller, c.DefaultPools, c.NodeFamilies = plan.AllocatorFlags{}, "", nil, nil
 	c.Networks, c.Nodes, c.Bootstrap = slices.Clone(c.Networks), slices.Clone(c.Nodes), slices.Clone(c.Bootstrap)
 	for i := range c.Networks {
 		c.Networks[i].Source = plan.Source{}
@@ -123,6 +129,14 @@ func problems(c plan.Cluster) string {
 	return strings.TrimSpace(strings.Join(append(all, codes(c.Findings)), " "))
 }
 
+// disagreements is problems, with what only Check finds between the settings of two tools.
+func disagreements(c plan.Cluster) string {
+	read, across := c.Findings, []string{plan.CodeContradiction, plan.CodeFlagConflict, plan.CodePodRangeMismatch, plan.CodeFamilyMismatch, plan.CodeBootstrapDeadlock}
+	c.Findings = nil
+	c.Findings = slices.Concat(read, slices.DeleteFunc(plan.Check(c), func(f plan.Finding) bool { return !slices.Contains(across, f.Code) }))
+	return problems(c)
+}
+
 func errorsOf(c plan.Cluster) []plan.Finding {
 	return slices.DeleteFunc(plan.Check(c), func(f plan.Finding) bool { return f.Severity != plan.SeverityError })
 }
@@ -137,7 +151,7 @@ func checkReadings(t *testing.T, readings []reading) {
 			c := read(t, want.files)
 			assert.Equal(t, want.networks, networks(c))
 			assert.Equal(t, want.settings, settings(t, c))
-			assert.Equal(t, want.findings, problems(c), "%v", c.Findings)
+			assert.Equal(t, want.findings, disagreements(c), "%v", plan.Check(c))
 			for _, f := range c.Findings {
 				assert.NotEmpty(t, f.Fix)
 				assert.Positive(t, f.Sources[0].Line)

@@ -55,7 +55,7 @@ func TestK3s(t *testing.T) {
 		{"IPv6 defaults", "cluster-init: true\nnode-ip: 2001:db8::3", "pod=fd00:42::/56,default service=fd00:43::/112,default node=2001:db8::3/128", "", ""},
 		{"a list of comma strings", "cluster-cidr: ['10.32.0.0/16,fd00:32::/56']\nservice-cidr: [10.40.0.0/16, 'fd00:40::/112']\ncluster-dns: 10.40.0.10",
 			"pod=10.32.0.0/16 pod=fd00:32::/56 service=10.40.0.0/16 service=fd00:40::/112", "dns:[10.40.0.10]", ""},
-		{"a space", "cluster-cidr: '10.32.0.0/16, fd00:32::/56'", "pod=10.32.0.0/16 pod=fd00:32::/56 service=10.43.0.0/16,default", "", "refused-value"},
+		{"a space", "cluster-cidr: '10.32.0.0/16, fd00:32::/56'", "pod=10.32.0.0/16 pod=fd00:32::/56 service=10.43.0.0/16,default", "", "refused-value family-mismatch"},
 		{"leading zeros", "cluster-cidr: 10.032.0.0/16", "pod=10.32.0.0/16 service=10.43.0.0/16,default", "", "refused-value"},
 		{"args", "kube-controller-manager-arg: --node-cidr-mask-size=22\nkubelet-arg: [max-pods=500]\nadvertise-address: 192.0.2.3\n" +
 			"kube-proxy-arg: [proxy-mode=ipvs, ipvs-strict-arp, ipvs-exclude-cidrs=10.0.0.2/32, ipvs-exclude-cidrs+=10.0.0.3/32, ipvs-exclude-cidrs-=10.0.0.1/32]",
@@ -77,9 +77,9 @@ kube-controller-manager-arg: [node-cidr-mask-size-ipv4=26]
 -- k3s/config.yaml.d/20.yaml --
 cluster-cidr+: fd00:32::/56
 kube-controller-manager-arg+: [node-cidr-mask-size-ipv6=72]
-`, "pod=10.32.0.0/16 pod=fd00:32::/56 service=10.43.0.0/16,default", "ipv4Bits:26,ipv6Bits:72", ""},
+`, "pod=10.32.0.0/16 pod=fd00:32::/56 service=10.43.0.0/16,default", "ipv4Bits:26,ipv6Bits:72", "family-mismatch"},
 		{"a drop-in away from its folder", "-- a.yaml --\ncluster-cidr+: fd00:32::/56\n-- config.yaml --\ncluster-cidr: 10.32.0.0/16\n",
-			"pod=10.32.0.0/16 pod=fd00:32::/56 service=10.43.0.0/16,default", "", ""},
+			"pod=10.32.0.0/16 pod=fd00:32::/56 service=10.43.0.0/16,default", "", "family-mismatch"},
 		{"a drop-in alone has no defaults", "-- C:\\rke2\\config.yaml.d\\net.yaml --\ncluster-cidr: 10.32.0.0/16\n", "pod=10.32.0.0/16", "", ""},
 		{"servers that differ", "-- a.yaml --\ncluster-cidr: 10.32.0.0/16\n-- b.yaml --\ncluster-cidr: 10.33.0.0/16\n",
 			"pod=10.32.0.0/16 service=10.43.0.0/16,default", "", "contradiction"},
@@ -140,8 +140,8 @@ func TestKind(t *testing.T) {
 		{"defaults", kind("nodes: [{image: 'kindest/node:v1.32.2@sha256:00'}, {}]"), defaults, "version:1.32,expectedNodes:2", ""},
 		{"IPv6", kind("networking: {ipFamily: ipv6, kubeProxyMode: none}"), "pod=fd00:10:244::/56,default service=fd00:10:96::/112,default", "proxyDisabled:true", ""},
 		{"one range under dual", kind("networking: {ipFamily: dual, podSubnet: 10.32.0.0/16, disableDefaultCNI: true}, nodes: [{}]"),
-			"pod=10.32.0.0/16 service=10.96.0.0/16,default service=fd00:10:96::/112,default", "", ""},
-		{"two ranges need dual", kind("networking: {podSubnet: '10.32.0.0/16,fd00::/56'}"), "pod=10.32.0.0/16 pod=fd00::/56 service=10.96.0.0/16,default", "", "flag-conflict"},
+			"pod=10.32.0.0/16 service=10.96.0.0/16,default service=fd00:10:96::/112,default", "", "family-mismatch?"},
+		{"two ranges need dual", kind("networking: {podSubnet: '10.32.0.0/16,fd00::/56'}"), "pod=10.32.0.0/16 pod=fd00::/56 service=10.96.0.0/16,default", "", "flag-conflict family-mismatch?"},
 		{"its own default mode", kind(`kubeadmConfigPatches: ["{kind: KubeProxyConfiguration, detectLocalMode: NodeCIDR}"]`), defaults, "proxy:{mode:iptables,detectLocalMode:NodeCIDR}", ""},
 		{"no such family", kind("networking: {ipFamily: both}"), "", "", "invalid-value"},
 		{"patches", kind(`networking: {serviceSubnet: 10.41.0.0/16, kubeProxyMode: nftables}, kubeadmConfigPatches: [` +

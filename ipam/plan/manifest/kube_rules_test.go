@@ -47,8 +47,8 @@ func TestWhatKubeadmPassesByItself(t *testing.T) {
 		{"1.37 writes the mode", kubeadm("kubernetesVersion: v1.37.0") + proxyConfig(""), "", ""},
 		{"but a ConfigMap shows what it is", configMap("kubeadm-config", "ClusterConfiguration", "kubernetesVersion: v1.37.0") + proxyConfig(""), "mode-unset?", ""},
 	})
-	assert.Empty(t, read(t, kubeadm("kubernetesVersion: v1.36.0")+proxyConfig("")).Proxy.Mode)
-	assert.EqualValues(t, "iptables", read(t, kubeadm("kubernetesVersion: v1.37.0")+proxyConfig("")).Proxy.Mode)
+	assert.Empty(t, read(t, kubeadm("kubernetesVersion: v1.36.0")+proxyConfig("")).Resolved().Proxy.Mode)
+	assert.EqualValues(t, "iptables", read(t, kubeadm("kubernetesVersion: v1.37.0")+proxyConfig("")).Resolved().Proxy.Mode)
 }
 
 func TestKubeProxyBehindPowerShell(t *testing.T) {

@@ -23,9 +23,9 @@ func TestSavedPlans(t *testing.T) {
 		{"a range that differs", "-- a.json --\n" + design + "-- b.yaml --\ncluster-cidr: 10.33.0.0/16", "pod=10.33.0.0/16 " + ranges, "ipv4Bits:25," + rest, "contradiction?"},
 		{"no networks", `{"networks": [], "capacity": [], "nodes": [{"name": "a"}]}`, "", "nodes:[{name:a}]", ""},
 		{"a key in another case", `{"networks": [], "capacity": [], "Nodes": [{"name": "a"}]}`, "", "nodes:[{name:a}]", ""},
-		{"its findings stay, but for overrides", `{"networks": [], "capacity": [], "findings": [{"code": "unresolved-value", "severity": "warning", "message": "a", "fix": "b"}, ` +
+		{"its findings stay", `{"networks": [], "capacity": [], "findings": [{"code": "unresolved-value", "severity": "warning", "message": "a", "fix": "b"}, ` +
 			`{"code": "contradiction", "severity": "warning", "message": "c", "fix": "d"}, {"code": "contradiction", "severity": "error", "message": "e", "fix": "f"}]}`,
-			"", "", "unresolved-value? contradiction"},
+			"", "", "unresolved-value? contradiction? contradiction"},
 		{"a bad range", `{"networks": [{"role": "pod", "range": "10.32.0.0/33"}]}`, "", "", "invalid-value"},
 	})
 	assert.Equal(t, plan.Source{File: "f.yaml", Line: 2, Field: "networks[0]"}, read(t, design).Networks[0].Source)

@@ -144,7 +144,7 @@ func TestTalosProxyMode(t *testing.T) {
 		talosDocument("KubeProxyConfig", "mode: iptables, extraArgs: {proxy-mode: ipvs}"):                                 proxymode.IPTables,
 	} {
 		c := read(t, files)
-		assert.Equal(t, want, c.Proxy.Mode, files)
+		assert.Equal(t, want, c.Resolved().Proxy.Mode, files)
 		assert.Empty(t, c.Findings, files)
 	}
 }
@@ -156,7 +156,7 @@ func TestTalosMaskFlags(t *testing.T) {
 	checkOutcomes(t, []outcome{
 		{"1.13 passes none", generic + "machine: {install: {image: 'installer:v1.13.4'}}", "", ""},
 		{"1.14 does", generic + "machine: {install: {image: 'installer:v1.14.0'}}", "flag-conflict", "use --node-cidr-mask-size-ipv4 instead"},
-		{"as talhelper has it", generic + "---\n{talosVersion: v1.14.1, nodes: []}", "flag-conflict", "passes that by itself"},
+		{"as talhelper has it", generic + "---\n{talosVersion: v1.14.1, nodes: []}", "flag-conflict", "which the installer passes"},
 		{"as its documents show", manager("node-cidr-mask-size: 25"), "flag-conflict", "use --node-cidr-mask-size-ipv4 instead"},
 		{"for IPv6", "cluster: {network: {podSubnets: ['fd00::/56']}}\n" + manager("node-cidr-mask-size: 72"), "flag-conflict", "use --node-cidr-mask-size-ipv6 instead"},
 		{"the family's flag replaces its own", "cluster: {network: {podSubnets: [10.32.0.0/25]}}\n" + manager("node-cidr-mask-size-ipv4: 26"), "", ""},
@@ -214,7 +214,7 @@ func TestCloudNodeIPAM(t *testing.T) {
 	})
 	const manager = "kube-controller-manager"
 	checkReadings(t, []reading{
-		{"off unless it is named", controller(name, "'--controllers=*', --cidr-allocator-type=CloudAllocator"), "", "bootstrap:[{name:c,hostNetwork:true,toleratesNotReady:true}]", ""},
+		{"off unless it is named", controller(name, "'--controllers=*', --cidr-allocator-type=CloudAllocator"), "", "bootstrap:[{name:c,hostNetwork:true,toleratesNotReady:true,optional:true}]", ""},
 		{"another cloud's", controller("gcp-cloud-controller-manager", "--cidr-allocator-type=CloudAllocator, --cluster-cidr=10.32.0.0/16"), "pod=10.32.0.0/16",
 			"allocator:cloud,bootstrap:[{name:c,hostNetwork:true,toleratesNotReady:true,assignsPodCIDRs:true}]", ""},
 		{"a list without it", component(manager, "--allocate-node-cidrs", "--cluster-cidr=10.32.0.0/16", "--controllers=job"), "pod=10.32.0.0/16", "allocator:cni", ""},
@@ -234,7 +234,7 @@ func TestServiceCIDRAgainstTheFlag(t *testing.T) {
 	}
 	checkOutcomes(t, []outcome{
 		{"a second family reaches it", files("10.40.0.0/16,fd01::/112"), "", ""},
-		{"no other change does", files("10.41.0.0/16,fd01::/112"), "contradiction? family-mismatch?", `"10.40.0.0/16" at f.yaml:2, which overrides`},
+		{"no other change does", files("10.41.0.0/16,fd01::/112"), "contradiction? family-mismatch?", "10.40.0.0/16 (servicecidr spec.cidrs[0]), which overrides"},
 	})
 }
 
