@@ -81,10 +81,12 @@ func (r *cilium) values(values tree.Node, from reader.Chart) bool {
 	if from.Name != "cilium" && from.Name != rke2Cilium && !isCiliumValues(values) {
 		return false
 	}
-	if !r.SameCluster(plan.Cilium, values.Get("cluster", "name")) {
+	operator := values.Get("ipam", "operator")
+	// Bootstrap and GitOps values of one cluster may name it differently.
+	if !r.SameCluster(plan.Cilium, values.Get("cluster", "name"), values.Get("cluster", "id"), values.Get("ipv4NativeRoutingCIDR"),
+		operator.Get("clusterPoolIPv4PodCIDRList"), operator.Get("clusterPoolIPv6PodCIDRList")) {
 		return true
 	}
-	operator := values.Get("ipam", "operator")
 	for _, f := range field.Families {
 		prefix := "clusterPool" + f.String()
 		r.setPool(f, r.poolInValues(values, prefix, from), operator.Get(prefix+"MaskSize"), statement.Patch)

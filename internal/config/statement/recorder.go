@@ -29,7 +29,7 @@ type Set struct {
 	networks map[plan.Network]bool // in Cluster.Networks, without their Source
 	objects  map[string]Value      // pools, by kind and name
 	nodes    map[string]int        // indexes in Cluster.Nodes
-	names    map[plan.Component]tree.Node
+	names    map[plan.Component]clusterName
 }
 
 // An Entry is a key in the data of a ConfigMap.
@@ -56,7 +56,7 @@ func New() (*Set, *Recorder) {
 	s := &Set{
 		Settings: NewSettings(field.NewParser()),
 		Mistyped: map[proxymode.OS][]field.Mistyped{},
-		networks: map[plan.Network]bool{}, objects: map[string]Value{}, nodes: map[string]int{}, names: map[plan.Component]tree.Node{},
+		networks: map[plan.Network]bool{}, objects: map[string]Value{}, nodes: map[string]int{}, names: map[plan.Component]clusterName{},
 	}
 	return s, &Recorder{s.Writer, s}
 }
