@@ -40,7 +40,7 @@ func (r *resolved) allocatorRanges() []Network {
 		return r.pods
 	}
 	// A stand-in says nothing of the node mask, which may be longer than the default.
-	return filter(r.livePods(), func(n Network) bool { return !n.restates() || holdsBlock(n) })
+	return filter(r.livePods(), func(n Network) bool { return len(r.pods) > 0 || holdsBlock(n) })
 }
 
 // reserved returns the addresses that no block may touch.

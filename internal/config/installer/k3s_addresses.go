@@ -28,6 +28,7 @@ func (r *k3s) defaultFamily(config field.Flags, stated []plan.Network) cidr.Fami
 
 // addresses gives the installer's name only to those that its rules are about.
 func (r *k3s) addresses(config field.Flags, distro plan.Component) {
+	r.MarkMinor(config["node-external-ip"])
 	for _, key := range []string{"cluster-dns", "node-ip", "node-external-ip"} {
 		r.checkCommas(config[key], distro)
 	}

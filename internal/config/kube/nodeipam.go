@@ -111,7 +111,7 @@ func (r *nodeIPAM) options(pool tree.Node) plan.PoolOptions {
 func (r *nodeIPAM) isOn(n tree.Node) bool { return r.Usable(n) && n.IsTrue() }
 
 func (r *nodeIPAM) keptOut(n tree.Node) (ranges []cidr.Range) {
-	for _, network := range r.Ranges(n, poolRanges) {
+	for _, network := range r.Ranges(n, poolRanges.As(plan.RoleReserved)) {
 		ranges = append(ranges, network.Range)
 	}
 	return ranges

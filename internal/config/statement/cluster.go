@@ -20,6 +20,7 @@ import (
 
 // APIPort records the port of the API servers.
 func (r *Recorder) APIPort(n tree.Node) {
+	r.MarkMinor(n)
 	port, ok := r.Number(n)
 	switch {
 	case port > math.MaxUint16:

@@ -48,6 +48,9 @@ func (r *Recorder) AddObject(kind string, name tree.Node, networks []plan.Networ
 
 // AddAddresses records a network like the given one for each address at n.
 func (r *Recorder) AddAddresses(n tree.Node, like plan.Network) {
+	if like.Role == plan.RoleNode {
+		r.MarkMinor(n)
+	}
 	for _, a := range r.Addresses(n) {
 		like.Range, like.Source = cidr.RangeFrom(a.Addr, a.Addr), field.Source(a.At)
 		r.Add(like)
