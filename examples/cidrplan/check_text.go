@@ -36,7 +36,7 @@ func (r checkResult) print(out *console) {
 		}
 		out.printRead(c.Input, slices.DeleteFunc(slices.Clone(c.Skipped), isShared))
 		if !slices.ContainsFunc(c.Findings, isSeveral) { // Those of a mixture would mislead.
-			printRanges(p, c.Cluster)
+			printRanges(p, c.Cluster.Resolved())
 		}
 		printGaps(p, slices.DeleteFunc(slices.Clone(c.Gaps), func(g plan.Gap) bool {
 			shared := c.Name != "" && len(having[g.String()]) > 1

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"flag"
 	"fmt"
@@ -64,7 +63,10 @@ func (o *overrides) requireClusters(clusters map[string][]string) error {
 }
 
 func (o *overrides) apply(cluster string, c plan.Cluster) plan.Cluster {
-	setVersion(&c, o.version)
+	if !o.version.IsZero() {
+		c.Version = o.version
+		delete(c.Sources, "version")
+	}
 	for _, role := range []plan.Role{plan.RolePod, plan.RoleService} {
 		ranges, ok := o.ranges[rangeKey{cluster, role}]
 		if !ok {
@@ -76,20 +78,4 @@ func (o *overrides) apply(cluster string, c plan.Cluster) plan.Cluster {
 		c.Networks = append(c.Networks, plan.Network{Role: plan.RoleReserved, Range: r, Source: plan.Source{Field: "--reserve"}})
 	}
 	return c
-}
-
-// setVersion applies --kubernetes-version.
-func setVersion(c *plan.Cluster, v proxymode.Version) {
-	if v.IsZero() {
-		return
-	}
-	c.Version = v
-	delete(c.Sources, "version")
-	if _, written := c.Sources["proxy.mode"]; written || c.Proxy == nil || c.Proxy.Mode != proxymode.NFTables {
-		return
-	}
-	// The mode is a guess at an installer's, which picks none that the release lacks.
-	if s := proxymode.Lookup(c.Proxy.Mode, proxymode.Linux, cmp.Or(c.ProxyVersion, v)); s.Stage == proxymode.Unavailable || s.NeedsGate {
-		c.Proxy.Mode = proxymode.IPTables
-	}
 }

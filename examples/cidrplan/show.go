@@ -49,12 +49,12 @@ func runShow(c *console, paths []string) (exitCode, error) {
 			fileReport
 		}{report, reportFiles(in)})))
 	}
-	p := c.out
-	printSettings(p, in.Cluster)
-	printNetworks(p, in.Cluster.Networks)
-	printNodes(p, in.Cluster.Nodes)
+	p, resolved := c.out, in.Cluster.Resolved()
+	printSettings(p, resolved)
+	printNetworks(p, resolved.Networks)
+	printNodes(p, resolved.Nodes)
 	printCapacity(p, report.Capacity)
-	printMap(p, in.Cluster)
+	printMap(p, resolved)
 	p.blank()
 	c.printFiles(in)
 	if hasErrors(in.Cluster.Findings) {
