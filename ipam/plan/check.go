@@ -53,7 +53,7 @@ func (k *checker) check() []Finding {
 	k.checkWindowsNetwork()
 	k.checkWindowsFamily()
 	k.checkBootstrap()
-	return k.result()
+	return k.withoutGuesses(k.result())
 }
 
 // maxOfKind is how many findings of one code and severity are given in full.

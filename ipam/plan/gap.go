@@ -1,6 +1,10 @@
 package plan
 
-import "example.com/cidrplan/internal/phrase"
+import (
+	"slices"
+
+	"example.com/cidrplan/internal/phrase"
+)
 
 // A Gap is an input that [Check] lacked, so that some checks were skipped.
 type Gap struct {
@@ -38,4 +42,39 @@ const (
 // String returns g on one line, for a log: "reason [check]; fix: what to supply".
 func (g Gap) String() string {
 	return phrase.Printable(g.Reason + " [" + g.Check + "]; fix: " + g.Fix)
+}
+
+// withoutGuesses leaves out the findings that a range is lacking, if only a part of the pod or
+// service ranges was read. The rest may be that range, and its gap says so.
+func (c Cluster) withoutGuesses(findings []Finding) []Finding {
+	pods, services := c.isPartlyRead(RolePod), c.isPartlyRead(RoleService)
+	findings = slices.DeleteFunc(findings, func(f Finding) bool {
+		switch f.Code {
+		case CodeFamilyMismatch:
+			return pods || services
+		case CodePodCapacity, CodeNodeForeign, CodeNodeMissingFamily, CodePodRangeMismatch:
+			return pods
+		}
+		return f.Code == CodeDNSOutsideService && services
+	})
+	if len(findings) == 0 {
+		return nil
+	}
+	return findings
+}
+
+// isPartlyRead reports whether a gap hides ranges of the role beside some that were read,
+// or in place of which there are only defaults and copies.
+func (c Cluster) isPartlyRead(role Role) bool {
+	files := map[string]bool{}
+	for _, g := range c.Gaps {
+		if g.Check == GapUnresolvedValue && g.Role == role && len(g.Sources) > 0 {
+			files[g.Sources[0].File] = true
+		}
+	}
+	if len(files) == 0 {
+		return false
+	}
+	stated := filter(c.Networks, func(n Network) bool { return n.Role == role && !n.Default && !n.restates() })
+	return len(stated) == 0 || slices.ContainsFunc(stated, func(n Network) bool { return files[n.Source.File] })
 }

@@ -22,6 +22,7 @@ import (
 // ExpectedNodes, Proxy or a node's Kernel, skip their checks without a Gap.
 func Unchecked(c Cluster) []Gap {
 	r := resolve(c)
+	c = r.Cluster
 	var gaps []Gap
 	mayUsePools := c.CNI.IPAM == IPAMPools || c.CNI.IPAM == "" && component.Of(c.CNI.Name).PodUse == component.OwnPool
 	switch pods := filter(r.livePods(), Network.isActive); {
@@ -75,8 +76,13 @@ func (g Gap) explained(values, files []Gap) Gap {
 		g.Sources, g.Variables = cause.Sources, cause.Variables
 	}
 	for _, unread := range files {
-		g.Reason += "; it may be set in " + phrase.List(unread.Sources, Source.String)
-		g.Sources = slices.Concat(g.Sources, unread.Sources)
+		isNamed := func(s Source) bool {
+			return slices.ContainsFunc(g.Sources, func(named Source) bool { return named.File == s.File })
+		}
+		if others := filter(unread.Sources, func(s Source) bool { return !isNamed(s) }); len(others) > 0 {
+			g.Reason += "; it may be set in " + phrase.List(others, Source.String)
+			g.Sources = slices.Concat(g.Sources, others)
+		}
 	}
 	return g
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"example.com/cidrplan/internal/config/template"
 	"example.com/cidrplan/internal/config/tree"
 	"example.com/cidrplan/internal/phrase"
 	"example.com/cidrplan/ipam/plan"
@@ -115,15 +116,21 @@ func (p *Parser) Conflict(at tree.Node, other plan.Source, why, fix string) {
 }
 
 // Embedded calls visit for each document in the string at n, which its tool
-// has to be able to decode.
+// has to be able to decode. Of a template, it reads the literal part.
 func (p *Parser) Embedded(n tree.Node, visit func(tree.Node)) {
+	if skip := func(tree.Node) {}; template.MayBe([]byte(n.Text())) && n.Walk(skip) != nil {
+		if literal, ok := template.Literal(n.Text(), nil); ok && n.WalkTemplate(literal.YAML, IsPlaceholder, skip) == nil {
+			_ = n.WalkTemplate(literal.YAML, IsPlaceholder, visit) // It has just been decoded.
+			return
+		}
+	}
 	err := n.Walk(visit)
 	if err == nil {
 		return
 	}
 	at := Source(n)
 	at.Line = err.Line
-	if text := n.Text(); !err.Limit && (strings.Contains(text, "{{") || strings.Contains(text, "${")) {
+	if text := n.Text(); !err.Limit && (template.MayBe([]byte(text)) || strings.Contains(text, template.Mark)) {
 		p.Unresolved(plan.Gap{
 			Check: plan.GapUnresolvedValue, Reason: at.String() + ": " + Label(n) + " is a template, so it was not checked",
 			Fix: RenderRemedy, Sources: []plan.Source{at},

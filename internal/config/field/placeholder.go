@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 
+	"example.com/cidrplan/internal/config/template"
 	"example.com/cidrplan/internal/config/tree"
 	"example.com/cidrplan/internal/distinct"
 	"example.com/cidrplan/internal/phrase"
@@ -37,27 +38,31 @@ func (p *Parser) Usable(n tree.Node) bool {
 // Unread returns the gap for a field that has a placeholder.
 func Unread(at plan.Source, placeholder string) plan.Gap {
 	g := plan.Gap{Check: plan.GapUnresolvedValue, Fix: RenderRemedy, Sources: []plan.Source{at}}
-	why := "is " + phrase.Quote(placeholder) + ": a placeholder"
+	if strings.Contains(placeholder, template.Conditional) {
+		g.Reason = at.String() + ": " + phrase.Printable(at.Field) + " is set in a conditional or a loop, so it was not checked"
+		return g
+	}
+	placeholder = template.AsWritten(placeholder)
 	for _, ref := range variable.FindAllString(phrase.Excerpt(placeholder)+"}", -1) { // An excerpt ends before a default.
 		if name := variableName.FindString(ref); name != "" && ref != DownwardAPI {
 			g.Variables = append(g.Variables, name)
 		}
 	}
 	g.Variables = distinct.Values(g.Variables)
-	g.Reason = at.String() + ": " + phrase.Printable(at.Field) + " " + why + ", so it was not checked"
+	g.Reason = at.String() + ": " + phrase.Printable(at.Field) + " is " + phrase.Quote(placeholder) + ": a placeholder, so it was not checked"
 	return g
 }
 
 var (
 	// variable matches a reference to a variable.
-	variable     = regexp.MustCompile(`\$\{[^}]*\}|\$\([^)]*\)|\$\w+|\{\{[^}]*\}\}`)
+	variable     = regexp.MustCompile(`\$\{[^}]*\}|\$\([^)]*\)|\$\w+|\{\{[^}]*\}\}|\$?‹[^›]*›`)
 	variableName = regexp.MustCompile(`[A-Za-z_]\w{0,63}(\.\w{1,64}){0,8}`)
 )
 
 // IsPlaceholder recognizes what shells, Helm, Jinja, sed scripts, SOPS and
 // redactors leave where a value belongs.
 func IsPlaceholder(text string) bool {
-	for _, mark := range []string{"$", "{{", "{%", "%{", "#{", "***", "ENC[", "__"} {
+	for _, mark := range []string{"$", "{{", "{%", "%{", "#{", "***", "ENC[", "__", template.Mark} {
 		if strings.Contains(text, mark) {
 			return true
 		}
@@ -65,6 +70,11 @@ func IsPlaceholder(text string) bool {
 	enclosed := strings.Contains(text, "<") && strings.Contains(text, ">") || strings.Count(text, "@") > 1 || strings.Count(text, "%") > 1
 	shouted := strings.Contains(text, "_") && text == strings.ToUpper(text)
 	return enclosed || shouted
+}
+
+// IsExpression reports whether text is nothing but variables, which may stand for any YAML.
+func IsExpression(text string) bool {
+	return IsPlaceholder(text) && strings.TrimSpace(variable.ReplaceAllString(text, "")) == ""
 }
 
 // Unresolved adds a gap, unless its first place has one.

@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/internal/config/template"
 	"example.com/cidrplan/internal/config/tree"
 	"example.com/cidrplan/internal/phrase"
 	"example.com/cidrplan/ipam/plan"
@@ -24,6 +25,8 @@ func (p *Parser) Ranges(n tree.Node, s Syntax) []plan.Network {
 	for item := range p.CheckSpelling(n).Items() {
 		if p.Usable(item) {
 			networks = append(networks, p.rangesOfItem(item, n.IsList(), s)...)
+		} else if literal, _, ok := strings.Cut(item.Text(), ","+template.Mark); ok && item.IsScalar() && !IsPlaceholder(literal) {
+			networks = append(networks, p.rangesOfItem(item.WithText(literal), false, s)...)
 		}
 	}
 	if s.has(OnePerFamily) && (len(networks) > 2 || len(networks) == 2 && !IsDualStack(networks)) {

@@ -48,7 +48,7 @@ func (p *Parser) CheckTypes(doc tree.Node, t Types) (found []Mistyped) {
 	}, t.Others...) {
 		for path := range strings.FieldsSeq(want.Paths) {
 			visitPath(doc, "", path, func(path string, n tree.Node) {
-				if !want.Is(n) && (!n.IsString() || !IsPlaceholder(n.Text())) && !n.HasAny("$patch") {
+				if !want.Is(n) && !n.IsUntyped() && (!n.IsString() || !IsPlaceholder(n.Text())) && !n.HasAny("$patch") {
 					found = append(found, Mistyped{path, n, p.refuseType(n, want, t.Decoder)})
 				}
 			})

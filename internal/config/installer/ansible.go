@@ -2,6 +2,7 @@ package installer
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -82,14 +83,21 @@ func (r *ansible) groups(groups tree.Node, ofCluster bool) (understood bool) {
 // vars keeps the variables that are known. Unless the file is sure to be Ansible's,
 // it needs a distinct one.
 func (r *ansible) vars(vars tree.Node, rank statement.Rank, sure bool) (understood bool) {
+	configs := len(r.configs)
 	for name, value := range vars.Entries() {
+		if strings.HasSuffix(name, "_config_yaml") {
+			value = r.Variables.Expand(value, vars)
+		}
 		understood = r.keepK3sConfig(name, value, rank) || understood
+	}
+	for i, config := range r.configs[configs:] {
+		r.configs[configs+i].At = r.Variables.Expand(config.At, vars)
 	}
 	if !sure && !understood && !vars.HasAny(distinctVariables...) {
 		return false
 	}
 	for _, name := range distinctVariables {
-		if written, _ := vars.Get(name).Misspelled(); written.Exists() && !strings.HasSuffix(name, "lb_ip_range") { // Two playbooks spell that one differently.
+		if written, _ := vars.Get(name).Misspelled(); written.Exists() && !isOtherVariable(written, name) {
 			r.CheckSpelling(vars.Get(name))
 			understood = true
 		}
@@ -97,6 +105,9 @@ func (r *ansible) vars(vars tree.Node, rank statement.Rank, sure bool) (understo
 	for _, name := range knownVariables {
 		// What a role computes, it computes from the other variables.
 		if value := vars.Get(name); value.Exists() && (rank != statement.Default || !isTemplate(value)) {
+			if value = r.Variables.Expand(value, vars); strings.Contains(name, "_pool_cidr") && namesPodRange.MatchString(value.Text()) {
+				value = value.WithText("") // That is what the pool is without it.
+			}
 			v := statement.Value{At: value, Rank: rank}
 			if strings.Contains(value.Text(), "/") || slices.Contains(distinctVariables, name) { // Others may differ by host or group.
 				v.Text = strings.Join(value.Texts(), ",")
@@ -107,6 +118,14 @@ func (r *ansible) vars(vars tree.Node, rank statement.Rank, sure bool) (understo
 	}
 	return understood
 }
+
+// isOtherVariable reports whether what is written, though close to name, is a variable of its own. Two
+// playbooks spell lb_ip_range differently, and Kubespray computes kube_pods_subnets.
+func isOtherVariable(written tree.Node, name string) bool {
+	return strings.HasSuffix(name, "lb_ip_range") || strings.HasSuffix(written.Field, "subnets") && isTemplate(written)
+}
+
+var namesPodRange = regexp.MustCompile(`^\{\{\s*kube_pods_subnet(_ipv6)?\s*\}\}$`)
 
 func isTemplate(n tree.Node) bool { return slices.ContainsFunc(n.Texts(), field.IsPlaceholder) }
 
@@ -121,9 +140,16 @@ func (r *ansible) get(names ...string) tree.Node {
 }
 
 // literal is like get, but skips an expression, as is usual for what is not a range.
+// One for the API server's address is a gap.
 func (r *ansible) literal(names ...string) tree.Node {
-	if value := r.get(names...); !isTemplate(value) {
+	value := r.get(names...)
+	if !isTemplate(value) {
 		return value
+	}
+	if slices.Contains([]string{"kube_vip_address", "apiserver_endpoint"}, names[0]) && !field.IsHostName(value.Text()) && !r.get("kube_vip_enabled").IsFalse() {
+		if r.Usable(value); strings.Contains(value.Text(), "hostvars") || strings.Contains(value.Text(), "ansible_") {
+			r.MarkMinor(value)
+		}
 	}
 	return tree.Node{}
 }

@@ -3,11 +3,11 @@ package installer
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"strings"
 
 	"example.com/cidrplan/internal/config/field"
 	"example.com/cidrplan/internal/config/statement"
+	"example.com/cidrplan/internal/config/template"
 	"example.com/cidrplan/internal/config/tree"
 	"example.com/cidrplan/ipam/plan"
 )
@@ -76,7 +76,8 @@ func (r *ansible) k3sPlaybook() {
 
 // k3sConfig returns the config.yaml that a server's variables amount to.
 func (r *ansible) k3sConfig() field.Flags {
-	config := serverArgs(r.get("extra_server_args"))
+	args := r.get("extra_server_args")
+	config := serverArgs(args)
 	for _, key := range []string{"cluster-cidr", "service-cidr", "cni", "kube-controller-manager-arg", "kube-proxy-arg", "kubelet-arg"} {
 		config[key] = r.get("rke2_" + strings.ReplaceAll(key, "-", "_")).Or(config[key])
 	}
@@ -91,28 +92,30 @@ func (r *ansible) k3sConfig() field.Flags {
 	pods, cni := r.get("cluster_cidr"), r.get("calico_iface", "cilium_iface")
 	if cni.Exists() {
 		config["flannel-backend"] = cni.WithText(noCNI)
-	} else if pods.Exists() && strings.Contains(r.get("extra_server_args").Text(), "_iface is defined") {
+	} else if pods.Exists() && strings.Contains(args.Text(), "_iface is defined") {
 		r.Report(plan.SeverityInfo, plan.CodeRefusedValue, field.Describe(pods)+", but it has no effect with Flannel: extra_server_args passes it only for Calico and Cilium",
 			"to use it, move --cluster-cidr out of the condition in extra_server_args", field.Source(pods))
-		pods = tree.Node{}
+		if pods = (tree.Node{}); isTemplate(config["cluster-cidr"]) {
+			delete(config, "cluster-cidr")
+		}
 	}
 	for key, variable := range map[string]tree.Node{"cluster-cidr": pods, "service-cidr": r.get("service_cidr")} {
-		if variable.Exists() && (!config[key].Exists() || isTemplate(config[key])) {
+		// The playbook passes the variable with a default, and for its own CNIs under a condition.
+		passes := template.AsWritten(config[key].Text()) == "{{ "+strings.ReplaceAll(key, "-", "_")+" }}" || cni.Exists() && config[key].Text() == template.Conditional
+		if variable.Exists() && (!config[key].Exists() || passes) {
 			config[key] = variable
 		}
 	}
 	return config
 }
 
-var (
-	jinjaCondition  = regexp.MustCompile(`(?s)\{%-?\s*if\b.*?endif\s*-?%\}`)
-	jinjaExpression = regexp.MustCompile(`(?s)\{\{.*?\}\}`)
-)
-
-// serverArgs reads the flags of "k3s server" as the keys of a config.yaml. It skips
-// those under a condition and, but for the ranges, those that are expressions.
+// serverArgs reads the flags of "k3s server" as the keys of a config.yaml. But for the
+// ranges, it skips those that are expressions or under a condition.
 func serverArgs(n tree.Node) field.Flags {
-	text := jinjaExpression.ReplaceAllString(jinjaCondition.ReplaceAllString(n.Text(), ""), "{{...}}")
+	text := n.Text()
+	if literal, ok := template.Literal("k3s "+text, nil); ok { // With a word before it, an expression is not taken for YAML.
+		text = literal.YAML
+	}
 	values := map[string][]tree.Node{}
 	field.EachFlag(field.ShellWords(n.WithText(text)), func(name string, value tree.Node) {
 		if !isTemplate(value) || strings.HasSuffix(name, "-cidr") {

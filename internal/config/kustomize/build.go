@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"example.com/cidrplan/internal/config/field"
+	"example.com/cidrplan/internal/config/template"
 	"example.com/cidrplan/internal/config/tree"
 )
 
@@ -32,6 +33,7 @@ type builder struct {
 type set struct {
 	objects  []Object
 	partial  bool        // there are more, which could not be read
+	guessed  bool        // they are all the objects, of which a component is meant for some
 	anywhere []tree.Node // unsupported entries that hold for the whole overlay
 }
 
@@ -56,6 +58,7 @@ func newBuilder(files []*File, judge Judge) *builder {
 		}
 		b.overlay = path.Dir(name)
 		switch docs := b.parse(f); {
+		case f.malformed && template.MayBe(f.Text) && len(f.Text) <= maxParsed && !b.Mentions(f.Text).Key && !b.Mentions(f.Text).Kind && !b.Mentions(f.Text).Tool: // It scaffolds an application.
 		case f.malformed, len(docs) > 0 && !docs[0].IsMap():
 			b.report(Unsupported, tree.Node{File: f.Name}, "the kustomization is malformed, or too large")
 		case len(docs) > 0 && !docs[0].HasAny("spec"): // That is Flux's object of the same name.

@@ -83,7 +83,7 @@ func Build(files []*File, judge Judge) *Overlays {
 	all = distinct.By(all, func(o Object) location { return locate(o.Base) })
 	for _, dir := range components { // Flux names these in an object of its own, so any object may be theirs.
 		b.overlay, b.budget = dir, b.budget-len(all)/100
-		built := set{objects: slices.Clone(all), partial: true}
+		built := set{objects: slices.Clone(all), partial: true, guessed: true}
 		for i := range built.objects {
 			built.objects[i].changed = false
 		}

@@ -69,7 +69,7 @@ func (b *builder) applyPatch(entry, patch tree.Node, selects func(*Object) bool,
 		}
 		if err == nil {
 			o.change(doc, patch)
-		} else if b.reads(o) || b.matters(entry, patch) {
+		} else if b.reads(o) && !s.guessed || b.matters(entry, patch) {
 			b.fails(entry, err.Error())
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"example.com/cidrplan/internal/config/statement"
+	"example.com/cidrplan/internal/config/template"
 	"example.com/cidrplan/internal/config/tree"
 )
 
@@ -70,6 +71,8 @@ type Context struct {
 	*statement.Recorder
 	// In is the entry of a ConfigMap that is being read, if any.
 	In statement.Entry
+	// Variables holds those of Ansible, from all the files.
+	Variables *template.Variables
 
 	readers  []Reader
 	kinds    map[GroupKind]func(tree.Node) bool
@@ -84,7 +87,7 @@ type Context struct {
 // NewContext returns a Context with the readers that the functions make. Where
 // two could read an input, the first does.
 func NewContext(to *statement.Recorder, readers ...func(*Context) Reader) *Context {
-	c := &Context{Recorder: to, kinds: map[GroupKind]func(tree.Node) bool{}, dumps: map[string]bool{}}
+	c := &Context{Recorder: to, Variables: new(template.Variables), kinds: map[GroupKind]func(tree.Node) bool{}, dumps: map[string]bool{}}
 	c.addKinds(c.wrappers())
 	c.wrapping = len(c.known)
 	for _, newReader := range readers {

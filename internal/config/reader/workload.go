@@ -159,7 +159,7 @@ func withoutArchitecture(name string) string {
 // OS returns the only OS that c can run on, or "" if its spec does not say.
 func (c Container) OS() proxymode.OS {
 	selector := c.Pod.Get("nodeSelector")
-	if os := selector.Get("kubernetes.io/os").Or(selector.Get("beta.kubernetes.io/os")).Or(c.Pod.Get("os", "name")); os.Exists() {
+	if os := selector.Get("kubernetes.io/os").Or(selector.Get("beta.kubernetes.io/os")).Or(c.Pod.Get("os", "name")); os.Exists() && !field.IsPlaceholder(os.Text()) {
 		return proxymode.OS(os.Text())
 	}
 	required := c.Pod.Get("affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution", "nodeSelectorTerms")

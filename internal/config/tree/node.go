@@ -53,6 +53,7 @@ type value struct {
 	isText  bool             // a string, not a number or a boolean
 	bare    bool             // written with no quotes, in YAML
 	yaml12  bool             // "yes" and "off" are strings, even if bare
+	untyped bool             // see Node.Untyped
 	literal bool             // a "|" block, whose lines are the file's
 	whole   bool             // a literal that is all of a file
 	isJSON  bool             // it is the last JSON value of a document that has no comment
@@ -127,7 +128,13 @@ func (n Node) Lines() iter.Seq[Node] {
 }
 
 // IsTrue reports whether n is true in any spelling of YAML 1.1 or of a flag.
-func (n Node) IsTrue() bool { return n.isOneOf("true", "yes", "on", "y", "t", "1") }
+func (n Node) IsTrue() bool {
+	isTrue := n.isOneOf("true", "yes", "on", "y", "t", "1")
+	if !isTrue && n.IsScalar() && !n.IsFalse() && n.repeats != nil {
+		n.repeats.Switches = append(n.repeats.Switches, n)
+	}
+	return isTrue
+}
 
 // IsFalse is the opposite of IsTrue, but an empty node is neither.
 func (n Node) IsFalse() bool { return n.isOneOf("false", "no", "off", "n", "f", "0") }

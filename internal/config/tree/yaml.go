@@ -33,7 +33,7 @@ func (o *origin) decodeYAML(p piece) ([]*value, *Fault) {
 		} else if err != nil {
 			return nil, yamlError(p, err)
 		}
-		c := converter{text: p.text, offset: p.line - 1, aliased: o.aliased}
+		c := converter{text: p.text, offset: p.line - 1, aliased: o.aliased, unknown: o.unknown}
 		for _, root := range doc.Content {
 			values = append(values, c.convert(root, 0))
 		}
@@ -93,6 +93,7 @@ type converter struct {
 	lines   [][]byte // of text, once they are needed
 	offset  int      // lines before the document
 	aliased *int
+	unknown func(string) bool
 	alias   *yaml.Node // the outermost alias that is being followed
 	err     *Fault
 }
@@ -124,6 +125,9 @@ func (c *converter) convert(n *yaml.Node, depth int) *value {
 			break
 		}
 		v.shape, v.members = mapping, c.members(n, depth)
+		if c.unknown != nil {
+			v.members = mergeBranches(v.members, c.unknown)
+		}
 	default:
 		if n.Tag != "!!null" {
 			v.shape, v.text, v.literal = scalar, n.Value, n.Style&yaml.LiteralStyle != 0

@@ -58,7 +58,7 @@ func TestK3sPlaybooks(t *testing.T) {
 		"  --flannel-backend=none --cluster-cidr={{ cluster_cidr }} {% endif %} --node-ip {{ ip }} --disable servicelb\n"
 	checkReadings(t, []reading{
 		{"an inventory", "k3s_cluster: {children: {server: {hosts: {192.0.2.1: }}}, vars: {k3s_version: v1.31.2+k3s1, api_endpoint: '{{ first }}'}}",
-			k3sDefaults + " node=192.0.2.1/32", "version:1.31", ""},
+			k3sDefaults + " node=192.0.2.1/32", "version:1.31", "unresolved-value"},
 		{"config.yaml as text", "all: {vars: {server_config_yaml: 'cluster-cidr: 10.32.0.0/16'}}", stated, "", ""},
 		{"flags", "extra_server_args: --cluster-cidr 10.32.0.0/16 --kube-proxy-arg proxy-mode=ipvs --kube-proxy-arg=ipvs-strict-arp", stated, "proxy:{mode:ipvs,ipvs:{strictARP:true}}", ""},
 		{"a flag from a variable", "extra_server_args: --cluster-cidr={{ cluster_cidr }} --service-cidr={{ s }}\ncluster_cidr: 10.32.0.0/16", "pod=10.32.0.0/16", "", "unresolved-value"},

@@ -42,7 +42,7 @@ func TestKubeadm(t *testing.T) {
 		{"kinds left out in ConfigMaps", configMap("kubeadm-config", "ClusterConfiguration", pods) + configMap("kubelet-config-1.23", "kubelet", "maxPods: 64") +
 			configMap("kube-proxy", "config.conf", "mode: ipvs"), "pod=10.32.0.0/16 " + defaultServices, "podsPerNode:64,proxy:{mode:ipvs}", ""},
 		{"a broken ConfigMap", configMap("kubeadm-config", "ClusterConfiguration", "a: [b"), "", "", "invalid-value"},
-		{"a template in a ConfigMap", configMap("kubeadm-config", "ClusterConfiguration", "a: {{ b }}/16"), "", "", "unresolved-value"},
+		{"a template in a ConfigMap", configMap("kubeadm-config", "ClusterConfiguration", "networking:\n  podSubnet: {{ b }}/16"), defaultServices, "", "unresolved-value"},
 	})
 }
 

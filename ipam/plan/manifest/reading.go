@@ -12,6 +12,7 @@ import (
 	"example.com/cidrplan/internal/config/reader"
 	"example.com/cidrplan/internal/config/resolve"
 	"example.com/cidrplan/internal/config/statement"
+	"example.com/cidrplan/internal/config/template"
 	"example.com/cidrplan/internal/config/tree"
 	"example.com/cidrplan/internal/phrase"
 	"example.com/cidrplan/ipam/plan"
@@ -32,10 +33,18 @@ type reading struct {
 	holding    []*source                  // the files with an object that was understood, as written or as built
 	unrelated  map[string]bool            // the files with an object of another kind
 	repeats    map[string][]*tree.Repeats // of the documents that were understood, by file name
-	templates  map[engine][]plan.Source   // that hold known kinds or keys, and were not read
-	unread     map[plan.Role]bool         // the ranges that those templates set
 	nodePages  []tree.Node                // the continue token of each NodeList
 	errs       []*Error
+
+	repository *repository
+	marked     map[string]bool          // the files with an engine's syntax
+	literals   map[string]template.Text // by file
+	open       map[plan.Source][]openSection
+	unread     map[plan.Role]bool     // the ranges that are set in what templates leave unread
+	templates  []plan.Gap             // of those parts
+	vendored   []plan.Source          // the templates with network settings that are not the cluster's
+	remedies   map[variableUse]string // for the variables whose value in Flux is unknown
+	doubts     []plan.Gap             // of those that are known, but may be overridden
 }
 
 func newReading() *reading {
@@ -44,40 +53,50 @@ func newReading() *reading {
 		Context:    reader.NewContext(recorder, slices.Concat(kube.Readers, installer.Readers, addon.Readers)...),
 		statements: statements, overlays: new(kustomize.Overlays),
 		understood: map[string]bool{}, unrelated: map[string]bool{}, repeats: map[string][]*tree.Repeats{},
-		templates: map[engine][]plan.Source{}, unread: map[plan.Role]bool{},
+		marked: map[string]bool{}, literals: map[string]template.Text{}, open: map[plan.Source][]openSection{},
+		unread: map[plan.Role]bool{}, remedies: map[variableUse]string{},
 	}
 }
 
 // again returns an empty reading that fills in variables as r does.
 func (r *reading) again() *reading {
 	again := newReading()
-	again.unread = r.unread
+	again.repository, again.Variables, again.marked, again.unread = r.repository, r.Variables, r.marked, r.unread
 	return again
 }
 
 func (r *reading) readFile(src *source) {
 	f := File{Name: src.Name, Data: src.text.Text, Discovered: src.Discovered}
+	r.survey()
 	switch {
 	case src.text.LeftOut:
 		r.fail(f.Name, &tree.Fault{Limit: true, Reason: "larger than the limit of 256 MiB; split it, or dump only the objects that matter"})
 	case !f.Discovered && len(bytes.TrimSpace(f.Data)) == 0:
 		r.errs = append(r.errs, &Error{plan.Source{File: f.Name}, "the file is empty; did the command that wrote it fail?", ErrUnrecognized})
 	case src.inert && !r.overlays.Touches(f.Name), r.overlays.IsEntry(f.Name), r.IsFull():
+	case r.repository.isVendored(f):
+		if r.Mentions(f.Data).Key {
+			r.vendored = append(r.vendored, plan.Source{File: f.Name})
+		}
 	default:
-		before := len(r.errs) + len(r.problems) + r.templateCount()
-		holds := (!f.Discovered || !r.skipTemplate(f)) && r.readDocuments(f)
+		count := func() int { return len(r.errs) + len(r.problems) + len(r.templates) }
+		before := count()
+		holds := r.readDocuments(f)
 		if holds {
 			r.holding = append(r.holding, src)
 		}
 		if r.IsFull() {
 			r.fail(f.Name, &tree.Fault{Limit: true, Reason: "the files hold more nodes, ranges and settings than the limit, so reading stopped here; check each cluster by itself"})
 		}
-		src.inert = f.Discovered && !holds && !r.overlays.Touches(f.Name) && before == len(r.errs)+len(r.problems)+r.templateCount()
+		src.inert = f.Discovered && !holds && !r.overlays.Touches(f.Name) && before == count() && !r.repository.supplies(f)
 	}
 }
 
 // readDocuments reports whether any object of f was understood.
 func (r *reading) readDocuments(f File) (holds bool) {
+	if isTemplate, holds := r.readTemplate(f); isTemplate {
+		return holds
+	}
 	var repeat, stray *tree.Fault // Either may be why a document was not understood.
 	failed := false
 	fault := tree.Walk(f.Name, f.Data, func(doc tree.Node) {
@@ -85,37 +104,48 @@ func (r *reading) readDocuments(f File) (holds bool) {
 			doc.Stop()
 			return
 		}
-		for object := range r.overlays.Rest(doc) {
-			if r.Document(object) {
-				r.accept(object)
-				holds = true
-			} else if repeat == nil {
-				repeat = doc.Repeats().First
-			}
+		if r.readObjects(doc) {
+			holds = true
+		} else if repeat == nil {
+			repeat = doc.Repeats().First
 		}
 		if text, isFailure := strayText(doc); stray == nil || isFailure {
 			stray, failed = text, isFailure
 		}
-		r.findOtherPatches(doc)
-		kind := doc.Get("kind").Text()
-		r.unrelated[f.Name] = r.unrelated[f.Name] || kind != "" || kustomize.IsKustomization(f.Name)
-		if kind == "NodeList" {
-			r.nodePages = append(r.nodePages, doc.Get("metadata", "continue"))
-		}
 	})
-	for variants := range r.overlays.Built(f.Name) {
-		holds = r.readBuilt(variants) || holds
-	}
+	holds = r.readOverlays(f) || holds
 	switch {
 	case fault != nil && (!f.Discovered || r.understood[f.Name] || r.mayBeOurs(f)):
-		if e, ok := templateEngine(f, fault); ok {
-			fault.Reason = "a template, which is not valid YAML or JSON as it stands; " + e.howToRender
-		}
 		r.fail(f.Name, fault)
 	case repeat != nil && r.Mentions(f.Data).Key:
 		r.fail(f.Name, repeat)
 	case stray != nil && (failed || holds || !hasTemplateName(f.Name) && r.mayBeOurs(f)):
 		r.fail(f.Name, stray)
+	}
+	return holds
+}
+
+// readObjects reads those of doc that no overlay builds, and reports whether any was understood.
+func (r *reading) readObjects(doc tree.Node) (holds bool) {
+	for object := range r.overlays.Rest(doc) {
+		if r.Document(object) {
+			r.accept(object)
+			holds = true
+		}
+	}
+	r.findOtherPatches(doc)
+	kind := doc.Get("kind").Text()
+	r.unrelated[doc.File] = r.unrelated[doc.File] || kind != "" || kustomize.IsKustomization(doc.File)
+	if kind == "NodeList" {
+		r.nodePages = append(r.nodePages, doc.Get("metadata", "continue"))
+	}
+	return holds
+}
+
+// readOverlays reads what the overlays make of the objects in f.
+func (r *reading) readOverlays(f File) (holds bool) {
+	for variants := range r.overlays.Built(f.Name) {
+		holds = r.readBuilt(variants) || holds
 	}
 	return holds
 }
@@ -138,14 +168,13 @@ func (r *reading) fail(file string, fault *tree.Fault) {
 
 func (r *reading) finish() plan.Cluster {
 	r.Finish()
-	r.reportTemplates()
+	r.reportSwitches()
 	gaps := r.overlayGaps()
 	if pages := r.nodePages; len(pages) > 0 && !slices.ContainsFunc(pages, tree.Node.IsEmpty) {
 		r.fail(pages[0].File, &tree.Fault{Line: pages[0].Line, Reason: "the last page of this NodeList is missing; dump all nodes with kubectl get nodes -o json"})
 	}
 	cluster := resolve.Cluster(r.statements)
-	// A default does not stand in for a range that a template sets.
-	cluster.Networks = slices.DeleteFunc(cluster.Networks, func(n plan.Network) bool { return n.Default && r.unread[n.Role] })
+	r.withholdGuesses(&cluster)
 	dropSwallowedLines(&cluster)
 	cluster.Files = slices.Sorted(maps.Keys(r.understood))
 	for _, file := range cluster.Files { // Only now has every key been read.
@@ -170,7 +199,7 @@ func (r *reading) skipped(c plan.Cluster) []string {
 	}
 	for _, g := range c.Gaps {
 		for _, s := range g.Sources {
-			named[s.File] = named[s.File] || g.Check == plan.GapUnresolvedValue
+			named[s.File] = named[s.File] || g.Check == plan.GapUnresolvedValue || g.Check == plan.GapTemplate
 		}
 	}
 	var names []string

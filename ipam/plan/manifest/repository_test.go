@@ -10,7 +10,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"example.com/cidrplan/ipam/plan"
 	"example.com/cidrplan/ipam/plan/manifest"
 )
 
@@ -41,10 +40,7 @@ func TestExpand(t *testing.T) {
 }
 
 func TestDiscoveredFiles(t *testing.T) {
-	const (
-		kubeadm = "apiVersion: kubeadm.k8s.io/v1beta4\nkind: ClusterConfiguration\n"
-		pool    = "apiVersion: metallb.io/v1beta1\nkind: IPAddressPool\nmetadata: {name: p}\n"
-	)
+	const kubeadm = "apiVersion: kubeadm.k8s.io/v1beta4\nkind: ClusterConfiguration\n"
 	for _, c := range []struct{ name, text, want string }{
 		{"nginx.conf", "server {\n  listen: 80: x;\n} # podSubnet: here", "skipped"},
 		{"app.service.conf", "[Unit]\nAfter=x\n", "skipped"},
@@ -61,15 +57,6 @@ func TestDiscoveredFiles(t *testing.T) {
 
 		{"a.yaml.j2", "token: \"{{ t }}\"\ncluster-cidr: 10.32.0.0/16\n", "read"},
 		{"a.tftpl", "token: ${t}\ncluster-cidr: 10.32.0.0/16\n", "read"},
-
-		{"a.yaml.j2", "{% if a %}\ncluster-cidr: 10.32.0.0/16\n{% endif %}", "1 Jinja template"},
-		{"a.yaml", "cluster-cidr: 10.32.0.0/16\n---\n{% if a %}\nb: c\n{% endif %}", "1 Jinja template"},
-		{"a.yaml.j2", "#% if a %#\ncluster-cidr: 10.32.0.0/16\n#% endif %#\n", "1 Jinja template"},
-		{"a.yaml.j2", "{% if a %}\nb: c\n{% endif %}\n---\nmachine: {install: {disk: a}}\n", "1 Jinja template"},
-		{"a.yaml", pool + "spec:\n  addresses:\n  {{- toYaml .Values.a | nindent 4 }}\n", "1 Helm or Go template"},
-		{"a.yaml", "%{ if a }\n" + kubeadm + "%{ endif }", "1 Terraform template"},
-		{"a.yaml", pool + "spec:\n  addresses: [${A}]\n", "1 template"},
-		{"a.yaml", kubeadm + "networking:\n  podSubnet: {{ net }}/16\n", "1 template"},
 
 		{"a.yaml", kubeadm + "networking: [\n", "error"},
 		{"a.yaml", kubeadm + "token: ${TOKEN}\nnote: \"{{ x }}\"\na: b: c\n", "error"},
@@ -100,29 +87,8 @@ func TestDiscoveredFiles(t *testing.T) {
 		case "error":
 			require.ErrorIs(t, err, manifest.ErrSyntax, c.text)
 			assert.NotContains(t, err.Error(), "template", c.text)
-		default:
-			require.NotErrorIs(t, err, manifest.ErrSyntax, c.text)
-			assert.Empty(t, cluster.Networks, c.text)
-			require.Equal(t, "unresolved-value", problems(cluster), c.text)
-			assert.Contains(t, cluster.Gaps[0].Reason, c.want)
-			gaps := plan.Unchecked(cluster)
-			assert.Equal(t, []plan.Source{{File: c.name}}, gaps[len(gaps)-1].Sources)
 		}
 	}
-}
-
-func TestNoDefaultStandsInForATemplatesRange(t *testing.T) {
-	c, err := manifest.Read(
-		manifest.File{Name: "a.yaml", Data: []byte("cluster-init: true")},
-		manifest.File{Name: "b.yaml.j2", Data: []byte("cluster-cidr: {{ net }}/16"), Discovered: true})
-	require.NoError(t, err)
-	assert.Equal(t, "service=10.43.0.0/16,default", networks(c))
-}
-
-func TestANamedTemplateIsAnError(t *testing.T) {
-	_, err := manifest.Read(manifest.File{Name: "a.yaml", Data: []byte("a: b\n{{- if .Values.a }}\nc: d\n")})
-	require.ErrorIs(t, err, manifest.ErrSyntax)
-	assert.Contains(t, err.Error(), "helm template")
 }
 
 func TestRepeatedKeys(t *testing.T) {
