@@ -30,7 +30,7 @@ func (a *Allocator) Allocate(req Request) (held Allocation, err error) {
 	defer a.mu.Unlock()
 	h, at := a.holders.Find(req.Owner)
 	if h.Entry != nil {
-		err = a.checkHeld(r, h)
+		err = a.checkHeld(r, h, false)
 	} else {
 		pool, cidrs, refusal := a.space.Choose(r)
 		if refusal != nil {
@@ -56,7 +56,7 @@ func (a *Allocator) Peek(req Request) (next Allocation, err error) {
 	defer a.mu.Unlock()
 	if h, _ := a.holders.Find(req.Owner); h.Entry != nil {
 		a.describe(h.Entry, &next)
-		return next, a.checkHeld(r, h)
+		return next, a.checkHeld(r, h, false)
 	}
 	pool, cidrs, refusal := a.space.Choose(r)
 	if refusal != nil {
@@ -66,14 +66,15 @@ func (a *Allocator) Peek(req Request) (next Allocation, err error) {
 	return next, nil
 }
 
-// checkHeld fails unless what h holds is its own alone, and answers req.
-func (a *Allocator) checkHeld(req *engine.Request, h holderRef) error {
+// checkHeld fails unless what h holds is its own alone, and answers req, which
+// may be a claim of it.
+func (a *Allocator) checkHeld(req *engine.Request, h holderRef, claimed bool) error {
 	for b := range h.Value.cidrs.All {
 		if a.space.Map(b.Family).IsOverlapped(b) {
 			return a.errTaken(h.Owner, "keep", b)
 		}
 	}
-	if asked := a.space.Mismatch(req, h.Value.cidrs, h.Value.pool); asked != "" {
+	if asked := a.space.Mismatch(req, h.Value.cidrs, h.Value.pool, claimed); asked != "" {
 		err := conflictf("%q holds %v but asks for %s; release it first, or use another owner", h.Owner, cidr.DualStack(h.Value.cidrs), asked)
 		err.Holder = h.Owner
 		return err

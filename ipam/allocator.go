@@ -53,7 +53,7 @@ type (
 func New(cfg Config, existing ...Allocation) (*Allocator, error) {
 	space, err := newSpace(cfg)
 	if err != nil {
-		return nil, err
+		return nil, (*Error)(err)
 	}
 	a := &Allocator{config: *cfg.DeepCopy()}
 	a.holders.Init(len(existing))

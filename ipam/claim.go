@@ -55,19 +55,6 @@ func (a *Allocator) claimHeld(req *engine.Request, h holderRef, wanted ipnum.Pai
 		err.Holder = req.Owner
 		return Allocation{}, err
 	}
-	// A claim chooses its own lengths and families, so the pools' do not count.
-	exact := *req
-	exact.IPv4Bits, exact.IPv6Bits = 0, 0
-	for b := range wanted.All {
-		if b.Family == ipnum.V4 {
-			exact.IPv4Bits = b.Bits()
-		} else {
-			exact.IPv6Bits = b.Bits()
-		}
-	}
-	if exact.Families == nil && !wanted.Second().IsValid() {
-		exact.Families = []cidr.Family{cidr.Family(wanted.First().Family)}
-	}
 	a.describe(h.Entry, &held)
-	return held, a.checkHeld(&exact, h)
+	return held, a.checkHeld(req, h, true)
 }

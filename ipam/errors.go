@@ -13,15 +13,21 @@ import (
 var (
 	// ErrExhausted means that no eligible pool has room. A release or a new
 	// pool may change that.
-	ErrExhausted = engine.ErrExhausted
+	ErrExhausted = errExhausted() // "ipam: out of addresses"
 	// ErrNoPool means that no pool may serve the request.
-	ErrNoPool = engine.ErrNoPool
+	ErrNoPool = errNoPool() // "ipam: no eligible pool"
 	// ErrConflict means that a block is held or reserved, or that an owner
 	// holds other blocks than it asks for.
-	ErrConflict = engine.ErrConflict
+	ErrConflict = errConflict() // "ipam: conflict"
 	// ErrInvalid means that a config, a request or a list is invalid.
-	ErrInvalid = engine.ErrInvalid
+	ErrInvalid = errInvalid() // "ipam: invalid input"
 )
+
+// These keep the internal package out of the documentation, as in io/fs.
+func errExhausted() error { return engine.ErrExhausted }
+func errNoPool() error    { return engine.ErrNoPool }
+func errConflict() error  { return engine.ErrConflict }
+func errInvalid() error   { return engine.ErrInvalid }
 
 // Error says why a call failed. It is returned as a pointer, and wraps
 // [ErrExhausted], [ErrNoPool], [ErrConflict] or [ErrInvalid]. Fields that do not

@@ -22,7 +22,7 @@ func (a *Allocator) Config() Config {
 func (a *Allocator) Reconfigure(cfg Config) error {
 	space, err := newSpace(cfg)
 	if err != nil {
-		return err
+		return (*Error)(err)
 	}
 	a.lock()
 	defer a.mu.Unlock()
@@ -35,16 +35,8 @@ func (a *Allocator) Reconfigure(cfg Config) error {
 	return nil
 }
 
-func newSpace(cfg Config) (*engine.Space, error) {
-	pools := make([]engine.Pool[Order], len(cfg.Pools))
-	for i, p := range cfg.Pools {
-		pools[i] = engine.Pool[Order](p)
-	}
-	space, err := engine.New(pools, cfg.Reserved)
-	if err != nil {
-		return nil, (*Error)(err)
-	}
-	return space, nil
+func newSpace(cfg Config) (*engine.Space, *engine.Error) {
+	return engine.New(cfg.Pools, cfg.Reserved, func(p Pool) engine.Pool[Order] { return engine.Pool[Order](p) })
 }
 
 // install switches to an empty space, taking each holder's pool as a hint.

@@ -14,31 +14,35 @@ import (
 type Usage struct {
 	Pool   string      `json:"pool" yaml:"pool"`
 	Family cidr.Family `json:"family" yaml:"family"`
+
+	// +kubebuilder:validation:Schemaless
+	// +kubebuilder:validation:Type=number
+
 	// Capacity counts the pool's blocks, except those that are skipped or
 	// that overlap a reserved or excluded range.
-	//
-	// +kubebuilder:validation:Schemaless
-	// +kubebuilder:validation:Type=number
 	Capacity *big.Int `json:"capacity" yaml:"capacity"`
-	// Free counts those of which no one, in any pool, holds any part.
-	//
+
 	// +kubebuilder:validation:Schemaless
 	// +kubebuilder:validation:Type=number
+
+	// Free counts those of which no one, in any pool, holds any part.
 	Free *big.Int `json:"free" yaml:"free"`
 	// Owners counts the pool's own holders that have a block of this family,
 	// even in an excluded range. [Foreign] holders belong to no pool and are
 	// left out, so Capacity minus Free need not equal Owners.
 	Owners int `json:"owners" yaml:"owners"`
+
+	// +kubebuilder:validation:Schemaless
+	// +kubebuilder:validation:Type=number
+
 	// Addresses counts the pool's addresses that are not reserved or excluded.
 	// Skipped ones count, since a larger block may have them.
-	//
-	// +kubebuilder:validation:Schemaless
-	// +kubebuilder:validation:Type=number
 	Addresses *big.Int `json:"addresses" yaml:"addresses"`
-	// FreeAddresses counts those that no one holds: the size of [Allocator.Free].
-	//
+
 	// +kubebuilder:validation:Schemaless
 	// +kubebuilder:validation:Type=number
+
+	// FreeAddresses counts those that no one holds: the size of [Allocator.Free].
 	FreeAddresses *big.Int `json:"freeAddresses" yaml:"freeAddresses"`
 	// LargestFree is the largest free CIDR that lies within one range, and the
 	// lowest of equals. It is the zero Prefix if only skipped addresses are free, or none.

@@ -46,24 +46,25 @@ func invalidf(field, format string, args ...any) error {
 	return (*ipam.Error)(engine.Invalidf(field, format, args...))
 }
 
-func errInvalidBlock(o *Object, i int) *ipam.Error {
-	err := engine.Invalidf("blocks", "prefix %d of %d in %q is not valid, so an address that it uses could be given away; fix how it is parsed, or leave it out",
-		i+1, len(o.Blocks), o.Owner)
-	err.Holder = o.Owner
+// invalidObject returns an ErrInvalid about a field of owner's object.
+func invalidObject(owner, field, format string, args ...any) *ipam.Error {
+	err := engine.Invalidf(field, format, args...)
+	err.Holder = owner
 	return (*ipam.Error)(err)
+}
+
+func errInvalidBlock(o *Object, i int) *ipam.Error {
+	return invalidObject(o.Owner, "blocks", "an address that %q uses could be given away, since its prefix %d of %d %s",
+		o.Owner, i+1, len(o.Blocks), ipnum.WhyInvalid(o.Blocks[i]))
 }
 
 func errAmbiguous(o *Object) *ipam.Error {
-	err := engine.Invalidf("version", "%q was seen at version %d with other blocks or another share key; give a version that rises with every write, such as resourceVersion and not generation",
+	return invalidObject(o.Owner, "version", "%q was seen at version %d with other blocks or another share key; give a version that rises with every write, such as resourceVersion and not generation",
 		o.Owner, o.Version)
-	err.Holder = o.Owner
-	return (*ipam.Error)(err)
 }
 
 func errListedTwice(owner string) error {
-	err := engine.Invalidf("owner", "%q is listed twice, with different blocks; give each object a key of its own, such as a UID", owner)
-	err.Holder = owner
-	return (*ipam.Error)(err)
+	return invalidObject(owner, "owner", "%q is listed twice, with different blocks; give each object a key of its own, such as a UID", owner)
 }
 
 // errTaken reports that an entry keeps owner from b.

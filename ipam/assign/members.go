@@ -1,14 +1,14 @@
 package assign
 
-// A member is an entry, with what decides whom it is in the way of. The zero value is none.
+// A member is an entry, with what decides whom it is in the way of.
 type member struct {
 	entry           entryID
 	owner, shareKey string
 }
 
-// firstByOwner returns the member whose owner sorts first. Either may be none.
-func firstByOwner(a, b member) member {
-	if a.entry == 0 || b.entry != 0 && b.owner < a.owner {
+// firstByOwner returns the member whose owner sorts first. Either may be nil.
+func firstByOwner(a, b *member) *member {
+	if a == nil || b != nil && b.owner < a.owner {
 		return b
 	}
 	return a
@@ -34,13 +34,6 @@ type memberSet struct {
 type memberNode struct {
 	first         *member // by owner, of those below
 	firstOtherKey *member // of those whose key is not that of first
-}
-
-func earlier(a, b *member) *member {
-	if a == nil || b != nil && b.owner < a.owner {
-		return b
-	}
-	return a
 }
 
 // firstWithout returns the first member below n whose key is not shareKey.
@@ -103,9 +96,9 @@ func (s *memberSet) setLeaf(i int, m *member) {
 // replay computes node i from its children.
 func (s *memberSet) replay(i int) {
 	left, right := s.nodes[2*i], s.nodes[2*i+1]
-	n := memberNode{first: earlier(left.first, right.first)}
+	n := memberNode{first: firstByOwner(left.first, right.first)}
 	if n.first != nil {
-		n.firstOtherKey = earlier(left.firstWithout(n.first.shareKey), right.firstWithout(n.first.shareKey))
+		n.firstOtherKey = firstByOwner(left.firstWithout(n.first.shareKey), right.firstWithout(n.first.shareKey))
 	}
 	s.nodes[i] = n
 }
@@ -124,12 +117,9 @@ func (s *memberSet) grow() {
 }
 
 // firstRival returns the first member by owner that is not self and does not
-// share with shareKey, or none.
-func (s *memberSet) firstRival(self, shareKey string) member {
-	if m := s.firstRivalBelow(1, self, shareKey); m != nil {
-		return *m
-	}
-	return member{}
+// share with shareKey, or nil.
+func (s *memberSet) firstRival(self, shareKey string) *member {
+	return s.firstRivalBelow(1, self, shareKey)
 }
 
 func (s *memberSet) firstRivalBelow(i int, self, shareKey string) *member {
@@ -144,5 +134,5 @@ func (s *memberSet) firstRivalBelow(i int, self, shareKey string) *member {
 		return m
 	}
 	// Only one child has self below it, so the other answers at once.
-	return earlier(s.firstRivalBelow(2*i, self, shareKey), s.firstRivalBelow(2*i+1, self, shareKey))
+	return firstByOwner(s.firstRivalBelow(2*i, self, shareKey), s.firstRivalBelow(2*i+1, self, shareKey))
 }

@@ -14,7 +14,7 @@ type overlaps struct {
 	// need no search for conflicts.
 	nested map[ipnum.Block]bool
 	// nestedHolders caches firstNestedHolders, until a nested block changes.
-	nestedHolders map[ipnum.Block][2]member
+	nestedHolders map[ipnum.Block][2]*member
 }
 
 // sharers has the entries for one block. Only those that are held make a conflict.
@@ -161,8 +161,8 @@ func (o *overlaps) changed(b ipnum.Block) {
 }
 
 // firstRival returns the first entry by owner, of those for the same block as id,
-// that is not self's and does not share with shareKey.
-func (x *index) firstRival(id entryID, self, shareKey string, heldOnly bool) member {
+// that is not self's and does not share with shareKey; or nil.
+func (x *index) firstRival(id entryID, self, shareKey string, heldOnly bool) *member {
 	e := x.entries.at(id)
 	switch s := x.sharersOf(e); {
 	case s != nil && heldOnly:
@@ -170,12 +170,12 @@ func (x *index) firstRival(id entryID, self, shareKey string, heldOnly bool) mem
 	case s != nil:
 		return firstByOwner(s.held.firstRival(self, shareKey), s.other.firstRival(self, shareKey))
 	case heldOnly && e.state != held:
-		return member{}
+		return nil
 	}
 	if m := x.member(id); m.owner != self && (shareKey == "" || m.shareKey != shareKey) {
-		return m
+		return &member{id, m.owner, m.shareKey}
 	}
-	return member{}
+	return nil
 }
 
 // conflict returns the first other owner, by name, that holds a part of an entry's
@@ -185,23 +185,26 @@ func (x *index) conflict(id entryID) string {
 	rival := x.firstRival(id, self.owner, self.shareKey, true)
 	if x.overlaps.nested[b] {
 		for _, holder := range x.firstNestedHolders(b) {
-			if holder.owner != self.owner {
-				return firstByOwner(rival, holder).owner
+			if holder != nil && holder.owner != self.owner {
+				rival = firstByOwner(rival, holder)
 			}
 		}
+	}
+	if rival == nil {
+		return ""
 	}
 	return rival.owner
 }
 
 // firstNestedHolders returns the first two owners, by name, that hold a block inside
 // or around b. At most one of them is the owner that asks.
-func (x *index) firstNestedHolders(b ipnum.Block) [2]member {
+func (x *index) firstNestedHolders(b ipnum.Block) [2]*member {
 	holders, ok := x.overlaps.nestedHolders[b]
 	if ok {
 		return holders
 	}
 	others := x.overlapping(b.Span())
-	firstBut := func(skipped string) (first member) {
+	firstBut := func(skipped string) (first *member) {
 		for _, id := range others {
 			if x.entries.at(id).block() != b {
 				first = firstByOwner(first, x.firstRival(id, skipped, "", true))
@@ -209,10 +212,11 @@ func (x *index) firstNestedHolders(b ipnum.Block) [2]member {
 		}
 		return first
 	}
-	holders[0] = firstBut("")
-	holders[1] = firstBut(holders[0].owner)
+	if holders[0] = firstBut(""); holders[0] != nil {
+		holders[1] = firstBut(holders[0].owner)
+	}
 	if x.overlaps.nestedHolders == nil {
-		x.overlaps.nestedHolders = map[ipnum.Block][2]member{}
+		x.overlaps.nestedHolders = map[ipnum.Block][2]*member{}
 	}
 	x.overlaps.nestedHolders[b] = holders
 	return holders

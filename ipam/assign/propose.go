@@ -203,7 +203,7 @@ func (p *proposal) claim(req *engine.Request, cidrs ipnum.Pair) (grant, *engine.
 // b, or else an earlier result that overlaps b, or 0. Other owners are no obstacle
 // to what is already held.
 func (p *proposal) obstacle(b ipnum.Block, alreadyHeld bool) entryID {
-	var rival member
+	var rival *member
 	var result entryID
 	for _, id := range p.overlapping(b.Span()) {
 		other, shareKey := p.entries.at(id).block(), ""
@@ -216,7 +216,7 @@ func (p *proposal) obstacle(b ipnum.Block, alreadyHeld bool) entryID {
 			result = own
 		}
 	}
-	if rival.entry == 0 || alreadyHeld {
+	if rival == nil || alreadyHeld {
 		return result
 	}
 	return rival.entry

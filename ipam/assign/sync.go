@@ -95,15 +95,12 @@ func (t *Tracker) reconcile(objects []Object) (released []Block, err error) {
 		t.synced = false
 		return nil, err
 	}
-	gone, known := t.unlisted(j)
+	gone := t.unlisted(j)
 	for _, r := range gone {
 		released = t.appendBlocks(released, r, r.Value.inUse()) // before any change alters a Conflict
 	}
-	before := t.records.Len()
-	err = t.observeAll(objects, j)
-	if distinct := known + t.records.Len() - before; distinct < len(objects) {
-		err = cmp.Or(t.keepRepeated(objects, j), err)
-	}
+	observed, err := t.observeAll(objects, j)
+	err = cmp.Or(t.keepRepeated(objects, observed, j), err)
 	for _, r := range gone {
 		t.forget(r)
 	}
@@ -153,10 +150,9 @@ func (t *Tracker) markListed(objects []Object, j *journal) error {
 	return nil
 }
 
-// unlisted returns the objects that the list shows to be gone, counts those that it
-// shows to be there, and clears the marks. It also drops the versions of those that
-// were forgotten before the list began.
-func (t *Tracker) unlisted(j *journal) (gone []record, present int) {
+// unlisted returns the objects that the list shows to be gone, and clears the marks.
+// It also drops the versions of those that were forgotten before the list began.
+func (t *Tracker) unlisted(j *journal) (gone []record) {
 	for r := range t.records.All {
 		listed := r.Value.listed
 		r.Value.listed = false
@@ -167,47 +163,50 @@ func (t *Tracker) unlisted(j *journal) (gone []record, present int) {
 				t.dropIfEmpty(r)
 			}
 		case live, ambiguous:
-			if _, changed := j.before[r.Owner]; listed {
-				present++
-			} else if !changed {
+			if _, changed := j.before[r.Owner]; !listed && !changed {
 				gone = append(gone, r)
 			}
 		}
 	}
-	return gone, present
+	return gone
 }
 
-// observeAll returns the error for the first object that has one.
-func (t *Tracker) observeAll(objects []Object, j *journal) error {
+// observeAll returns the record of each object, or none if it was forgotten meanwhile,
+// and the error for the first that has one.
+func (t *Tracker) observeAll(objects []Object, j *journal) ([]record, error) {
+	observed := make([]record, len(objects))
 	var first *ipam.Error
 	others := 0
 	for i := range objects {
 		if len(j.forgotten) > 0 && j.forgotten[objects[i].Owner] {
 			continue
 		}
-		if _, err := t.observe(&objects[i]); first == nil {
+		var err *ipam.Error
+		if observed[i], err = t.observe(&objects[i]); first == nil {
 			first = err
 		} else if err != nil {
 			others++
 		}
 	}
 	if first == nil {
-		return nil
+		return observed, nil
 	}
 	if others > 0 {
 		first.Detail += fmt.Sprintf(" (and %d more of the listed objects)", others)
 	}
-	return first
+	return observed, first
 }
 
 // keepRepeated takes the blocks that only an older version of a repeated owner has.
 // The two may be different objects.
-func (t *Tracker) keepRepeated(objects []Object, j *journal) (err error) {
-	for i := range objects {
+func (t *Tracker) keepRepeated(objects []Object, observed []record, j *journal) (err error) {
+	for i, r := range observed {
 		o := &objects[i]
-		r, _ := t.records.Find(o.Owner)
-		if _, changed := j.before[o.Owner]; changed || j.forgotten[o.Owner] || o.Version == r.Value.version {
+		if r.Entry == nil || o.Version == r.Value.version {
 			continue
+		}
+		if _, changed := j.before[o.Owner]; changed {
+			continue // the newer version came from an event, not from the list
 		}
 		if gained, _ := t.holdAlso(r, o); gained {
 			r.Value.presence = ambiguous

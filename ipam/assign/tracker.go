@@ -57,23 +57,15 @@ func New(cfg ipam.Config, opts Options) (*Tracker, error) {
 	}
 	space, err := newSpace(cfg)
 	if err != nil {
-		return nil, err
+		return nil, (*ipam.Error)(err)
 	}
 	t := &Tracker{opts: opts}
 	t.init(space, 0)
 	return t, nil
 }
 
-func newSpace(cfg ipam.Config) (*engine.Space, error) {
-	pools := make([]engine.Pool[ipam.Order], len(cfg.Pools))
-	for i, p := range cfg.Pools {
-		pools[i] = engine.Pool[ipam.Order](p)
-	}
-	space, err := engine.New(pools, cfg.Reserved)
-	if err != nil {
-		return nil, (*ipam.Error)(err)
-	}
-	return space, nil
+func newSpace(cfg ipam.Config) (*engine.Space, *engine.Error) {
+	return engine.New(cfg.Pools, cfg.Reserved, func(p ipam.Pool) engine.Pool[ipam.Order] { return engine.Pool[ipam.Order](p) })
 }
 
 // refresh initializes a zero Tracker, and brings t up to date with the clock. It
@@ -101,7 +93,7 @@ func (t *Tracker) refreshSlow() {
 func (t *Tracker) Reconfigure(cfg ipam.Config) error {
 	space, err := newSpace(cfg)
 	if err != nil {
-		return err
+		return (*ipam.Error)(err)
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()

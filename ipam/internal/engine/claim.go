@@ -88,11 +88,23 @@ func (s *Space) WhyNotGrow(id PoolID, b, grown ipnum.Block) string {
 }
 
 // Mismatch says how held, which belongs to a pool or to NoPool, differs from what req
-// asks for, or returns "".
-func (s *Space) Mismatch(req *Request, held ipnum.Pair, id PoolID) string {
+// asks for, or returns "". A claim of held chooses its own lengths and families.
+func (s *Space) Mismatch(req *Request, held ipnum.Pair, id PoolID, claimed bool) string {
 	for b := range held.All {
-		if b.Order != blockOrder(b.Family, req.IPv4Bits, req.IPv6Bits, b.Order) {
+		if !claimed && b.Order != blockOrder(b.Family, req.IPv4Bits, req.IPv6Bits, b.Order) {
 			return "another prefix length"
+		}
+	}
+	couldGive := func(name string) bool {
+		switch p := s.named(name); {
+		case p == nil:
+			return false
+		case p.id == id:
+			return true
+		case claimed:
+			return p.covers(held) && p.withheld(held) == ""
+		default:
+			return p.covers(held) && p.gives(req, held) && (held.Second().IsValid() || len(p.familiesFor(req)) == 1)
 		}
 	}
 	switch {
@@ -100,10 +112,7 @@ func (s *Space) Mismatch(req *Request, held ipnum.Pair, id PoolID) string {
 		return "other families"
 	case !req.allowsAll(held):
 		return "blocks within other ranges"
-	case req.Pools != nil && !slices.ContainsFunc(req.Pools, func(name string) bool {
-		p := s.named(name)
-		return p != nil && (p.id == id || p.covers(held) && p.gives(req, held) && (held.Second().IsValid() || len(p.familiesFor(req)) == 1))
-	}):
+	case req.Pools != nil && !slices.ContainsFunc(req.Pools, couldGive):
 		return "blocks of another pool"
 	}
 	return ""

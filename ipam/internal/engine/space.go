@@ -32,10 +32,12 @@ type Space struct {
 }
 
 // New validates a config, and returns a Space in which nothing is taken. It keeps
-// no reference to the slices.
-func New[O ~uint8](pools []Pool[O], reserved []cidr.Range) (*Space, *Error) {
+// no reference to the slices. The function convert turns an ipam.Pool, which this
+// package cannot import, into its namesake.
+func New[P any, O ~uint8](pools []P, reserved []cidr.Range, convert func(P) Pool[O]) (*Space, *Error) {
 	s := &Space{pools: make([]pool, len(pools)), byName: make(map[string]PoolID, len(pools))}
-	for i, p := range pools {
+	for i := range pools {
+		p := convert(pools[i])
 		cfg := Pool[Order]{p.Name, p.Ranges, p.IPv4Bits, p.IPv6Bits, p.Draining, p.Manual, Order(p.Order), p.SkipEnds, p.SkipZeroAnd255, p.Exclude}
 		if err := s.addPool(PoolID(i), &cfg); err != nil {
 			err.Pool = p.Name
@@ -62,7 +64,7 @@ func New[O ~uint8](pools []Pool[O], reserved []cidr.Range) (*Space, *Error) {
 
 // Empty returns a Space that has no pools.
 func Empty() *Space {
-	s, _ := New[Order](nil, nil) // the zero config is valid
+	s, _ := New[struct{}, Order](nil, nil, nil) // the zero config is valid
 	return s
 }
 
