@@ -1,6 +1,10 @@
 package assign
 
-import "time"
+import (
+	"time"
+
+	"example.com/cidrplan/internal/ownertable"
+)
 
 // A timer says how long the entry with the same ID cools, and under which key.
 type timer struct {
@@ -12,7 +16,8 @@ type timer struct {
 
 // timers is a ring in order of expiry. Timer 0, which has no entry, joins its ends.
 type timers struct {
-	table[timer]
+	table[entryID, timer]
+	byOwner table[ownertable.ID, entryList] // the cooling entries of each record
 	// latest is where the last timer went. The next belongs right after it unless
 	// the caller's clock has stepped, so starting there keeps insertion O(1).
 	latest entryID
@@ -50,11 +55,11 @@ func (ts *timers) remove(id entryID) {
 
 // cool appends an entry that is in no list to the cooling list of r.
 func (x *index) cool(r record, id entryID, until time.Time, shareKey string) {
-	list, t := &r.Value.entries[cooling], x.timers.ensure(id)
+	list, t := x.timers.byOwner.ensure(r.ID), x.timers.ensure(id)
 	t.until, t.shareKey, t.previous = until, shareKey, list.last
 	x.timers.insert(id)
 	x.push(list, id)
-	x.timers.at(x.first(*list)).previous = id
+	x.timers.at(x.entries.at(id).next).previous = id
 	x.setState(id, cooling)
 }
 
@@ -62,7 +67,7 @@ func (x *index) cool(r record, id entryID, until time.Time, shareKey string) {
 func (x *index) stopTimer(r record, id entryID) {
 	previous, next := x.timers.at(id).previous, x.entries.at(id).next
 	x.entries.at(previous).next, x.timers.at(next).previous = next, previous
-	if list := &r.Value.entries[cooling]; next == id {
+	if list := x.timers.byOwner.at(r.ID); next == id {
 		list.last = 0
 	} else if list.last == id {
 		list.last = previous
@@ -70,20 +75,28 @@ func (x *index) stopTimer(r record, id entryID) {
 	x.timers.remove(id)
 }
 
-// end ends a held or pending entry that is in no list, and was taken under shareKey.
-func (t *Tracker) end(r record, id entryID, shareKey string) {
-	if t.opts.ReuseDelay == 0 {
-		t.free(id)
-		return
+// endUnmarked ends the held and pending entries of r that are not marked. They were
+// taken under shareKey.
+func (t *Tracker) endUnmarked(r record, shareKey string) {
+	list := r.Value.inUse
+	r.Value.inUse = entryList{}
+	for id, e := range t.each(list) {
+		switch {
+		case e.is(marked):
+			t.push(&r.Value.inUse, id)
+		case t.opts.ReuseDelay == 0:
+			t.free(id)
+		default:
+			t.uncount(e)
+			t.cool(r, id, t.now.Add(t.opts.ReuseDelay), shareKey)
+		}
 	}
-	t.uncount(t.entries.at(id))
-	t.cool(r, id, t.now.Add(t.opts.ReuseDelay), shareKey)
 }
 
 // resume makes a cooling entry held or pending again.
 func (x *index) resume(r record, id entryID, s state) {
 	x.stopTimer(r, id)
-	x.push(&r.Value.entries[s], id)
+	x.push(&r.Value.inUse, id)
 	x.setState(id, s)
 }
 

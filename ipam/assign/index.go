@@ -13,7 +13,7 @@ type index struct {
 	records   ownertable.Table[objectState]
 	shareKeys map[ownertable.ID]string
 
-	entries    table[entry]
+	entries    table[entryID, entry]
 	entryCount int
 	issued     entryID // the highest that has been used
 	unused     entryID // the first of those that are free again
@@ -51,10 +51,8 @@ func (x *index) setShareKey(r record, shareKey string) {
 		}
 		x.shareKeys[r.ID] = shareKey
 	}
-	for _, list := range r.Value.inUse() {
-		for id := x.first(list); id != 0; id = x.after(list, id) {
-			x.setState(id, x.entries.at(id).state)
-		}
+	for id, e := range x.each(r.Value.inUse) {
+		x.setState(id, e.state)
 	}
 }
 
@@ -65,9 +63,9 @@ const maxScanned = 8
 // find returns the entry of r for b, or 0.
 func (x *index) find(r record, b ipnum.Block) entryID {
 	scanned := 0
-	for _, list := range r.Value.entries[:] {
-		for id := x.first(list); id != 0; id = x.after(list, id) {
-			if e := x.entries.at(id); e.base == b.Base && e.order == b.Order && e.family == b.Family {
+	for _, list := range [...]entryList{r.Value.inUse, x.listOf(r, cooling)} {
+		for id, e := range x.each(list) {
+			if e.block() == b {
 				return id
 			}
 			if scanned++; scanned == maxScanned {
@@ -78,7 +76,7 @@ func (x *index) find(r record, b ipnum.Block) entryID {
 	return 0
 }
 
-// add gives r an entry for b, which it has none for.
+// add gives r a held or pending entry for b, which it has none for.
 func (x *index) add(r record, b ipnum.Block, s state, pool engine.PoolID) (entryID, *entry) {
 	id := x.unused
 	if id == 0 {
@@ -89,7 +87,7 @@ func (x *index) add(r record, b ipnum.Block, s state, pool engine.PoolID) (entry
 	x.unused = e.next
 	x.entryCount++
 	e.base, e.order, e.family, e.owner, e.pool, e.state = b.Base, b.Order, b.Family, r.ID, pool, s
-	x.push(&r.Value.entries[s], id)
+	x.push(&r.Value.inUse, id)
 	if x.space.Map(b.Family).AddIfFree(b.Base, uint(b.Order), occupancy.Holder(id)) {
 		e.flags = inBitmap
 	} else {
@@ -141,25 +139,22 @@ func (x *index) uncount(e *entry) {
 // owner once in each pool and family in which it has a held or pending block.
 func (x *index) settle(r record) {
 	x.settled++
-	for _, list := range r.Value.inUse() {
-		for id := x.first(list); id != 0; id = x.after(list, id) {
-			e := x.entries.at(id)
-			if e.flags &^= marked; e.pool == engine.NoPool {
-				continue
-			}
-			if last := &x.lastCounted[e.pool][e.family.Index()]; *last == x.settled {
-				x.uncount(e)
-			} else {
-				*last = x.settled
-				x.count(e)
-			}
+	for _, e := range x.each(r.Value.inUse) {
+		if e.flags &^= marked; e.pool == engine.NoPool {
+			continue
+		}
+		if last := &x.lastCounted[e.pool][e.family.Index()]; *last == x.settled {
+			x.uncount(e)
+		} else {
+			*last = x.settled
+			x.count(e)
 		}
 	}
 }
 
 // dropIfEmpty drops r if it has nothing left to tell.
 func (x *index) dropIfEmpty(r record) {
-	if r.Value.presence == unknown && r.Value.entries[cooling].last == 0 {
+	if r.Value.presence == unknown && x.listOf(r, cooling).last == 0 {
 		_, at := x.records.Find(r.Owner)
 		x.records.Remove(at)
 	}

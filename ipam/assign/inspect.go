@@ -18,7 +18,7 @@ func (t *Tracker) Blocks(owner string) []Block {
 	defer t.mu.Unlock()
 	t.refresh()
 	if r, _ := t.records.Find(owner); r.Entry != nil {
-		return sortBlocks(t.appendBlocks(nil, r, r.Value.entries[:]))
+		return sortBlocks(t.appendAll(nil, r))
 	}
 	return nil
 }
@@ -58,7 +58,7 @@ func (t *Tracker) All() (blocks []Block) {
 	t.refresh()
 	blocks = slices.Grow(blocks, t.entryCount)
 	for r := range t.records.All {
-		blocks = t.appendBlocks(blocks, r, r.Value.entries[:])
+		blocks = t.appendAll(blocks, r)
 	}
 	return blocks
 }
@@ -87,12 +87,15 @@ func (t *Tracker) isActiveIn(pools []string, p netip.Prefix) bool {
 	return b.IsValid() && t.space.IsActiveIn(&engine.Request{Pools: pools}, b)
 }
 
-// appendBlocks appends the entries in some lists of r.
-func (x *index) appendBlocks(blocks []Block, r record, lists []entryList) []Block {
-	for _, list := range lists {
-		for id := x.first(list); id != 0; id = x.after(list, id) {
-			blocks = x.appendBlock(blocks, r, id)
-		}
+// appendAll appends the held, pending and cooling entries of r.
+func (x *index) appendAll(blocks []Block, r record) []Block {
+	return x.appendBlocks(x.appendBlocks(blocks, r, r.Value.inUse), r, x.listOf(r, cooling))
+}
+
+// appendBlocks appends the entries in a list of r.
+func (x *index) appendBlocks(blocks []Block, r record, list entryList) []Block {
+	for id := range x.each(list) {
+		blocks = x.appendBlock(blocks, r, id)
 	}
 	return blocks
 }

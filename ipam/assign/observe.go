@@ -46,7 +46,7 @@ func (t *Tracker) observe(o *Object) (record, *ipam.Error) {
 	case known.presence == unknown || o.Version > known.version:
 		return r, t.replace(r, o)
 	case o.Version < known.version || known.presence == deleted:
-	case known.presence == live && t.hasOnly(r, known.entries[:pending], o):
+	case known.presence == live && t.hasOnly(r, held, o):
 		return r, nil
 	default:
 		if t.merge(r, o); known.presence == ambiguous {
@@ -73,47 +73,42 @@ func (t *Tracker) replace(r record, o *Object) *ipam.Error {
 	known := &r.Value
 	known.version, known.presence = o.Version, live
 	// Most versions are an object's first, or only confirm what it has or was proposed.
-	if known.isEmpty() && o.ShareKey == "" && (len(o.Blocks) == 0 || t.holdFirst(r, o.Blocks)) {
+	isEmpty := known.inUse.last == 0 && t.listOf(r, cooling).last == 0 && !known.hasShareKey
+	if isEmpty && o.ShareKey == "" && (len(o.Blocks) == 0 || t.holdFirst(r, o.Blocks)) {
 		return nil
 	}
-	if t.hasOnly(r, known.inUse(), o) {
-		t.holdPending(r)
+	if t.hasOnly(r, pending, o) {
+		for id, e := range t.each(known.inUse) {
+			if e.state == pending {
+				t.setState(id, held)
+			}
+		}
 		return nil
 	}
 	oldKey := t.shareKey(r)
 	if o.ShareKey != oldKey {
 		t.setShareKey(r, o.ShareKey)
 	}
-	t.mark(r, o)
-	t.sweep(r, func(id entryID) { t.end(r, id, oldKey) })
+	t.hold(r, o)
+	t.endUnmarked(r, oldKey)
 	t.settle(r)
 	return checkBlocks(o)
 }
 
-// hasOnly reports whether o has the key of r, and the blocks of its lists in their order.
-func (x *index) hasOnly(r record, lists []entryList, o *Object) bool {
-	rest := o.Blocks
-	for _, list := range lists {
-		for id := x.first(list); id != 0; id = x.after(list, id) {
-			if len(rest) == 0 || x.entries.at(id).block() != ipnum.BlockOf(rest[0]) {
-				return false
-			}
-			rest = rest[1:]
+// hasOnly reports whether o has the key of r and, in their order, the blocks of r
+// that are held, or that are held or pending.
+func (x *index) hasOnly(r record, upTo state, o *Object) bool {
+	matched := 0
+	for _, e := range x.each(r.Value.inUse) {
+		if e.state > upTo {
+			break
 		}
+		if matched == len(o.Blocks) || ipnum.BlockOf(o.Blocks[matched]) != e.block() {
+			return false
+		}
+		matched++
 	}
-	return len(rest) == 0 && o.ShareKey == x.shareKey(r)
-}
-
-// holdPending makes every pending entry of r held.
-func (x *index) holdPending(r record) {
-	list := r.Value.entries[pending]
-	r.Value.entries[pending] = entryList{}
-	for id := x.first(list); id != 0; {
-		next := x.after(list, id)
-		x.push(&r.Value.entries[held], id)
-		x.setState(id, held)
-		id = next
-	}
+	return matched == len(o.Blocks) && o.ShareKey == x.shareKey(r)
 }
 
 // holdFirst gives blocks to a record that has none, if they are valid and at most one
@@ -147,19 +142,17 @@ func (t *Tracker) merge(r record, o *Object) {
 // holdAlso makes r hold o's blocks, and ends none. It reports whether r did not hold
 // one of them, and whether o lacks one that r held.
 func (x *index) holdAlso(r record, o *Object) (gained, lacks bool) {
-	gained = x.mark(r, o)
-	x.sweep(r, func(id entryID) {
-		s := x.entries.at(id).state
-		lacks = lacks || s == held
-		x.push(&r.Value.entries[s], id)
-	})
+	gained = x.hold(r, o)
+	for _, e := range x.each(r.Value.inUse) {
+		lacks = lacks || e.state == held && !e.is(marked)
+	}
 	x.settle(r)
 	return gained, lacks
 }
 
-// mark marks the entry of each of o's blocks, and reports whether any was not
-// held. A new or cooling one is held from then on; a pending one waits for sweep.
-func (x *index) mark(r record, o *Object) (gained bool) {
+// hold makes r hold each of o's blocks, and marks their entries. It reports whether
+// any was not held.
+func (x *index) hold(r record, o *Object) (gained bool) {
 	for _, p := range o.Blocks {
 		b := ipnum.BlockOf(p)
 		if !b.IsValid() {
@@ -176,25 +169,31 @@ func (x *index) mark(r record, o *Object) (gained bool) {
 		}
 		e.flags |= marked
 	}
+	x.holdMarked(r)
 	return gained
 }
 
-// sweep leaves r with its marked entries, all held. It takes each other held or
-// pending entry out of its list, and passes it to unmarked.
-func (x *index) sweep(r record, unmarked func(entryID)) {
-	lists := [...]entryList{r.Value.entries[held], r.Value.entries[pending]}
-	clear(r.Value.inUse())
-	for _, list := range lists {
-		for id := x.first(list); id != 0; {
-			next := x.after(list, id)
-			if e := x.entries.at(id); !e.is(marked) {
-				unmarked(id)
-			} else if x.push(&r.Value.entries[held], id); e.state != held {
-				x.setState(id, held)
-			}
-			id = next
+// holdMarked makes the marked pending entries of r its newest held ones, and puts
+// the other pending ones last again.
+func (x *index) holdMarked(r record) {
+	var sorted, written, proposed entryList
+	for id, e := range x.each(r.Value.inUse) {
+		switch {
+		case e.state == held:
+			x.push(&sorted, id)
+		case e.is(marked):
+			x.push(&written, id)
+			x.setState(id, held)
+		default:
+			x.push(&proposed, id)
 		}
 	}
+	for _, list := range [...]entryList{written, proposed} {
+		for id := range x.each(list) {
+			x.push(&sorted, id)
+		}
+	}
+	r.Value.inUse = sorted
 }
 
 // Forget ends the held and pending blocks of a deleted object, and returns them
@@ -219,21 +218,14 @@ func (t *Tracker) forgetOwner(released []Block, owner string) []Block {
 	if r.Entry == nil || r.Value.presence == unknown {
 		return nil
 	}
-	released = t.appendBlocks(released, r, r.Value.inUse())
+	released = t.appendBlocks(released, r, r.Value.inUse)
 	t.forget(r)
 	return sortBlocks(released)
 }
 
 func (t *Tracker) forget(r record) {
 	shareKey := t.shareKey(r)
-	for s, list := range r.Value.inUse() {
-		r.Value.entries[s] = entryList{}
-		for id := t.first(list); id != 0; {
-			next := t.after(list, id)
-			t.end(r, id, shareKey)
-			id = next
-		}
-	}
+	t.endUnmarked(r, shareKey)
 	if r.Value.presence = deleted; shareKey != "" {
 		t.setShareKey(r, "")
 	}

@@ -114,7 +114,7 @@ func (p *proposal) serveOne(w *Want) (grant, *engine.Error) {
 	if err := req.Validate(); err != nil {
 		return grant{}, err
 	}
-	if lists := &p.record.Value.entries; lists[pending].last|lists[cooling].last != 0 {
+	if p.lastPending(p.record) != nil || p.listOf(p.record, cooling).last != 0 {
 		if g, ok := p.reuse(&req); ok {
 			return g, nil
 		}
@@ -159,8 +159,8 @@ func (p *proposal) regrant(id entryID, pool engine.PoolID) {
 // unpairLast must precede a new pending entry. The last one may have lost its
 // partner, and a retry would take the new entry for that.
 func (p *proposal) unpairLast() {
-	if last := p.record.Value.entries[pending].last; last != 0 {
-		p.entries.at(last).flags &^= paired
+	if last := p.lastPending(p.record); last != nil {
+		last.flags &^= paired
 	}
 }
 

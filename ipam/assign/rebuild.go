@@ -4,7 +4,8 @@ import "example.com/cidrplan/ipam/internal/engine"
 
 // isSparse reports whether most of the memory of x is for objects that are gone.
 func (x *index) isSparse() bool {
-	return int(x.issued) > 2*x.entryCount+chunkLen || x.records.Peak() > 2*x.records.Len()+chunkLen
+	const few = 256 // not worth a rebuild
+	return int(x.issued) > 2*x.entryCount+few || x.records.Peak() > 2*x.records.Len()+few
 }
 
 // rebuild moves everything to new tables, and to a space in which nothing is taken.
@@ -29,14 +30,12 @@ func (x *index) rebuild(space *engine.Space, renumber func(engine.PoolID) engine
 		e, timer := old.entries.at(id), old.timers.at(id)
 		r, _ := x.records.Find(old.recordOf(e).Owner)
 		x.cool(r, copyEntry(r, e, pending), timer.until, timer.shareKey)
-		r.Value.entries[pending] = entryList{}
+		r.Value.inUse = entryList{}
 	}
 	for from := range old.records.All {
 		r, _ := x.records.Find(from.Owner)
-		for s, list := range from.Value.inUse() {
-			for id := old.first(list); id != 0; id = old.after(list, id) {
-				copyEntry(r, old.entries.at(id), state(s))
-			}
+		for _, e := range old.each(from.Value.inUse) {
+			copyEntry(r, e, e.state)
 		}
 		x.settle(r)
 	}

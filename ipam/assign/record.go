@@ -1,6 +1,8 @@
 package assign
 
 import (
+	"iter"
+
 	"example.com/cidrplan/internal/ipnum"
 	"example.com/cidrplan/internal/ownertable"
 	"example.com/cidrplan/ipam/internal/engine"
@@ -10,17 +12,17 @@ import (
 // They refer to each other by number, so neither costs an allocation, and the
 // bitmap of free space knows an entry by the same number:
 //
-//	record (40 bytes)            entries (32 bytes each)
-//	uid-1, version 7   held:     10.0.0.0/24 -> fd00::/64
-//	                   pending:  10.0.5.0/24
-//	                   cooling:
+//	record (32 bytes)      entries (32 bytes each)
+//	uid-1, version 7  ->   10.0.0.0/24 held -> fd00::/64 held -> 10.0.5.0/24 pending
+//
+// An object's cooling entries are in a list of their own, with the timers.
 
 // A record is what a Tracker knows of one object.
 type record = ownertable.Ref[objectState]
 
 type objectState struct {
 	version     uint64
-	entries     [3]entryList // by state
+	inUse       entryList // the held entries, then the pending ones
 	presence    presence
 	hasShareKey bool // few objects do, so the keys are in a map
 	listed      bool // set only while Sync reads its list: the list has the object
@@ -76,15 +78,17 @@ func (e *entry) block() ipnum.Block {
 func (e *entry) is(f flags) bool { return e.flags&f != 0 }
 
 // A table is an array that grows in chunks, so that its elements never move.
-type table[T any] struct{ chunks []*[chunkLen]T }
+type table[ID ~uint32, T any] struct{ chunks []*[chunkLen]T }
 
-const chunkLen = 256
+const chunkLen = 64
 
-func (t *table[T]) at(id entryID) *T { return &t.chunks[id/chunkLen][id%chunkLen] }
+func (t *table[ID, T]) at(id ID) *T { return &t.chunks[id/chunkLen][id%chunkLen] }
+
+func (t *table[ID, T]) has(id ID) bool { return int(id/chunkLen) < len(t.chunks) }
 
 // ensure is like at, for an element that may not exist yet.
-func (t *table[T]) ensure(id entryID) *T {
-	for len(t.chunks) <= int(id/chunkLen) {
+func (t *table[ID, T]) ensure(id ID) *T {
+	for !t.has(id) {
 		t.chunks = append(t.chunks, new([chunkLen]T))
 	}
 	return t.at(id)
@@ -102,26 +106,47 @@ func (x *index) push(l *entryList, id entryID) {
 	l.last = id
 }
 
-// first returns the oldest entry of l, or 0.
-func (x *index) first(l entryList) entryID {
-	if l.last == 0 {
-		return 0
+// each yields the entries of l, oldest first. The one yielded may be freed, or pushed
+// to another list.
+func (x *index) each(l entryList) iter.Seq2[entryID, *entry] {
+	return func(yield func(entryID, *entry) bool) {
+		if l.last == 0 {
+			return
+		}
+		for next := x.entries.at(l.last).next; ; {
+			id, e := next, x.entries.at(next)
+			if next = e.next; !yield(id, e) || id == l.last {
+				return
+			}
+		}
 	}
-	return x.entries.at(l.last).next
 }
 
-// after returns the entry that follows id in l, or 0.
-func (x *index) after(l entryList, id entryID) entryID {
-	if id == l.last {
-		return 0
+// firstIn returns the oldest entry of r in state s, or 0.
+func (x *index) firstIn(r record, s state) entryID {
+	for id, e := range x.each(x.listOf(r, s)) {
+		if e.state == s {
+			return id
+		}
 	}
-	return x.entries.at(id).next
+	return 0
 }
 
-// isEmpty reports whether the object has no entry and no share key.
-func (o *objectState) isEmpty() bool {
-	return o.entries[held].last|o.entries[pending].last|o.entries[cooling].last == 0 && !o.hasShareKey
+// listOf returns the list that has the entries of r in state s.
+func (x *index) listOf(r record, s state) entryList {
+	switch {
+	case s != cooling:
+		return r.Value.inUse
+	case x.timers.byOwner.has(r.ID):
+		return *x.timers.byOwner.at(r.ID)
+	}
+	return entryList{}
 }
 
-// inUse returns the lists of the held and the pending entries.
-func (o *objectState) inUse() []entryList { return o.entries[:cooling] }
+// lastPending returns the newest pending entry of r, or nil.
+func (x *index) lastPending(r record) *entry {
+	if last := r.Value.inUse.last; last != 0 && x.entries.at(last).state == pending {
+		return x.entries.at(last)
+	}
+	return nil
+}

@@ -41,8 +41,7 @@ type candidate struct {
 // or else in one of two families.
 func (p *proposal) reuse(req *engine.Request) (grant, bool) {
 	if p.reusable == nil {
-		lists := &p.record.Value.entries
-		p.reusable = &reusable{unread: cmp.Or(p.first(lists[pending]), p.first(lists[cooling])), searches: map[string]*search{}}
+		p.reusable = &reusable{unread: cmp.Or(p.firstIn(p.record, pending), p.firstIn(p.record, cooling)), searches: map[string]*search{}}
 	}
 	s := p.searchFor(req)
 	if g, ok := p.reuseWhole(req, s); ok {
@@ -87,13 +86,16 @@ func (p *proposal) readOne() {
 	all, id := p.reusable, p.reusable.unread
 	all.read, all.unread = append(all.read, id), p.following(id)
 	if all.unread == 0 && p.entries.at(id).state == pending {
-		all.unread = p.first(p.record.Value.entries[cooling])
+		all.unread = p.firstIn(p.record, cooling)
 	}
 }
 
 // following returns the entry after id in its list, or 0.
 func (p *proposal) following(id entryID) entryID {
-	return p.after(p.record.Value.entries[p.entries.at(id).state], id)
+	if e := p.entries.at(id); id != p.listOf(p.record, e.state).last {
+		return e.next
+	}
+	return 0
 }
 
 // reuseWhole stops at the first entry that completes a result. Blocks that become

@@ -97,7 +97,7 @@ func (t *Tracker) reconcile(objects []Object) (released []Block, err error) {
 	}
 	gone := t.unlisted(j)
 	for _, r := range gone {
-		released = t.appendBlocks(released, r, r.Value.inUse()) // before any change alters a Conflict
+		released = t.appendBlocks(released, r, r.Value.inUse) // before any change alters a Conflict
 	}
 	observed, err := t.observeAll(objects, j)
 	err = cmp.Or(t.keepRepeated(objects, observed, j), err)
