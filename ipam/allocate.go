@@ -32,11 +32,10 @@ func (a *Allocator) Allocate(req Request) (held Allocation, err error) {
 	if h.Entry != nil {
 		err = a.checkHeld(r, h, false)
 	} else {
-		pool, cidrs, refusal := a.space.Choose(r)
+		pool, cidrs, refusal := a.space.Next(r)
 		if refusal != nil {
 			return Allocation{}, (*Error)(refusal)
 		}
-		a.space.Advance(pool, cidrs)
 		h = a.holders.Insert(at, req.Owner)
 		a.hold(h, cidrs, pool)
 	}
@@ -58,7 +57,7 @@ func (a *Allocator) Peek(req Request) (next Allocation, err error) {
 		a.describe(h.Entry, &next)
 		return next, a.checkHeld(r, h, false)
 	}
-	pool, cidrs, refusal := a.space.Choose(r)
+	pool, cidrs, refusal := a.space.Peek(r)
 	if refusal != nil {
 		return Allocation{}, (*Error)(refusal)
 	}

@@ -29,24 +29,37 @@ func (f Family) Index() int { return int(f>>1) & 1 }
 func (f Family) Addr(n Uint128) netip.Addr {
 	switch f {
 	case V4:
-		var b [4]byte
-		binary.BigEndian.PutUint32(b[:], uint32(n.Lo))
-		return netip.AddrFrom4(b)
+		return addr4(n)
 	case V6:
-		var b [16]byte
-		binary.BigEndian.PutUint64(b[:8], n.Hi)
-		binary.BigEndian.PutUint64(b[8:], n.Lo)
-		return netip.AddrFrom16(b)
+		return addr6(n)
 	}
 	return netip.Addr{}
+}
+
+func addr4(n Uint128) netip.Addr {
+	var b [4]byte
+	binary.BigEndian.PutUint32(b[:], uint32(n.Lo))
+	return netip.AddrFrom4(b)
+}
+
+func addr6(n Uint128) netip.Addr {
+	var b [16]byte
+	binary.BigEndian.PutUint64(b[:8], n.Hi)
+	binary.BigEndian.PutUint64(b[8:], n.Lo)
+	return netip.AddrFrom16(b)
+}
+
+// number4 returns the number of an IPv4 or IPv4-mapped address.
+func number4(a netip.Addr) uint64 {
+	b := a.As4()
+	return uint64(binary.BigEndian.Uint32(b[:]))
 }
 
 // FromAddr returns the number and family of a, reading an IPv4-mapped address
 // as IPv4 and ignoring a zone. The zero Addr has no family.
 func FromAddr(a netip.Addr) (Uint128, Family) {
 	if a.Is4() || a.Is4In6() {
-		b := a.As4()
-		return Uint128{Lo: uint64(binary.BigEndian.Uint32(b[:]))}, V4
+		return Uint128{Lo: number4(a)}, V4
 	}
 	if !a.IsValid() {
 		return Uint128{}, 0

@@ -22,6 +22,10 @@ func Mapped() Block { return Block{Uint128{Lo: 0xffff << 32}, 32, V6} }
 //	::ffff:10.1.0.0/112  10.1.0.0/16
 //	::ffff:10.1.0.0/64   the zero Block
 func BlockOf(p netip.Prefix) Block {
+	if p.Addr().Is4() && p.IsValid() { // as most are, without 128-bit arithmetic
+		order := uint8(32 - p.Bits())
+		return Block{From64(number4(p.Addr()) >> (order % 64) << (order % 64)), order, V4}
+	}
 	n, f := FromAddr(p.Addr())
 	bits := p.Bits()
 	if f == V4 && bits > 32 {
@@ -59,8 +63,11 @@ func (b Block) Bits() int { return int(b.Family.Width()) - int(b.Order) }
 
 // Prefix returns b as a prefix; the zero Prefix for the zero Block.
 func (b Block) Prefix() netip.Prefix {
-	if !b.IsValid() {
-		return netip.Prefix{}
+	switch b.Family {
+	case V4:
+		return netip.PrefixFrom(addr4(b.Base), 32-int(b.Order))
+	case V6:
+		return netip.PrefixFrom(addr6(b.Base), 128-int(b.Order))
 	}
-	return netip.PrefixFrom(b.Family.Addr(b.Base), b.Bits())
+	return netip.Prefix{}
 }

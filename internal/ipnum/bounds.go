@@ -19,8 +19,7 @@ func (s *Span) SetBounds(b Interval, f Family) { s.interval.V, s.family.V = b, f
 func PrefixBounds(p netip.Prefix) (Interval, Family) {
 	a := p.Addr()
 	if a.Is4() && p.IsValid() {
-		b := a.As4()
-		n, host := uint64(binary.BigEndian.Uint32(b[:])), uint64(1<<32-1)>>(p.Bits()&63)
+		n, host := number4(a), uint64(1<<32-1)>>(p.Bits()&63)
 		return Interval{Uint128{Lo: n &^ host}, Uint128{Lo: n | host}}, V4
 	}
 	if p.IsValid() && !a.Is4In6() {

@@ -78,37 +78,43 @@ func New(family ipnum.Family, usualOrder uint) *Map {
 
 // Add takes the block of this order at base, whether or not it is free. A holder
 // has at most one block in a Map, and NoHolder any number.
-func (m *Map) Add(base ipnum.Uint128, order uint, holder Holder) { m.add(base, order, holder, false) }
-
-// AddIfFree is like [Map.Add], but takes only a block that is free.
-func (m *Map) AddIfFree(base ipnum.Uint128, order uint, holder Holder) bool {
-	return m.add(base, order, holder, true)
-}
-
-func (m *Map) add(base ipnum.Uint128, order uint, holder Holder, ifFree bool) bool {
-	n := m.cursor
-	slot, inside := n.slotOf(base)
-	if !inside || order != uint(n.shift) {
-		n, slot = m.nodeFor(base, order)
+func (m *Map) Add(base ipnum.Uint128, order uint, holder Holder) {
+	if m.AddIfFree(base, order, holder) {
+		return
+	}
+	n, slot := m.nodeFor(base, order)
+	if twice := n.held & n.run(slot, order); twice != 0 {
+		m.ensureBranch(n)
+		n.share(twice)
 	}
 	if m.summarized {
 		m.noteChange(n, base, order)
 	}
-	run := n.run(slot, order)
-	if ifFree && (n != m.cursor || run&^n.free() != 0) {
+	n.held |= n.run(slot, order)
+	n.rerank()
+	if m.index != nil && holder != NoHolder {
+		m.index.add(n, n.key(slot, order), holder)
+	}
+}
+
+// AddIfFree is like [Map.Add], but takes only a block that is free.
+func (m *Map) AddIfFree(base ipnum.Uint128, order uint, holder Holder) bool {
+	n := m.cursor
+	slot, inside := n.slotOf(base)
+	run := bit(slot)
+	if !inside || order != uint(n.shift) {
+		n, slot = m.nodeFor(base, order)
+		run = n.run(slot, order)
+	}
+	if m.summarized {
+		m.noteChange(n, base, order)
+	}
+	if n != m.cursor || run&n.used() != 0 {
 		m.prune(n).rerank() // nodeFor may have made it
 		return false
 	}
-	if twice := n.held & run; twice != 0 {
-		m.ensureBranch(n)
-		n.share(twice)
-	}
 	n.held |= run
-	if n == m.cursor {
-		m.stale = max(m.stale, cursorOnly)
-	} else {
-		n.rerank()
-	}
+	m.stale = max(m.stale, cursorOnly)
 	if m.index != nil && holder != NoHolder {
 		m.index.add(n, n.key(slot, order), holder)
 	}
@@ -117,9 +123,15 @@ func (m *Map) add(base ipnum.Uint128, order uint, holder Holder, ifFree bool) bo
 
 // Remove undoes the Add that had the same arguments.
 func (m *Map) Remove(base ipnum.Uint128, order uint, holder Holder) {
-	cursor := m.cursor
-	n, slot := m.nodeFor(base, order)
-	m.cursor = cursor // the next search most likely continues from there
+	if m.stale == cursorOnly {
+		m.UpdateRanks()
+	}
+	// The cursor stays, since the next search most likely continues from there.
+	n := m.cursor.enclosing(base, order)
+	slot := n.slotAround(base)
+	for ; order < uint(n.shift); slot = n.slotAround(base) {
+		n = n.branch.children[n.branch.position(slot)]
+	}
 	if m.summarized {
 		m.noteChange(n, base, order)
 	}
@@ -144,7 +156,7 @@ func (m *Map) nodeFor(base ipnum.Uint128, order uint) (*node, uint) {
 		if covered == 0 {
 			cursor = n
 		}
-		slot := uint(base.Rsh(uint(n.shift)).Lo) & uint(n.slots-1)
+		slot := n.slotAround(base)
 		if order >= uint(n.shift) {
 			m.cursor = cursor
 			return n, slot

@@ -46,6 +46,11 @@ func (n *node) slotOf(addr ipnum.Uint128) (slot uint, inside bool) {
 	return uint(x.Lo % 64), x.Hi == 0 && x.Lo < uint64(n.slots)
 }
 
+// slotAround is slotOf for an address that is known to lie in n.
+func (n *node) slotAround(addr ipnum.Uint128) uint {
+	return uint(addr.Rsh(uint(n.shift)).Lo) & uint(n.slots-1)
+}
+
 // addrOf returns the first address of a slot.
 func (n *node) addrOf(slot uint) ipnum.Uint128 {
 	return n.base.Or(ipnum.From64(uint64(slot)).Lsh(uint(n.shift)))
@@ -91,14 +96,16 @@ func lowBits(count uint) uint64 { return ^uint64(0) >> ((64 - count) % 64) }
 
 func (n *node) allSlots() uint64 { return lowBits(uint(n.slots)) }
 
-// free returns the slots in which nothing at all is taken.
-func (n *node) free() uint64 {
-	used := n.held
-	if n.branch != nil {
-		used |= n.branch.hasChild
+// used returns the slots in which anything is taken.
+func (n *node) used() uint64 {
+	if n.branch == nil {
+		return n.held
 	}
-	return n.allSlots() &^ used
+	return n.held | n.branch.hasChild
 }
+
+// free returns the other slots.
+func (n *node) free() uint64 { return n.allSlots() &^ n.used() }
 
 func (n *node) childCount() int {
 	if n.branch == nil {

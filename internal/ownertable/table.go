@@ -1,10 +1,9 @@
 // Package ownertable is a hash table from an owner's key to what it holds.
 //
 // A Go map would take most of an allocator's time. Here an owner is hashed once
-// per call, entries never move, and the part that a lookup reads first is small
-// enough to stay in the cache:
+// per call, entries never move, and the index is small enough to stay in the cache:
 //
-//	hash ─> groups   [ tag tag  0  tag … overflows ]   one word for 7 slots
+//	hash ─> tags     [ tag tag  0  tag … overflows ]   one word for 6 slots
 //	        ids      [  3   9   -   1  … ]             read where a tag matches
 //	                    |
 //	        chunks   [ entry 1, entry 2, entry 3, … ] [ … ]
@@ -12,7 +11,10 @@
 // The hash seed is random, against names chosen to collide. No result depends on it.
 package ownertable
 
-import "hash/maphash"
+import (
+	"hash/maphash"
+	"slices"
+)
 
 // Entry is an owner and its value.
 type Entry[V any] struct {
@@ -29,8 +31,15 @@ type Ref[V any] struct {
 	ID ID
 }
 
-// chunkLen makes a chunk of the allocator's entries fill the runtime's 8 KiB size class.
-const chunkLen = 170
+// Cursor is what a search learned of an owner. It is valid until the table next changes.
+type Cursor struct {
+	hash uint32
+	id   ID
+}
+
+// chunkLen makes a chunk of 32- or 48-byte entries, with the runtime's header, fill
+// a size class.
+const chunkLen = 63
 
 // minGrownCapacity saves a small table several rounds of growth.
 const minGrownCapacity = 128
@@ -52,6 +61,10 @@ type Table[V any] struct {
 // Init empties the table, and makes room for this many entries.
 func (t *Table[V]) Init(capacity int) {
 	*t = Table[V]{seed: maphash.MakeSeed(), index: newIndex(capacity), hashes: make([]uint32, 0, capacity)}
+	if capacity > 0 {
+		count := capacity/chunkLen + 1
+		t.chunks = slices.AppendSeq(make([][]Entry[V], 0, count), slices.Chunk(make([]Entry[V], count*chunkLen), chunkLen))
+	}
 }
 
 // Peak returns the most entries that the table has had, for which it keeps memory.
@@ -61,31 +74,26 @@ func (t *Table[V]) Peak() int { return int(t.issued) }
 func (t *Table[V]) Len() int { return int(t.issued) - len(t.free) }
 
 // Get returns the entry with this ID.
-func (t *Table[V]) Get(id ID) *Entry[V] { return &t.chunks[(id-1)/chunkLen][(id-1)%chunkLen] }
+func (t *Table[V]) Get(id ID) *Entry[V] { return &t.chunks[id/chunkLen][id%chunkLen] }
 
-func (t *Table[V]) hash(owner string) uint32 { return uint32(maphash.String(t.seed, owner)) }
+func hashOf(seed maphash.Seed, owner string) uint32 { return uint32(maphash.Comparable(seed, owner)) }
 
 // Find returns the owner's entry, if it has one, and a cursor for
 // [Table.Remove] or [Table.Insert].
-func (t *Table[V]) Find(owner string) (Ref[V], Cursor) { return t.lookup(owner, t.hash(owner)) }
-
-func (t *Table[V]) lookup(owner string, hash uint32) (Ref[V], Cursor) {
-	c := t.index.start(hash)
-	for range t.index.groups {
-		// Reading the IDs before they are needed lets the two cache misses overlap.
-		g, ids := t.index.groups[c.group], t.index.ids[c.group]
-		for matches := g.matching(c.hash); matches != 0; matches &= matches - 1 {
-			c.slot = firstSlot(matches)
-			if e := t.Get(ids[c.slot]); e.Owner == owner {
-				return Ref[V]{e, ids[c.slot]}, c
+func (t *Table[V]) Find(owner string) (Ref[V], Cursor) {
+	hash := hashOf(t.seed, owner)
+	for at := t.index.start(hash); ; {
+		g := &t.index[at]
+		for matches := g.tags.matching(hash); matches != 0; matches &= matches - 1 {
+			id := g.ids[firstSlot(matches)]
+			if e := t.Get(id); e.Owner == owner {
+				return Ref[V]{e, id}, Cursor{hash, id}
 			}
 		}
-		if !g.overflowed() {
-			break
+		if at = t.index.after(at); !g.tags.overflowed() || at == t.index.start(hash) {
+			return Ref[V]{}, Cursor{hash: hash}
 		}
-		c.group = t.index.after(c.group)
 	}
-	return Ref[V]{}, c
 }
 
 // Insert adds an entry with the zero value, for the owner that Find did not find.
@@ -106,20 +114,21 @@ func (t *Table[V]) Insert(c Cursor, owner string) Ref[V] {
 }
 
 func (t *Table[V]) newID(hash uint32) ID {
-	if int(t.issued) == len(t.chunks)*chunkLen {
-		t.chunks = append(t.chunks, make([]Entry[V], chunkLen))
-	}
 	if len(t.hashes) == int(t.issued) {
 		t.hashes = append(t.hashes, hash)
 	}
-	t.issued++
+	if t.issued++; int(t.issued) >= len(t.chunks)*chunkLen {
+		t.chunks = append(t.chunks, make([]Entry[V], chunkLen))
+	}
 	return t.issued
 }
 
 // Append loads an entry into a new table that has room for it, and returns its value to fill in. No
 // other method may be called until [Table.BuildIndex].
 func (t *Table[V]) Append(owner string) *V {
-	e := t.Get(t.newID(t.hash(owner)))
+	t.hashes = append(t.hashes, hashOf(t.seed, owner))
+	t.issued++
+	e := t.Get(t.issued)
 	e.Owner = owner
 	return &e.Value
 }
@@ -128,9 +137,10 @@ func (t *Table[V]) Append(owner string) *V {
 // It is apart from Append because in a short loop the cache misses overlap.
 func (t *Table[V]) BuildIndex() (repeated string) {
 	for i, hash := range t.hashes {
-		owner := t.Get(ID(i + 1)).Owner
-		if earlier, _ := t.lookup(owner, hash); earlier.Entry != nil {
-			return owner
+		if t.index.mayHave(hash) {
+			if earlier, _ := t.Find(t.Get(ID(i + 1)).Owner); earlier.Entry != nil {
+				return earlier.Owner
+			}
 		}
 		t.index.add(hash, ID(i+1))
 	}
@@ -143,7 +153,7 @@ func (t *Table[V]) grow() {
 	t.hashes = append(make([]uint32, 0, t.index.capacity()), t.hashes...)
 	for id := ID(1); id <= t.issued; id++ {
 		if int(id) > len(t.hashes) {
-			t.hashes = append(t.hashes, t.hash(t.Get(id).Owner))
+			t.hashes = append(t.hashes, hashOf(t.seed, t.Get(id).Owner))
 		}
 		t.index.add(t.hashes[id-1], id)
 	}
@@ -151,17 +161,17 @@ func (t *Table[V]) grow() {
 
 // Remove deletes the entry that Find found.
 func (t *Table[V]) Remove(c Cursor) {
-	id := t.index.remove(c)
-	*t.Get(id) = Entry[V]{}
-	t.free = append(t.free, id)
-	t.hashes = t.hashes[:min(len(t.hashes), int(id-1))]
+	t.index.remove(c.hash, c.id)
+	*t.Get(c.id) = Entry[V]{}
+	t.free = append(t.free, c.id)
+	t.hashes = t.hashes[:min(len(t.hashes), int(c.id-1))]
 }
 
 // All yields the entries in order of ID. The one yielded may be removed.
 func (t *Table[V]) All(yield func(Ref[V]) bool) {
 	for c, chunk := range t.chunks {
 		for i := range chunk {
-			if chunk[i].Owner != "" && !yield(Ref[V]{&chunk[i], ID(c*chunkLen + i + 1)}) {
+			if chunk[i].Owner != "" && !yield(Ref[V]{&chunk[i], ID(c*chunkLen + i)}) {
 				return
 			}
 		}

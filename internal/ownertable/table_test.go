@@ -1,6 +1,7 @@
 package ownertable
 
 import (
+	"slices"
 	"strconv"
 	"testing"
 
@@ -13,35 +14,43 @@ import (
 
 func TestMain(m *testing.M) { iptest.Main(m) }
 
-// Real hashes seldom collide, so this test chooses them.
+// colliding returns count owners that start in one of these groups, and have one of
+// four tags. Owners seldom collide by chance.
+func colliding(table *Table[int], count int, groups ...int) (owners []string) {
+	for n := 0; len(owners) < count; n++ {
+		if hash := hashOf(table.seed, strconv.Itoa(n)); tagOf(hash)%32 == 0 && slices.Contains(groups, table.index.start(hash)) {
+			owners = append(owners, strconv.Itoa(n))
+		}
+	}
+	return owners
+}
+
 func TestTableAgainstMapWithCollidingHashes(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		hashes := rapid.SliceOfN(rapid.Uint32(), 1, 6).Draw(t, "hashes")
 		var owners Table[int]
-		owners.Init(100) // growing would use the real hashes
-		present := map[int]Ref[int]{}
-		toggle := func(n int) {
-			found, at := owners.lookup(strconv.Itoa(n), hashes[n%len(hashes)])
-			require.Equal(t, present[n], found)
+		owners.Init(100) // growing would part the owners
+		names := colliding(&owners, 100, rapid.SliceOfN(rapid.IntRange(0, len(owners.index)-1), 1, 6).Draw(t, "groups")...)
+		present := map[string]Ref[int]{}
+		toggle := func(name string) {
+			found, at := owners.Find(name)
+			require.Equal(t, present[name], found)
 			if found.Entry != nil {
-				require.Equal(t, strconv.Itoa(n), owners.Get(found.ID).Owner)
+				require.Equal(t, name, owners.Get(found.ID).Owner)
 				owners.Remove(at)
-				delete(present, n)
+				delete(present, name)
 			} else {
-				present[n] = owners.Insert(at, strconv.Itoa(n))
+				present[name] = owners.Insert(at, name)
 			}
 			require.Len(t, present, owners.Len())
 		}
 		for _, n := range rapid.SliceOfN(rapid.IntRange(0, 99), 100, 300).Draw(t, "owners") {
-			toggle(n)
+			toggle(names[n])
 		}
 		for entry := range owners.All {
-			n, err := strconv.Atoi(entry.Owner)
-			require.NoError(t, err)
-			toggle(n)
+			toggle(entry.Owner)
 		}
 		require.Empty(t, present)
-		require.Equal(t, make([]group, len(owners.index.groups)), owners.index.groups, "no overflow is left to slow searches")
+		require.Equal(t, make(index, len(owners.index)), owners.index, "no overflow is left to slow searches")
 	})
 }
 
@@ -65,16 +74,42 @@ func TestGrowthAfterRemovals(t *testing.T) {
 
 func TestOverflowCountDoesNotWrap(t *testing.T) {
 	var owners Table[int]
-	owners.Init(0)
-	for n := range groupLen + 256 {
-		_, at := owners.lookup(strconv.Itoa(n), 1)
-		owners.Insert(at, strconv.Itoa(n))
+	owners.Init(groupLen + 256)
+	names := colliding(&owners, groupLen+256, 1)
+	for _, name := range names {
+		_, at := owners.Find(name)
+		owners.Insert(at, name)
 	}
-	for n := range groupLen + 256 {
-		found, at := owners.lookup(strconv.Itoa(n), 1)
-		require.NotZero(t, found, n)
+	for _, name := range names {
+		found, at := owners.Find(name)
+		require.NotZero(t, found, name)
 		owners.Remove(at)
 	}
+}
+
+func TestALookupEndsWhenEveryGroupHasOverflowed(t *testing.T) {
+	var owners Table[int]
+	owners.Init(3 * groupLoad)
+	for i := range owners.index {
+		owners.index[i].tags = manyOverflows
+	}
+	found, _ := owners.Find("x")
+	assert.Zero(t, found)
+}
+
+func TestARepeatIsFoundBeyondItsStartingGroup(t *testing.T) {
+	var owners Table[int]
+	owners.Init(100)
+	var names []string
+	for n, tags := 0, map[tags]bool{}; len(names) <= groupLen; n++ {
+		if hash := hashOf(owners.seed, strconv.Itoa(n)); owners.index.start(hash) == 0 && !tags[tagOf(hash)] {
+			names, tags[tagOf(hash)] = append(names, strconv.Itoa(n)), true
+		}
+	}
+	for _, name := range append(names, names[groupLen]) {
+		owners.Append(name)
+	}
+	assert.Equal(t, names[groupLen], owners.BuildIndex())
 }
 
 func TestAppendedEntriesAreFoundAcrossChunks(t *testing.T) {

@@ -56,11 +56,12 @@ func (ts *timers) remove(id entryID) {
 // cool appends an entry that is in no list to the cooling list of r.
 func (x *index) cool(r record, id entryID, until time.Time, shareKey string) {
 	list, t := x.timers.byOwner.ensure(r.ID), x.timers.ensure(id)
+	e := x.entries.at(id)
 	t.until, t.shareKey, t.previous = until, shareKey, list.last
 	x.timers.insert(id)
-	x.push(list, id)
-	x.timers.at(x.entries.at(id).next).previous = id
-	x.setState(id, cooling)
+	x.push(list, id, e)
+	x.timers.at(e.next).previous = id
+	x.setState(id, e, cooling)
 }
 
 // stopTimer takes an entry out of the cooling list of r.
@@ -83,9 +84,9 @@ func (t *Tracker) endUnmarked(r record, shareKey string) {
 	for id, e := range t.each(list) {
 		switch {
 		case e.is(marked):
-			t.push(&r.Value.inUse, id)
+			t.push(&r.Value.inUse, id, e)
 		case t.opts.ReuseDelay == 0:
-			t.free(id)
+			t.free(id, e)
 		default:
 			t.uncount(e)
 			t.cool(r, id, t.now.Add(t.opts.ReuseDelay), shareKey)
@@ -96,16 +97,18 @@ func (t *Tracker) endUnmarked(r record, shareKey string) {
 // resume makes a cooling entry held or pending again.
 func (x *index) resume(r record, id entryID, s state) {
 	x.stopTimer(r, id)
-	x.push(&r.Value.inUse, id)
-	x.setState(id, s)
+	e := x.entries.at(id)
+	x.push(&r.Value.inUse, id, e)
+	x.setState(id, e, s)
 }
 
 // expire frees the blocks that have cooled.
 func (t *Tracker) expire() {
 	for id := t.timers.first(); id != 0 && !t.now.Before(t.timers.at(id).until); id = t.timers.first() {
-		r := t.recordOf(t.entries.at(id))
+		e := t.entries.at(id)
+		r := t.recordOf(e)
 		t.stopTimer(r, id)
-		t.free(id)
+		t.free(id, e)
 		t.dropIfEmpty(r)
 	}
 }

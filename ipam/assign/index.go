@@ -15,8 +15,7 @@ type index struct {
 
 	entries    table[entryID, entry]
 	entryCount int
-	issued     entryID // the highest that has been used
-	unused     entryID // the first of those that are free again
+	unused     entryID // the first entry that is not in use, or 0
 
 	timers   timers
 	overlaps *overlaps // nil until two entries overlap
@@ -52,7 +51,7 @@ func (x *index) setShareKey(r record, shareKey string) {
 		x.shareKeys[r.ID] = shareKey
 	}
 	for id, e := range x.each(r.Value.inUse) {
-		x.setState(id, e.state)
+		x.setState(id, e, e.state)
 	}
 }
 
@@ -78,16 +77,14 @@ func (x *index) find(r record, b ipnum.Block) entryID {
 
 // add gives r a held or pending entry for b, which it has none for.
 func (x *index) add(r record, b ipnum.Block, s state, pool engine.PoolID) (entryID, *entry) {
-	id := x.unused
-	if id == 0 {
-		x.issued++
-		id = x.issued
+	if x.unused == 0 {
+		x.growEntries()
 	}
-	e := x.entries.ensure(id)
+	id, e := x.unused, x.entries.at(x.unused)
 	x.unused = e.next
 	x.entryCount++
 	e.base, e.order, e.family, e.owner, e.pool, e.state = b.Base, b.Order, b.Family, r.ID, pool, s
-	x.push(&r.Value.inUse, id)
+	x.push(&r.Value.inUse, id, e)
 	if x.space.Map(b.Family).AddIfFree(b.Base, uint(b.Order), occupancy.Holder(id)) {
 		e.flags = inBitmap
 	} else {
@@ -96,9 +93,17 @@ func (x *index) add(r record, b ipnum.Block, s state, pool engine.PoolID) (entry
 	return id, e
 }
 
+// growEntries adds a chunk of unused entries.
+func (x *index) growEntries() {
+	first, chunk := x.entries.end(), new([chunkLen]entry)
+	for i := range entryID(chunkLen - 1) {
+		chunk[i].next = first + i + 1
+	}
+	x.entries.chunks, x.unused = append(x.entries.chunks, chunk), max(first, 1)
+}
+
 // free drops an entry that is in no list.
-func (x *index) free(id entryID) {
-	e := x.entries.at(id)
+func (x *index) free(id entryID, e *entry) {
 	x.uncount(e)
 	if x.overlaps == nil || !x.leaveOverlaps(id) {
 		x.space.Release(e.block(), occupancy.Holder(id))
@@ -110,8 +115,8 @@ func (x *index) free(id entryID) {
 
 // setState must follow each change of an entry's state or share key. It does not
 // move the entry to another list.
-func (x *index) setState(id entryID, s state) {
-	if x.entries.at(id).state = s; x.overlaps != nil {
+func (x *index) setState(id entryID, e *entry, s state) {
+	if e.state = s; x.overlaps != nil {
 		x.updateOverlaps(id)
 	}
 }

@@ -42,9 +42,10 @@ func (t *Tracker) Holders(r cidr.Range) (blocks []Block) {
 			ids = append(ids, id)
 		}
 	}
-	blocks = slices.Grow(blocks, len(ids))
-	for _, id := range ids {
-		blocks = t.appendBlock(blocks, t.recordOf(t.entries.at(id)), id)
+	blocks = append(blocks, make([]Block, len(ids))...)
+	for i, id := range ids {
+		e := t.entries.at(id)
+		t.describe(&blocks[i], t.recordOf(e), id, e)
 	}
 	return blocks
 }
@@ -94,23 +95,22 @@ func (x *index) appendAll(blocks []Block, r record) []Block {
 
 // appendBlocks appends the entries in a list of r.
 func (x *index) appendBlocks(blocks []Block, r record, list entryList) []Block {
-	for id := range x.each(list) {
-		blocks = x.appendBlock(blocks, r, id)
+	for id, e := range x.each(list) {
+		blocks = append(blocks, Block{})
+		x.describe(&blocks[len(blocks)-1], r, id, e)
 	}
 	return blocks
 }
 
-// appendBlock fills in the Block where it lies, since copying a struct that was just
+// describe fills in a zero Block where it lies, since copying a struct that was just
 // written stalls the CPU.
-func (x *index) appendBlock(blocks []Block, r record, id entryID) []Block {
-	blocks = append(blocks, Block{})
-	b, e := &blocks[len(blocks)-1], x.entries.at(id)
+func (x *index) describe(b *Block, r record, id entryID, e *entry) {
 	pool, status := x.space.Describe(e.pool)
-	b.Owner, b.Prefix, b.Pool, b.Status, b.Pending = r.Owner, e.block().Prefix(), pool, ipam.Status(status), e.state == pending
+	b.Owner, b.Pool, b.Status, b.Pending = r.Owner, pool, ipam.Status(status), e.state == pending
+	b.Prefix = e.block().Prefix()
 	if e.state == cooling {
 		b.Until = x.timers.at(id).until
 	} else if x.overlaps != nil {
 		b.Conflict = x.conflict(id)
 	}
-	return blocks
 }

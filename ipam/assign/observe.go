@@ -80,7 +80,7 @@ func (t *Tracker) replace(r record, o *Object) *ipam.Error {
 	if t.hasOnly(r, pending, o) {
 		for id, e := range t.each(known.inUse) {
 			if e.state == pending {
-				t.setState(id, held)
+				t.setState(id, e, held)
 			}
 		}
 		return nil
@@ -180,17 +180,17 @@ func (x *index) holdMarked(r record) {
 	for id, e := range x.each(r.Value.inUse) {
 		switch {
 		case e.state == held:
-			x.push(&sorted, id)
+			x.push(&sorted, id, e)
 		case e.is(marked):
-			x.push(&written, id)
-			x.setState(id, held)
+			x.push(&written, id, e)
+			x.setState(id, e, held)
 		default:
-			x.push(&proposed, id)
+			x.push(&proposed, id, e)
 		}
 	}
 	for _, list := range [...]entryList{written, proposed} {
-		for id := range x.each(list) {
-			x.push(&sorted, id)
+		for id, e := range x.each(list) {
+			x.push(&sorted, id, e)
 		}
 	}
 	r.Value.inUse = sorted

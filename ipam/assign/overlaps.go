@@ -59,7 +59,7 @@ func (x *index) overlapping(span ipnum.Span) (ids []entryID) {
 	}
 	if !m.Indexed() {
 		m.IndexHolders(func(yield func(occupancy.Holder, ipnum.Block) bool) {
-			for id := entryID(1); id <= x.issued; id++ {
+			for id := range x.entries.end() {
 				if e := x.entries.at(id); e.is(inBitmap) && e.family == span.Family() && !yield(occupancy.Holder(id), e.block()) {
 					return
 				}

@@ -61,9 +61,21 @@ func (t *Tracker) propose(results []ipam.Allocation, o *Object, wants []Want) ([
 		results = make([]ipam.Allocation, len(wants))
 	}
 	p := proposal{index: &t.index, record: r}
-	refused := p.serve(results, wants)
+	for i := range wants {
+		if !wants[i].CIDRs.IsZero() {
+			p.serve(&wants[i], &results[i], i)
+		}
+	}
+	for i := range wants {
+		if wants[i].CIDRs.IsZero() {
+			p.serve(&wants[i], &results[i], i)
+		}
+	}
 	t.settle(r)
-	return results, refused
+	if p.refusals == nil {
+		return results, nil
+	}
+	return results, errors.Join(p.refusals...)
 }
 
 // A proposal is one call of Propose. It marks the entries that it has granted.
@@ -71,6 +83,7 @@ type proposal struct {
 	*index
 	record   record
 	reusable *reusable // nil until a Want looks for a block to reuse
+	refusals []error   // by Want
 }
 
 // A grant is the answer to one Want.
@@ -79,56 +92,40 @@ type grant struct {
 	pool  engine.PoolID
 }
 
-func (p *proposal) serve(results []ipam.Allocation, wants []Want) error {
-	var errs []error // by Want
-	for _, exact := range [2]bool{true, false} {
-		for i := range wants {
-			if wants[i].CIDRs.IsZero() == exact {
-				continue
-			}
-			g, err := p.serveOne(&wants[i])
-			if err != nil {
-				if errs == nil {
-					errs = make([]error, len(wants))
-				}
-				errs[i] = (*ipam.Error)(err)
-				continue
-			}
-			pool, status := p.space.Describe(g.pool)
-			out := &results[i]
-			out.Owner, out.CIDRs, out.Pool, out.Status = p.record.Owner, cidr.DualStack(g.cidrs), pool, ipam.Status(status)
-		}
-	}
-	if errs == nil {
-		return nil
-	}
-	return errors.Join(errs...)
-}
-
-func (p *proposal) serveOne(w *Want) (grant, *engine.Error) {
+// serve answers Want number i.
+func (p *proposal) serve(w *Want, result *ipam.Allocation, i int) {
 	req := engine.Request(w.Request)
 	req.Owner = p.record.Owner
-	if !w.CIDRs.IsZero() {
-		return p.claim(&req, ipnum.Pair(w.CIDRs))
+	var g grant
+	var err *engine.Error
+	if w.CIDRs.IsZero() {
+		g, err = p.allocate(&req)
+	} else {
+		g, err = p.claim(&req, ipnum.Pair(w.CIDRs))
 	}
+	if err != nil {
+		p.refusals = append(p.refusals, make([]error, max(0, i+1-len(p.refusals)))...)
+		p.refusals[i] = (*ipam.Error)(err)
+		return
+	}
+	pool, status := p.space.Describe(g.pool)
+	result.Owner, result.CIDRs, result.Pool, result.Status = req.Owner, cidr.DualStack(g.cidrs), pool, ipam.Status(status)
+}
+
+// allocate serves req with the object's pending or cooling blocks, or else with free ones.
+func (p *proposal) allocate(req *engine.Request) (grant, *engine.Error) {
 	if err := req.Validate(); err != nil {
 		return grant{}, err
 	}
 	if p.lastPending(p.record) != nil || p.listOf(p.record, cooling).last != 0 {
-		if g, ok := p.reuse(&req); ok {
+		if g, ok := p.reuse(req); ok {
 			return g, nil
 		}
 	}
-	return p.allocate(&req)
-}
-
-// allocate serves req with free blocks.
-func (p *proposal) allocate(req *engine.Request) (grant, *engine.Error) {
-	pool, cidrs, err := p.space.Choose(req)
+	pool, cidrs, err := p.space.Next(req)
 	if err != nil {
 		return grant{}, err
 	}
-	p.space.Advance(pool, cidrs)
 	first := p.grantNew(cidrs.First(), pool)
 	if second := cidrs.Second(); second.IsValid() {
 		p.grantNew(second, pool)

@@ -5,7 +5,7 @@ import "example.com/cidrplan/ipam/internal/engine"
 // isSparse reports whether most of the memory of x is for objects that are gone.
 func (x *index) isSparse() bool {
 	const few = 256 // not worth a rebuild
-	return int(x.issued) > 2*x.entryCount+few || x.records.Peak() > 2*x.records.Len()+few
+	return int(x.entries.end()) > 2*x.entryCount+few || x.records.Peak() > 2*x.records.Len()+few
 }
 
 // rebuild moves everything to new tables, and to a space in which nothing is taken.

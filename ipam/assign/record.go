@@ -84,11 +84,12 @@ const chunkLen = 64
 
 func (t *table[ID, T]) at(id ID) *T { return &t.chunks[id/chunkLen][id%chunkLen] }
 
-func (t *table[ID, T]) has(id ID) bool { return int(id/chunkLen) < len(t.chunks) }
+// end returns the first ID that has no element.
+func (t *table[ID, T]) end() ID { return ID(len(t.chunks) * chunkLen) }
 
 // ensure is like at, for an element that may not exist yet.
 func (t *table[ID, T]) ensure(id ID) *T {
-	for !t.has(id) {
+	for id >= t.end() {
 		t.chunks = append(t.chunks, new([chunkLen]T))
 	}
 	return t.at(id)
@@ -97,8 +98,7 @@ func (t *table[ID, T]) ensure(id ID) *T {
 // An entryList is a ring of entries, oldest first. The last one's next is the first.
 type entryList struct{ last entryID }
 
-func (x *index) push(l *entryList, id entryID) {
-	e := x.entries.at(id)
+func (x *index) push(l *entryList, id entryID, e *entry) {
 	if e.next = id; l.last != 0 {
 		last := x.entries.at(l.last)
 		e.next, last.next = last.next, id
@@ -137,7 +137,7 @@ func (x *index) listOf(r record, s state) entryList {
 	switch {
 	case s != cooling:
 		return r.Value.inUse
-	case x.timers.byOwner.has(r.ID):
+	case r.ID < x.timers.byOwner.end():
 		return *x.timers.byOwner.at(r.ID)
 	}
 	return entryList{}
@@ -145,8 +145,10 @@ func (x *index) listOf(r record, s state) entryList {
 
 // lastPending returns the newest pending entry of r, or nil.
 func (x *index) lastPending(r record) *entry {
-	if last := r.Value.inUse.last; last != 0 && x.entries.at(last).state == pending {
-		return x.entries.at(last)
+	if last := r.Value.inUse.last; last != 0 {
+		if e := x.entries.at(last); e.state == pending {
+			return e
+		}
 	}
 	return nil
 }

@@ -166,8 +166,7 @@ func (p *proposal) reuseOneFamily(req *engine.Request, s *search) (grant, bool) 
 		other := *req
 		name, _ := p.space.Describe(c.pool)
 		other.Pools, other.Families = []string{name}, []cidr.Family{cidr.IPv4 + cidr.IPv6 - cidr.Family(p.entries.at(c.entry).family)}
-		if _, added, err := p.space.Choose(&other); err == nil {
-			p.space.Advance(c.pool, added)
+		if _, added, err := p.space.Next(&other); err == nil {
 			p.take(c.entry, c.pool)
 			return p.result(req, c.pool, c.entry, p.grantNew(added.First(), c.pool)), true
 		}

@@ -2,18 +2,25 @@ package engine
 
 import "example.com/cidrplan/internal/ipnum"
 
-// Choose returns the first eligible pool that has room for req, which is valid, and
-// the blocks that it would grant. It takes nothing.
-func (s *Space) Choose(req *Request) (PoolID, ipnum.Pair, *Error) {
+// Next returns the first eligible pool that has room for req, which is valid, and
+// the blocks that it grants. NextFit continues after them, but the caller takes them.
+func (s *Space) Next(req *Request) (PoolID, ipnum.Pair, *Error) {
 	if fp := s.plain; fp != nil && req.usesDefaults() && (req.Pools == nil || len(req.Pools) > 0 && req.Pools[0] == s.pools[0].name) {
 		if c := fp.next(req); c.valid { // the usual case
-			fp.offeredSegment = c.segment
-			return 0, ipnum.Pair{}.With(ipnum.Block{Base: c.base, Order: c.order, Family: fp.family}), nil
+			fp.advance(c)
+			return 0, ipnum.Pair{}.With(fp.block(c)), nil
 		}
 	}
+	return s.choose(req, true)
+}
+
+// Peek returns what Next would, and changes nothing.
+func (s *Space) Peek(req *Request) (PoolID, ipnum.Pair, *Error) { return s.choose(req, false) }
+
+func (s *Space) choose(req *Request, advance bool) (PoolID, ipnum.Pair, *Error) {
 	for _, name := range req.Pools {
 		if p := s.named(name); p.eligible(req) {
-			if cidrs := p.offer(req); !cidrs.IsZero() {
+			if cidrs := p.offer(req, advance); !cidrs.IsZero() {
 				return p.id, cidrs, nil
 			}
 		}
@@ -25,23 +32,12 @@ func (s *Space) Choose(req *Request) (PoolID, ipnum.Pair, *Error) {
 			p = s.nextWithRoom(req, 1)
 		}
 		for ; p != nil; p = s.nextWithRoom(req, p.id+1) {
-			if cidrs := p.offer(req); !cidrs.IsZero() {
+			if cidrs := p.offer(req, advance); !cidrs.IsZero() {
 				return p.id, cidrs, nil
 			}
 		}
 	}
 	return NoPool, ipnum.Pair{}, s.errNoOffer(req)
-}
-
-// Advance moves the NextFit positions of a pool to the blocks that Choose just returned.
-func (s *Space) Advance(id PoolID, chosen ipnum.Pair) {
-	for b := range chosen.All {
-		if fp := s.pools[id].byFamily[b.Family.Index()]; fp.offeredSegment != noSegment {
-			last := &fp.last
-			last.base, last.order, last.valid = b.Base, b.Order, true
-			last.segment, last.inRange = fp.offeredSegment, fp.segments[fp.offeredSegment].inRange
-		}
-	}
 }
 
 // nextWithRoom returns the first eligible pool, from this ID on, that may have

@@ -13,10 +13,10 @@ import (
 // A familyPool is the part of a pool that belongs to one IP family.
 type familyPool struct {
 	occupied *occupancy.Map // shared by all pools
-	last     position       // of the last block granted
-	// offeredSegment is the segment of the last block offered, or noSegment if
-	// that was placed by fit and so does not move the position.
-	offeredSegment int32
+	// last is the block after which NextFit continues. After Reconfigure, which may
+	// have excluded it, it has no segment, and resumedIn is its range.
+	last      candidate
+	resumedIn int32
 
 	ranges       []ipnum.Interval
 	rangeIndex   rangelist.Section
@@ -42,15 +42,6 @@ type segment struct {
 }
 
 const noSegment = -1
-
-// A position is where NextFit continues from. The zero value is the start.
-type position struct {
-	base    ipnum.Uint128
-	inRange int32
-	segment int32 // noSegment after Reconfigure, which may have excluded the block
-	order   uint8
-	valid   bool
-}
 
 func newFamilyPool(cfg *Pool[Order], f ipnum.Family) *familyPool {
 	order := defaultOrders[f.Index()]
@@ -149,11 +140,15 @@ func (fp *familyPool) resume(old *familyPool) {
 	if !old.last.valid {
 		return
 	}
-	i := slices.Index(fp.ranges, old.ranges[old.last.inRange])
+	inRange := old.resumedIn
+	if old.last.segment != noSegment {
+		inRange = old.segments[old.last.segment].inRange
+	}
+	i := slices.Index(fp.ranges, old.ranges[inRange])
 	if i < 0 {
 		i = slices.IndexFunc(fp.ranges, func(r ipnum.Interval) bool { return r.Contains(old.last.base) })
 	}
 	if i >= 0 {
-		fp.last = position{base: old.last.base, inRange: int32(i), segment: noSegment, order: old.last.order, valid: true}
+		fp.last, fp.resumedIn = candidate{old.last.base, noSegment, old.last.order, true}, int32(i)
 	}
 }

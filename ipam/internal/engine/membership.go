@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"slices"
+
 	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/internal/ipnum"
 )
@@ -8,11 +10,11 @@ import (
 // PoolFor returns the pool that cidrs belong to, or NoPool. It prefers the
 // holder's current pool and the one that the caller hinted at; either may be NoPool.
 func (s *Space) PoolFor(cidrs ipnum.Pair, current, hinted PoolID) PoolID {
-	if (s.reservedIndex != nil || cidrs.Has(ipnum.V6)) && (s.reserves(cidrs.First()) || s.reserves(cidrs.Second())) {
-		return NoPool
-	}
-	if len(s.pools) == 1 && s.pools[0].covers(cidrs) { // the usual case
+	if s.isHome(cidrs.First()) && (!cidrs.Second().IsValid() || s.isHome(cidrs.Second())) {
 		return 0
+	}
+	if s.reserves(cidrs.First()) || s.reserves(cidrs.Second()) {
+		return NoPool
 	}
 	var best *pool
 	for _, id := range [...]PoolID{current, hinted} {
@@ -36,12 +38,31 @@ func (s *Space) PoolFor(cidrs ipnum.Pair, current, hinted PoolID) PoolID {
 
 // PoolOf is PoolFor for one block, and no hint.
 func (s *Space) PoolOf(b ipnum.Block, current PoolID) PoolID {
-	if len(s.pools) == 1 && !s.reserves(b) { // the usual case
-		if fp := s.pools[0].byFamily[b.Family.Index()]; fp != nil && fp.covers(b) {
-			return 0
-		}
+	if s.isHome(b) {
+		return 0
 	}
 	return s.PoolFor(ipnum.Pair{}.With(b), current, NoPool)
+}
+
+// isHome reports whether b lies where only the first pool can have it, as most do.
+func (s *Space) isHome(b ipnum.Block) bool {
+	home, f := s.home[b.Family.Index()].Bounds()
+	return f != 0 && f == b.Family && home.Covers(b.Interval())
+}
+
+// findHome returns the first pool's first range of family f, if no other pool and
+// nothing reserved overlaps it.
+func (s *Space) findHome(f cidr.Family) ipnum.Span {
+	home := s.pools[0].family(f).rangeAt(0)
+	for i := 1; i < len(s.pools); i++ {
+		if fp := s.pools[i].family(f); fp != nil && slices.ContainsFunc(fp.ranges, ipnum.Span(home).Interval().Overlaps) {
+			return ipnum.Span{}
+		}
+	}
+	if slices.ContainsFunc(s.reserved, home.Overlaps) {
+		return ipnum.Span{}
+	}
+	return ipnum.Span(home)
 }
 
 // suitsBetter reports whether cidrs belong to p rather than other. Both cover them.

@@ -84,16 +84,19 @@ func (p *pool) whyIneligible(req *Request) string {
 }
 
 // offer returns the free block of each family that p would grant req, or the
-// zero Pair if one family has none.
-func (p *pool) offer(req *Request) (cidrs ipnum.Pair) {
-	for _, f := range p.familiesFor(req) {
-		fp := p.family(f)
-		c := fp.next(req)
-		if !c.valid {
+// zero Pair if one family has none. With advance, NextFit continues after them.
+func (p *pool) offer(req *Request, advance bool) (cidrs ipnum.Pair) {
+	families := p.familiesFor(req)
+	var found [2]candidate
+	for i, f := range families {
+		if found[i] = p.family(f).next(req); !found[i].valid {
 			return ipnum.Pair{}
 		}
-		fp.offeredSegment = c.segment
-		cidrs = cidrs.With(ipnum.Block{Base: c.base, Order: c.order, Family: fp.family})
+	}
+	for i, f := range families {
+		if cidrs = cidrs.With(p.family(f).block(found[i])); advance {
+			p.family(f).advance(found[i])
+		}
 	}
 	return cidrs
 }

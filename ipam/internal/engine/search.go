@@ -17,6 +17,17 @@ type candidate struct {
 	valid   bool
 }
 
+func (fp *familyPool) block(c candidate) ipnum.Block {
+	return ipnum.Block{Base: c.base, Order: c.order, Family: fp.family}
+}
+
+// advance makes NextFit continue after c, unless that was placed by fit.
+func (fp *familyPool) advance(c candidate) {
+	if c.segment != noSegment {
+		fp.last = c
+	}
+}
+
 // next returns the block that fp would grant req.
 func (fp *familyPool) next(req *Request) candidate {
 	if last := &fp.last; fp.sequential && last.segment != noSegment && last.valid && last.order == fp.order &&
@@ -42,7 +53,7 @@ func (fp *familyPool) nextSlow(req *Request) candidate {
 	end := fp.last.base.Last(uint(fp.last.order))
 	current, later := int(fp.last.segment), int(fp.last.segment)+1
 	if current == noSegment {
-		current, later = fp.segmentsOfRange(fp.last.inRange), fp.segmentsOfRange(fp.last.inRange+1)
+		current, later = fp.segmentsOfRange(fp.resumedIn), fp.segmentsOfRange(fp.resumedIn+1)
 	}
 	if rest := anywhere(); end != rest.To {
 		rest.From = end.Next()

@@ -21,7 +21,8 @@ import (
 type Space struct {
 	occupied [2]*occupancy.Map // by family index
 	pools    []pool
-	plain    *familyPool // the first pool, if it has one family and serves any request
+	plain    *familyPool   // the first pool, if it has one family and serves any request
+	home     [2]ipnum.Span // by family index; see findHome
 	byName   map[string]PoolID
 	groups   []poolGroup
 	segments [2][]*rangelist.List // of every group, by family index
@@ -47,8 +48,14 @@ func New[P any, O ~uint8](pools []P, reserved []cidr.Range, convert func(P) Pool
 	if err := s.reserve(reserved); err != nil {
 		return nil, err
 	}
-	if len(s.pools) > 0 && len(s.pools[0].families) == 1 && s.pools[0].eligible(new(Request)) {
-		s.plain = s.pools[0].family(s.pools[0].families[0])
+	if len(s.pools) > 0 {
+		first := &s.pools[0]
+		for _, f := range first.families {
+			s.home[ipnum.Family(f).Index()] = s.findHome(f)
+		}
+		if len(first.families) == 1 && first.eligible(new(Request)) {
+			s.plain = first.family(first.families[0])
+		}
 	}
 	s.groups = groupPools(s.pools)
 	for _, g := range s.groups {
