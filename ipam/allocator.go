@@ -55,7 +55,7 @@ func New(cfg Config, existing ...Allocation) (*Allocator, error) {
 	if err != nil {
 		return nil, (*Error)(err)
 	}
-	a := &Allocator{config: *cfg.DeepCopy()}
+	a := &Allocator{space: space, config: *cfg.DeepCopy()}
 	a.holders.Init(len(existing))
 	var withoutCIDRs []string
 	for i := range existing {
@@ -63,11 +63,12 @@ func New(cfg Config, existing ...Allocation) (*Allocator, error) {
 		if e.Owner == "" {
 			return nil, errListedWithoutOwner(i, len(existing))
 		}
-		if e.CIDRs.IsZero() {
-			withoutCIDRs = append(withoutCIDRs, e.Owner) // added only to detect a repeat
-		}
 		h := a.holders.Append(e.Owner)
-		h.cidrs, h.pool = ipnum.Pair(e.CIDRs), space.PoolNamed(e.Pool)
+		if cidrs := ipnum.Pair(e.CIDRs); cidrs.IsZero() {
+			withoutCIDRs = append(withoutCIDRs, e.Owner) // added only to detect a repeat
+		} else {
+			a.hold(h, cidrs, space.PoolFor(cidrs, space.PoolNamed(e.Pool), engine.NoPool))
+		}
 	}
 	if repeated := a.holders.BuildIndex(); repeated != "" {
 		return nil, errListedTwice(repeated)
@@ -76,7 +77,7 @@ func New(cfg Config, existing ...Allocation) (*Allocator, error) {
 		_, at := a.holders.Find(owner)
 		a.holders.Remove(at)
 	}
-	a.install(space)
+	space.UpdateRanks()
 	return a, nil
 }
 

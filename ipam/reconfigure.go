@@ -27,23 +27,15 @@ func (a *Allocator) Reconfigure(cfg Config) error {
 	a.lock()
 	defer a.mu.Unlock()
 	renumber := space.Resume(a.space)
+	a.space = space
 	for h := range a.holders.All {
-		h.Value.pool = renumber(h.Value.pool)
+		a.hold(h, h.Value.cidrs, space.PoolFor(h.Value.cidrs, renumber(h.Value.pool), engine.NoPool))
 	}
+	space.UpdateRanks()
 	cfg.DeepCopyInto(&a.config)
-	a.install(space)
 	return nil
 }
 
 func newSpace(cfg Config) (*engine.Space, *engine.Error) {
 	return engine.New(cfg.Pools, cfg.Reserved, func(p Pool) engine.Pool[Order] { return engine.Pool[Order](p) })
-}
-
-// install switches to an empty space, taking each holder's pool as a hint.
-func (a *Allocator) install(space *engine.Space) {
-	a.space = space
-	for h := range a.holders.All {
-		a.hold(h, h.Value.cidrs, space.PoolFor(h.Value.cidrs, h.Value.pool, engine.NoPool))
-	}
-	space.UpdateRanks()
 }

@@ -38,8 +38,8 @@ type Cursor struct {
 }
 
 // chunkLen makes a chunk of 32- or 48-byte entries, with the runtime's header, fill
-// a size class.
-const chunkLen = 63
+// a size class. Dividing by 63 would take twice the instructions.
+const chunkLen = 62
 
 // minGrownCapacity saves a small table several rounds of growth.
 const minGrownCapacity = 128
@@ -76,12 +76,10 @@ func (t *Table[V]) Len() int { return int(t.issued) - len(t.free) }
 // Get returns the entry with this ID.
 func (t *Table[V]) Get(id ID) *Entry[V] { return &t.chunks[id/chunkLen][id%chunkLen] }
 
-func hashOf(seed maphash.Seed, owner string) uint32 { return uint32(maphash.Comparable(seed, owner)) }
-
 // Find returns the owner's entry, if it has one, and a cursor for
 // [Table.Remove] or [Table.Insert].
 func (t *Table[V]) Find(owner string) (Ref[V], Cursor) {
-	hash := hashOf(t.seed, owner)
+	hash := uint32(maphash.Comparable(t.seed, owner))
 	for at := t.index.start(hash); ; {
 		g := &t.index[at]
 		for matches := g.tags.matching(hash); matches != 0; matches &= matches - 1 {
@@ -123,14 +121,15 @@ func (t *Table[V]) newID(hash uint32) ID {
 	return t.issued
 }
 
-// Append loads an entry into a new table that has room for it, and returns its value to fill in. No
-// other method may be called until [Table.BuildIndex].
-func (t *Table[V]) Append(owner string) *V {
-	t.hashes = append(t.hashes, hashOf(t.seed, owner))
+// Append loads an entry into a new table that has room for it. No other method but Get
+// may be called until [Table.BuildIndex].
+func (t *Table[V]) Append(owner string) Ref[V] {
+	t.hashes = t.hashes[:t.issued+1]
+	t.hashes[t.issued] = uint32(maphash.Comparable(t.seed, owner))
 	t.issued++
 	e := t.Get(t.issued)
 	e.Owner = owner
-	return &e.Value
+	return Ref[V]{e, t.issued}
 }
 
 // BuildIndex indexes the appended entries, or returns an owner that is repeated.
@@ -153,7 +152,7 @@ func (t *Table[V]) grow() {
 	t.hashes = append(make([]uint32, 0, t.index.capacity()), t.hashes...)
 	for id := ID(1); id <= t.issued; id++ {
 		if int(id) > len(t.hashes) {
-			t.hashes = append(t.hashes, hashOf(t.seed, t.Get(id).Owner))
+			t.hashes = append(t.hashes, uint32(maphash.Comparable(t.seed, t.Get(id).Owner)))
 		}
 		t.index.add(t.hashes[id-1], id)
 	}

@@ -1,6 +1,7 @@
 package ownertable
 
 import (
+	"hash/maphash"
 	"slices"
 	"strconv"
 	"testing"
@@ -13,6 +14,8 @@ import (
 )
 
 func TestMain(m *testing.M) { iptest.Main(m) }
+
+func hashOf(seed maphash.Seed, owner string) uint32 { return uint32(maphash.Comparable(seed, owner)) }
 
 // colliding returns count owners that start in one of these groups, and have one of
 // four tags. Owners seldom collide by chance.
@@ -118,7 +121,7 @@ func TestAppendedEntriesAreFoundAcrossChunks(t *testing.T) {
 		owners := new(Table[int])
 		owners.Init(count)
 		for n := range count {
-			*owners.Append(strconv.Itoa(n % names)) = n
+			owners.Append(strconv.Itoa(n % names)).Value = n
 		}
 		return owners
 	}
