@@ -88,6 +88,26 @@ func TestSyncGivesMemoryBackAndChangesNothingElse(t *testing.T) {
 	runtime.KeepAlive(objects)
 }
 
+func TestSteadyTurnoverKeepsItsRoomUntilItEnds(t *testing.T) {
+	objects := nodesWithBlocks(1 << 13)
+	f, before := newFixture(t, 0, podPool), liveHeap()
+	turnOver := func() {
+		for _, o := range objects {
+			f.observe(o)
+			f.Forget(o.Owner)
+		}
+		f.sync()
+	}
+	turnOver()
+	assert.Less(t, liveHeap()-before, int64(50_000), "after one burst")
+	turnOver()
+	assert.Greater(t, liveHeap()-before, int64(len(objects)*32), "after the second in a row")
+	f.sync()
+	assert.Less(t, liveHeap()-before, int64(50_000), "after a quiet period")
+	runtime.KeepAlive(f)
+	runtime.KeepAlive(objects)
+}
+
 func TestAnObjectsLifeAllocatesNothing(t *testing.T) {
 	dual := ipam.Pool{Name: "pods", Ranges: ranges("10.0.0.0/16", "fd00::/48")}
 	for _, delay := range []time.Duration{0, time.Second} {

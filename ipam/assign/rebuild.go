@@ -2,10 +2,17 @@ package assign
 
 import "example.com/cidrplan/ipam/internal/engine"
 
-// isSparse reports whether most of the memory of x is for objects that are gone.
-func (x *index) isSparse() bool {
+// shrink gives memory back if most of it is for objects that are gone. Sync has just
+// dropped this many records of deleted objects. If the one before dropped as many,
+// objects come and go steadily, and their room would only have to grow again.
+func (t *Tracker) shrink(dropped int) {
 	const few = 256 // not worth a rebuild
-	return int(x.entries.end()) > 2*x.entryCount+few || x.records.Peak() > 2*x.records.Len()+few
+	needed := t.records.Len() + min(dropped, t.lastDropped)
+	t.lastDropped = dropped
+	if int(t.entries.end()) > 2*t.entryCount+few || t.records.Peak() > 2*needed+few {
+		t.space.Clear()
+		t.rebuild(t.space, func(id engine.PoolID) engine.PoolID { return id })
+	}
 }
 
 // rebuild moves everything to new tables, and to a space in which nothing is taken.

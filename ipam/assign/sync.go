@@ -7,13 +7,13 @@ import (
 
 	"example.com/cidrplan/internal/ownertable"
 	"example.com/cidrplan/ipam"
-	"example.com/cidrplan/ipam/internal/engine"
 )
 
 // Sync reconciles the Tracker with a full list of objects, to recover from missed
 // events. It observes each listed object and forgets the others, and it returns the
 // blocks of those that it forgot, as they were. It also gives back the memory of
-// objects that were forgotten before it began.
+// objects that were forgotten before it began, except for room that steady turnover
+// would need again.
 //
 // The function list must read the store when it is called, not a cache or an
 // earlier snapshot, and must return every object, with or without blocks. The
@@ -95,7 +95,9 @@ func (t *Tracker) reconcile(objects []Object) (released []Block, err error) {
 		t.synced = false
 		return nil, err
 	}
+	known := t.records.Len()
 	gone := t.unlisted(j)
+	dropped := known - t.records.Len()
 	for _, r := range gone {
 		released = t.appendBlocks(released, r, r.Value.inUse) // before any change alters a Conflict
 	}
@@ -104,10 +106,7 @@ func (t *Tracker) reconcile(objects []Object) (released []Block, err error) {
 	for _, r := range gone {
 		t.forget(r)
 	}
-	if t.isSparse() {
-		t.space.Clear()
-		t.rebuild(t.space, func(id engine.PoolID) engine.PoolID { return id })
-	}
+	t.shrink(dropped)
 	t.synced = true
 	return released, err
 }

@@ -39,10 +39,11 @@ type Tracker struct {
 
 	mu sync.Mutex
 	index
-	opts    Options
-	now     time.Time // when the current call began, if there is a reuse delay
-	synced  bool
-	journal *journal // nil unless Sync is listing
+	opts        Options
+	now         time.Time // when the current call began, if there is a reuse delay
+	synced      bool
+	journal     *journal // nil unless Sync is listing
+	lastDropped int      // how many records the last Sync dropped
 }
 
 // New returns a Tracker that knows no objects yet. It fails with
