@@ -2,6 +2,7 @@ package assign_test
 
 import (
 	"net/netip"
+	"slices"
 
 	"pgregory.net/rapid"
 
@@ -47,6 +48,9 @@ func (d dice) config(orders ...ipam.Order) (cfg ipam.Config) {
 		if !d.oneIn(8) {
 			cfg.Pools = append(cfg.Pools, p)
 		}
+	}
+	if d.oneIn(4) {
+		slices.Reverse(cfg.Pools) // a first pool of one family has a short path
 	}
 	if d.oneIn(3) {
 		cfg.Reserved = []cidr.Range{cidr.RangeOfPrefix(d.prefix())}

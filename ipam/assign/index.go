@@ -11,6 +11,7 @@ import (
 type index struct {
 	space     *engine.Space // has each distinct block once
 	records   ownertable.Table[objectState]
+	recent    record // the last observed, since calls about one object come in a row
 	shareKeys map[ownertable.ID]string
 
 	entries    table[entryID, entry]

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"net/netip"
 	"slices"
+	"strconv"
 	"testing"
 	"time"
 
@@ -22,16 +23,27 @@ type machine struct {
 	tracker *assign.Tracker
 	model   model
 	listing bool
+	// usual makes most calls like a controller's, which take the short paths: no share
+	// key, one Want, and a write of what was proposed.
+	usual bool
 }
 
-func TestTrackerMatchesTheModel(t *testing.T) {
+func TestTrackerMatchesTheModel(t *testing.T) { checkMachine(t, false) }
+
+func TestShortPathsMatchTheModel(t *testing.T) { checkMachine(t, true) }
+
+func checkMachine(t *testing.T, usual bool) {
 	rapid.Check(t, func(t *rapid.T) {
-		m := &machine{dice: dice{t}}
+		m := &machine{dice: dice{t}, usual: usual}
 		m.model = model{
 			cfg: m.config(ipam.Lowest, ipam.Highest, ipam.BestFit, ipam.Spread), delay: pick(m.dice, 0, time.Minute), now: start,
 			owners: map[string]*modelOwner{},
 		}
 		m.tracker = must(assign.New(m.model.cfg, assign.Options{ReuseDelay: m.model.delay, Now: func() time.Time { return m.model.now }}))
+		if usual {
+			m.sync() // into an empty Tracker, as at a restart
+			m.compare()
+		}
 		for range 80 {
 			m.step()
 		}
@@ -39,15 +51,52 @@ func TestTrackerMatchesTheModel(t *testing.T) {
 }
 
 func (m *machine) step() {
-	pick(m.dice, m.propose, m.propose, m.propose, m.propose, m.propose, m.observe, m.observe,
-		m.forget, m.sync, m.reconfigure, m.wait)()
+	if m.isUsual() {
+		pick(m.dice, m.propose, m.propose, m.propose, m.observe, m.observe, m.forget, m.forget, m.sync, m.burst)()
+	} else {
+		pick(m.dice, m.propose, m.propose, m.propose, m.propose, m.propose, m.observe, m.observe,
+			m.forget, m.sync, m.reconfigure, m.wait)()
+	}
 	m.compare()
 }
 
+// isUsual reports whether the next choice is a usual one. Some are not, so that
+// objects leave the short paths and come back.
+func (m *machine) isUsual() bool { return m.usual && !m.oneIn(5) }
+
 func (m *machine) owner() string { return pick(m.dice, "p", "q", "r", "s", "t") }
+
+// burst has so many objects come and go that the next Sync may rebuild the tables.
+// They have no blocks, so the model need not know them.
+func (m *machine) burst() {
+	for i := range 300 {
+		owner := strconv.Itoa(i)
+		require.NoError(m.t, m.tracker.Observe(assign.Object{Owner: owner}))
+		m.tracker.Forget(owner)
+	}
+}
+
+// usualObject returns the next version of one, with its held and pending blocks. If
+// it has none, it may have been created with some.
+func (m *machine) usualObject() assign.Object {
+	o := assign.Object{Owner: m.owner()}
+	o.Version = m.model.owner(o.Owner).version + 1
+	for _, b := range m.model.where(func(b modelBlock) bool { return b.Owner == o.Owner && b.Until.IsZero() }) {
+		o.Blocks = append(o.Blocks, b.Prefix)
+	}
+	if o.Blocks == nil {
+		for range pick(m.dice, 0, 0, 0, 0, 1, 1, 2, 3) {
+			o.Blocks = append(o.Blocks, m.prefix())
+		}
+	}
+	return o
+}
 
 // object returns one near the known version, often with blocks that are taken.
 func (m *machine) object() assign.Object {
+	if m.isUsual() {
+		return m.usualObject()
+	}
 	o := assign.Object{Owner: m.owner(), ShareKey: pick(m.dice, "", "k", "k", "l")}
 	o.Version = max(m.model.owner(o.Owner).version+pick[uint64](m.dice, 1, 1, 1, 2, 2, 0), 1) - 1
 	if known := m.model.owner(o.Owner); known.seen && o.Version == known.version && !m.oneIn(10) {
@@ -96,7 +145,12 @@ func (m *machine) sync() {
 	started, versions, fails, mayRewind := m.model.next(), m.model.versions(), m.oneIn(6), m.oneIn(5)
 	released, err := m.tracker.Sync(func() ([]assign.Object, error) {
 		for range m.below(9) {
-			if o := m.object(); mayRewind || o.Version >= versions[o.Owner] {
+			o := m.object()
+			repeated := slices.ContainsFunc(objects, func(listed assign.Object) bool { return listed.Owner == o.Owner })
+			if repeated && m.isUsual() {
+				continue
+			}
+			if mayRewind || o.Version >= versions[o.Owner] {
 				objects = append(objects, o)
 			}
 		}
@@ -119,6 +173,9 @@ func (m *machine) sync() {
 
 func (m *machine) propose() {
 	o, wants := m.object(), make([]assign.Want, m.below(5))
+	if m.isUsual() {
+		wants = make([]assign.Want, 1)
+	}
 	for i := range wants {
 		if wants[i] = m.want(); len(m.model.blocks) > 0 && m.oneIn(6) {
 			wants[i].CIDRs = must(cidr.NewDualStack(pick(m.dice, m.model.blocks...).Prefix))
@@ -133,6 +190,9 @@ func (m *machine) propose() {
 	}
 	m.requireErrors(slices.DeleteFunc(wantErrs, func(err error) bool { return err == nil }), err)
 
+	if m.isUsual() {
+		return // a retry takes the long path, which would repair what the short one left
+	}
 	again, _ := m.tracker.Propose(o, wants...)
 	require.Equal(m.t, got, again, "a retry of %+v for %+v", wants, o)
 }

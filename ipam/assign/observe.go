@@ -1,9 +1,8 @@
 package assign
 
 import (
-	"net/netip"
-
 	"example.com/cidrplan/internal/ipnum"
+	"example.com/cidrplan/internal/ownertable"
 	"example.com/cidrplan/ipam"
 	"example.com/cidrplan/ipam/internal/engine"
 )
@@ -38,9 +37,14 @@ func (t *Tracker) Observe(o Object) error {
 
 // observe returns the record of o's owner, which may be of a newer version.
 func (t *Tracker) observe(o *Object) (record, *ipam.Error) {
-	r, at := t.records.Find(o.Owner)
-	if r.Entry == nil {
-		r = t.records.Insert(at, o.Owner)
+	// A record that was dropped since has no owner, or another, and so does not match.
+	r := t.recent
+	if r.Entry == nil || r.Owner != o.Owner {
+		var at ownertable.Cursor
+		if r, at = t.records.Find(o.Owner); r.Entry == nil {
+			r = t.records.Insert(at, o.Owner)
+		}
+		t.recent = r
 	}
 	switch known := &r.Value; {
 	case known.presence == unknown || o.Version > known.version:
@@ -72,17 +76,11 @@ func (t *Tracker) replace(r record, o *Object) *ipam.Error {
 	}
 	known := &r.Value
 	known.version, known.presence = o.Version, live
-	// Most versions are an object's first, or only confirm what it has or was proposed.
-	isEmpty := known.inUse.last == 0 && t.listOf(r, cooling).last == 0 && !known.hasShareKey
-	if isEmpty && o.ShareKey == "" && (len(o.Blocks) == 0 || t.holdFirst(r, o.Blocks)) {
-		return nil
-	}
-	if t.hasOnly(r, pending, o) {
-		for id, e := range t.each(known.inUse) {
-			if e.state == pending {
-				t.setState(id, e, held)
-			}
+	if o.ShareKey == "" && t.isBare(r) {
+		if len(o.Blocks) == 0 || t.holdFirst(r, o.Blocks) {
+			return nil
 		}
+	} else if t.confirm(r, o) {
 		return nil
 	}
 	oldKey := t.shareKey(r)
@@ -96,7 +94,7 @@ func (t *Tracker) replace(r record, o *Object) *ipam.Error {
 }
 
 // hasOnly reports whether o has the key of r and, in their order, the blocks of r
-// that are held, or that are held or pending.
+// whose state is at most upTo.
 func (x *index) hasOnly(r record, upTo state, o *Object) bool {
 	matched := 0
 	for _, e := range x.each(r.Value.inUse) {
@@ -109,22 +107,6 @@ func (x *index) hasOnly(r record, upTo state, o *Object) bool {
 		matched++
 	}
 	return matched == len(o.Blocks) && o.ShareKey == x.shareKey(r)
-}
-
-// holdFirst gives blocks to a record that has none, if they are valid and at most one
-// of each family. It reports whether they were; otherwise it may have given some.
-func (x *index) holdFirst(r record, blocks []netip.Prefix) bool {
-	var previous ipnum.Family
-	for i, p := range blocks {
-		b := ipnum.BlockOf(p)
-		if !b.IsValid() || b.Family == previous || i > 1 {
-			return false
-		}
-		previous = b.Family
-		_, e := x.add(r, b, held, x.space.PoolOf(b, engine.NoPool))
-		x.count(e)
-	}
-	return true
 }
 
 // merge adds o's blocks to a record of the same version, which becomes ambiguous
@@ -217,6 +199,9 @@ func (t *Tracker) forgetOwner(released []Block, owner string) []Block {
 	r, _ := t.records.Find(owner)
 	if r.Entry == nil || r.Value.presence == unknown {
 		return nil
+	}
+	if t.opts.ReuseDelay == 0 && t.forgetSole(r, &released[:1][0]) {
+		return released[:1]
 	}
 	released = t.appendBlocks(released, r, r.Value.inUse)
 	t.forget(r)

@@ -57,25 +57,16 @@ func (t *Tracker) propose(results []ipam.Allocation, o *Object, wants []Want) ([
 	case r.Value.presence == deleted || r.Value.version > o.Version:
 		return nil, errStale(o, r)
 	}
-	if len(wants) != len(results) {
+	if len(wants) != 1 {
 		results = make([]ipam.Allocation, len(wants))
-	}
-	p := proposal{index: &t.index, record: r}
-	for i := range wants {
-		if !wants[i].CIDRs.IsZero() {
-			p.serve(&wants[i], &results[i], i)
+	} else if t.isBare(r) && wants[0].CIDRs.IsZero() {
+		if err := t.proposeFirst(r, &wants[0], &results[0]); err != nil {
+			return results, errors.Join((*ipam.Error)(err))
 		}
-	}
-	for i := range wants {
-		if wants[i].CIDRs.IsZero() {
-			p.serve(&wants[i], &results[i], i)
-		}
-	}
-	t.settle(r)
-	if p.refusals == nil {
 		return results, nil
 	}
-	return results, errors.Join(p.refusals...)
+	p := proposal{index: &t.index, record: r}
+	return results, p.serve(results, wants)
 }
 
 // A proposal is one call of Propose. It marks the entries that it has granted.
@@ -83,7 +74,6 @@ type proposal struct {
 	*index
 	record   record
 	reusable *reusable // nil until a Want looks for a block to reuse
-	refusals []error   // by Want
 }
 
 // A grant is the answer to one Want.
@@ -92,24 +82,40 @@ type grant struct {
 	pool  engine.PoolID
 }
 
-// serve answers Want number i.
-func (p *proposal) serve(w *Want, result *ipam.Allocation, i int) {
+// report fills in the result of a Want.
+func (x *index) report(result *ipam.Allocation, r record, g grant) {
+	pool, status := x.space.Describe(g.pool)
+	result.Owner, result.CIDRs, result.Pool, result.Status = r.Owner, cidr.DualStack(g.cidrs), pool, ipam.Status(status)
+}
+
+func (p *proposal) serve(results []ipam.Allocation, wants []Want) error {
+	var errs []error // by Want
+	for _, exact := range [2]bool{true, false} {
+		for i := range wants {
+			if wants[i].CIDRs.IsZero() == exact {
+				continue
+			}
+			if g, err := p.serveOne(&wants[i]); err == nil {
+				p.report(&results[i], p.record, g)
+			} else {
+				if errs == nil {
+					errs = make([]error, len(wants))
+				}
+				errs[i] = (*ipam.Error)(err)
+			}
+		}
+	}
+	p.settle(p.record)
+	return errors.Join(errs...)
+}
+
+func (p *proposal) serveOne(w *Want) (grant, *engine.Error) {
 	req := engine.Request(w.Request)
 	req.Owner = p.record.Owner
-	var g grant
-	var err *engine.Error
-	if w.CIDRs.IsZero() {
-		g, err = p.allocate(&req)
-	} else {
-		g, err = p.claim(&req, ipnum.Pair(w.CIDRs))
+	if !w.CIDRs.IsZero() {
+		return p.claim(&req, ipnum.Pair(w.CIDRs))
 	}
-	if err != nil {
-		p.refusals = append(p.refusals, make([]error, max(0, i+1-len(p.refusals)))...)
-		p.refusals[i] = (*ipam.Error)(err)
-		return
-	}
-	pool, status := p.space.Describe(g.pool)
-	result.Owner, result.CIDRs, result.Pool, result.Status = req.Owner, cidr.DualStack(g.cidrs), pool, ipam.Status(status)
+	return p.allocate(&req)
 }
 
 // allocate serves req with the object's pending or cooling blocks, or else with free ones.
