@@ -11,23 +11,6 @@ import (
 // configExtensions select the files of a folder. A file that is named is read whatever its extension.
 var configExtensions = []string{".yaml", ".yml", ".json", ".conf", ".conflist"}
 
-func extension(name string) string { return strings.ToLower(path.Ext(name)) }
-
-func segments(name string) []string { return strings.Split(path.Clean(name), "/") }
-
-// relative returns a clean path as seen from a folder above it.
-func relative(name, folder string) string {
-	return strings.TrimPrefix(name, strings.TrimSuffix(folder, "/")+"/")
-}
-
-// within reports whether a clean path is at or below another.
-func within(name, above string) bool {
-	if above == "." {
-		return !path.IsAbs(name) && !within(name, "..")
-	}
-	return name == above || relative(name, above) != name
-}
-
 // isConfigName accepts "a.yaml", "a.yaml.j2" and "a.tftpl", but not "a.sh.j2".
 func isConfigName(name string) bool {
 	if name = path.Base(name); hasTemplateName(name) {
