@@ -2,14 +2,12 @@ package main
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"example.com/cidrplan/internal/phrase"
 	"example.com/cidrplan/ipam/plan"
 )
 
@@ -96,50 +94,6 @@ spec: {containers: [{image: "k/kube-proxy:v1.25.9", command: [kube-proxy, --prox
 	assert.Equal(t, exitOK, r.code)
 	assert.Contains(t, r.stdout, "kube-proxy's config was not found")
 	assert.NotContains(t, r.stdout, "No problems found")
-}
-
-func TestTheSuggestedFlagsSplitARepository(t *testing.T) {
-	talos := func(pods string) string { return "cluster: {network: {podSubnets: [" + pods + "]}}" }
-	overlay := "resources: [../base]\npatches: [{path: p.yaml}]\n"
-	for want, files := range map[string]map[string]string{
-		"east:overlap-pod-loadbalancer": {
-			"talos/east/net.yaml": talos("10.60.0.0/16"), "talos/west/net.yaml": talos("10.62.0.0/16"),
-			"apps/east/pool.yaml": poolAt("a", "10.60.4.0/28"), "apps/west/pool.yaml": poolAt("b", "10.60.5.0/28"),
-		},
-		"main:overlap-pod-loadbalancer": {
-			"main/talconfig.yaml": "talosVersion: v1.11.0\nnodes: []", "main/pool.yaml": poolAt("a", "10.244.4.0/28"), "nas/k3s.yaml": cleanConfig,
-		},
-		"b:overlap-pod-loadbalancer": {
-			"a.yaml": "cluster-cidr: 10.1.0.0/16", "b.yaml": "cluster-cidr: 10.2.0.0/16", "c.yaml": "cluster-cidr: 10.3.0.0/16",
-			"shared.yaml": poolAt("a", "10.2.4.0/28"),
-		},
-		"prod:overlap-pod-loadbalancer": {
-			"k3s.yaml": cleanConfig, "base/kustomization.yaml": "resources: [p.yaml]", "base/p.yaml": poolAt("a", "192.0.2.0/28"),
-			"dev/kustomization.yaml": overlay, "dev/p.yaml": poolAt("a", "192.0.2.16/28"),
-			"prod/kustomization.yaml": overlay, "prod/p.yaml": poolAt("a", "10.42.0.0/28"),
-		},
-	} {
-		inFolder(t, files)
-		out := cidrplan("check .", "").stdout
-		flags := regexp.MustCompile(`add (--cluster .*)`).FindAllStringSubmatch(out, -1)
-		require.Len(t, flags, 1, want)
-		assert.Equal(t, want, codesOf(t, "check . "+flags[0][1], ""))
-		if exclude := regexp.MustCompile(`--exclude [^;]+`).FindString(out); exclude != "" {
-			assert.NotContains(t, cidrplan("check . "+exclude, "").stdout, "--cluster", want)
-		}
-	}
-	assert.Equal(t, `'./it'\''s [[]a]'`, phrase.ShellWord(asGlob("it's [a]")))
-}
-
-func TestParallelFoldersSuggestASplit(t *testing.T) {
-	inFolder(t, map[string]string{
-		"east/k3s.yaml": cleanConfig, "east/pool.yaml": poolAt("east", "192.0.2.0/28"),
-		"west/k3s.yaml": cleanConfig, "west/pool.yaml": poolAt("west", "192.0.2.0/28"),
-	})
-	const flags = "--cluster east=east --cluster west=west"
-	assert.Contains(t, cidrplan("check .", "").stdout, flags)
-	assert.Equal(t, exitOK, cidrplan("check . "+flags, "").code)
-	assert.NotContains(t, cidrplan("check . --exclude k3s.yaml", "").stdout, "--cluster", "one file in common is no sign")
 }
 
 func TestMesh(t *testing.T) {

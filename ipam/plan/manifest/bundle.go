@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -31,7 +32,8 @@ type bundle struct {
 // gather loads the files that paths name, except those at or below a real path that omit
 // accepts, and adds those of shared. It fails if a path does not exist.
 func (l *loader) gather(paths []string, omit func(string) bool, shared *bundle) (*bundle, error) {
-	if shared == nil {
+	isCluster := shared != nil
+	if !isCluster {
 		shared = &bundle{walker: l.newWalker(nil, nil)}
 	}
 	b := &bundle{walker: l.newWalker(l.globs, omit), unopened: slices.Clone(shared.unopened), failures: slices.Clone(shared.failures)}
@@ -51,18 +53,30 @@ func (l *loader) gather(paths []string, omit func(string) bool, shared *bundle) 
 			b.add(e)
 		}
 	}
+	if isCluster {
+		b.borrow()
+	}
 	b.addIncludes(shared)
 	b.files, b.leftOut, b.others = append(b.files, shared.files...), append(b.leftOut, shared.leftOut...), append(b.others, shared.others...)
 	return b, nil
 }
 
 func (l *loader) isListed(name string) bool {
-	return l.hasChild(path.Dir(name), func(child string) bool { return child == path.Base(name) })
+	return l.child(path.Dir(name), func(child string) bool { return child == path.Base(name) }) != ""
 }
 
-func (l *loader) hasChild(folder string, is func(name string) bool) bool {
+// child returns the path of the first entry of a folder that has such a name, or "".
+func (l *loader) child(folder string, is func(name string) bool) string {
+	if info, err := fs.Stat(l.fsys, folder); err != nil || !info.IsDir() { // Opening a FIFO would wait.
+		return ""
+	}
 	children, _ := fs.ReadDir(l.fsys, folder) // One that cannot be read is reported elsewhere.
-	return slices.ContainsFunc(children, func(child fs.DirEntry) bool { return is(child.Name()) })
+	for _, child := range children {
+		if is(child.Name()) {
+			return path.Join(folder, child.Name())
+		}
+	}
+	return ""
 }
 
 func pathError(name string, err error) *Error {
@@ -137,7 +151,8 @@ func (b *bundle) addIncludes(shared *bundle) {
 	done := map[string]bool{}
 	var includes []string
 	for _, f := range b.files {
-		done[tree.CleanPath(f.Name)], includes = true, append(includes, b.includes(f)...)
+		done[tree.CleanPath(f.Name)] = true
+		includes = append(includes, b.includes(f)...)
 	}
 	seen := func(name string) bool { return b.hasSeen(name) || shared.hasSeen(name) }
 	for _, name := range includes {
@@ -148,12 +163,37 @@ func (b *bundle) addIncludes(shared *bundle) {
 		switch info, err := fs.Stat(b.fsys, name); {
 		case shared.idle[name].Name != "":
 			b.files = append(b.files, shared.idle[name])
-		case b.leavesOut(name), err == nil && seen(name) && (!info.IsDir() || b.hasChild(name, kustomize.IsKustomization)):
+		case b.isExcluded(name), b.isAnothers(name), err == nil && seen(name) && (!info.IsDir() || b.kustomizationIn(name) != ""):
 			b.leftOut = append(b.leftOut, name) // If it is read under this name, that counts.
 		case err == nil && info.Mode().IsRegular() && seen(path.Dir(name)):
 			b.add(entry{name: name, discovered: true})
 		}
 	}
+}
+
+// borrow adds the files of other clusters that b's kustomizations build on, as prod's may on
+// staging's. A kustomization that lists a cluster below its own folder only gathers it.
+func (b *bundle) borrow() {
+	own := len(b.files)
+	done := map[string]bool{}
+	for i := 0; i < len(b.files); i++ {
+		f := b.files[i]
+		for _, name := range b.includes(f) {
+			if i < own && within(name, path.Dir(f.Name)) || b.isExcluded(name) || !b.isAnothers(name) {
+				continue
+			}
+			name = cmp.Or(b.kustomizationIn(name), name)
+			if info, err := fs.Stat(b.fsys, name); err == nil && info.Mode().IsRegular() && !done[name] {
+				done[name] = true
+				b.add(entry{name: name, discovered: true})
+			}
+		}
+	}
+}
+
+// kustomizationIn returns the path of a folder's kustomization, or "".
+func (l *loader) kustomizationIn(folder string) string {
+	return l.child(folder, kustomize.IsKustomization)
 }
 
 // setAside takes the files that can matter to no cluster out of b, which many clusters

@@ -121,7 +121,7 @@ func (l *layout) showsClusters(c conflict, branches int) bool {
 		return true
 	case isGeneric(nameA) && isGeneric(nameB) && a.key() == b.key(): // As bootstrap and apps are.
 		return false
-	case c.isMirrored(), isError(c.Finding) && branches > 2:
+	case c.isMirrored(), branches > 2 && (isError(c.Finding) || !c.a.isInFork()):
 		return true
 	case slices.Contains(environments, nameA) && slices.Contains(environments, nameB):
 		return true

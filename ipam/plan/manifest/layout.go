@@ -130,6 +130,22 @@ func (l *layout) shares(names, cluster nameSet) bool {
 	return names.isPartOf(cluster) && (len(names) == len(cluster) || !l.closed[names.key()])
 }
 
+// closeInventories makes a cluster of each Ansible inventory whose names are part of another's,
+// as sample is of dev/sample. One inventory never extends another.
+func (l *layout) closeInventories() {
+	var inventories []nameSet
+	for _, file := range l.used {
+		if names, root := l.place(file); isAnsibleVars(file) && isVarsFolder(segments(relative(file, root))[0]) {
+			inventories = append(inventories, names)
+		}
+	}
+	for _, names := range distinct.By(inventories, nameSet.key) {
+		if slices.ContainsFunc(inventories, func(other nameSet) bool { return len(other) > len(names) && names.isPartOf(other) }) {
+			l.closed[names.key()] = true
+		}
+	}
+}
+
 // clusters returns the paths of each cluster, by name, for Options.Clusters.
 func (l *layout) clusters() map[string][]string {
 	var sets []nameSet

@@ -49,7 +49,8 @@ type Options struct {
 	// parts that Clusters gives to others.
 	Paths []string
 	// Clusters has the files and folders of each cluster, by name. Where they nest,
-	// the innermost decides. If it is empty, there is one cluster, with no name.
+	// the innermost decides. A cluster also has what its kustomizations build on. If
+	// Clusters is empty, there is one, with no name.
 	Clusters map[string][]string
 	// Exclude leaves out what matches any of these patterns, by the rules of .gitignore.
 	// A pattern may not begin with "!".
@@ -204,7 +205,7 @@ func (b *bundle) input(name string, idle []string) (*Input, error) {
 		in.Errors = append(in.Errors, unknown...)
 	}
 	c.Gaps = slices.Concat(c.Gaps, unreadableGap(in.Errors, "file", "read"), unreadableGap(in.Unopened, "path", "opened"))
-	if isBare && (!stated || len(in.unused) > 0) { // The ranges are gaps, which the caller may yet close.
+	if isBare && !stated { // The ranges are gaps, which the caller may yet close.
 		for _, e := range in.unused {
 			unknown = append(unknown, &Error{e.Source, nothingKnown, ErrUnrecognized})
 		}

@@ -59,6 +59,7 @@ func (in *Input) split(mixed []plan.Finding, o CheckOptions) ([]plan.Finding, ma
 func (l *layout) settle(o CheckOptions) (t trial) {
 	for range maxSplitRounds {
 		l.nameTwins()
+		l.closeInventories()
 		clusters := l.clusters()
 		if len(clusters) < 2 || maps.EqualFunc(clusters, t.clusters, slices.Equal) {
 			break

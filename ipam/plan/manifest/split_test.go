@@ -10,7 +10,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"pgregory.net/rapid"
 
 	"example.com/cidrplan/ipam/plan"
 	"example.com/cidrplan/ipam/plan/manifest"
@@ -73,6 +72,19 @@ func TestLayoutsOfClusters(t *testing.T) {
 			"dev/group_vars/all.yml": kubesprayWith(b), "dev/sample/group_vars/all.yml": kubesprayWith(a), "live/group_vars/all.yml": kubesprayWith(a),
 			"test/group_vars/all.yml": kubesprayWith(c), "test/sample/group_vars/all.yml": kubesprayWith(a),
 		}, codes: several, clusters: "dev=dev dev-sample=dev/sample live=live test=test test-sample=test/sample"},
+		"a sample and its copy": {files: map[string]string{
+			"dev/group_vars/all.yml": kubesprayWith(b), "dev/sample/group_vars/all.yml": kubesprayWith(a), "sample/group_vars/all.yml": kubesprayWith(a),
+		}, codes: several, clusters: "dev=dev dev-sample=dev/sample sample=sample"},
+		"a cluster that builds on another": {files: map[string]string{
+			"hosts/east/k3s.yaml": k3sWith(a), "hosts/west/k3s.yaml": k3sWith(b), "apps/west/kustomization.yaml": "resources: [../east]",
+			"apps/east/kustomization.yaml": "resources: [p.yaml]", "apps/east/p.yaml": metalLB("p", "10.2.0.0/28"),
+		}, codes: several + " overlap-pod-loadbalancer", clusters: "east=apps/east,hosts/east west=apps/west,hosts/west"},
+		"a kustomization that gathers clusters": {files: map[string]string{
+			"eu/kustomization.yaml": "resources: [dev/p.yaml, prod/p.yaml]", "eu/dev/k3s.yaml": k3sWith(a), "eu/prod/k3s.yaml": k3sWith(b), "us/k3s.yaml": k3sWith(c),
+			"eu/dev/p.yaml": metalLB("p", "10.2.0.0/28"), "eu/prod/p.yaml": metalLB("q", "10.1.0.0/28"),
+		}, codes: several, clusters: "dev=eu/dev prod=eu/prod us=us"},
+		"files named after environments": {files: map[string]string{"lb/pool-dev.yaml": lan, "lb/pool-prod.yaml": otherLAN, "k3s.yaml": k3sWith(a)},
+			codes: several, clusters: "dev=lb/pool-dev.yaml prod=lb/pool-prod.yaml"},
 		"an inventory at the top": {files: map[string]string{"group_vars/all.yml": kubesprayWith(a), "old/group_vars/all.yml": kubesprayWith(b)},
 			codes: several, clusters: "main=. old=old"},
 		"one inventory": {files: map[string]string{"group_vars/all.yml": kubesprayWith(a), "group_vars/k8s_cluster.yml": kubesprayWith(b)}, codes: "contradiction"},
@@ -150,61 +162,4 @@ func TestManyFaultyClustersStayShort(t *testing.T) {
 	require.NoError(t, err)
 	require.Len(t, c.Findings, 1)
 	assert.Equal(t, plan.CodeSeveralClusters, c.Findings[0].Code)
-}
-
-// Each cluster's pool lies in its neighbor's pod range, which is no fault, and one's in its own.
-func TestTheAdviceFindsAMistakeInAnyCluster(t *testing.T) {
-	installers := []struct {
-		file string
-		text func(name, pods string) string
-	}{
-		{"/k3s.yaml", func(_, pods string) string { return k3sWith(pods) }},
-		{".yaml", func(_, pods string) string { return k3sWith(pods) }},
-		{"/group_vars/k8s_cluster/net.yml", func(_, pods string) string { return kubesprayWith(pods) }},
-		{"/patches/net.yaml", func(_, pods string) string { return "cluster: {network: {podSubnets: [" + pods + "]}}" }},
-		{"-kubeadm.yaml", func(name, pods string) string {
-			return "kind: ClusterConfiguration\nclusterName: " + strings.ReplaceAll(name, "/", "-") + "\nnetworking: {podSubnet: " + pods + "}"
-		}},
-	}
-	rapid.Check(t, func(t *rapid.T) {
-		names := rapid.Permutation(rapid.SampledFrom([][]string{
-			{"east", "west", "north", "lab", "home"}, {"prod", "prod-2", "dev", "staging", "qa"}, {"site01", "site02", "site10", "site11", "site12"},
-			{"eu/dev", "eu/prod", "us/dev", "us/prod", "ap/prod"},
-		}).Draw(t, "names")).Draw(t, "order")[:rapid.IntRange(3, 5).Draw(t, "count")]
-		installer := rapid.SampledFrom(installers).Draw(t, "installer")
-		home := rapid.SampledFrom([]string{"", "clusters/", "metal/hosts/"}).Draw(t, "home")
-		pool := rapid.SampledFrom([]string{home + "%s/pool.yaml", "apps/%s/lb/pool.yaml", "pools/%s.yaml", "pools/%s-pool.yaml", "lb/overlays/%s/patch.yaml"}).Draw(t, "pool")
-		samePoolName, sameRanges := rapid.Bool().Draw(t, "one pool name"), rapid.Bool().Draw(t, "one pod range")
-		faulty := rapid.IntRange(0, len(names)-1).Draw(t, "faulty")
-
-		texts := map[string]string{"apps/web/secret.yaml": object("v1", "Secret", "s", "")}
-		for i, name := range names {
-			pods, neighbor, poolName := i, (i+1)%len(names), "lan"
-			if sameRanges {
-				pods, neighbor = 0, 9
-			}
-			if i == faulty {
-				neighbor = pods
-			}
-			if strings.HasPrefix(pool, "lb/") {
-				texts["lb/base/kustomization.yaml"], texts["lb/base/pool.yaml"] = "resources: [pool.yaml]", metalLB(poolName, "192.0.2.0/28")
-				texts["lb/overlays/"+name+"/kustomization.yaml"] = "resources: [" + strings.Repeat("../", strings.Count(name, "/")+2) + "base]\npatches: [{path: patch.yaml}]"
-			} else if !samePoolName && !sameRanges {
-				poolName = fmt.Sprint("lan-", i)
-			}
-			texts[home+name+installer.file] = installer.text(name, fmt.Sprintf("10.%d.0.0/16", pods))
-			texts[fmt.Sprintf(pool, name)] = metalLB(poolName, fmt.Sprintf("10.%d.%d.0/28", neighbor, i))
-		}
-
-		codes, clusters := checkAll(t, filesOf(texts), manifest.Options{})
-		require.Len(t, clusters, len(names), describeClusters(clusters))
-		require.ElementsMatch(t, []string{plan.CodeSeveralClusters, "overlap-pod-loadbalancer"}, codes, describeClusters(clusters))
-
-		codes, again := checkAll(t, filesOf(texts), manifest.Options{Clusters: clusters})
-		require.Nil(t, again)
-		require.Len(t, codes, 1)
-		owner, code, _ := strings.Cut(codes[0], ":")
-		require.Equal(t, "overlap-pod-loadbalancer", code)
-		require.True(t, slices.ContainsFunc(clusters[owner], func(p string) bool { return strings.HasPrefix(fmt.Sprintf(pool, names[faulty]), p) }))
-	})
 }

@@ -155,16 +155,24 @@ func (w *walker) below(folder string) (names []string) {
 	return names
 }
 
-// leavesOut reports whether name is another cluster's, or is excluded as seen from any
-// folder above it.
-func (w *walker) leavesOut(name string) bool {
-	isOwn := false // A cluster's folder may lie in another's.
+// isExcluded reports whether name is excluded, as seen from any folder above it.
+func (w *walker) isExcluded(name string) bool {
 	for above := name; ; above = path.Dir(above) {
-		if !isOwn && w.omit(w.realPath(above)) || w.excludes(path.Dir(above), name, extension(name) == "") {
+		if w.excludes(path.Dir(above), name, extension(name) == "") {
 			return true
 		}
-		if isOwn = isOwn || w.hasSeen(above); above == path.Dir(above) {
+		if above == path.Dir(above) {
 			return false
 		}
 	}
+}
+
+// isAnothers reports whether name is another cluster's. A cluster's folder may lie in another's.
+func (w *walker) isAnothers(name string) bool {
+	for above := name; !w.omit(w.realPath(above)); above = path.Dir(above) {
+		if w.hasSeen(above) || above == path.Dir(above) {
+			return false
+		}
+	}
+	return true
 }
