@@ -13,7 +13,7 @@ type Gap struct {
 	Reason  string   `json:"reason"`            // what is missing, and what was skipped
 	Fix     string   `json:"fix"`               // what to supply
 	Sources []Source `json:"sources,omitempty"` // the places involved, if any
-	// Variables names those that stand in place of the values, as in ${NAME} or {{ name }}.
+	// Variables names those that stand in place of the values, as in ${NAME}.
 	Variables []string `json:"variables,omitempty"`
 	// Role is RolePod or RoleService if all that was not read is that range.
 	// [Cluster.WithRanges] then closes the gap.

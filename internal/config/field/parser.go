@@ -119,9 +119,8 @@ func (p *Parser) Conflict(at tree.Node, other plan.Source, why, fix string) {
 // has to be able to decode. Of a template, it reads the literal part.
 func (p *Parser) Embedded(n tree.Node, visit func(tree.Node)) {
 	if skip := func(tree.Node) {}; template.MayBe([]byte(n.Text())) && n.Walk(skip) != nil {
-		if literal, ok := template.Literal(n.Text(), nil); ok && n.WalkTemplate(literal.YAML, IsPlaceholder, skip) == nil {
-			_ = n.WalkTemplate(literal.YAML, IsPlaceholder, visit) // It has just been decoded.
-			return
+		if literal, ok := template.Literal(n.Text()); ok && n.AsTemplate(literal.YAML).Walk(skip) == nil {
+			n = n.AsTemplate(literal.YAML)
 		}
 	}
 	err := n.Walk(visit)

@@ -43,10 +43,8 @@ func Unread(at plan.Source, placeholder string) plan.Gap {
 		return g
 	}
 	placeholder = template.AsWritten(placeholder)
-	for _, ref := range variable.FindAllString(phrase.Excerpt(placeholder)+"}", -1) { // An excerpt ends before a default.
-		if name := variableName.FindString(ref); name != "" && ref != DownwardAPI {
-			g.Variables = append(g.Variables, name)
-		}
+	for _, ref := range shellVariable.FindAllStringSubmatch(phrase.Excerpt(placeholder)+"}", -1) { // An excerpt ends before a default.
+		g.Variables = append(g.Variables, ref[1])
 	}
 	g.Variables = distinct.Values(g.Variables)
 	g.Reason = at.String() + ": " + phrase.Printable(at.Field) + " is " + phrase.Quote(placeholder) + ": a placeholder, so it was not checked"
@@ -55,8 +53,8 @@ func Unread(at plan.Source, placeholder string) plan.Gap {
 
 var (
 	// variable matches a reference to a variable.
-	variable     = regexp.MustCompile(`\$\{[^}]*\}|\$\([^)]*\)|\$\w+|\{\{[^}]*\}\}|\$?‹[^›]*›`)
-	variableName = regexp.MustCompile(`[A-Za-z_]\w{0,63}(\.\w{1,64}){0,8}`)
+	variable      = regexp.MustCompile(`\$\{[^}]*\}|\$\([^)]*\)|\$\w+|\{\{[^}]*\}\}|\$?‹[^›]*›`)
+	shellVariable = regexp.MustCompile(`\$\{(\w{1,64})(\.\.\.|[}:=-])`)
 )
 
 // IsPlaceholder recognizes what shells, Helm, Jinja, sed scripts, SOPS and

@@ -34,6 +34,7 @@ func newAnsible(c *reader.Context) reader.Reader {
 		Keys: r.document, Finish: func() {
 			r.kubespray()
 			r.k3sPlaybook()
+			r.reportExpressions()
 		},
 	}
 }
@@ -83,15 +84,8 @@ func (r *ansible) groups(groups tree.Node, ofCluster bool) (understood bool) {
 // vars keeps the variables that are known. Unless the file is sure to be Ansible's,
 // it needs a distinct one.
 func (r *ansible) vars(vars tree.Node, rank statement.Rank, sure bool) (understood bool) {
-	configs := len(r.configs)
 	for name, value := range vars.Entries() {
-		if strings.HasSuffix(name, "_config_yaml") {
-			value = r.Variables.Expand(value, vars)
-		}
 		understood = r.keepK3sConfig(name, value, rank) || understood
-	}
-	for i, config := range r.configs[configs:] {
-		r.configs[configs+i].At = r.Variables.Expand(config.At, vars)
 	}
 	if !sure && !understood && !vars.HasAny(distinctVariables...) {
 		return false
@@ -105,7 +99,8 @@ func (r *ansible) vars(vars tree.Node, rank statement.Rank, sure bool) (understo
 	for _, name := range knownVariables {
 		// What a role computes, it computes from the other variables.
 		if value := vars.Get(name); value.Exists() && (rank != statement.Default || !isTemplate(value)) {
-			if value = r.Variables.Expand(value, vars); strings.Contains(name, "_pool_cidr") && namesPodRange.MatchString(value.Text()) {
+			value = r.Variables.Expand(value)
+			if strings.Contains(name, "_pool_cidr") && namesPodRange.MatchString(value.Text()) {
 				value = value.WithText("") // That is what the pool is without it.
 			}
 			v := statement.Value{At: value, Rank: rank}
@@ -140,18 +135,31 @@ func (r *ansible) get(names ...string) tree.Node {
 }
 
 // literal is like get, but skips an expression, as is usual for what is not a range.
-// One for the API server's address is a gap.
 func (r *ansible) literal(names ...string) tree.Node {
-	value := r.get(names...)
-	if !isTemplate(value) {
+	if value := r.get(names...); !isTemplate(value) {
 		return value
 	}
-	if slices.Contains([]string{"kube_vip_address", "apiserver_endpoint"}, names[0]) && !field.IsHostName(value.Text()) && !r.get("kube_vip_enabled").IsFalse() {
-		if r.Usable(value); strings.Contains(value.Text(), "hostvars") || strings.Contains(value.Text(), "ansible_") {
+	return tree.Node{}
+}
+
+// reportExpressions adds a gap for each that is skipped, but hides a range or a VIP.
+func (r *ansible) reportExpressions() {
+	hiding := []tree.Node{
+		r.get("ipv4_stack"), r.get("ipv6_stack", "enable_dual_stack_networks"), r.get("loadbalancer_apiserver").Get("address"),
+		r.get("apiserver_endpoint", "api_endpoint", "k3s_registration_address", "rke2_api_ip"),
+	}
+	if !r.get("kube_vip_enabled").IsFalse() {
+		hiding = append(hiding, r.get("kube_vip_address"))
+	}
+	for _, value := range hiding {
+		if !isTemplate(value) || field.IsHostName(value.Text()) {
+			continue
+		}
+		r.Usable(value)
+		if strings.Contains(value.Text(), "hostvars") || strings.Contains(value.Text(), "ansible_") { // It is one host's address.
 			r.MarkMinor(value)
 		}
 	}
-	return tree.Node{}
 }
 
 // pool records a load balancer's pool.

@@ -3,6 +3,7 @@ package installer
 import (
 	"cmp"
 	"maps"
+	"regexp"
 	"strings"
 
 	"example.com/cidrplan/internal/config/field"
@@ -26,11 +27,12 @@ func (r *ansible) keepK3sConfig(name string, value tree.Node, rank statement.Ran
 		named := strings.Contains(name, "k3s") || strings.Contains(name, "rke2") || strings.HasSuffix(name, "_config_yaml")
 		underscored, hasRange := strings.Contains(name, "_"), doc.HasAny("cluster-cidr", "service-cidr")
 		if hasRange && (named || underscored) || named && underscored && isK3sConfig(doc) {
-			r.configs, kept = append(r.configs, statement.Value{At: doc, Rank: rank, Text: name}), true
+			r.configs, kept = append(r.configs, statement.Value{At: r.Variables.Expand(doc), Rank: rank, Text: name}), true
+			r.ReadVariables[name] = true
 		}
 	}
 	if name == "server_config_yaml" || name == "agent_config_yaml" {
-		r.Embedded(value, keep)
+		r.Embedded(r.Variables.Expand(value), keep)
 	}
 	keep(value)
 	if !kept && (strings.Contains(name, "k3s") || strings.Contains(name, "rke2")) {
@@ -76,8 +78,7 @@ func (r *ansible) k3sPlaybook() {
 
 // k3sConfig returns the config.yaml that a server's variables amount to.
 func (r *ansible) k3sConfig() field.Flags {
-	args := r.get("extra_server_args")
-	config := serverArgs(args)
+	config := serverArgs(r.get("extra_server_args"))
 	for _, key := range []string{"cluster-cidr", "service-cidr", "cni", "kube-controller-manager-arg", "kube-proxy-arg", "kubelet-arg"} {
 		config[key] = r.get("rke2_" + strings.ReplaceAll(key, "-", "_")).Or(config[key])
 	}
@@ -92,16 +93,17 @@ func (r *ansible) k3sConfig() field.Flags {
 	pods, cni := r.get("cluster_cidr"), r.get("calico_iface", "cilium_iface")
 	if cni.Exists() {
 		config["flannel-backend"] = cni.WithText(noCNI)
-	} else if pods.Exists() && strings.Contains(args.Text(), "_iface is defined") {
+	} else if pods.Exists() && strings.Contains(r.get("extra_server_args").Text(), "_iface is defined") {
 		r.Report(plan.SeverityInfo, plan.CodeRefusedValue, field.Describe(pods)+", but it has no effect with Flannel: extra_server_args passes it only for Calico and Cilium",
 			"to use it, move --cluster-cidr out of the condition in extra_server_args", field.Source(pods))
-		if pods = (tree.Node{}); isTemplate(config["cluster-cidr"]) {
+		pods = tree.Node{}
+		if isTemplate(config["cluster-cidr"]) {
 			delete(config, "cluster-cidr")
 		}
 	}
 	for key, variable := range map[string]tree.Node{"cluster-cidr": pods, "service-cidr": r.get("service_cidr")} {
-		// The playbook passes the variable with a default, and for its own CNIs under a condition.
-		passes := template.AsWritten(config[key].Text()) == "{{ "+strings.ReplaceAll(key, "-", "_")+" }}" || cni.Exists() && config[key].Text() == template.Conditional
+		// The playbook passes the variable under a condition for its own CNIs.
+		passes := cni.Exists() && config[key].Text() == template.Conditional || strings.Contains(config[key].Text(), strings.ReplaceAll(key, "-", "_"))
 		if variable.Exists() && (!config[key].Exists() || passes) {
 			config[key] = variable
 		}
@@ -109,13 +111,22 @@ func (r *ansible) k3sConfig() field.Flags {
 	return config
 }
 
+var (
+	jinjaCondition  = regexp.MustCompile(`(?s)\{%-?\s*if\b.*?endif\s*-?%\}`)
+	jinjaExpression = regexp.MustCompile(`(?s)\{\{\W*(\w*).*?\}\}`)
+	rangeFlag       = regexp.MustCompile(`--(cluster|service)-cidr\b`)
+)
+
 // serverArgs reads the flags of "k3s server" as the keys of a config.yaml. But for the
 // ranges, it skips those that are expressions or under a condition.
 func serverArgs(n tree.Node) field.Flags {
-	text := n.Text()
-	if literal, ok := template.Literal("k3s "+text, nil); ok { // With a word before it, an expression is not taken for YAML.
-		text = literal.YAML
-	}
+	text := jinjaCondition.ReplaceAllStringFunc(n.Text(), func(block string) (flags string) {
+		for _, flag := range rangeFlag.FindAllString(block, -1) {
+			flags += " " + flag + "=" + template.Conditional + " "
+		}
+		return cmp.Or(flags, template.Conditional)
+	})
+	text = jinjaExpression.ReplaceAllString(text, "{{$1}}")
 	values := map[string][]tree.Node{}
 	field.EachFlag(field.ShellWords(n.WithText(text)), func(name string, value tree.Node) {
 		if !isTemplate(value) || strings.HasSuffix(name, "-cidr") {

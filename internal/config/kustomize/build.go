@@ -58,7 +58,7 @@ func newBuilder(files []*File, judge Judge) *builder {
 		}
 		b.overlay = path.Dir(name)
 		switch docs := b.parse(f); {
-		case f.malformed && template.MayBe(f.Text) && len(f.Text) <= maxParsed && !b.Mentions(f.Text).Key && !b.Mentions(f.Text).Kind && !b.Mentions(f.Text).Tool: // It scaffolds an application.
+		case f.malformed && b.isScaffold(f):
 		case f.malformed, len(docs) > 0 && !docs[0].IsMap():
 			b.report(Unsupported, tree.Node{File: f.Name}, "the kustomization is malformed, or too large")
 		case len(docs) > 0 && !docs[0].HasAny("spec"): // That is Flux's object of the same name.
@@ -69,6 +69,12 @@ func newBuilder(files []*File, judge Judge) *builder {
 		b.findAims(dir, k)
 	}
 	return b
+}
+
+// isScaffold reports whether a kustomization is a template for new applications.
+func (b *builder) isScaffold(f *File) bool {
+	m := b.Mentions(f.Text)
+	return len(f.Text) <= maxParsed && template.MayBe(f.Text) && !m.Key && !m.Kind && !m.Tool
 }
 
 func (b *builder) parse(f *File) []tree.Node {

@@ -19,7 +19,6 @@ type File struct {
 	parsed, listed, malformed bool
 	docs                      []tree.Node // of a kustomization or a patch
 	objects                   []summary   // of a resource
-	flux                      *File
 }
 
 // A summary is what decides whether an object is followed.

@@ -102,7 +102,6 @@ func (b *builder) generate(dir string, generator, options tree.Node, s *set) {
 		}
 		i, s.objects = len(s.objects), append(s.objects, o)
 	}
-	s.objects[i].partial = s.objects[i].partial || len(lacking) > 0
 	for _, key := range slices.Sorted(maps.Keys(data)) {
 		if value := data[key]; value.Exists() && value.File != generator.File && b.Reads(configMap(map[string]tree.Node{key: value})) {
 			b.consume(tree.Node{File: value.File})

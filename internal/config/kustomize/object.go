@@ -24,7 +24,6 @@ type Object struct {
 	stamps  []stamp   // that are not in doc yet
 	via     *route
 	changed bool
-	partial bool // a generator lacks some of its data
 }
 
 // A route is the kustomizations that an object has passed through, the last first.

@@ -128,3 +128,13 @@ func (o *Object) patched(entry, patch tree.Node) (tree.Node, error) {
 	}
 	return with(with(with(merged, "metadata", metadata), "kind", doc.Get("kind")), "apiVersion", doc.Get("apiVersion")), nil
 }
+
+// Patch returns doc with the inline patches that select it applied.
+func Patch(doc, entries tree.Node, judge Judge) tree.Node {
+	b := newBuilder(nil, judge)
+	s := set{objects: []Object{newObject(doc, doc)}, partial: true}
+	for entry := range entries.Items() {
+		b.patch("", entry, &s)
+	}
+	return s.objects[0].Doc()
+}

@@ -73,6 +73,8 @@ type Context struct {
 	In statement.Entry
 	// Variables holds those of Ansible, from all the files.
 	Variables *template.Variables
+	// ReadVariables names those that were read as a whole config, so that a template need not be.
+	ReadVariables map[string]bool
 
 	readers  []Reader
 	kinds    map[GroupKind]func(tree.Node) bool
@@ -87,7 +89,7 @@ type Context struct {
 // NewContext returns a Context with the readers that the functions make. Where
 // two could read an input, the first does.
 func NewContext(to *statement.Recorder, readers ...func(*Context) Reader) *Context {
-	c := &Context{Recorder: to, Variables: new(template.Variables), kinds: map[GroupKind]func(tree.Node) bool{}, dumps: map[string]bool{}}
+	c := &Context{Recorder: to, ReadVariables: map[string]bool{}, kinds: map[GroupKind]func(tree.Node) bool{}, dumps: map[string]bool{}}
 	c.addKinds(c.wrappers())
 	c.wrapping = len(c.known)
 	for _, newReader := range readers {

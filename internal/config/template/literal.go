@@ -17,176 +17,133 @@ type Text struct {
 func (t Text) IsConditional(line int) bool { return t.conditional[line] }
 
 // Literal returns the literal part of text, or false if its blocks are not balanced.
-// values, if not nil, gives what Jinja prints for a variable that is known.
-func Literal(text string, values func(name string) (string, bool)) (Text, bool) {
-	lines, ok := scan(text, values)
+func Literal(text string) (Text, bool) {
+	lines, ok := scan(text)
 	if !ok {
 		return Text{}, false
 	}
-	t, texts := Text{conditional: map[int]bool{}}, make([]string, len(lines))
-	next := nextContent(lines)
-	var outline outline
+	t := Text{conditional: map[int]bool{}}
+	texts, next := make([]string, len(lines)), nextContent(lines)
+	var above []string // the last line with content, and those that it is within
 	for i, l := range lines {
-		switch content := strings.TrimSpace(l.text); {
-		case content == "" || content[0] == '#':
+		switch {
+		case isBlank(l.text):
 			texts[i] = l.text
-		case insertion.MatchString(content):
-			texts[i], t.Partial = outline.insert(l, next[i]), true
-		default:
-			if len(l.inBlock) > 0 {
-				t.conditional[i+1] = l.isInBlock(indentOf(l.text), indentOf(l.text)+1)
-				l.text, t.Partial = l.masked(outline.last), true
-			}
-			if m := insertionAfterKey.FindStringSubmatch(l.text); m != nil && l.indent > 0 && indentOf(next[i]) >= l.indent {
-				l.text = m[1] // It only adds to the lines below.
-			}
-			texts[i] = l.text
-			outline.add(l.text)
+			continue
+		case insertion.MatchString(l.text):
+			l.text, t.Partial = inserted(l, above, next[i]), true
+		case l.conditional:
+			l.text, t.Partial = masked(l.text, above), true
 		}
+		if m := insertionAfterKey.FindStringSubmatch(l.text); m != nil && l.indent > 0 && indentOf(next[i]) >= l.indent {
+			l.text = m[1] // It only adds to the lines below.
+		}
+		texts[i], t.conditional[i+1] = l.text, l.conditional
+		above = slices.DeleteFunc(above, func(text string) bool { return indentOf(text) >= indentOf(l.text) })
+		above = append(above, l.text)
 	}
 	t.YAML = strings.Join(texts, "\n")
+	t.Partial = t.Partial || strings.Contains(t.YAML, Conditional)
 	return t, true
 }
 
 var (
 	// insertion matches a line that has only expressions, which may print any YAML.
-	insertion         = regexp.MustCompile(`^(\$?‹[^›]*›\s*)+$`)
+	insertion         = regexp.MustCompile(`^\s*(\$?‹[^›]*›\s*)+$`)
 	insertionAfterKey = regexp.MustCompile(`^(.*:)\s*‹[^›]*›\s*$`)
+	// entry splits a line into its indentation and dashes, its key with the colon, and its value.
+	entry = regexp.MustCompile(`^(\s*(?:-(?: +|$))*)((?:"[^"]*"|'[^']*') *:\s*|[^\s"'{\[]+ *:(?:\s+|$))?(.*)$`)
+	// noValue matches what may follow a key whose value is on the lines below.
+	noValue = regexp.MustCompile(`^([|>&]\S*)?\s*(#.*)?$`)
+	// flowWord matches a scalar, or a key with its colon, between the punctuation of JSON or of YAML's flow style.
+	flowWord = regexp.MustCompile(`("[^"]*"|'[^']*') *:?|[^\s,\[\]{}"']+`)
+	// flag matches one up to its value.
+	flag = regexp.MustCompile(`^["']?((?:[\w.-]+=)+|--[\w-]+)`)
 )
+
+func indentOf(text string) int { return len(text) - len(strings.TrimLeft(text, " ")) }
+
+func isBlank(text string) bool {
+	content := strings.TrimSpace(text)
+	return content == "" || content[0] == '#'
+}
+
+func isItem(text string) bool { return strings.HasPrefix(strings.TrimSpace(text)+" ", "- ") }
 
 // nextContent returns, for each line, the next that is no blank, comment or insertion.
 func nextContent(lines []line) []string {
 	next := make([]string, len(lines))
 	for i := len(lines) - 1; i > 0; i-- {
 		next[i-1] = lines[i].text
-		if content := strings.TrimSpace(lines[i].text); content == "" || content[0] == '#' || insertion.MatchString(content) {
+		if isBlank(lines[i].text) || insertion.MatchString(lines[i].text) {
 			next[i-1] = next[i]
 		}
 	}
 	return next
 }
 
-func indentOf(text string) int { return len(text) - len(strings.TrimLeft(text, " ")) }
-
-func (l line) isInBlock(from, to int) bool {
-	return slices.Contains(l.inBlock[min(from, len(l.inBlock)):min(to, len(l.inBlock))], true)
-}
-
-var (
-	// token matches an escape, or a word between YAML's punctuation.
-	token = regexp.MustCompile(`\\.|[^\s,\[\]{}"'\\]+`)
-	// structure matches the tokens that are no data: indicators, anchors and tags.
-	structure = regexp.MustCompile(`^(-|---|:|[|>][-+\d]*|[&!]\S+|\\.)$`)
-	keyEnd    = regexp.MustCompile(`^\\?["'] *:`)
-	// identifiers are the keys whose values say what an object or an item is.
-	identifiers = []string{"apiVersion", "kind", "name", "op", "path"}
-	// branches joins the values of an if and its else on one line.
-	branches = strings.NewReplacer(Conditional+`""`, "", Conditional+"''", "", Conditional+"][", "", Conditional+`"]["`, "")
-)
-
-// masked returns l with a placeholder for each value that is in a block. above is the line before it.
-func (l line) masked(above string) string {
-	var out strings.Builder
-	var key string
-	done, isCNI := 0, strings.HasPrefix(strings.TrimSpace(above), "cni")
-	for _, at := range token.FindAllStringIndex(l.text, -1) {
-		word, rest := l.text[at[0]:at[1]], l.text[at[1]:]
-		if word[0] == '#' && (at[0] == 0 || l.text[at[0]-1] == ' ') {
-			break
+// masked returns a line of a block with a placeholder for its value. It keeps the
+// name of a flag, and the values that only say what an object or an item is.
+func masked(text string, above []string) string {
+	parts := entry.FindStringSubmatch(text)
+	start, key, value := parts[1]+parts[2], strings.Trim(parts[2], `"': `), parts[3]
+	inCNI := len(above) > 0 && strings.HasPrefix(strings.TrimSpace(above[len(above)-1]), "cni") // Its name is a setting.
+	if noValue.MatchString(value) || strings.HasPrefix(text, "---") {
+		return text
+	}
+	if slices.Contains([]string{"apiVersion", "kind", "op", "path"}, key) || key == "name" && !inCNI {
+		return text
+	}
+	if !strings.ContainsAny(value[:1], "[]{}") && !strings.HasSuffix(value, ",") {
+		return start + maskedScalar(value)
+	}
+	return start + flowWord.ReplaceAllStringFunc(value, func(word string) string {
+		if strings.HasSuffix(word, ":") && !strings.HasSuffix(word, "::") {
+			return word + " "
 		}
-		kept := 0
-		switch {
-		case strings.HasSuffix(word, ":") && len(word) > 1 && !strings.Contains(word, "::"), keyEnd.MatchString(rest):
-			key = strings.TrimSuffix(word, ":")
-			isCNI = isCNI || strings.HasPrefix(key, "cni")
-			continue
-		case !l.isInBlock(at[0], at[1]), structure.MatchString(word):
-			continue
-		case slices.Contains(identifiers, key) && (key != "name" || !isCNI): // A CNI's name is a setting.
-			continue
-		case key == "image": // It tells the program, and its tag the version.
-			if kept = strings.LastIndex(word, ":") + 1; kept <= strings.LastIndex(word, "/") {
-				continue
-			}
-		case strings.Contains(word, "="):
-			kept = strings.LastIndex(word, "=") + 1
-		case strings.HasPrefix(word, "--"):
-			if value := strings.TrimLeft(rest, ` ,"'\`); value != "" && value[0] != '-' && value[0] != ']' {
-				continue
-			}
-			word += "="
-			kept = len(word)
-		case word[0] == ':' && !strings.Contains(word, "::"): // as in JSON with no spaces
-			kept = 1
+		return maskedScalar(word)
+	})
+}
+
+func maskedScalar(text string) string {
+	if m := flag.FindStringSubmatch(text); m != nil {
+		return strings.TrimSuffix(m[1], "=") + "=" + Conditional
+	}
+	return Conditional
+}
+
+// inserted returns an insertion as what it has to be in its place: the value of the key
+// above it, or one more item or key beside some other line.
+func inserted(l line, above []string, next string) string {
+	placeholder, indent := strings.TrimSpace(l.text), max(l.indent, indentOf(l.text))
+	beside := next
+	if len(above) > 0 && !strings.HasPrefix(above[len(above)-1], "---") {
+		last := above[len(above)-1]
+		parts := entry.FindStringSubmatch(last)
+		column := len(parts[1])
+		switch hasLinesBelow := indentOf(next) > column || indentOf(next) == column && isItem(next); {
+		case !noValue.MatchString(parts[3]):
+			beside = lineAt(above, max(indent, indentOf(next)))
+		case !hasLinesBelow:
+			return strings.Repeat(" ", column+2) + placeholder
 		}
-		out.WriteString(l.text[done:at[0]] + word[:kept] + Conditional)
-		done = at[1]
 	}
-	return branches.Replace(out.String() + l.text[done:])
-}
-
-// An outline follows the lists and mappings that are open, by their indentation.
-type outline struct {
-	levels []level
-	last   string // the line
-}
-
-type level struct {
-	indent int
-	isList bool
-}
-
-func levelOf(text string) level {
-	content := strings.TrimSpace(text)
-	return level{indentOf(text), content == "-" || strings.HasPrefix(content, "- ")}
-}
-
-var (
-	itemWithKey = regexp.MustCompile(`^( *- +)\S+:(\s|$)`)
-	// opensValue matches a line whose value is on those below.
-	opensValue = regexp.MustCompile(`(:|^ *-)( +[|>&]\S*)?\s*( #.*)?$`)
-)
-
-func (o *outline) add(text string) {
-	if strings.HasPrefix(text, "---") {
-		*o = outline{}
-		return
+	if isItem(beside) {
+		return strings.Repeat(" ", indentOf(beside)) + "- " + placeholder
 	}
-	own := levelOf(text)
-	for len(o.levels) > 0 && o.levels[len(o.levels)-1].indent >= own.indent {
-		o.levels = o.levels[:len(o.levels)-1]
-	}
-	o.levels, o.last = append(o.levels, own), text
-	if m := itemWithKey.FindStringSubmatch(text); m != nil {
-		o.levels = append(o.levels, level{indent: len(m[1])})
-	}
+	return strings.Repeat(" ", indentOf(beside)) + placeholder + ": " + placeholder
 }
 
-// insert returns an insertion as what it has to be in its place: a value, one more item
-// of a list, or one more key of a mapping.
-func (o *outline) insert(l line, next string) string {
-	placeholder, own, below := strings.TrimSpace(l.text), max(l.indent, indentOf(l.text)), levelOf(next)
-	hasNext := next != "" && !strings.HasPrefix(next, "---")
-	at := below
-	if len(o.levels) > 0 {
-		above := o.levels[len(o.levels)-1]
-		switch opens := opensValue.MatchString(o.last); {
-		case opens && hasNext && (below.indent > above.indent || below.isList && !above.isList && below.indent == above.indent):
-		case opens:
-			return strings.Repeat(" ", above.indent+2) + placeholder
-		default:
-			at = o.levels[0]
-			for _, open := range o.levels {
-				if open.indent <= own || hasNext && open.indent <= below.indent {
-					at = open
-				}
-			}
+// lineAt returns the innermost of the open lines that begins at or before a column.
+// Of "- key: value", that may be the part after the dash.
+func lineAt(open []string, column int) string {
+	for _, text := range slices.Backward(open) {
+		if parts := entry.FindStringSubmatch(text); parts[2] != "" && len(parts[1]) <= column {
+			return strings.Repeat(" ", len(parts[1])) + parts[2]
 		}
-	} else if !hasNext {
-		return ""
+		if indentOf(text) <= column {
+			return text
+		}
 	}
-	if at.isList {
-		return strings.Repeat(" ", at.indent) + "- " + placeholder
-	}
-	return strings.Repeat(" ", at.indent) + placeholder + ": " + placeholder
+	return open[0]
 }

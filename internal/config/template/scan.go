@@ -12,6 +12,7 @@ package template
 
 import (
 	"bytes"
+	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
@@ -24,253 +25,154 @@ const Mark = "‹"
 // Conditional stands for a value in a conditional or a loop.
 const Conditional = Mark + "if›"
 
-var asWritten = regexp.MustCompile(`(\$?)‹([^›]*)›`)
-
 // AsWritten returns text with its placeholders in a syntax that users know.
 func AsWritten(text string) string {
-	return asWritten.ReplaceAllStringFunc(text, func(p string) string {
-		name := strings.Trim(p, "$‹›")
-		if p[0] == '$' {
-			return "${" + name + "}"
-		}
-		return "{{ " + name + " }}"
-	})
+	text = shellVariable.ReplaceAllString(text, "$${$1}")
+	return strings.NewReplacer(Mark, "{{ ", "›", " }}").Replace(text)
 }
+
+var shellVariable = regexp.MustCompile(`\$‹([^›]*)›`)
+
+// A delimiter is a pair that encloses a tag.
+type delimiter struct{ open, close string }
+
+// delimiters are those of Jinja, Go, Terraform, shells and makejinja.
+var delimiters = []delimiter{{"{{", "}}"}, {"{%", "%}"}, {"{#", "#}"}, {"${{", "}}"}, {"${", "}"}, {"%{", "}"}, {"#%", "%#"}, {"#{ ", "}#"}}
 
 // MayBe is a quick test for any engine's syntax.
 func MayBe(text []byte) bool {
-	return slices.ContainsFunc([]string{"{{", "{%", "{#", "${", "%{", "%#", "}#"}, func(mark string) bool { return bytes.Contains(text, []byte(mark)) })
-}
-
-// A delimiter is a pair that encloses a tag.
-type delimiter struct {
-	open, close string
-	kind        tagKind
-}
-
-type tagKind uint8
-
-const (
-	expression tagKind = iota
-	statement
-	comment
-	action // Go's, which is any of those
-)
-
-var (
-	goSyntax        = regexp.MustCompile(`\{\{-?\s*(end\s*-?\}\}|/\*|(include|template|toYaml|tpl) |\$|\.\w)`)
-	makejinjaSyntax = regexp.MustCompile(`#%.*%#|#\{.*\}#`)
-	terraformSyntax = regexp.MustCompile(`%\{~?\s*(if|for)\b`)
-)
-
-// delimiters returns those that text uses. Where two can begin at one place, the longer is first.
-func delimiters(text string) []delimiter {
-	all := []delimiter{{"${{", "}}", expression}, {"${", "}", expression}}
-	switch {
-	case makejinjaSyntax.MatchString(text):
-		return append(all, delimiter{"#%", "%#", statement}, delimiter{"#{", "}#", expression}, delimiter{"#|", "#|", comment}, delimiter{"{{", "}}", expression})
-	case terraformSyntax.MatchString(text):
-		return append(all, delimiter{"%{", "}", statement}, delimiter{"{{", "}}", expression})
-	case goSyntax.MatchString(text) && !strings.Contains(text, "{%"):
-		return append(all, delimiter{"{{/*", "*/}}", comment}, delimiter{"{{- /*", "*/ -}}", comment}, delimiter{"{{", "}}", action})
-	}
-	return append(all, delimiter{"{%", "%}", statement}, delimiter{"{#", "#}", comment}, delimiter{"{{", "}}", expression})
+	return slices.ContainsFunc(delimiters, func(d delimiter) bool { return bytes.Contains(text, []byte(d.open)) })
 }
 
 // A line is one of the template's, without its tags.
 type line struct {
-	text    string
-	inBlock []bool // for each byte, if any is in a conditional or a loop
-	indent  int    // of what its expression prints, if a filter sets that
+	text        string
+	conditional bool // it begins in a block
+	indent      int  // of what its expression prints, if a filter sets that
 }
-
-// A block says what becomes of the text in it.
-type block uint8
-
-const (
-	printed block = iota
-	conditional
-	hidden // a definition, which prints nothing where it stands
-)
-
-var (
-	jinjaBlocks = map[string]block{
-		"if": conditional, "for": conditional, "filter": conditional, "call": conditional, "macro": hidden, "set": hidden,
-		"raw": printed, "block": printed, "with": printed, "autoescape": printed,
-	}
-	goBlocks = map[string]block{"if": conditional, "range": conditional, "with": conditional, "block": conditional, "define": hidden}
-)
 
 // A scanner takes the tags out of a template.
 type scanner struct {
-	values   func(name string) (string, bool)
-	assigned map[string]bool // the names that the template sets itself
-	blocks   []block         // for each that is open, the strongest up to it
-	lines    []line
-	current  []byte
-	inBlock  []bool
-	indent   int
-	owed     int // the line breaks within expressions on this line
+	lines  []line
+	text   []byte // of the line that is being written
+	line   line
+	owed   int // the line breaks within its tags
+	depth  int // of the open blocks
+	hidden int // the depth of an open definition, which prints nothing, or 0
 }
 
 // scan returns the lines of text, or false if its blocks are not balanced.
-func scan(text string, values func(string) (string, bool)) ([]line, bool) {
-	s := scanner{values: values, assigned: map[string]bool{}}
-	all := delimiters(text)
-	for {
-		start := strings.IndexAny(text, "{$#%")
-		if start < 0 {
-			break
+func scan(text string) ([]line, bool) {
+	var s scanner
+	usable := slices.Clone(delimiters)
+	for start := 0; start < len(text) && s.depth >= 0; start++ {
+		i := slices.IndexFunc(usable, func(d delimiter) bool { return strings.HasPrefix(text[start:], d.open) })
+		if i < 0 {
+			continue
+		}
+		d := usable[i]
+		body, rest, closed := d.cut(text[start+len(d.open):])
+		if !closed {
+			usable = slices.Delete(usable, i, i+1) // None further on is closed either.
+			continue
 		}
 		s.write(text[:start])
-		text = text[start:]
-		i := slices.IndexFunc(all, func(d delimiter) bool { return strings.HasPrefix(text, d.open) })
-		if i < 0 || strings.HasPrefix(text, "${#") {
-			s.write(text[:1])
-			text = text[1:]
-			continue
-		}
-		d := all[i]
-		body, rest, closed := d.cut(text[len(d.open):])
-		if !closed {
-			all = slices.Delete(all, i, i+1) // None further on is closed either.
-			continue
-		}
-		if text = rest; !s.tag(d, body) {
-			return nil, false
-		}
+		s.tag(d, body)
+		text, start = rest, -1
 	}
 	s.write(text + "\n")
-	return s.lines, len(s.blocks) == 0
+	return s.lines, s.depth == 0
 }
 
-var goCommentEnd = regexp.MustCompile(`\*/ ?-?\}\}`)
-
-// cut splits text at the end of the tag that it is in.
+// cut splits text at the end of the tag that it is in. Single braces nest.
 func (d delimiter) cut(text string) (body, rest string, closed bool) {
-	switch {
-	case strings.HasSuffix(d.open, "/*"):
-		if end := goCommentEnd.FindStringIndex(text); end != nil {
-			return text[:end[0]], text[end[1]:], true
-		}
-		return "", "", false
-	case d.close == "}": // These nest.
-		for i, depth := 0, 0; i < len(text); i++ {
-			if text[i] == '{' {
-				depth++
-			} else if text[i] == '}' {
-				if depth--; depth < 0 {
-					return text[:i], text[i+1:], true
-				}
-			}
-		}
-		return "", "", false
+	if d.close != "}" {
+		return strings.Cut(text, d.close)
 	}
-	return strings.Cut(text, d.close)
-}
-
-func (s *scanner) state() block {
-	if len(s.blocks) == 0 {
-		return printed
+	depth := 0
+	for i, c := range text {
+		switch {
+		case c == '{':
+			depth++
+		case c == '}' && depth == 0:
+			return text[:i], text[i+1:], true
+		case c == '}':
+			depth--
+		}
 	}
-	return s.blocks[len(s.blocks)-1]
+	return "", "", false
 }
 
 func (s *scanner) write(text string) {
 	for part := range strings.Lines(text) {
-		part, ends := strings.CutSuffix(part, "\n")
-		if s.state() != hidden {
-			part = strings.TrimSuffix(part, "\r")
-			if s.state() == conditional && part != "" {
-				s.inBlock = append(s.inBlock, make([]bool, len(s.current)-len(s.inBlock))...)
-				s.inBlock = append(s.inBlock, slices.Repeat([]bool{true}, len(part))...)
-			}
-			s.current = append(s.current, part...)
+		content := strings.TrimRight(part, "\r\n")
+		switch {
+		case s.hidden > 0:
+		case s.depth == 0, s.line.conditional, strings.TrimSpace(content) == "":
+			s.text = append(s.text, content...)
+		case len(bytes.TrimSpace(s.text)) == 0:
+			s.line.conditional = true
+			s.text = append(s.text, content...)
+		case !bytes.HasSuffix(s.text, []byte(Conditional)): // The block is within a line.
+			separator := strings.TrimSuffix(content, strings.TrimLeft(content, " ,"))
+			s.text = append(s.text, separator+Conditional...)
 		}
-		if ends {
-			s.lines = append(append(s.lines, line{string(s.current), s.inBlock, s.indent}), make([]line, s.owed)...)
-			s.current, s.inBlock, s.indent, s.owed = s.current[:0], nil, 0, 0
+		if strings.HasSuffix(part, "\n") {
+			s.line.text = string(s.text)
+			s.lines = append(s.lines, s.line)
+			s.lines = append(s.lines, make([]line, s.owed)...)
+			s.text, s.line, s.owed = nil, line{}, 0
 		}
 	}
 }
 
 var (
-	word       = regexp.MustCompile(`\w+`)
-	assignment = regexp.MustCompile(`^\$[\w, $]*:?=`)
+	// Jinja's blocks are Terraform's too. One such as "raw" is always printed, and so is none.
+	jinjaOpens  = regexp.MustCompile(`^(if|for|filter|call)\b`)
+	jinjaHides  = regexp.MustCompile(`^(macro\b|set\b[^=]*$)`)
+	jinjaCloses = regexp.MustCompile(`^end(if|for|filter|call|macro|set)$`)
+	goOpens     = regexp.MustCompile(`^(if|range|with|block)\s`)
+	goIsSilent  = regexp.MustCompile(`^(/\*|else\b|fail\s|\$[\w, $]*:?=)`)
 )
 
-// tag handles one, and reports false if it ends a block that is not open.
-func (s *scanner) tag(d delimiter, body string) bool {
-	breaks := strings.Count(body, "\n")
+func (s *scanner) tag(d delimiter, body string) {
+	s.owed += strings.Count(body, "\n")
 	body = strings.Trim(body, "-+~ \t\r\n")
-	keyword, blocks := word.FindString(body), jinjaBlocks
-	if d.kind == action {
-		blocks = goBlocks
-	}
-	if !strings.HasPrefix(body, keyword) {
-		keyword = ""
-	}
-	kind, opens := blocks[keyword]
+	isStatement, isAction := strings.Contains(d.open, "%"), d.open == "{{"
 	switch {
-	case d.kind == comment:
-	case d.kind == expression, d.kind == statement && keyword == "include",
-		d.kind == action && !opens && !slices.Contains([]string{"end", "else", "fail", "break", "continue"}, keyword) && !assignment.MatchString(body):
+	case isStatement && jinjaOpens.MatchString(body), isAction && goOpens.MatchString(body):
+		s.depth++
+	case isStatement && jinjaHides.MatchString(body), isAction && strings.HasPrefix(body, "define "):
+		s.depth++
+		s.hidden = cmp.Or(s.hidden, s.depth)
+	case isStatement && jinjaCloses.MatchString(body), isAction && body == "end":
+		if s.hidden == s.depth {
+			s.hidden = 0
+		}
+		s.depth--
+	case d.open == "{#", isStatement && !strings.HasPrefix(body, "include"), isAction && goIsSilent.MatchString(body):
+	default:
 		s.expression(d, body)
-		s.owed += breaks
-		return true
-	case strings.HasPrefix(keyword, "end"):
-		if len(s.blocks) == 0 {
-			return false
-		}
-		s.blocks = s.blocks[:len(s.blocks)-1]
-	case opens:
-		names, _, isInline := strings.Cut(body, "=")
-		if keyword == "set" || keyword == "with" {
-			for _, name := range word.FindAllString(names, -1) {
-				s.assigned[name] = true
-			}
-		}
-		if keyword != "set" || !isInline {
-			s.blocks = append(s.blocks, max(kind, s.state()))
-		}
 	}
-	s.write(strings.Repeat("\n", breaks))
-	return true
 }
 
 var (
-	// name matches a variable, and the keys below it.
-	name = regexp.MustCompile(`[A-Za-z_]\w*(\.\w+)*`)
-	// goName matches the same in a Go template, where a function may come first.
-	goName = regexp.MustCompile(`\.[A-Za-z_][\w.]*`)
-	quoted = regexp.MustCompile(`"[^"]*"|'[^']*'`)
-	indent = regexp.MustCompile(`\bn?indent[ (]+(?:width=)?(\d{1,2})\b`)
+	// variableName matches the first variable of an expression. In Go, a function may come before it.
+	variableName = regexp.MustCompile(`^(?:\w+ +\(?)?(\.[A-Za-z_][\w.]{0,80})|^([A-Za-z_][\w.]{0,80})`)
+	indentFilter = regexp.MustCompile(`\bn?indent[ (]+(?:width=)?(\d{1,2})\b`)
 )
 
-// expression writes the value of a variable, if body only names one that is known, or else a placeholder.
+// expression writes a placeholder. It has only a name, since a string may be a secret.
 func (s *scanner) expression(d delimiter, body string) {
-	code := quoted.ReplaceAllString(body, "") // A string may be a secret.
-	variable := name.FindString(code)
-	if own := goName.FindString(code); d.kind == action && own != "" {
-		variable = own
+	name := "..."
+	if m := variableName.FindStringSubmatch(body); m != nil {
+		name = m[1] + m[2]
 	}
-	if first, _, _ := strings.Cut(body, "."); d.open == "{{" && d.kind == expression && body == variable && s.values != nil && s.state() == printed && !s.assigned[first] {
-		if value, ok := s.values(variable); ok && (value[0] != '[' || strings.HasSuffix(string(s.current[max(0, len(s.current)-2):]), ": ")) {
-			s.write(value)
-			return
-		}
-	}
-	if m := indent.FindStringSubmatch(body); m != nil {
-		s.indent, _ = strconv.Atoi(m[1]) // It has two digits at most.
-	}
-	if variable == "" || variable == "if" || len(variable) > maxName {
-		variable = "..."
+	if m := indentFilter.FindStringSubmatch(body); m != nil {
+		s.line.indent, _ = strconv.Atoi(m[1]) // It has two digits at most.
 	}
 	if d.open == "${" {
 		s.write("$")
 	}
-	s.write(Mark + variable + "›")
+	s.write(Mark + name + "›")
 }
-
-// maxName is longer than a variable's name, so that other text is not quoted as one.
-const maxName = 80

@@ -128,13 +128,7 @@ func (n Node) Lines() iter.Seq[Node] {
 }
 
 // IsTrue reports whether n is true in any spelling of YAML 1.1 or of a flag.
-func (n Node) IsTrue() bool {
-	isTrue := n.isOneOf("true", "yes", "on", "y", "t", "1")
-	if !isTrue && n.IsScalar() && !n.IsFalse() && n.repeats != nil {
-		n.repeats.Switches = append(n.repeats.Switches, n)
-	}
-	return isTrue
-}
+func (n Node) IsTrue() bool { return n.isOneOf("true", "yes", "on", "y", "t", "1") }
 
 // IsFalse is the opposite of IsTrue, but an empty node is neither.
 func (n Node) IsFalse() bool { return n.isOneOf("false", "no", "off", "n", "f", "0") }

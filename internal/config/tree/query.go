@@ -114,18 +114,7 @@ func (n Node) Keys() iter.Seq[string] {
 	}
 }
 
-// KeyLines yields the file's line for each key of a mapping that was decoded.
-func (n Node) KeyLines() iter.Seq[int] {
-	return func(yield func(int) bool) {
-		for _, m := range n.members() {
-			if !yield(n.origin.fileLine(m.line)) {
-				return
-			}
-		}
-	}
-}
-
 // IsLooseJSON reports whether n is the document of a .json file, and is valid only as YAML.
 func (n Node) IsLooseJSON() bool {
-	return n.Exists() && n.Field == "" && (n.origin == nil || n.origin.unknown == nil) && !n.value.isJSON && strings.EqualFold(path.Ext(n.File), ".json")
+	return n.Exists() && n.Field == "" && (n.origin == nil || !n.origin.template) && !n.value.isJSON && strings.EqualFold(path.Ext(n.File), ".json")
 }

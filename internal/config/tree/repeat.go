@@ -5,11 +5,7 @@ import "fmt"
 // Repeats records the first repeated key that is read in one document. YAML
 // forbids repeats, and tools disagree on which value to keep, but one in a part
 // that nothing reads is ignored.
-type Repeats struct {
-	First *Fault
-	// Switches holds the values that were taken to be off, and are neither true nor false.
-	Switches []Node
-}
+type Repeats struct{ First *Fault }
 
 // Repeats returns the record for n's document and the documents embedded in it.
 // It is updated for as long as their nodes are read.

@@ -3,40 +3,37 @@ package tree
 import "slices"
 
 // WalkTemplate is [Walk] for the literal part of a template, in which the branches of a
-// conditional may repeat a key. Their values are merged, and unknown tells which of two wins.
-func WalkTemplate(file, text string, unknown func(string) bool, visit func(Node)) *Fault {
-	return walk(Node{File: file, origin: &origin{aliased: new(int), unknown: unknown}}, []byte(text), visit)
+// conditional may repeat a key. Mappings and lists are merged, and of scalars the last counts.
+func WalkTemplate(file, text string, visit func(Node)) *Fault {
+	return walk(Node{File: file, origin: &origin{aliased: new(int), template: true}}, []byte(text), visit)
 }
 
-// WalkTemplate is like the function [WalkTemplate], for the literal part of the string n.
-func (n Node) WalkTemplate(text string, unknown func(string) bool, visit func(Node)) *Fault {
+// AsTemplate returns the string n with the literal part of its text, which [Node.Walk] reads as [WalkTemplate] does.
+func (n Node) AsTemplate(literal string) Node {
 	o := *n.origin
-	o.unknown = unknown
+	o.template = true
 	n.origin = &o
-	return n.WithLines(text).Walk(visit)
+	return n.WithLines(literal)
 }
 
-// mergeBranches returns the members with one for each key. Two values that are both known
-// stay a repeat, unless they only say what an object is.
-func mergeBranches(members []member, unknown func(string) bool) []member {
+// mergeBranches returns the members with one for each key.
+func mergeBranches(members []member) []member {
 	var all []member
 	index := map[string]int{}
 	for _, m := range members {
 		i, repeated := index[m.key]
 		if !repeated || all[i].merged {
-			index[m.key], all = len(all), append(all, m)
+			index[m.key] = len(all)
+			all = append(all, m)
 			continue
 		}
 		switch a, b := all[i].value, m.value; {
 		case a.shape == mapping && b.shape == mapping:
-			all[i].value = &value{shape: mapping, line: a.line, members: slices.Concat(a.members, b.members)}
-			all[i].value.members = mergeBranches(all[i].value.members, unknown)
+			all[i].value = &value{shape: mapping, line: a.line, members: mergeBranches(slices.Concat(a.members, b.members))}
 		case a.shape == list && b.shape == list:
 			all[i].value = &value{shape: list, line: a.line, items: slices.Values(slices.AppendSeq(slices.Collect(a.items), b.items))}
-		case unknown(b.text), a.shape == null:
-			all[i].value = b
-		case a.shape == scalar && b.shape == scalar && !unknown(a.text) && !slices.Contains([]string{"apiVersion", "kind", "name", "image", "path"}, m.key):
-			all = append(all, m)
+		case b.shape != null:
+			all[i] = m
 		}
 	}
 	return all
@@ -67,35 +64,31 @@ func (n Node) MapScalars(replace func(Node) (_ Node, changed bool)) Node {
 }
 
 func (n Node) mapScalars(replace func(Node) (Node, bool)) (_ Node, changed bool) {
-	switch {
-	case n.IsScalar():
+	if n.IsScalar() {
 		return replace(n)
-	case n.IsList():
-		replaced, i := map[int]Node{}, 0
-		for item := range n.Items() { // A dump's items are decoded one at a time, and not kept.
-			if item, ok := item.mapScalars(replace); ok {
-				replaced[i] = item
-			}
-			i++
+	}
+	var items []Node
+	if n.IsList() {
+		items = slices.Collect(n.Items())
+	}
+	for i, item := range items {
+		if mapped, ok := item.mapScalars(replace); ok {
+			items[i], changed = mapped, true
 		}
-		if len(replaced) == 0 {
-			return n, false
-		}
-		items := slices.Collect(n.Items())
-		for i, item := range replaced {
-			items[i] = item
-		}
+	}
+	if changed {
 		return n.WithItems(items), true
 	}
-	own := n
-	for i, m := range n.members() {
-		if child, ok := n.member(m).mapScalars(replace); ok {
-			if !changed {
-				v := *n.value
-				v.members, own.value, changed = slices.Clone(v.members), &v, true
-			}
-			own.value.members[i].node = &child
+	members := slices.Clone(n.members())
+	for i, m := range members {
+		if mapped, ok := n.member(m).mapScalars(replace); ok {
+			members[i].node, changed = &mapped, true
 		}
 	}
-	return own, changed
+	if changed {
+		v := *n.value
+		v.members = members
+		n.value = &v
+	}
+	return n, changed
 }

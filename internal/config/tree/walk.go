@@ -12,13 +12,13 @@ import (
 
 // An origin is a text that is being decoded: a file, or a string within one.
 type origin struct {
-	offset  int               // the file's lines before the text
-	flat    bool              // the text's lines are not the file's, so all count as one
-	level   int               // the number of strings that the text is within
-	aliased *int              // values that the file's aliases have expanded to so far
-	unknown func(string) bool // set in a template: see WalkTemplate
-	err     *Fault
-	stopped bool
+	offset   int  // the file's lines before the text
+	flat     bool // the text's lines are not the file's, so all count as one
+	level    int  // the number of strings that the text is within
+	aliased  *int // values that the file's aliases have expanded to so far
+	template bool // see WalkTemplate
+	err      *Fault
+	stopped  bool
 }
 
 func (o *origin) fileLine(line int) int {
@@ -80,7 +80,7 @@ func (n Node) Walk(visit func(Node)) *Fault {
 	if outer.level == maxEmbedding {
 		return limitError(n.Line, "documents are embedded more than %d levels deep; pass the inner one as a file", maxEmbedding)
 	}
-	n.origin = &origin{offset: n.lineBefore(), flat: outer.flat || !n.value.literal, level: outer.level + 1, aliased: outer.aliased, unknown: outer.unknown}
+	n.origin = &origin{offset: n.lineBefore(), flat: outer.flat || !n.value.literal, level: outer.level + 1, aliased: outer.aliased, template: outer.template}
 	return walk(n, []byte(n.Text()), visit)
 }
 
@@ -110,7 +110,7 @@ func walk(root Node, text []byte, visit func(Node)) *Fault {
 // decode visits one document or, in JSON, several values in a row.
 func (o *origin) decode(doc piece, visit func(*value)) *Fault {
 	var jsonErr *Fault
-	if o.unknown == nil && jsonStart.Match(skipComments(doc).text) {
+	if !o.template && jsonStart.Match(skipComments(doc).text) {
 		visited := false
 		jsonErr = o.decodeJSON(doc, func(v *value) { visited = true; visit(v) })
 		if jsonErr == nil || visited || jsonErr.Reason != notJSON { // YAML in flow style begins the same way.

@@ -33,7 +33,7 @@ func (o *origin) decodeYAML(p piece) ([]*value, *Fault) {
 		} else if err != nil {
 			return nil, yamlError(p, err)
 		}
-		c := converter{text: p.text, offset: p.line - 1, aliased: o.aliased, unknown: o.unknown}
+		c := converter{text: p.text, offset: p.line - 1, aliased: o.aliased, template: o.template}
 		for _, root := range doc.Content {
 			values = append(values, c.convert(root, 0))
 		}
@@ -89,13 +89,13 @@ func estimateValues(text []byte) int {
 // A converter turns one document into values. It charges each alias for all
 // that it expands to, so that no later walk can cost more than the limit.
 type converter struct {
-	text    []byte
-	lines   [][]byte // of text, once they are needed
-	offset  int      // lines before the document
-	aliased *int
-	unknown func(string) bool
-	alias   *yaml.Node // the outermost alias that is being followed
-	err     *Fault
+	text     []byte
+	lines    [][]byte // of text, once they are needed
+	offset   int      // lines before the document
+	aliased  *int
+	template bool
+	alias    *yaml.Node // the outermost alias that is being followed
+	err      *Fault
 }
 
 // bytesPerValue is the length of aliased text, or of a JSON string, that counts as one more value.
@@ -125,8 +125,8 @@ func (c *converter) convert(n *yaml.Node, depth int) *value {
 			break
 		}
 		v.shape, v.members = mapping, c.members(n, depth)
-		if c.unknown != nil {
-			v.members = mergeBranches(v.members, c.unknown)
+		if c.template {
+			v.members = mergeBranches(v.members)
 		}
 	default:
 		if n.Tag != "!!null" {

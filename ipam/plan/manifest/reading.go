@@ -37,14 +37,14 @@ type reading struct {
 	errs       []*Error
 
 	repository *repository
-	marked     map[string]bool          // the files with an engine's syntax
 	literals   map[string]template.Text // by file
 	open       map[plan.Source][]openSection
-	unread     map[plan.Role]bool     // the ranges that are set in what templates leave unread
-	templates  []plan.Gap             // of those parts
+	hidden     []tree.Node            // the placeholders that stand for a section with addresses
+	podSubnets []plan.Source          // where kubeadm's is, or would be
+	unreadGaps []plan.Gap             // beside those of the readers
+	unread     map[plan.Role]bool     // the ranges that those hide
 	vendored   []plan.Source          // the templates with network settings that are not the cluster's
 	remedies   map[variableUse]string // for the variables whose value in Flux is unknown
-	doubts     []plan.Gap             // of those that are known, but may be overridden
 }
 
 func newReading() *reading {
@@ -53,7 +53,7 @@ func newReading() *reading {
 		Context:    reader.NewContext(recorder, slices.Concat(kube.Readers, installer.Readers, addon.Readers)...),
 		statements: statements, overlays: new(kustomize.Overlays),
 		understood: map[string]bool{}, unrelated: map[string]bool{}, repeats: map[string][]*tree.Repeats{},
-		marked: map[string]bool{}, literals: map[string]template.Text{}, open: map[plan.Source][]openSection{},
+		literals: map[string]template.Text{}, open: map[plan.Source][]openSection{},
 		unread: map[plan.Role]bool{}, remedies: map[variableUse]string{},
 	}
 }
@@ -61,13 +61,15 @@ func newReading() *reading {
 // again returns an empty reading that fills in variables as r does.
 func (r *reading) again() *reading {
 	again := newReading()
-	again.repository, again.Variables, again.marked, again.unread = r.repository, r.Variables, r.marked, r.unread
+	again.repository, again.Variables, again.unread = r.repository, r.Variables, r.unread
 	return again
 }
 
 func (r *reading) readFile(src *source) {
 	f := File{Name: src.Name, Data: src.text.Text, Discovered: src.Discovered}
-	r.survey()
+	if r.repository == nil {
+		r.survey()
+	}
 	switch {
 	case src.text.LeftOut:
 		r.fail(f.Name, &tree.Fault{Limit: true, Reason: "larger than the limit of 256 MiB; split it, or dump only the objects that matter"})
@@ -79,7 +81,7 @@ func (r *reading) readFile(src *source) {
 			r.vendored = append(r.vendored, plan.Source{File: f.Name})
 		}
 	default:
-		count := func() int { return len(r.errs) + len(r.problems) + len(r.templates) }
+		count := func() int { return len(r.errs) + len(r.problems) + len(r.unreadGaps) }
 		before := count()
 		holds := r.readDocuments(f)
 		if holds {
@@ -88,7 +90,7 @@ func (r *reading) readFile(src *source) {
 		if r.IsFull() {
 			r.fail(f.Name, &tree.Fault{Limit: true, Reason: "the files hold more nodes, ranges and settings than the limit, so reading stopped here; check each cluster by itself"})
 		}
-		src.inert = f.Discovered && !holds && !r.overlays.Touches(f.Name) && before == count() && !r.repository.supplies(f)
+		src.inert = f.Discovered && !holds && !r.overlays.Touches(f.Name) && before == count() && !maySupply(f)
 	}
 }
 
@@ -168,7 +170,6 @@ func (r *reading) fail(file string, fault *tree.Fault) {
 
 func (r *reading) finish() plan.Cluster {
 	r.Finish()
-	r.reportSwitches()
 	gaps := r.overlayGaps()
 	if pages := r.nodePages; len(pages) > 0 && !slices.ContainsFunc(pages, tree.Node.IsEmpty) {
 		r.fail(pages[0].File, &tree.Fault{Line: pages[0].Line, Reason: "the last page of this NodeList is missing; dump all nodes with kubectl get nodes -o json"})

@@ -112,10 +112,10 @@ func TestTheLiteralPartOfATemplate(t *testing.T) {
 		{"it comes first", "-- a.yaml --\n" + poolHead + "spec:\n  addresses:\n  {{- toYaml .Values.a | nindent 4 }}\n    - 192.0.2.16/28", statedPool, "6"},
 		{"it is the list", "-- a.yaml --\n" + poolHead + "spec:\n  addresses:\n  {{- toYaml .Values.a | nindent 4 }}", "", "6"},
 		{"it is the section", "-- a.yaml --\n" + poolHead + "spec:\n{{- toYaml .Values.a | nindent 2 }}\n", "", "5"},
-		{"it adds labels", "-- a.yaml --\n" + poolHead[:strings.Index(poolHead, " {")] + "\n  labels: {{- include \"a\" . | nindent 4 }}\n    a: b\n{{/* }} */}}{{ $a := 1 }}\n" +
+		{"it adds labels", "-- a.yaml --\n" + poolHead[:strings.Index(poolHead, " {")] + "\n  labels: {{- include \"a\" . | nindent 4 }}\n    a: b\n{{/* a */}}{{ $a := 1 }}\n" +
 			"spec: {addresses: [192.0.2.16/28]}", statedPool, ""},
 		{"it may add a range", k3s + "{{ extra | to_nice_yaml }}", statedPods, "1:service"},
-		{"so may a loop over keys", jinja + kubeadmHead + "networking:\n{% for k, v in a %}\n  {{ k }}: {{ v }}\n{% endfor %}", "", "3:service"},
+		{"so may a loop over keys", jinja + kubeadmHead + "networking:\n{% for k, v in a %}\n  {{ k }}: {{ v }}\n{% endfor %}", "", "3:pod 3:service"},
 		{"and another file", jinja + "{% include 'a.j2' %}\ncluster-cidr: 10.32.0.0/16", statedPods, "1:service"},
 		{"but not in another section", jinja + kubeadmHead + "etcd:\n  a: b\n  {{ etcd | indent(2) }}\nnetworking: {podSubnet: 10.32.0.0/16}", statedPods + " " + kubeadmDefault, ""},
 		{"a document in a block", k3s + "{% if a %}\n---\n" + poolHead + "spec: {addresses: [10.32.0.0/28]}\n{% endif %}", statedPods + " " + k3sServices, "7"},
@@ -140,8 +140,8 @@ func TestAGapNamesItsVariableAndNoString(t *testing.T) {
 	assert.Equal(t, `config.yaml.j2:2: service-cidr[0] is "${S}": a placeholder, so it was not checked`, c.Gaps[1].Reason)
 }
 
-func TestARepeatOutsideABlockIsStillAnError(t *testing.T) {
-	_, err := manifest.Read(manifest.File{Name: "a.j2", Discovered: true, Data: []byte("cluster-cidr: 10.32.0.0/16\ncluster-cidr: 10.33.0.0/16\n{% if a %}{% endif %}")})
+func TestARepeatInATemplateWithNoBlockIsAnError(t *testing.T) {
+	_, err := manifest.Read(manifest.File{Name: "a.j2", Discovered: true, Data: []byte("cluster-cidr: 10.32.0.0/16\ncluster-cidr: 10.33.0.0/16\ntoken: '{{ a }}'")})
 	require.ErrorIs(t, err, manifest.ErrSyntax)
 }
 
@@ -158,22 +158,16 @@ func TestANamedTemplate(t *testing.T) {
 	}
 }
 
-func TestAToolsOwnTemplatesAreNotTheClustersConfig(t *testing.T) {
-	const pool = poolHead + "spec:\n  addresses: [192.0.2.16/28]\n  autoAssign: {{ .Values.a }}-\n"
-	chart := func(fields string) string {
-		return "-- c/Chart.yaml --\n" + fields + "\n-- c/templates/pool.yaml --\n" + pool
-	}
+func TestAKnownPlaybooksTemplatesAreNotTheClustersConfig(t *testing.T) {
+	const pool = poolHead + "spec:\n  addresses: [192.0.2.16/28]\n  autoAssign: {{ a }}-\n"
 	checkPartials(t, []partial{
-		{"its chart", chart("{name: metallb, home: x}"), "", "0?"},
-		{"a chart that wraps it", chart("{name: metallb, home: x, dependencies: [{name: metallb}]}"), statedPool, ""},
-		{"one that only has its name", chart("{name: metallb}"), statedPool, ""},
 		{"Kubespray", "-- k/roles/kubespray_defaults/a.yml --\n-- k/roles/lb/templates/a.j2 --\n" + pool, "", "0?"},
 		{"a role beside it", "-- k/roles/kubespray_defaults/a.yml --\n-- roles/lb/templates/a.j2 --\n" + pool, statedPool, ""},
-		{"RKE2's role", "-- defaults/main.yml --\nrke2_ha_mode_kubevip: false\n-- templates/a.j2 --\n" + pool, "", "0?"},
 	})
 }
 
-// Each line of each healthy cluster, with the lines below it, is put in a conditional in turn.
+// Each line of each healthy cluster, with the lines below it, is put in a conditional in turn,
+// and then has an expression in place of those lines.
 func TestABlockGivesNoFalseFindingAndHidesNoRange(t *testing.T) {
 	depth := func(line string) int {
 		content := strings.TrimLeft(line, " ")
@@ -198,14 +192,23 @@ func TestABlockGivesNoFalseFindingAndHidesNoRange(t *testing.T) {
 			if i == end-1 {
 				changed[i] = "{% if a %}" + changed[i]
 			}
-			c := discover(t, strings.Join(changed, "\n"))
-			for _, f := range faults(c) {
-				assert.Contains(t, known, f.Code, "%s:%d: %s", path, i+1, f)
+			variants := [][]string{changed}
+			if end > i+1 && strings.HasSuffix(line, ":") {
+				variants = append(variants, slices.Concat(lines[:i+1], []string{"{{ a | to_yaml }}"}, lines[end:]))
 			}
-			for _, n := range whole.Networks {
-				isKept := slices.ContainsFunc(c.Networks, func(m plan.Network) bool { return m.Range == n.Range })
-				if !isKept && !n.Default && n.Role != plan.RoleNode {
-					assert.Error(t, plan.Verify(c), "%s:%d hides %s", path, i+1, n.Range)
+			for v, variant := range variants {
+				c := discover(t, strings.Join(variant, "\n"))
+				for _, f := range faults(c) {
+					if v == 1 && f.Code == plan.CodeFamilyMismatch && strings.Contains(path, "canal") {
+						continue // Without its DaemonSet, Canal is known by its ConfigMap, which does lack IPv6.
+					}
+					assert.Contains(t, known, f.Code, "%s:%d, variant %d: %s", path, i+1, v, f)
+				}
+				for _, n := range whole.Networks {
+					isKept := slices.ContainsFunc(c.Networks, func(m plan.Network) bool { return m.Range == n.Range })
+					if !isKept && !n.Default && n.Role != plan.RoleNode {
+						assert.Error(t, plan.Verify(c), "%s:%d, variant %d, hides %s", path, i+1, v, n.Range)
+					}
 				}
 			}
 		}

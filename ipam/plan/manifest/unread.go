@@ -20,9 +20,9 @@ const maxMentions = 20
 // ranges, in lower case and with no "-" or "_".
 var rangeKeys = map[plan.Role]*regexp.Regexp{
 	plan.RolePod: regexp.MustCompile(`pods?(network|ip|ipv[46]|v[46]|secondary)*(cidr|subnet|range)|podnet(work)?s?\b|cluster(ipv[46]|secondary)?(cidr|range)|` +
-		`clusternetwork\b|(range|cidr)(for)?pods\b|ipv[46]poolcidr|calicopoolcidr`),
+		`clusternetwork\W*[:=]|(range|cidr)(for)?pods\b|ipv[46]poolcidr|calicopoolcidr`),
 	plan.RoleService: regexp.MustCompile(`(services?|svc)(network|cluster|ip|ipv[46]|v[46]|secondary)*(cidr|subnet|range)|svcnets?\b|kubeserviceaddresses|` +
-		`(cluster|service)network\b|(range|cidr)(for)?services\b`),
+		`(cluster|service)network\W*[:=]|(range|cidr)(for)?services\b`),
 }
 
 var prefixText = regexp.MustCompile(`(\d\.\d+\.\d+|::)/\d`)

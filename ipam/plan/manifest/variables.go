@@ -2,16 +2,21 @@ package manifest
 
 import (
 	"bytes"
-	"slices"
+	"regexp"
+	"sync"
 	"unicode/utf8"
 
 	"example.com/cidrplan/internal/config/field"
+	"example.com/cidrplan/internal/config/flux"
 	"example.com/cidrplan/internal/config/kustomize"
 	"example.com/cidrplan/internal/config/template"
 	"example.com/cidrplan/internal/config/tree"
 	"example.com/cidrplan/internal/phrase"
 	"example.com/cidrplan/ipam/plan"
 )
+
+// variable matches "$$", which is an escaped dollar sign, and ${NAME} with any default.
+var variable = regexp.MustCompile(`\$\$|\$\{(\w+)(?::?[-=]([^{}\n]*))?\}`)
 
 // Expand returns f with each ${NAME} replaced by its value in vars, as by envsubst.
 // ${NAME:=default} and ${NAME:-default} give the default if the value is empty.
@@ -21,103 +26,107 @@ func (f File) Expand(vars map[string]string) File {
 	if len(vars) == 0 || len(f.Data) > MaxFileSize || utf8.Valid(f.Data) && !bytes.Contains(f.Data, []byte("${")) {
 		return f
 	}
-	f.Data = []byte(expand(string(tree.Text(f.Data)), vars))
-	return f
-}
-
-func expand(text string, vars map[string]string) string {
-	return kustomize.Variable.ReplaceAllStringFunc(text, func(ref string) string {
-		parts := kustomize.Variable.FindStringSubmatch(ref)
-		switch value, ok := vars[parts[1]]; {
-		case ref == "$$":
+	f.Data = variable.ReplaceAllFunc(tree.Text(f.Data), func(ref []byte) []byte {
+		parts := variable.FindSubmatch(ref)
+		switch value, ok := vars[string(parts[1])]; {
+		case !ok || parts[1] == nil:
 			return ref
-		case !ok:
-			return "${" + parts[1] + parts[2] + expand(parts[3], vars) + "}"
 		case value == "":
-			return expand(parts[3], vars)
+			return parts[2]
 		default:
-			return value
+			return []byte(value)
 		}
 	})
+	return f
 }
 
 // A repository is what all the files together say of each one: the values of its
 // variables, and whose template it is.
 type repository struct {
-	flux     *kustomize.Flux
-	ansible  template.Variables
-	vendored map[string]bool // the folders of others' charts and roles
+	flux     func() *flux.Tree
+	judge    *judge
+	overlays *kustomize.Overlays
+	vendored []string        // the folders of others' roles
+	marked   map[string]bool // the files with an engine's syntax
 }
 
-// survey gives r its repository, unless it has one. It needs all of r.sources.
+// survey gives r its repository. It needs all of r.sources.
 func (r *reading) survey() {
-	if r.repository != nil {
-		return
+	var files []*kustomize.File
+	for _, src := range r.sources {
+		files = append(files, &src.text)
 	}
-	sources := r.sources
-	texts := make([]*kustomize.File, len(sources))
-	for i, src := range sources {
-		texts[i] = &src.text
+	r.repository = &repository{
+		flux:  sync.OnceValue(func() *flux.Tree { return flux.Find(files) }),
+		judge: newJudge(), overlays: r.overlays, vendored: findVendored(r.sources), marked: map[string]bool{},
 	}
-	repo := &repository{flux: kustomize.FindFlux(texts), vendored: r.findVendored(texts)}
-	repo.ansible.Load = func() {
-		for _, f := range texts {
-			if template.MayDefine(f.Name, f.Text) && !hasTemplateName(f.Name) {
-				_ = tree.Walk(f.Name, f.Text, repo.ansible.Add) // A fault is reported when the file is read.
+	r.Variables = template.NewVariables(func(yield func(string, []byte) bool) {
+		for _, f := range files {
+			if len(f.Text) <= maxTemplate && !hasTemplateName(f.Name) && !yield(f.Name, f.Text) {
+				return
 			}
 		}
-	}
-	r.repository, r.Variables = repo, &repo.ansible
+	})
 }
 
-// supplies reports whether other files may take variables from f.
-func (r *repository) supplies(f File) bool {
-	return r.flux.Supplies(f.Name) || template.IsVariablesFile(f.Name)
+// maySupply reports whether other files may take variables from f.
+func maySupply(f File) bool {
+	return len(f.Data) <= maxTemplate && (flux.MaySupply(f.Data) || template.MayDefine(f.Name, f.Data))
 }
 
 type variableUse struct{ file, name string }
 
 // Document reads doc as Flux would apply it, and reports whether any of it was understood.
 func (r *reading) Document(doc tree.Node) bool {
-	if r.repository == nil {
+	if r.repository == nil || !r.repository.marked[doc.File] && !r.repository.overlays.Touches(doc.File) {
 		return r.Context.Document(doc)
 	}
-	var outcomes []kustomize.Outcome
-	var places []plan.Source
-	doc = r.repository.flux.Substitute(doc, func(at tree.Node, o kustomize.Outcome) {
-		outcomes, places = append(outcomes, o), append(places, field.Source(at))
-	})
-	if !r.Context.Document(doc) {
+	hasVariable := false
+	doc.Probe(func() bool { // A repeated key is not read by this.
+		hasVariable = bytes.Contains(doc.JSON(), []byte("${")) && r.repository.judge.Reads(doc)
 		return false
+	})
+	if hasVariable {
+		doc = r.repository.flux().Substitute(doc, r.noteVariable)
 	}
-	if r.marked[doc.File] {
-		r.findOpenSections(doc)
-	}
-	for i, o := range outcomes {
-		switch {
-		case !o.Known && o.Remedy != "":
-			r.remedies[variableUse{o.File, o.Variable}] = o.Remedy
-		case o.Known && phrase.IsAttempt(o.Value) && len(o.Value) > len("128"):
-			if r.understood[o.From.File] = true; o.Remedy != "" {
-				r.doubts = append(r.doubts, plan.Gap{
-					Check: plan.GapUnresolvedValue, Minor: o.Unlikely, Fix: o.Remedy, Variables: []string{o.Variable}, Sources: places[i : i+1 : i+1],
-					Reason: places[i].String() + ": " + o.Variable + " was checked as " + phrase.Quote(o.Value) + ", but may be overridden",
-				})
-			}
+	understood := r.Context.Document(doc)
+	doc.Probe(func() bool {
+		if understood || doc.Get("data").IsScalar() && r.Mentions(doc.Get("metadata", "name").JSON()).Tool {
+			r.findOpenSections(doc)
 		}
-	}
-	return true
+		return false
+	})
+	return understood
 }
+
+// noteVariable records where an address came from, or why a value is unknown.
+func (r *reading) noteVariable(at tree.Node, v flux.Value) {
+	if !v.From.Exists() {
+		r.remedies[variableUse{at.File, v.Variable}] = v.Remedy
+		return
+	}
+	if !addressText.MatchString(v.Text) {
+		return
+	}
+	r.understood[v.From.File] = true
+	if v.Remedy != "" {
+		r.unreadGaps = append(r.unreadGaps, plan.Gap{
+			Check: plan.GapUnresolvedValue, Minor: true, Variables: []string{v.Variable}, Sources: []plan.Source{field.Source(at)},
+			Reason: field.Source(at).String() + ": " + phrase.Printable(v.Variable) + " was checked, but may be overridden", Fix: v.Remedy,
+		})
+	}
+}
+
+var addressText = regexp.MustCompile(`\d\.\d+\.\d|::`)
 
 // explainVariables says, in the gap of each variable, why Flux's value for it is not known.
 func (r *reading) explainVariables(gaps []plan.Gap) {
 	for i, g := range gaps {
-		if len(g.Sources) == 0 { // as from a saved plan
+		if len(g.Sources) == 0 || len(g.Variables) == 0 {
 			continue
 		}
-		remedy := func(name string) string { return r.remedies[variableUse{g.Sources[0].File, name}] }
-		if j := slices.IndexFunc(g.Variables, func(name string) bool { return remedy(name) != "" }); j >= 0 {
-			gaps[i].Fix = remedy(g.Variables[j])
+		if remedy := r.remedies[variableUse{g.Sources[0].File, g.Variables[0]}]; remedy != "" {
+			gaps[i].Fix = remedy
 		}
 	}
 }

@@ -1,7 +1,6 @@
 package manifest
 
 import (
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,89 +11,84 @@ import (
 	"example.com/cidrplan/ipam/plan"
 )
 
-// An openSection is a mapping that may have more keys than are written, since a placeholder
-// stands for some of them or for all.
+// An openSection is a mapping that may have more keys than are written, since a
+// placeholder stands for some of them or for all.
 type openSection struct {
 	tree.Node
 	placeholder string
 }
 
+// addressSection matches the path of a section, or of its switch, that may hold addresses which have no default.
+var addressSection = regexp.MustCompile(`(^|\.)(spec|data|values|platform|baremetal|vsphere|network|interfaces|ipam|containers|template|` +
+	`metallb_config|address_pools(\.[^.]+)?|dualStack(\.enabled)?)$`)
+
 // findOpenSections records those at or below n, by their line: that of any key that they lack.
 func (r *reading) findOpenSections(n tree.Node) {
 	add := func(placeholder string) {
-		at := plan.Source{File: n.File, Line: n.Line}
-		r.open[at] = append(r.open[at], openSection{n, placeholder})
+		if at := (plan.Source{File: n.File, Line: n.Line}); field.IsExpression(placeholder) {
+			r.open[at] = append(r.open[at], openSection{n, placeholder})
+		}
 	}
-	switch {
-	case n.IsList():
+	if n.IsList() {
 		for item := range n.Items() {
 			r.findOpenSections(item)
 		}
-	case n.IsMap():
-		for key, value := range n.Entries() {
-			if field.IsExpression(key) {
-				add(key)
-			}
-			r.findOpenSections(value)
-		}
-	case field.IsExpression(n.Text()):
-		add(n.Text())
+		return
+	}
+	add(n.Text())
+	if field.IsExpression(n.Text()) && addressSection.MatchString(n.Field) {
+		r.hidden = append(r.hidden, n)
+	}
+	for key, value := range n.Entries() {
+		add(key)
+		r.findOpenSections(value)
+	}
+	if n.Get("kind").Text() == "ClusterConfiguration" {
+		r.podSubnets = append(r.podSubnets, field.Source(n.Get("networking", "podSubnet")))
 	}
 }
 
-// supplier returns the placeholder that may supply a missing field.
-func (r *reading) supplier(at plan.Source) (string, bool) {
-	for _, section := range r.open[plan.Source{File: at.File, Line: at.Line}] {
-		rest, below := strings.CutPrefix("."+at.Field, strings.TrimSuffix("."+section.Field, ".")+".")
-		if key, _, _ := strings.Cut(rest, "."); below && key != "" && !section.Get(strings.Split(key, "[")[0]).Exists() {
-			return section.placeholder, true
-		}
-	}
-	return "", false
-}
-
-// addressSwitch matches the name of a switch on which ranges depend.
-var addressSwitch = regexp.MustCompile(`(?i)ipv[46]|dual_?stack|cidr|ipam|pools?$`)
-
-// reportSwitches adds a gap for each such switch that is a placeholder, and was taken to be off.
-func (r *reading) reportSwitches() {
-	for _, file := range slices.Sorted(maps.Keys(r.repeats)) {
-		for _, doc := range r.repeats[file] {
-			for _, n := range doc.Switches {
-				keys := strings.Split(strings.TrimSuffix(n.Field, ".enabled"), ".")
-				if name := keys[len(keys)-1]; field.IsPlaceholder(n.Text()) && addressSwitch.MatchString(name) {
-					if r.Usable(n); !field.SameWord(name, "dualStack") {
-						r.MarkRange(n, plan.RolePod)
-					}
-				}
-			}
-		}
-	}
+// isOpen reports whether a field is missing from a section in which a placeholder may supply it.
+// One that names a variable which was read supplies nothing new.
+func (r *reading) isOpen(at plan.Source) bool {
+	return slices.ContainsFunc(r.open[plan.Source{File: at.File, Line: at.Line}], func(section openSection) bool {
+		rest, isBelow := strings.CutPrefix(at.Field, section.Field+".")
+		key, _, _ := strings.Cut(strings.ReplaceAll(rest, "[", "."), ".")
+		lacks := (isBelow || section.Field == "") && key != "" && !section.Get(key).Exists()
+		return lacks && !r.ReadVariables[strings.Trim(section.placeholder, "‹›")]
+	})
 }
 
 // withholdGuesses takes out of c what rests on something that was not read, and adds the gaps.
 func (r *reading) withholdGuesses(c *plan.Cluster) {
+	r.explainVariables(c.Gaps)
 	unknownPods := map[string]bool{} // by file
 	for _, g := range c.Gaps {
 		if g.Role == plan.RolePod && len(g.Sources) > 0 {
 			unknownPods[g.Sources[0].File] = true
 		}
 	}
-	added := map[plan.Source]bool{}
-	addGap := func(at plan.Source, role plan.Role) bool {
-		placeholder, ok := r.supplier(at)
-		if ok && !added[at] {
-			g := field.Unread(at, placeholder)
-			g.Role, g.Reason = role, at.String()+": a template may set "+phrase.Printable(at.Field)+", so it was not checked"
-			c.Gaps, added[at] = append(c.Gaps, g), true
+	reported := map[plan.Source]bool{}
+	mayBeSet := func(at plan.Source, role plan.Role) bool {
+		if !reported[at] && r.isOpen(at) {
+			reported[at] = true
+			c.Gaps = append(c.Gaps, plan.Gap{
+				Check: plan.GapUnresolvedValue, Role: role, Sources: []plan.Source{at}, Fix: field.RenderRemedy,
+				Reason: at.String() + ": a template may set " + phrase.Printable(at.Field) + ", so it was not checked",
+			})
 		}
-		return ok
+		return reported[at]
+	}
+	for _, at := range r.podSubnets { // It has no default, but without it kubeadm turns node IPAM off.
+		if mayBeSet(at, plan.RolePod) {
+			r.unread[plan.RolePod] = true
+		}
 	}
 	isGuess := func(n plan.Network) bool {
-		return (n.Role == plan.RolePod || n.Role == plan.RoleService) && (r.unread[n.Role] || addGap(n.Source, n.Role))
+		return (n.Role == plan.RolePod || n.Role == plan.RoleService) && (r.unread[n.Role] || mayBeSet(n.Source, n.Role))
 	}
 	c.DefaultPools = slices.DeleteFunc(c.DefaultPools, func(p plan.DefaultPool) bool {
-		if !isGuess(p.Pool) && !unknownPods[p.Pool.Source.File] {
+		if file := p.Pool.Source.File; !isGuess(p.Pool) && !unknownPods[file] && !r.literals[file].Partial {
 			return false
 		}
 		c.Networks = slices.DeleteFunc(c.Networks, func(n plan.Network) bool { return n.Default && n.Component == p.Pool.Component && n.Range == p.Current })
@@ -107,14 +101,21 @@ func (r *reading) withholdGuesses(c *plan.Cluster) {
 	// A workload is judged by what it lacks.
 	c.Bootstrap = slices.DeleteFunc(c.Bootstrap, func(w plan.Workload) bool { return r.literals[w.Source.File].Partial })
 	c.Findings = slices.DeleteFunc(c.Findings, func(f plan.Finding) bool {
-		return slices.ContainsFunc(f.Sources, func(at plan.Source) bool { return r.literals[at.File].IsConditional(at.Line) || addGap(at, "") })
+		return slices.ContainsFunc(f.Sources, func(at plan.Source) bool { return r.literals[at.File].IsConditional(at.Line) || mayBeSet(at, "") })
 	})
-	r.explainVariables(c.Gaps)
-	c.Gaps = slices.Concat(c.Gaps, r.templates, r.doubts)
+	for _, n := range r.hidden {
+		isReported := func(g plan.Gap) bool {
+			return len(g.Sources) > 0 && g.Sources[0].File == n.File && g.Sources[0].Line == n.Line
+		}
+		if !slices.ContainsFunc(c.Gaps, isReported) {
+			c.Gaps = append(c.Gaps, field.Unread(field.Source(n), n.Text()))
+		}
+	}
+	c.Gaps = append(c.Gaps, r.unreadGaps...)
 	if len(r.vendored) > 0 {
 		c.Gaps = append(c.Gaps, plan.Gap{
 			Check: plan.GapUnresolvedValue, Minor: true, Sources: r.vendored,
-			Reason: phrase.List(r.vendored, plan.Source.String) + ": of a tool's own chart or playbook, only the values are read, not the templates",
+			Reason: phrase.List(r.vendored, plan.Source.String) + ": of a known playbook, only the variables are read, not the templates",
 			Fix:    "if you have changed them, render them, and check the output",
 		})
 	}
