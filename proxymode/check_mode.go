@@ -143,11 +143,12 @@ func (k *checker) otherModes() string {
 }
 
 // kernelFloor returns the oldest kernel for m, and whether the node's is known
-// to be older.
+// to be older, with no word that it has the features all the same.
 func (k *checker) kernelFloor(m Mode) (floor Version, tooOld bool) {
 	floor, _ = valueAt(orLatest(k.env.Version), kernelFor(m))
 	major, minor, _, ok := cutMajorMinor(strings.TrimSpace(k.env.Kernel))
-	return floor, ok && Version{major, minor}.Compare(floor) < 0
+	isSkipped := k.env.SkipKernelCheck && !k.env.Version.lacks(kernelCheckOverride)
+	return floor, ok && !isSkipped && Version{major, minor}.Compare(floor) < 0
 }
 
 func (k *checker) checkKernel() {
@@ -158,6 +159,8 @@ func (k *checker) checkKernel() {
 	fix := fmt.Sprintf("upgrade the kernel to %s or later, or %s", floor, k.otherModes())
 	if !k.env.Version.lacks(kernelCheckOverride) {
 		fix += "; if the kernel has the features backported, set KUBE_PROXY_NFTABLES_SKIP_KERNEL_VERSION_CHECK=1"
+	} else if k.env.SkipKernelCheck {
+		fix += "; KUBE_PROXY_NFTABLES_SKIP_KERNEL_VERSION_CHECK does not skip the check before 1.33"
 	}
 	k.fatal(CodeKernelTooOld, "mode",
 		fmt.Sprintf("mode %q needs Linux %s or later and %s, so kube-proxy will serve no Service", k.mode, floor, describe("the kernel is", k.env.Kernel)), fix)

@@ -85,7 +85,9 @@ func TestCheckKernel(t *testing.T) {
 	}
 	nft := Config{Mode: NFTables}
 	runChecks(t, []checkCase{
-		{"below the floor", nft, on(31, "5.10.0-28-amd64"), "kernel-too-old!", "5.13 or later, or set mode to iptables or ipvs; if"},
+		{"below the floor", nft, on(31, "5.10.0-28-amd64"), "kernel-too-old!", "5.13 or later, or set mode to iptables or ipvs"},
+		{"with backports", nft, Environment{Version: v1(33), Kernel: "4.18.0-553.el8.x86_64", SkipKernelCheck: true}, "", ""},
+		{"before the variable works", nft, Environment{Version: v1(32), Kernel: "5.4.0", SkipKernelCheck: true}, "kernel-too-old!", "does not skip the check before 1.33"},
 		{"compared as numbers", nft, on(33, "5.4.0"), "kernel-too-old!", "SKIP_KERNEL_VERSION_CHECK"},
 		{"in an unknown version", nft, Environment{Kernel: "4.18.0-553.el8.x86_64"}, "kernel-too-old!", ""},
 		{"by default", Config{}, on(40, "5.12"), "kernel-too-old! mode-unset", ""},

@@ -67,6 +67,9 @@ type Environment struct {
 	Kubelet   Version `json:"kubelet,omitzero"` // on the same node
 	OS        OS      `json:"os,omitempty"`     // if unknown, Config.OS is used
 	Kernel    string  `json:"kernel,omitempty"` // as a Node reports it: "5.15.0-91-generic"
+	// SkipKernelCheck says that KUBE_PROXY_NFTABLES_SKIP_KERNEL_VERSION_CHECK is set, as for a
+	// kernel with backports. It has that effect from 1.33.
+	SkipKernelCheck bool `json:"skipKernelCheck,omitempty"`
 
 	// PodRanges are the pod addresses in use. Ranges of both families make the
 	// cluster dual-stack.

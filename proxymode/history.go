@@ -68,9 +68,15 @@ var history = []release{
 		minor:  31,
 		linux:  modes{NFTables: {Stage: Beta, Gate: gateNFTables}},
 		gates:  gates{gateNFTables: beta},
-		traits: traits{nodePortPrimary: true, skipsUnusedClusterCIDR: true, kernelCheckOverride: true},
+		traits: traits{nodePortPrimary: true, skipsUnusedClusterCIDR: true},
 	},
-	{minor: 33, linux: modes{NFTables: {Stage: Stable}}, gates: gates{gateNFTables: lockedOn, gateWinDSR: beta}},
+	{
+		minor: 33,
+		linux: modes{NFTables: {Stage: Stable}},
+		gates: gates{gateNFTables: lockedOn, gateWinDSR: beta},
+		// 1.31.4 and 1.32.3 know the variable, but check the kernel if it is set.
+		traits: traits{kernelCheckOverride: true},
+	},
 	{minor: 34, gates: gates{gateWinOverlay: lockedOn, gateWinDSR: lockedOn}},
 	{minor: 35, linux: modes{IPVS: {Stage: Deprecated}}},
 	{

@@ -32,6 +32,7 @@ type Row struct {
 	KeepsForeignNodes bool // it goes on when a node's block is outside its range
 	FamilyMasksOnly   bool // it ignores --node-cidr-mask-size, and the mask of a family that it lacks
 	ServicesIfPods    bool // it tells kube-controller-manager of its service range only if it has a pod range
+	AllocatorUnknown  bool // nothing shows what cuts its pod range into blocks, so no allocator's rules apply
 
 	Blocks    BlockLimits // apply if it is what cuts a range into blocks
 	Validates Validation  // applies to every range that it is given
@@ -133,10 +134,10 @@ type BlockLimits struct {
 type Validation struct {
 	By string // the tool that refuses, if it is not the component itself
 
-	MinHostBits        int               // of a pod or service range
-	MaxServiceHostBits int               // of a service range
-	MaxServiceUntil    proxymode.Version // the first Kubernetes without that limit
-	DNSAtTenth         bool              // DNS gets the tenth service address unless it is set
+	MinHostBits        int      // of a pod or service range
+	MaxServiceHostBits int      // of a service range
+	ServicesWithin     []string // an IPv4 service range must lie in one of these
+	DNSAtTenth         bool     // DNS gets the tenth service address unless it is set
 
 	MaxMaskGap         int  // between the prefix lengths of the pod range and the node mask
 	MaskIfAllocating   bool // the mask is checked only if kube-controller-manager allocates

@@ -88,15 +88,16 @@ var installers = []Row{
 		Name: "openshift", Title: "OpenShift", Upstream: "openshift/installer pkg/types/defaults/installconfig.go",
 		PodUse: OwnPool, DefaultPods: PerFamily[string]{IPv4: "10.128.0.0/14"}, DefaultBits: PerFamily[int]{23, 64},
 		Services: Installer, DefaultServices: PerFamily[string]{IPv4: "172.30.0.0/16"}, DefaultNetwork: "10.0.0.0/16",
-		// OVN's join and transit subnets, and the rules, are in pkg/types/validation/installconfig.go.
-		DefaultReserved: []string{"100.64.0.0/16", "100.88.0.0/16"},
+		// OVN's join, transit and masquerade subnets, and the rules, are in pkg/types/validation/installconfig.go.
+		DefaultReserved: []string{"100.64.0.0/16", "100.88.0.0/16", "169.254.0.0/17", "fd98::/64", "fd97::/64", "fd69::/112"},
 		Validates:       Validation{MaxServiceHostBits: 20, NoPodsIn: []string{"node", "service", "reserved"}},
 	},
 	{
 		Name: "eksctl", Title: "EKS", Upstream: "eksctl-io/eksctl pkg/apis/eksctl.io/v1alpha5/vpc.go",
 		Services: Installer, DefaultNetwork: "192.168.0.0/16",
-		OperatorPods: "172.16.0.0/16",                                    // tigera/operator pkg/controller/ippool/defaults.go
-		Validates:    Validation{MinHostBits: 8, MaxServiceHostBits: 20}, // the EKS API's KubernetesNetworkConfigRequest
+		OperatorPods: "172.16.0.0/16", // tigera/operator pkg/controller/ippool/defaults.go
+		// The EKS API's KubernetesNetworkConfigRequest.
+		Validates: Validation{MinHostBits: 8, MaxServiceHostBits: 20, ServicesWithin: []string{"10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16"}},
 	},
 	{
 		Name: "kubespray", Title: "Kubespray", Upstream: "kubernetes-sigs/kubespray roles/kubespray_defaults/defaults/main/main.yml",

@@ -14,6 +14,9 @@ const unknown = "unknown"
 // CloudController is a cloud controller manager that runs node IPAM.
 const CloudController = "cloud-controller-manager"
 
+// Given stands for a pod range that the caller gives, where nothing else is known of the allocator.
+const Given = "given"
+
 // byName is the table. Installers lead, so that an installer's default
 // displaces that of a program which it starts.
 var byName = index(slices.Concat(installers, kubernetes, addons))
@@ -22,11 +25,12 @@ var byProgram = indexPrograms(byName)
 
 var kubernetes = []Row{
 	{Name: "", Title: "the API server", Tool: "cluster", Pods: Cluster, Services: Cluster, Reconfigure: &byFlags, SetPools: setAnyPools},
+	{Name: Given, Tool: "cluster", Pods: Cluster, AllocatorUnknown: true},
 	{Name: unknown, Pods: Unknown, Services: Unknown},
 	{
 		Name: "kube-apiserver", Upstream: "kubernetes/kubernetes cmd/kube-apiserver/app/options/validation.go",
 		Services: Flag, DefaultServices: PerFamily[string]{IPv4: "10.0.0.0/24"}, Programs: []string{"kube-apiserver"},
-		Validates: Validation{MinHostBits: 3, MaxServiceHostBits: 20, MaxServiceUntil: release(34)},
+		Validates: Validation{MinHostBits: 3, MaxServiceHostBits: 20}, // but see LimitsServiceRange
 	},
 	{
 		Name: "kube-controller-manager", Upstream: "kubernetes/kubernetes pkg/controller/nodeipam/ipam/cidrset/cidr_set.go",

@@ -16,7 +16,10 @@ import (
 func TestEveryRowIsWellFormed(t *testing.T) {
 	assert.Len(t, byName, len(installers)+len(kubernetes)+len(addons), "no name is repeated")
 	for name, row := range byName {
-		assert.Equal(t, name != "" && name != unknown, row.Upstream != "", "%q names its source", name)
+		assert.Equal(t, name != "" && name != unknown && name != Given, row.Upstream != "", "%q names its source", name)
+		for _, text := range slices.Concat(row.DefaultReserved, row.Validates.ServicesWithin) {
+			assert.NotPanics(t, func() { cidr.MustParseRange(text) }, name)
+		}
 		for _, f := range []cidr.Family{cidr.IPv4, cidr.IPv6} {
 			for _, text := range []string{row.DefaultPods.Of(f), row.DefaultServices.Of(f)} {
 				if text != "" {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/internal/component"
 	"example.com/cidrplan/internal/phrase"
 )
 
@@ -99,7 +100,11 @@ func splitEndpoint(endpoint string) (host string, port uint16, ok bool) {
 func (k *checker) checkBootstrap() {
 	var deadlocks []Finding
 	var directAPI string // the remedy is the same for all
+	hasAddress := slices.ContainsFunc(k.valid, isNodeIP)
 	for _, w := range k.Bootstrap {
+		if w.Optional && hasAddress && !w.AwaitsCloud { // The CNI starts without it, and then it starts too.
+			continue
+		}
 		var causes, fixes []string
 		add := func(cause, fix string) { causes, fixes = append(causes, cause), append(fixes, fix) }
 		if !w.HostNetwork {
@@ -135,6 +140,11 @@ func (k *checker) checkBootstrap() {
 	for _, f := range deadlocks {
 		k.report(f)
 	}
+}
+
+// isNodeIP reports whether n is an address that an installer gives the kubelet, which then needs none from the cloud.
+func isNodeIP(n Network) bool {
+	return n.Role == RoleNode && isAddress(n.Range) && !n.Advertised && n.row().Pods == component.Installer
 }
 
 // whyNoServices says why no Service works until w has run, or "" if they do.

@@ -20,6 +20,7 @@ func bootstrapCases() []checkCase {
 	early := plan.Workload{Name: "ccm", HostNetwork: true, ToleratesNotReady: true}
 	direct, ipam, cloud := early, early, early
 	direct.DirectAPI, ipam.AssignsPodCIDRs, cloud.AwaitsCloud = true, true, true
+	optional := plan.Workload{Name: "ccm", Optional: true}
 	byNode := &proxyConfig{DetectLocalMode: "NodeCIDR"}
 	const deadlock = "error bootstrap-deadlock"
 	return []checkCase{
@@ -29,6 +30,8 @@ func bootstrapCases() []checkCase {
 		{"direct address", plan.Cluster{Bootstrap: workloads{direct}, ProxyDisabled: true}, "", ""},
 		{"kube-proxy waits for its block", plan.Cluster{Bootstrap: workloads{ipam}, Proxy: byNode}, deadlock, "NodeCIDR"},
 		{"blocks come from elsewhere", plan.Cluster{Bootstrap: workloads{early}, Proxy: byNode}, "", ""},
+		{"the CNI may wait for a node's address", plan.Cluster{Bootstrap: workloads{optional}, Networks: nets(hosts("192.0.2.0/24", plan.K3s))}, "warning bootstrap-deadlock", "if the CNI waits"},
+		{"the node has one", plan.Cluster{Bootstrap: workloads{optional}, Networks: nets(hosts("192.0.2.1", plan.K3s))}, "", ""},
 		{"its own taint", plan.Cluster{Bootstrap: workloads{cloud}}, deadlock, "uninitialized"},
 	}
 }

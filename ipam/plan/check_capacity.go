@@ -16,7 +16,7 @@ func (k *checker) checkCapacity() {
 	for _, f := range bothFamilies {
 		// A range that holds no block is a matter for checkMasks.
 		usable := func(pools []Network) []Network {
-			return sorted(filter(ofFamily(pools, f), func(n Network) bool { return n.isActive() && holdsBlock(n) }))
+			return sorted(filter(ofFamily(pools, f), func(n Network) bool { return n.isActive() && holdsBlock(n) && !k.isMaskGuessed(n) }))
 		}
 		if pools := usable(k.pods); len(pools) > 0 {
 			k.checkFreeBlocks(pools)

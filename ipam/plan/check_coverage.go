@@ -149,3 +149,21 @@ func (k *checker) coverageFix(network Network) string {
 	}
 	return fmt.Sprintf("no private network covers all the blocks: move the pod range and every node into one, and %s that", setting)
 }
+
+// checkCloudRoutes reports pod ranges outside that of the cloud's route controller. See
+// isResponsibleForRoute in kubernetes/cloud-provider controllers/route/route_controller.go.
+func (k *checker) checkCloudRoutes() {
+	for _, routes := range k.CloudRoutes.Ranges() {
+		pods := filter(ofFamily(k.pods, routes.Family()), Network.isActive)
+		outside := sorted(filter(pods, func(n Network) bool { return !routes.Covers(n.Range) }))
+		if len(outside) == 0 {
+			continue
+		}
+		k.report(Finding{
+			Code: CodePodRangeMismatch, Severity: SeverityWarning, Range: routes, Sources: append([]Source{k.source("cloudRoutes")}, sourcesOf(outside)...),
+			Message: fmt.Sprintf("the cloud controller's --cluster-cidr %s does not cover %s: it never removes a stale route outside its range, "+
+				"so a block that is used again can be routed to a node that is gone", routes, phrase.List(outside, describe)),
+			Fix: fmt.Sprintf("set its %s --cluster-cidr to %s", routes.Family(), supernet(routes.Family(), rangesOf(pods))),
+		})
+	}
+}

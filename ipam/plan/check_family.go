@@ -178,7 +178,7 @@ func outermost(networks []Network) []Network {
 
 // checkRangeLists reports what cannot be written in the control plane's flags.
 func (k *checker) checkRangeLists() {
-	if k.Allocator == ControllerManager {
+	if k.Allocator == ControllerManager && !k.isAllocatorUnknown() {
 		k.checkRangeList(k.pods, KubeControllerManager, "use a tolerant allocator for the others")
 	}
 	// With no component named, several service ranges may be as many ServiceCIDRs.

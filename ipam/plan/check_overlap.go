@@ -137,6 +137,8 @@ func (k *checker) areas() (byClass [classCount]*overlap.Index[*area]) {
 // kube-controller-manager knows only the one in its flag, which an installer sets.
 func (k *checker) allocatorSkips(n Network) bool {
 	switch {
+	case k.isAllocatorUnknown():
+		return false
 	case k.Allocator != ControllerManager:
 		return true
 	case n.precedence() == component.None:

@@ -7,6 +7,7 @@ import (
 
 	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/internal/component"
+	"example.com/cidrplan/internal/phrase"
 )
 
 // minBlockHostBits leaves one address for a pod, beside those that a CNI keeps.
@@ -17,7 +18,7 @@ func (k *checker) blockLimits(n Network) (string, component.BlockLimits) {
 	row := n.row()
 	switch {
 	case n.isCNIPool(), n.isObject():
-	case k.Allocator == ControllerManager:
+	case k.Allocator == ControllerManager && !row.AllocatorUnknown:
 		row = component.Of(KubeControllerManager)
 	case k.Allocator == Cloud:
 		row = component.Of(component.CloudController)
@@ -25,6 +26,11 @@ func (k *checker) blockLimits(n Network) (string, component.BlockLimits) {
 		return "the allocator", component.BlockLimits{}
 	}
 	return row.Title, row.Blocks
+}
+
+// isMaskGuessed reports whether nothing shows the size of the pod range n's blocks.
+func (r *resolved) isMaskGuessed(n Network) bool {
+	return n.row().AllocatorUnknown && byFamily(n.Range.Family(), r.IPv4Bits, r.IPv6Bits) == 0
 }
 
 // checkMasks reports the first rule that each pod range breaks.
@@ -36,7 +42,7 @@ func (k *checker) checkMasks() {
 	reported := make(map[setting]bool)
 	apply := func(n Network, check func(Network) string) {
 		key := setting{n.Range, n.isCNIPool()}
-		if reported[key] || n.Draining {
+		if reported[key] || n.Draining || k.isMaskGuessed(n) {
 			return
 		}
 		if problem := check(n); problem != "" {
@@ -123,11 +129,37 @@ func (k *checker) checkServiceSizes() {
 		}
 	}
 	for _, n := range sorted(k.withRole(RoleService)) {
-		apply(n, n.row().Validates)
+		if n.Component != KubeAPIServer {
+			apply(n, n.row().Validates)
+		}
+	}
+	rules := component.Of(KubeAPIServer).Validates
+	rules.By += " " + k.Version.String()
+	if !component.LimitsServiceRange(k.Version, k.FeatureGates) {
+		rules.By, rules.MaxServiceHostBits = string(KubeAPIServer), 0
 	}
 	for _, n := range k.flagServices() {
-		apply(n, component.Of(KubeAPIServer).Validates)
+		apply(n, rules)
 	}
+}
+
+// checkServicePlaces reports a service range outside the space that its installer takes.
+func (k *checker) checkServicePlaces() {
+	for _, n := range ofFamily(sorted(k.withRole(RoleService)), cidr.IPv4) {
+		if allowed := serviceSpace(n); allowed != nil && !newAddressSet(allowed).covers(n.Range) {
+			k.reportNetwork(CodeRefusedValue, n, fmt.Sprintf("is outside %s: %s refuses that", phrase.List(allowed, cidr.Range.String), n.row().Validates.By),
+				k.moveFix(n, "use a range within one of those"))
+		}
+	}
+}
+
+// serviceSpace returns where n's installer takes an IPv4 service range, or nil for anywhere.
+func serviceSpace(n Network) []cidr.Range {
+	var allowed []cidr.Range
+	for _, text := range n.row().Validates.ServicesWithin {
+		allowed = append(allowed, cidr.MustParseRange(text))
+	}
+	return allowed
 }
 
 func (k *checker) serviceSizeProblem(n Network, rules component.Validation) (problem, fix string) {
@@ -139,12 +171,6 @@ func (k *checker) serviceSizeProblem(n Network, rules component.Validation) (pro
 	if size < rules.MinHostBits {
 		return fmt.Sprintf("is too small: %s refuses less than a /%d", rules.By, f.BitLen()-rules.MinHostBits),
 			"use a wider range" + k.space.suchAsSized(RoleService, f, usualBits(RoleService, f))
-	}
-	if until := rules.MaxServiceUntil; !until.IsZero() {
-		if k.Version.IsZero() || k.Version.Compare(until) >= 0 {
-			return "", ""
-		}
-		rules.By += " " + k.Version.String()
 	}
 	if most := rules.MaxServiceHostBits; most > 0 && size > most {
 		return fmt.Sprintf("is too large: %s refuses more than a /%d", rules.By, f.BitLen()-most),

@@ -63,6 +63,8 @@ func sizeCases() []checkCase {
 
 		{"services too large", cluster(services("10.96.0.0/11", plan.Kind)), "error service-size", "kubeadm refuses|narrow it to 10.96.0.0/12"},
 		{"services too small", cluster(services("10.96.0.0/30")), "error service-size", "/29"},
+		{"services outside what EKS takes", cluster(services("100.64.0.0/16", plan.Eksctl)), "error refused-value", "EKS refuses|such as 10.192.0.0/16"},
+		{"a fix stays within that", cluster(services("10.100.0.0/16", plan.Eksctl), reserved("10.0.0.0/8"), reserved("172.16.0.0/12")), "error overlap-service-reserved", "such as 192.168.0.0/16"},
 		{"no tenth address", cluster(services("10.40.7.192/29", plan.K3s)), "error service-size", "tenth"},
 		{"DNS is set", plan.Cluster{Networks: nets(services("10.40.7.192/29", plan.K3s)), DNS: addrs("10.40.7.194")}, "", ""},
 		{"a /64 of services, version unknown", cluster(services("2001:db8:0:1::/64")), "", ""},

@@ -44,6 +44,10 @@ func valueCases() []checkCase {
 	written := func(text string) option { return func(n *plan.Network) { n.Written = text } }
 	odd := node("a", "10.10.0.0/24")
 	odd.Written = "10.010.0.0/24"
+	kubeDNS := services("10.96.0.53", "kube-system/kube-dns")
+	withDNS := func(server string, held ...plan.Network) plan.Cluster {
+		return plan.Cluster{Networks: nets(services("10.96.0.0/12")), DNS: addrs(server), Held: held}
+	}
 	return []checkCase{
 		{"zero cluster", plan.Cluster{}, "", ""},
 		{"zero node", plan.Cluster{Nodes: nodes(plan.Node{}, plan.Node{})}, "", ""},
@@ -53,6 +57,9 @@ func valueCases() []checkCase {
 		{"negative count", plan.Cluster{PodsPerNode: -1}, "error invalid-value", "podsPerNode is -1"},
 
 		{"host bits", cluster(pods("10.32.0.0/14", written("10.33.0.0/14"))), "info non-canonical", `"10.33.0.0/14"|write it as 10.32.0.0/14`},
+		{"host bits in a pool", cluster(pool("192.0.2.192/28", written("192.0.2.200/28"))), "warning non-canonical", "starts at 192.0.2.192|from 192.0.2.200 to 192.0.2.207"},
+		{"in an IPv6 pool", cluster(pool("2001:db8::/120", written("2001:db8::10/120"))), "warning non-canonical", "below 2001:db8::10"},
+		{"another spelling of a pool", cluster(pool("2001:db8::/120", written("2001:DB8::/120"))), "info non-canonical", ""},
 		{"leading zero on a node", plan.Cluster{Nodes: nodes(odd)}, "info non-canonical", `"10.010.0.0/24" for 10.10.0.0/24`},
 		{"canonical", cluster(pods("10.32.0.0/14")), "", ""},
 
@@ -70,6 +77,12 @@ func valueCases() []checkCase {
 		{"IPv6 DNS outside", plan.Cluster{Networks: nets(services("10.96.0.0/12"), services("2001:db8:1::/112")), DNS: addrs("2001:db8:2::a")}, "warning dns-outside-service", "by convention 2001:db8:1::a"},
 		{"DNS inside", plan.Cluster{Networks: nets(services("10.96.0.0/12")), DNS: addrs("10.96.0.10", "::ffff:10.96.0.10")}, "", ""},
 		{"DNS in a further ServiceCIDR", plan.Cluster{Networks: nets(services("10.96.0.0/12"), services("10.8.0.0/24", plan.ServiceCIDR, "more")), DNS: addrs("10.8.0.10")}, "", ""},
+		{"DNS is the API's Service", withDNS("10.96.0.1"), "error dns-wrong-service", `Service "kubernetes"|by convention 10.96.0.10`},
+		{"beside another server", plan.Cluster{Networks: nets(services("10.96.0.0/12")), DNS: addrs("10.96.0.1", "10.96.0.10")}, "warning dns-wrong-service", ""},
+		{"the second family has no such Service", plan.Cluster{Networks: nets(services("10.96.0.0/12"), services("fd00::/112")), DNS: addrs("fd00::1")}, "", ""},
+		{"DNS is not the DNS Service", withDNS("10.96.0.10", kubeDNS), "warning dns-wrong-service", `"kube-system/kube-dns" has 10.96.0.53|DNS Service, 10.96.0.53`},
+		{"it is", withDNS("10.96.0.53", kubeDNS), "", ""},
+		{"it is another Service", withDNS("10.96.0.10", kubeDNS, services("10.96.0.10", "dns/cache")), "", ""},
 		{"node-local DNS", plan.Cluster{Networks: nets(services("10.96.0.0/12")), DNS: addrs("169.254.20.10")}, "", ""},
 		{"DNS with no service range known", plan.Cluster{DNS: addrs("10.96.0.10")}, "", ""},
 	}

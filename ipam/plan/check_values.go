@@ -5,6 +5,7 @@ import (
 	"net/netip"
 	"slices"
 	"strconv"
+	"strings"
 
 	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/internal/distinct"
@@ -45,7 +46,9 @@ func (k *checker) checkValues() {
 func (k *checker) checkSpelling() {
 	const risk = "some tools refuse that spelling, or read it differently"
 	for _, n := range k.networks {
-		if n.Written != "" {
+		if start := writtenStart(n); n.Role == RoleLoadBalancer && n.Range.Contains(start) && start != n.Range.From() {
+			k.reportPoolStart(n, start)
+		} else if n.Written != "" {
 			k.report(Finding{
 				Code: CodeNonCanonical, Severity: SeverityInfo, Range: n.Range, Sources: []Source{n.Source},
 				Message: fmt.Sprintf("%s is written %q: %s", describe(n), n.Written, risk),
@@ -62,6 +65,25 @@ func (k *checker) checkSpelling() {
 			Fix:     "podCIDRs cannot be changed; fix the tool that wrote it before more nodes join",
 		})
 	}
+}
+
+// writtenStart returns the address before the slash in n's spelling, or the zero Addr.
+func writtenStart(n Network) netip.Addr {
+	address, _, isPrefix := strings.Cut(n.Written, "/")
+	if !isPrefix {
+		return netip.Addr{}
+	}
+	r, _ := cidr.ParseRangeLenient(address)
+	return r.From()
+}
+
+// reportPoolStart reports host bits in a pool, which read as its start. Every load balancer clears them.
+func (k *checker) reportPoolStart(n Network, start netip.Addr) {
+	k.report(Finding{
+		Code: CodeNonCanonical, Severity: SeverityWarning, Range: n.Range, Sources: []Source{n.Source},
+		Message: fmt.Sprintf("%s is written %q, but starts at %s: Services also get the addresses below %s", describe(n), n.Written, n.Range.From(), start),
+		Fix:     fmt.Sprintf("write it as %s if those are free, or else as the range from %s to %s", n.Range, start, n.Range.To()),
+	})
 }
 
 // checkOverrides reports a pod or service range that another component's overrides.
@@ -140,42 +162,4 @@ func (k *checker) checkSpecialRanges() {
 			})
 		}
 	}
-}
-
-func (k *checker) checkDNS() {
-	if len(k.services) == 0 {
-		return
-	}
-	services := newAddressSet(rangesOf(k.liveServices()))
-	var outside []netip.Addr
-	for _, a := range k.DNS {
-		// A node-local cache listens on a link-local address, and a local resolver on loopback.
-		if a = a.Unmap(); a.IsValid() && !a.IsLinkLocalUnicast() && !a.IsLoopback() && !services.Contains(a) {
-			outside = append(outside, a)
-		}
-	}
-	slices.SortFunc(outside, netip.Addr.Compare)
-	for _, a := range slices.Compact(outside) {
-		service := k.services[0]
-		if same := ofFamily(k.services, cidr.FamilyOf(a)); len(same) > 0 {
-			service = same[0]
-		}
-		fix := "use the address of the DNS Service"
-		if usual, ok := dnsAddress(service.Range); ok {
-			fix += ", by convention " + usual.String()
-		}
-		k.report(Finding{
-			Code: CodeDNSOutsideService, Severity: SeverityWarning, Range: rangeOfAddr(a), Fix: fix,
-			Message: fmt.Sprintf("the DNS address %s is outside %s: no Service can have it, so pods resolve no names unless something else answers there",
-				phrase.Printable(a.String()), describe(service)),
-			Sources: []Source{k.source("dns"), service.Source},
-		})
-	}
-}
-
-// dnsAddress returns the address that installers give the DNS Service.
-func dnsAddress(services cidr.Range) (netip.Addr, bool) {
-	p, _ := services.Prefix()
-	a, err := cidr.Host(p, 10)
-	return a, err == nil
 }

@@ -14,6 +14,8 @@ import (
 type Cluster struct {
 	// Version is the API server's version.
 	Version proxymode.Version `json:"version,omitzero"`
+	// FeatureGates are the API server's. Only those that let it take a larger service range matter.
+	FeatureGates map[string]bool `json:"featureGates,omitempty"`
 
 	// Networks may state one range several times, once for each component that
 	// is configured with it. Their order matters only among one component's pod or
@@ -32,6 +34,9 @@ type Cluster struct {
 	// DefaultPools are those that the CNI creates by itself.
 	DefaultPools []DefaultPool `json:"defaultPools,omitempty"`
 
+	// CloudRoutes is the --cluster-cidr of a cloud controller that makes a route for each node's block.
+	CloudRoutes cidr.DualStack `json:"cloudRoutes,omitzero"`
+
 	// ControllerManagerIPAM says whether kube-controller-manager's own node IPAM is on
 	// beside a Tolerant allocator. It is nil if that is unknown.
 	ControllerManagerIPAM *bool `json:"controllerManagerIPAM,omitempty"`
@@ -46,7 +51,7 @@ type Cluster struct {
 	// seems to have, where the address that it advertises is not known.
 	NodeFamilies []cidr.Family `json:"nodeFamilies,omitempty"`
 	// Held lists what is taken beyond the Nodes' blocks, such as Calico's blocks and the
-	// cluster IPs of Services. It counts for [Cluster.InUse], and is not checked.
+	// cluster IPs of Services. It counts for [Cluster.InUse], and shows which Service has the DNS address.
 	Held []Network `json:"held,omitempty"`
 	// ExpectedNodes is the total number of nodes planned, including those in Nodes.
 	ExpectedNodes int `json:"expectedNodes,omitempty"`
@@ -71,6 +76,8 @@ type Cluster struct {
 	// ProxyVersion is kube-proxy's version on Linux nodes. If it is zero, Proxy is
 	// checked against Version, and version skew is not checked.
 	ProxyVersion proxymode.Version `json:"proxyVersion,omitzero"`
+	// ProxySkipsKernelCheck is [proxymode.Environment.SkipKernelCheck].
+	ProxySkipsKernelCheck bool `json:"proxySkipsKernelCheck,omitempty"`
 	// ProxyFields lists what is written otherwise than Proxy and Windows.Proxy show.
 	ProxyFields []ProxyField `json:"proxyFields,omitempty"`
 	// ProxyDisabled says that kube-proxy does not run, as when the CNI replaces

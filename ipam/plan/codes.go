@@ -14,6 +14,7 @@ const (
 	CodeNodeMissingFamily = "node-missing-family" // a single-stack node in a dual-stack cluster
 	CodePodRangeMismatch  = "pod-range-mismatch"  // the CNI's range does not cover the nodes' blocks
 	CodeDNSOutsideService = "dns-outside-service" // no Service can have the DNS address
+	CodeDNSWrongService   = "dns-wrong-service"   // the DNS address is not the DNS Service's
 	CodeSpecialRange      = "special-range"       // loopback, link-local, multicast or unspecified space
 	CodeNonCanonical      = "non-canonical"       // a spelling that tools read differently
 	CodeIPVSExternalIP    = "ipvs-external-ip"    // ipvs mode takes a node's address or a VIP for a Service
@@ -37,7 +38,7 @@ const (
 // Codes returns every value that Finding.Code can have in this release, sorted.
 func Codes() []string {
 	return strings.Fields(`
-		bootstrap-deadlock contradiction default-changed dns-outside-service family-mismatch flag-conflict
+		bootstrap-deadlock contradiction default-changed dns-outside-service dns-wrong-service family-mismatch flag-conflict
 		invalid-field invalid-value ipvs-deletes-vip ipvs-external-ip ipvs-strict-arp kernel-too-old local-detection
 		mesh-overlap migration-risk migration-unsupported migration-untested mode-deprecated mode-gate mode-unavailable mode-unknown
 		mode-unset node-conflict node-foreign node-mask node-missing-family non-canonical

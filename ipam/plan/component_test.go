@@ -49,6 +49,7 @@ func TestComponentRules(t *testing.T) {
 		{"a /12 of services is not", "error service-size", "", func(c by) plan.Cluster {
 			return plan.Cluster{Version: v1(33), Networks: nets(services("10.96.0.0/12", c))}
 		}},
+		{"services only in RFC 1918", "error refused-value", "eksctl", func(c by) plan.Cluster { return cluster(services("100.64.0.0/16", c)) }},
 		{"the same families", "error family-mismatch", k3sLike + " talos-network", func(c by) plan.Cluster {
 			return cluster(pods(p4, c), pods(p6, c), services(s4, c))
 		}},
@@ -95,9 +96,31 @@ func TestComponentRules(t *testing.T) {
 	}
 }
 
-func TestAPIServerLimitsTheServiceRangeBefore134(t *testing.T) {
-	c := plan.Cluster{Version: v1(33), Networks: nets(services("10.96.0.0/11", plan.KubeAPIServer))}
-	assert.Equal(t, []string{"error service-size"}, summary(plan.Check(c)))
+// Each row was tried on the real kube-apiserver of that release.
+func TestFeatureGatesLiftTheLimitOnServices(t *testing.T) {
+	const multi, noDualWrite = "MultiCIDRServiceAllocator", "DisableAllocatorDualWrite"
+	type gates = map[string]bool
+	for _, tc := range []struct {
+		minor   int
+		gates   gates
+		refused bool
+	}{
+		{30, nil, true},
+		{30, gates{multi: true}, false},
+		{30, gates{"AllAlpha": true}, false},
+		{31, gates{multi: true}, true},
+		{31, gates{multi: true, noDualWrite: true}, false},
+		{32, gates{multi: true}, true},
+		{32, gates{multi: true, noDualWrite: true}, false},
+		{33, nil, true},
+		{33, gates{noDualWrite: true}, false},
+		{33, gates{"AllBeta": true}, false},
+		{34, nil, false},
+		{34, gates{noDualWrite: false}, true},
+	} {
+		c := plan.Cluster{Version: v1(tc.minor), FeatureGates: tc.gates, Networks: nets(services("10.96.0.0/11", plan.KubeAPIServer))}
+		assert.Equal(t, tc.refused, slices.Contains(summary(plan.Check(c)), "error service-size"), "%+v", tc)
+	}
 }
 
 func TestDefaultBlockSizes(t *testing.T) {

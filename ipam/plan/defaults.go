@@ -36,7 +36,7 @@ func (r *resolved) defaultMasks() {
 	defaults := component.Of(cmp.Or(r.AllocatorFlags.Installer, r.AllocatorFlags.Program)).NodeMask
 	for _, f := range bothFamilies {
 		bits, byDefault := byFamily(f, &r.IPv4Bits, &r.IPv6Bits), defaults.At(r.release()).Of(f)
-		if *bits == 0 && byDefault != defaultBits(f) && (hasFamily(r.flagPods, f) || r.AllocatorFlags.Program != "") {
+		if *bits == 0 && byDefault != defaultBits(f) && (hasFamily(r.withRole(RolePod), f) || r.AllocatorFlags.Program != "") {
 			*bits = byDefault
 		}
 	}

@@ -6,14 +6,14 @@
 //		{Role: plan.RolePod, Range: cidr.MustParseRange("10.100.0.0/16")},
 //		{Role: plan.RoleService, Range: cidr.MustParseRange("10.96.0.0/12")},
 //	}}
-//	for _, f := range plan.Check(c) {
-//		fmt.Println(f)
+//	if err := plan.Verify(c); err != nil {
+//		return err
 //	}
 //
 // A [Cluster] is plain data. Fill it in by hand, get one from [Design], or read
-// it from config files with package manifest. [Check] finds what is wrong with
-// it, [Cluster.Capacity] says how much it holds, and [Migrate] plans a change of
-// its pod range. A check is skipped when its inputs are unset.
+// it from config files with package manifest. [Verify] says whether it passes,
+// [Check] lists what is wrong with it, and [Unchecked] what could not be checked.
+// [Cluster.Capacity] says how much it holds, and [Migrate] plans a change of its pod range.
 //
 // No function changes its arguments, so all are safe for concurrent use. Equal
 // input gives equal output.
@@ -40,6 +40,6 @@
 // or Cilium with its own pools, list the pool even if it equals the installer's
 // pod range, or pods are assumed to get addresses from their node's podCIDRs.
 //
-// Stop if a finding has [SeverityError], or if [Unchecked] reports "pod-range" or
-// "service-range". Show the other findings and gaps, and continue.
+// Stop if [Verify] returns an error. To go on after warnings, judge a [Report]
+// without them.
 package plan

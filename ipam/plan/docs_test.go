@@ -67,8 +67,8 @@ func TestDocsListEveryCode(t *testing.T) {
 }
 
 func TestEveryCodeHasACase(t *testing.T) {
-	raised := []string{"default-changed", "mesh-overlap", "migration-risk", "migration-unsupported", "migration-untested", "several-clusters", "flag-conflict"} // Check does not raise these
-	for _, tc := range slices.Concat(valueCases(), overlapCases(), familyCases(), sizeCases(), nodeCases(), cniCases(), externalIPCases(), proxyCases(), bootstrapCases()) {
+	raised := []string{"default-changed", "mesh-overlap", "migration-risk", "migration-unsupported", "migration-untested", "several-clusters"} // Check does not raise these
+	for _, tc := range slices.Concat(valueCases(), overlapCases(), familyCases(), sizeCases(), nodeCases(), cniCases(), resolutionCases(), externalIPCases(), proxyCases(), bootstrapCases()) {
 		for _, f := range plan.Check(tc.cluster) {
 			raised = append(raised, f.Code)
 		}

@@ -30,20 +30,29 @@ func Example_preflight() {
 	add(plan.RolePod, plan.Calico, "10.244.0.0/16") // CNI.Name does not imply a pool
 	add(plan.RoleService, plan.Kubeadm, "10.96.0.1/12")
 
-	ok := true
 	for _, f := range plan.Check(c) {
 		fmt.Printf("%s: %s\n", f.Severity, f.Code)
-		ok = ok && f.Severity != plan.SeverityError
 	}
 	for _, gap := range plan.Unchecked(c) {
 		fmt.Println("not checked:", gap.Check)
-		ok = ok && gap.Check != "pod-range" && gap.Check != "service-range"
 	}
-	fmt.Println("continue:", ok)
+	fmt.Println("continue:", plan.Verify(c) == nil)
 	// Output:
 	// error: invalid-value
 	// warning: pod-capacity
 	// not checked: service-range
 	// not checked: version
 	// continue: false
+}
+
+// Check finds nothing here, since the service range is missing. Verify does not let that pass.
+func ExampleVerify() {
+	c := plan.Cluster{Networks: []plan.Network{{Role: plan.RolePod, Range: cidr.MustParseRange("10.244.0.0/16")}}}
+	fmt.Println(len(plan.Check(c)), plan.Verify(c) == nil)
+
+	c.Networks = append(c.Networks, plan.Network{Role: plan.RoleService, Range: cidr.MustParseRange("10.96.0.0/12")})
+	fmt.Println(len(plan.Check(c)), plan.Verify(c) == nil)
+	// Output:
+	// 0 false
+	// 0 true
 }

@@ -52,6 +52,8 @@ func (c Cluster) WithRanges(role Role, ranges []cidr.Range, at Source) Cluster {
 			c.Allocator, c.CNI.IPAM = CNI, ""
 		case c.Allocator == CNI && r.usesPodCIDRs && len(stated) == 0: // An installer allocates once it has a range.
 			c.Allocator = ControllerManager
+		case c.Allocator == ControllerManager && len(stated) == 0 && len(c.heldBlocks()) == 0:
+			lead.Component = component.Given
 		}
 		replace(stated, lead)
 	}

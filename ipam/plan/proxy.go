@@ -28,7 +28,7 @@ func (n Node) os() proxymode.OS { return cmp.Or(n.OS, proxymode.Linux) }
 func (r *resolved) environment(n Node) proxymode.Environment {
 	env := proxymode.Environment{
 		Version: r.proxyVersion(n.os()), APIServer: r.Version, Kubelet: n.Kubelet,
-		OS: n.os(), Kernel: n.Kernel,
+		OS: n.os(), Kernel: n.Kernel, SkipKernelCheck: r.ProxySkipsKernelCheck,
 		PodRanges: r.podAddresses(), NodeCIDRs: r.usesPodCIDRs, Layer2: r.Layer2,
 	}
 	if env.Version.IsZero() {

@@ -89,6 +89,11 @@ func (r *resolved) resolvePods() {
 	r.cniPools = sorted(pools)
 }
 
+// isAllocatorUnknown reports whether the pod range was given with no sign of what allocates from it.
+func (r *resolved) isAllocatorUnknown() bool {
+	return len(r.pods) > 0 && r.pods[0].row().AllocatorUnknown
+}
+
 // mayHaveFamily reports whether the allocator's flag has a range of family f, or is unknown.
 func (r *resolved) mayHaveFamily(f cidr.Family) bool {
 	return len(r.flagPods) == 0 || hasFamily(r.flagPods, f)

@@ -101,7 +101,7 @@ func (s *freeSpace) find(role Role, f cidr.Family, length int) cidr.Range {
 	if !known {
 		if role == RoleLoadBalancer || role == RoleVIP {
 			r = s.besideNodes(f, length)
-		} else if placed, ok := fitPrivate(f, slices.Concat(s.taken, s.subnets), length); ok {
+		} else if placed, ok := fitPrivate(f, slices.Concat(s.taken, s.subnets, s.refused(role)), length); ok {
 			r = cidr.RangeOfPrefix(placed[0])
 		}
 		if s.suggested[request] = r; r.IsValid() {
@@ -109,6 +109,16 @@ func (s *freeSpace) find(role Role, f cidr.Family, length int) cidr.Range {
 		}
 	}
 	return r
+}
+
+// refused returns the private space that the installer does not take for the role.
+func (s *freeSpace) refused(role Role) []cidr.Range {
+	for _, n := range s.valid {
+		if allowed := serviceSpace(n); role == RoleService && allowed != nil {
+			return cidr.Subtract(rangesOfFamily(privateSpace, cidr.IPv4), allowed)
+		}
+	}
+	return nil
 }
 
 // besideNodes finds room in a node subnet, where clients can reach it. It keeps

@@ -115,8 +115,10 @@ func (r *clusterAPI) endpoint(spec tree.Node) {
 func (r *clusterAPI) kubeadmControlPlane(spec tree.Node) {
 	config := spec.Get("kubeadmConfigSpec")
 	r.SetVersion(statement.ClusterVersion, spec.Get("version"), statement.Config)
-	// What kubeadm's config leaves empty is filled in from the Cluster.
-	r.kubeadmCluster(config.Get("clusterConfiguration"), plan.ClusterAPI, statement.Patch)
+	cluster := config.Get("clusterConfiguration")
+	r.controlPlane(cluster, plan.ClusterAPI, statement.Patch)
+	r.droppedRange(cluster.Get("networking", "podSubnet"), plan.RolePod, "pods")
+	r.droppedRange(cluster.Get("networking", "serviceSubnet"), plan.RoleService, "services")
 	r.kubeadmNode(config.Get("initConfiguration"), plan.ClusterAPI)
 	r.kubeadmNode(config.Get("joinConfiguration"), plan.ClusterAPI)
 	for file := range config.Get("files").Items() {
@@ -124,6 +126,25 @@ func (r *clusterAPI) kubeadmControlPlane(spec tree.Node) {
 			r.Manifests(file.Get("content"))
 		}
 	}
+}
+
+// droppedRange reads a range in a control plane's kubeadm config. Cluster API 1.11 dropped
+// those for the Cluster's, so one counts only where that has none.
+func (r *clusterAPI) droppedRange(at tree.Node, role plan.Role, key string) {
+	if at.IsEmpty() {
+		return
+	}
+	s, blocks := kubeadmSyntax(plan.ClusterAPI, role), r.spec.Get("clusterNetwork", key, "cidrBlocks")
+	if blocks.IsEmpty() {
+		r.SetRanges(at, statement.Patch, s)
+	}
+	inCluster := strings.Join(blocks.Texts(), ",")
+	if !r.spec.Exists() || at.Text() == inCluster || field.IsPlaceholder(at.Text()) || field.IsPlaceholder(inCluster) {
+		return
+	}
+	r.Report(plan.SeverityWarning, plan.CodeRefusedValue,
+		field.Describe(at)+": Cluster API 1.11 and later ignore it, and use the Cluster's spec.clusterNetwork."+key,
+		"put the range that is meant in the Cluster's spec.clusterNetwork."+key+".cidrBlocks, and remove it here", field.Source(at), field.Source(blocks.Or(r.spec)))
 }
 
 func topologyReplicas(topology tree.Node) []tree.Node {

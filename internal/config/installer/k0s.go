@@ -1,6 +1,7 @@
 package installer
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -75,6 +76,8 @@ func (r *k0s) spec(spec tree.Node) {
 	kube.ProxyInstaller(r.Context, proxymode.Linux, proxy, plan.K0s)
 	kube.APIServerFlags(r.Context, field.ExtraArgs(api.Get("extraArgs")), statement.Config)
 	kube.ControllerManagerFlags(r.Context, field.ExtraArgs(spec.Get("controllerManager", "extraArgs")), statement.Config)
+	kube.SharedProxyGates(r.Context, k0sGates(spec.Get("featureGates"), plan.KubeProxy))
+	kube.APIServerGates(r.Context, k0sGates(spec.Get("featureGates"), plan.KubeAPIServer), statement.Default)
 	r.NodeIP(api.Get("address"), plan.K0s)
 	r.APIPort(api.Get("port"))
 	r.Endpoint(api.Get("externalAddress"), plan.K0s)
@@ -112,4 +115,15 @@ func (r *k0s) ranges(spec tree.Node, role plan.Role, key string) {
 		slices.Reverse(order)
 	}
 	rangesByFamily(r.Context, s, map[cidr.Family]tree.Node{cidr.IPv4: network.Get(key), cidr.IPv6: ipv6}, order...)
+}
+
+// k0sGates returns the feature gates of one program as a flag. A gate that names no components is for all.
+func k0sGates(list tree.Node, program plan.Component) tree.Node {
+	var pairs []string
+	for gate := range list.Items() {
+		if only := gate.Get("components").Texts(); len(only) == 0 || slices.Contains(only, string(program)) {
+			pairs = append(pairs, gate.Get("name").Text()+"="+cmp.Or(gate.Get("enabled").Text(), "false"))
+		}
+	}
+	return list.WithText(strings.Join(pairs, ","))
 }

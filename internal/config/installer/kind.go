@@ -39,6 +39,8 @@ func (r kind) cluster(doc tree.Node) {
 		kube.ProxyInstaller(r.Context, proxymode.Linux, mode, plan.Kind)
 	}
 
+	kube.SharedProxyGates(r.Context, doc.Get("featureGates"))
+	kube.APIServerGates(r.Context, doc.Get("featureGates"), statement.Default)
 	r.patches(doc)
 	count := 0
 	for node := range doc.Get("nodes").Items() {

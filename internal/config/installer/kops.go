@@ -54,6 +54,8 @@ func (r kops) cluster(doc tree.Node) {
 	manager, proxy := spec.Get("kubeControllerManager"), spec.Get("kubeProxy")
 	kube.ControllerManagerFlags(r.Context, field.Flags{statement.FlagClusterCIDR: manager.Get("clusterCIDR"), statement.FlagMask: manager.Get("nodeCIDRMaskSize")}, statement.Config)
 	kube.APIServerFlags(r.Context, field.Flags{statement.FlagServiceRange: spec.Get("kubeAPIServer", "serviceClusterIPRange")}, statement.Config)
+	kube.APIServerGates(r.Context, spec.Get("kubeAPIServer", "featureGates"), statement.Config)
+	kube.SharedProxyGates(r.Context, proxy.Get("featureGates"))
 	kube.KubeletConfig(r.Context, spec.Get("kubelet"))
 	kube.ProxyFlags(r.Context, field.Flags{
 		"proxy-mode": proxy.Get("proxyMode"), "ipvs-exclude-cidrs": proxy.Get("ipvsExcludeCidrs").Or(proxy.Get("ipvsExcludeCIDRs")),

@@ -99,6 +99,12 @@ func (r kubeadm) ownSettings(doc tree.Node) {
 func (r kubeadm) kubeadmCluster(doc tree.Node, installer plan.Component, rank statement.Rank) []plan.Network {
 	r.checkNetworking(doc)
 	r.SetRanges(doc.Get("networking", "serviceSubnet"), rank, kubeadmSyntax(installer, plan.RoleService))
+	r.controlPlane(doc, installer, rank)
+	return r.SetRanges(doc.Get("networking", "podSubnet"), rank, kubeadmSyntax(installer, plan.RolePod))
+}
+
+// controlPlane reads all of a ClusterConfiguration but its networking.
+func (r kubeadm) controlPlane(doc tree.Node, installer plan.Component, rank statement.Rank) {
 	r.SetVersion(statement.ClusterVersion, doc.Get("kubernetesVersion"), rank)
 	r.Endpoint(doc.Get("controlPlaneEndpoint"), installer)
 	kube.APIServerFlags(r.Context, field.ExtraArgs(doc.Get("apiServer", "extraArgs")), rank)
@@ -111,7 +117,6 @@ func (r kubeadm) kubeadmCluster(doc tree.Node, installer plan.Component, rank st
 	if disabled := doc.Get("proxy", "disabled"); disabled.IsTrue() {
 		r.SetBool(statement.ProxyDisabled, disabled, rank)
 	}
-	return r.SetRanges(doc.Get("networking", "podSubnet"), rank, kubeadmSyntax(installer, plan.RolePod))
 }
 
 // checkNetworking warns about misplaced ranges in kubeadm's or kind's config.

@@ -22,6 +22,7 @@ const kubesprayVariables = `kube_version ipv4_stack ipv6_stack enable_dual_stack
 	cilium_ipam_mode cilium_pool_cidr cilium_pool_cidr_ipv6 cilium_pool_mask_size cilium_pool_mask_size_ipv6
 	cilium_kube_proxy_replacement cilium_loadbalancer_ip_pools kube_router_run_service_proxy
 	kube_proxy_remove kube_proxy_mode kube_proxy_strict_arp kube_proxy_exclude_cidrs kube_proxy_nodeport_addresses
+	kube_feature_gates kube_proxy_feature_gates kube_apiserver_feature_gates
 	kube_apiserver_port loadbalancer_apiserver kube_vip_enabled kube_vip_address kube_vip_arp_enabled kube_vip_lb_enable
 	metallb_enabled metallb_config metallb_ip_range`
 
@@ -63,7 +64,17 @@ func (r *ansible) kubespray() {
 	if address := r.get("loadbalancer_apiserver").Get("address"); !isTemplate(address) {
 		r.Endpoint(address, plan.Kubespray)
 	}
+	kube.APIServerGates(r.Context, r.kubesprayGates("kube_apiserver_feature_gates"), statement.Config)
+	r.checkStrictARP(at)
 	r.kubesprayProxy(at, r.kubesprayCNI(at, pods))
+}
+
+// kubesprayGates returns a program's own feature gates or, if it has none, those for all programs.
+func (r *ansible) kubesprayGates(name string) tree.Node {
+	if own := r.get(name); !own.IsEmpty() {
+		return own
+	}
+	return r.get("kube_feature_gates")
 }
 
 // kubesprayCNI states the CNI and its pools, and returns its name. With pools of
@@ -123,20 +134,28 @@ func (r *ansible) kubesprayProxy(at tree.Node, cni plan.Component) {
 		r.SetTo(statement.ProxyDisabled, true, at, statement.Config)
 		return
 	}
-	mode, strictARP := r.get("kube_proxy_mode"), r.get("kube_proxy_strict_arp")
+	mode := r.get("kube_proxy_mode")
 	kube.ProxyFlags(r.Context, field.Flags{
-		"proxy-mode": mode, "ipvs-strict-arp": strictARP,
+		"proxy-mode": mode, "ipvs-strict-arp": r.get("kube_proxy_strict_arp"),
 		"ipvs-exclude-cidrs": r.get("kube_proxy_exclude_cidrs"), "nodeport-addresses": r.literal("kube_proxy_nodeport_addresses"),
 	}, proxymode.Linux, statement.Config)
 	kube.ProxyInstaller(r.Context, proxymode.Linux, at, plan.Kubespray)
 	r.SetTo(statement.ProxyField(proxymode.Linux, statement.PathConfig), true, mode.Or(at), statement.Config)
+	kube.SharedProxyGates(r.Context, r.kubesprayGates("kube_proxy_feature_gates"))
+}
 
+// checkStrictARP applies a test that Kubespray makes even if the CNI replaces kube-proxy.
+func (r *ansible) checkStrictARP(at tree.Node) {
+	if remove := r.get("kube_proxy_remove"); remove.Exists() && !remove.IsFalse() {
+		return
+	}
+	mode, strictARP := r.get("kube_proxy_mode"), r.get("kube_proxy_strict_arp")
 	needs := r.get("metallb_enabled")
 	if !needs.IsTrue() && r.get("kube_vip_enabled").IsTrue() {
 		needs = r.get("kube_vip_arp_enabled")
 	}
 	if needs.IsTrue() && (!mode.Exists() || mode.Text() == string(proxymode.IPVS)) && (!strictARP.Exists() || strictARP.IsFalse()) {
-		r.Conflict(needs, field.Source(strictARP.Or(at)), "Kubespray refuses that in ipvs mode without strict ARP", "set kube_proxy_strict_arp: true")
+		r.Conflict(needs, field.Source(strictARP.Or(at)), "Kubespray refuses that in ipvs mode without strict ARP", "set kube_proxy_strict_arp: true or, if the CNI replaces kube-proxy, kube_proxy_remove: true")
 	}
 }
 

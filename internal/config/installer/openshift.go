@@ -15,13 +15,13 @@ import (
 	"example.com/cidrplan/ipam/plan"
 )
 
-// openShift reads OpenShift's install-config.yaml.
+// openShift reads OpenShift's install-config.yaml, and its Network objects.
 type openShift struct{ *reader.Context }
 
 func newOpenShift(c *reader.Context) reader.Reader {
 	return reader.Reader{
 		Marks: reader.Marks{Pods: "clusterNetwork", Services: "serviceNetwork", Keys: "machineNetwork", Signs: "baseDomain+platform baseDomain+pullSecret"},
-		Keys:  openShift{c}.config,
+		Keys:  openShift{c}.config, Object: openShift{c}.network,
 	}
 }
 
@@ -38,17 +38,23 @@ func (r openShift) config(doc tree.Node) bool {
 	}
 	networking := doc.Get("networking")
 	r.CheckTypes(networking, field.Types{Decoder: "OpenShift", Lists: "serviceNetwork"})
-	pods, machines := r.clusterNetwork(r.CheckSpelling(networking.Get("clusterNetwork"))), r.machineNetwork(networking)
+	pods, machines := r.installedPods(networking), r.machineNetwork(networking)
 	at, s := networking.Get("serviceNetwork"), openShiftSyntax(plan.RoleService).With(field.OnePerFamily)
 	r.DefaultRanges(at, s, cidr.IPv4)
 	if field.IsDualStack(r.SetRanges(at, statement.Config, s)) {
-		for _, list := range [][]plan.Network{pods, machines} {
+		lists := [][]plan.Network{pods, machines}
+		if strings.HasPrefix(doc.Get("platform", "aws", "ipFamily").Text(), "DualStack") {
+			lists = lists[:1] // Amazon provides the IPv6 machine network.
+		}
+		for _, list := range lists {
 			if len(list) > 0 && !field.IsDualStack(list) {
 				r.Conflict(at, list[0].Source, "OpenShift needs both families in clusterNetwork and machineNetwork too", "add the missing family to "+list[0].Source.Field)
 			}
 		}
 	}
-	r.plugin(networking, machines)
+	if r.plugin(networking.Get("networkType")) {
+		r.ovnSubnets(networking, pods, machines)
+	}
 	if len(machines) < len(networking.Get("machineNetwork").Texts()) {
 		machines = nil // A VIP may be in one that could not be read.
 	}
@@ -89,13 +95,54 @@ func (r openShift) vips(name string, platform tree.Node, machines []plan.Network
 	}
 }
 
-// clusterNetwork reads the pod ranges, each of which has a block size.
-func (r openShift) clusterNetwork(list tree.Node) []plan.Network {
-	s := openShiftSyntax(plan.RolePod)
+// installedPods reads the pod ranges of an install-config. hostPrefix has a default only with the whole list.
+func (r openShift) installedPods(networking tree.Node) []plan.Network {
+	s, list := openShiftSyntax(plan.RolePod), r.CheckSpelling(networking.Get("clusterNetwork"))
 	r.DefaultRanges(list, s, cidr.IPv4)
 	if list.IsEmpty() {
 		return s.ComponentDefaults(list, cidr.IPv4)
 	}
+	plugin := networking.Get("networkType")
+	for entry := range list.Items() {
+		if at := entry.Get("hostPrefix"); entry.IsMap() && at.IsEmpty() && (isOVN(plugin) || plugin.Text() == "OpenShiftSDN") {
+			r.Refused(at, "missing, and OpenShift needs it in each entry", "add it: 23 is usual for IPv4, and IPv6 takes 64")
+		}
+	}
+	return r.clusterNetwork(list, s, statement.Config)
+}
+
+// network reads a Network object. The config's overrides the operator's, and both outlive the
+// install-config. One with no address in it is the usual patch of some other setting.
+func (r openShift) network(doc tree.Node, k reader.GroupKind) bool {
+	ranks := map[string]statement.Rank{"operator.openshift.io": statement.Patch, "config.openshift.io": statement.Running}
+	rank, isOurs := ranks[k.Group]
+	if !isOurs || k.Kind != "Network" {
+		return false
+	}
+	spec := doc.Get("spec")
+	pods, services := r.CheckSpelling(spec.Get("clusterNetwork")), spec.Get("serviceNetwork")
+	s := field.Syntax{Component: plan.OpenShift, Rules: field.OnePerItem | field.NoZeros}
+	if !pods.IsEmpty() {
+		r.clusterNetwork(pods, s.As(plan.RolePod), rank)
+		r.plugin(spec.Get("networkType").Or(spec.Get("defaultNetwork", "type")))
+	}
+	r.SetRanges(services, rank, s.As(plan.RoleService))
+	subnets := r.Ranges(statedOVNSubnets(spec.Get("defaultNetwork", "ovnKubernetesConfig")), s.As(plan.RoleReserved))
+	r.Add(subnets...)
+	return pods.Exists() || services.Exists() || len(subnets) > 0
+}
+
+func statedOVNSubnets(config tree.Node) tree.Node {
+	all := []tree.Node{config.Get("v4InternalSubnet"), config.Get("v6InternalSubnet")}
+	for _, family := range []string{"ipv4", "ipv6"} {
+		all = append(all, config.Get(family, "internalJoinSubnet"), config.Get(family, "internalTransitSwitchSubnet"),
+			config.Get("gatewayConfig", family, "internalMasqueradeSubnet"))
+	}
+	return tree.Join(all...)
+}
+
+// clusterNetwork reads the pod ranges, each of which has a block size.
+func (r openShift) clusterNetwork(list tree.Node, s field.Syntax, rank statement.Rank) []plan.Network {
 	var pods []plan.Network
 	want := map[cidr.Family]int{cidr.IPv6: component.Of(plan.OpenShift).DefaultBits.IPv6}
 	for entry := range list.Items() {
@@ -107,7 +154,7 @@ func (r openShift) clusterNetwork(list tree.Node) []plan.Network {
 			pods = append(pods, n)
 		}
 	}
-	r.PutRanges(statement.NewRanges(list, statement.Config, s, pods))
+	r.PutRanges(statement.NewRanges(list, rank, s, pods))
 	return pods
 }
 
@@ -124,23 +171,34 @@ func (r openShift) machineNetwork(networking tree.Node) []plan.Network {
 	return machines
 }
 
-// plugin states the CNI. The default, OVN-Kubernetes, replaces kube-proxy and keeps
-// two subnets for itself.
-func (r openShift) plugin(networking tree.Node, machines []plan.Network) {
+func isOVN(networkType tree.Node) bool {
+	return networkType.IsEmpty() || strings.EqualFold(networkType.Text(), "OVNKubernetes")
+}
+
+// plugin states the CNI, and reports whether it is the default, OVN-Kubernetes, which replaces kube-proxy.
+func (r openShift) plugin(at tree.Node) bool {
 	r.SetAllocator(plan.CNI)
-	at := networking.Get("networkType")
-	if !at.IsEmpty() && !strings.EqualFold(at.Text(), "OVNKubernetes") {
+	if !isOVN(at) {
 		bundleCNI(r.Context, at, plan.OpenShift, noCNI)
-		return
+		return false
 	}
 	r.RunsCNI(at, statement.Default, plan.Plugin{Name: "ovn-kubernetes", IPAM: plan.IPAMPools, Manager: plan.OpenShift})
 	r.SetTo(statement.ProxyDisabled, true, at, statement.Default)
+	return true
+}
+
+// ovnSubnets states the subnets that OVN-Kubernetes keeps for itself in each family of the pods.
+// An install-config can move only the first, IPv4's join subnet.
+func (r openShift) ovnSubnets(networking tree.Node, pods, machines []plan.Network) {
 	s, internal := openShiftSyntax(plan.RoleReserved), component.Of(plan.OpenShift).DefaultReserved
 	var subnets []plan.Network
 	if join := networking.Get("ovnKubernetesConfig", "ipv4", "internalJoinSubnet"); join.Exists() {
 		subnets, internal = r.Ranges(join, s), internal[1:]
 	}
-	for _, subnet := range append(subnets, s.Defaults(at, internal...)...) {
+	for _, subnet := range append(subnets, s.Defaults(networking.Get("networkType"), internal...)...) {
+		if len(pods) > 0 && !field.HasFamily(pods, subnet.Range.Family()) {
+			continue
+		}
 		r.Add(subnet)
 		for _, n := range machines {
 			if n.Range.Overlaps(subnet.Range) {

@@ -35,6 +35,7 @@ func APIServerFlags(r *reader.Context, f field.Flags, rank statement.Rank) {
 		Advertised: f["endpoint-reconciler-type"].Text() != "none",
 	})
 	r.APIPort(f["secure-port"])
+	APIServerGates(r, f["feature-gates"], rank)
 	emulated := f["emulated-version"]
 	for version := range strings.SplitSeq(emulated.Text(), ",") { // Each is "1.33" or "component=1.33".
 		r.SetVersion(statement.EmulatedVersion, emulated.WithText(strings.TrimPrefix(version, "kube=")), rank)

@@ -32,7 +32,7 @@ func isCloudController(c reader.Container) bool {
 	})
 }
 
-// container skips --cluster-cidr unless node IPAM runs: most use it for routes only.
+// container takes --cluster-cidr for the pod range only if node IPAM runs: most use it for routes.
 func (r cloudController) container(c reader.Container) bool {
 	if !isCloudController(c) {
 		return false
@@ -42,6 +42,9 @@ func (r cloudController) container(c reader.Container) bool {
 	initializes := runs(controllers, hasStar(controllers), "cloud-node", "cloud-node-controller")
 	w.AwaitsCloud = initializes && !tolerates(c, statement.TaintUninitialized)
 	w.AssignsPodCIDRs = r.nodeIPAM(c.Flags, providerOf(c))
+	if makesRoutes(c.Flags) && !w.AssignsPodCIDRs {
+		r.CloudRoutes(c.Flags[statement.FlagClusterCIDR])
+	}
 	switch {
 	case c.IsPatch():
 	case w.AssignsPodCIDRs, makesRoutes(c.Flags) && !w.HostNetwork: // It makes the pod network's routes, so it cannot be on it.

@@ -3,7 +3,6 @@ package kube
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"example.com/cidrplan/internal/config/field"
@@ -47,6 +46,9 @@ func (r proxy) container(c reader.Container) {
 	}
 	r.SetTo(statement.ProxyField(os, statement.PathWorkload), true, c.Node, statement.Running)
 	r.SetVersion(statement.ProxyField(os, statement.PathVersion), field.ImageTag(c.Get("image")), statement.Running)
+	if skip := c.Env["KUBE_PROXY_NFTABLES_SKIP_KERNEL_VERSION_CHECK"]; !skip.IsEmpty() { // Any value counts.
+		r.SetTo(statement.ProxyField(os, statement.PathKernelCheck), false, skip, statement.Running)
+	}
 	// A config file makes it ignore these flags, and a script has flags of its own.
 	if !c.Flags["config"].Exists() && !runsScript(c) {
 		ProxyFlags(r.Context, c.Flags, os, statement.Running)
@@ -99,7 +101,7 @@ func ProxyConfigAsFlags(doc tree.Node) field.Flags {
 		}
 	}
 	if gates := f["feature-gates"]; gates.IsMap() {
-		f["feature-gates"] = gatesAsFlag(gates)
+		f["feature-gates"] = GatesAsFlag(gates)
 	}
 	return f
 }
@@ -128,15 +130,4 @@ func ProxyOS(f field.Flags) proxymode.OS {
 // picks what the files leave unset.
 func ProxyInstaller(r *reader.Context, os proxymode.OS, at tree.Node, installer plan.Component) {
 	r.Set(statement.ProxyField(os, statement.PathInstaller), at.WithText(string(installer)), statement.Default)
-}
-
-func gatesAsFlag(gates tree.Node) tree.Node {
-	var pairs []string
-	for name, value := range gates.Entries() {
-		if field.IsPlaceholder(value.Text()) {
-			return gates.WithText(value.Text())
-		}
-		pairs = append(pairs, name+"="+strconv.FormatBool(value.IsTrue()))
-	}
-	return gates.WithText(strings.Join(pairs, ","))
 }

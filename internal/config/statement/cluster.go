@@ -134,6 +134,14 @@ func (r *Recorder) AddBootstrap(w plan.Workload) {
 	r.set.Cluster.Bootstrap = append(r.set.Cluster.Bootstrap, w)
 }
 
+// CloudRoutes records the pod range of a cloud's route controller.
+func (r *Recorder) CloudRoutes(n tree.Node) {
+	if routes, err := cidr.ParseDualStackLenient(n.Text()); err == nil && !routes.IsZero() {
+		r.set.Cluster.CloudRoutes = routes
+		r.set.Locate("cloudRoutes", n)
+	}
+}
+
 // NodeFamily records that a control-plane node's first address is shown to be of family f.
 func (r *Recorder) NodeFamily(f cidr.Family, at tree.Node) {
 	if all := &r.set.Cluster.NodeFamilies; !slices.Contains(*all, f) {

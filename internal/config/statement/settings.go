@@ -52,15 +52,20 @@ func ManagerFlag(name string) Setting { return Setting("kube-controller-manager'
 // CloudFlag is the setting that one of the flags of a cloud controller's node IPAM is.
 func CloudFlag(name string) Setting { return Setting("the cloud controller's --" + name) }
 
+// APIServerGate is the setting that one of kube-apiserver's feature gates is.
+func APIServerGate(name string) Setting { return Setting("kube-apiserver's feature gate " + name) }
+
 // InstallerMask is a node mask in the config of a MaskInstaller.
 func InstallerMask(f cidr.Family) Setting { return Setting("the " + f.String() + " node mask") }
 
-// Paths for ProxyField. The first four are not fields of kube-proxy's config.
+// Paths for ProxyField. The first six are not fields of kube-proxy's config.
 const (
 	PathConfig      = "config"    // all of it is known, even if it sets nothing
 	PathWorkload    = "workload"  // its pod or DaemonSet is among the files
 	PathInstaller   = "installer" // the component that starts it
 	PathVersion     = "version"
+	PathSharedGates = "shared feature gates" // those that an installer gives to every component
+	PathKernelCheck = "kernel check"
 	PathMode        = "mode"
 	PathClusterCIDR = "clusterCIDR"
 	PathNetworkName = "winkernel.networkName"
@@ -97,7 +102,7 @@ func ProxyOptions() []ProxyOption {
 		{PathClusterCIDR, FlagClusterCIDR, false, func(c *config, n tree.Node) { c.ClusterCIDR = joined(n) }},
 		{"detectLocalMode", "detect-local-mode", false, func(c *config, n tree.Node) { c.DetectLocalMode = n.Text() }},
 		{"nodePortAddresses", "nodeport-addresses", false, func(c *config, n tree.Node) { c.NodePortAddresses = list(n) }},
-		{"featureGates", "feature-gates", false, func(c *config, n tree.Node) { c.FeatureGates = parseGates(joined(n)) }},
+		{"featureGates", "feature-gates", false, func(c *config, n tree.Node) { c.FeatureGates = ParseGates(joined(n)) }},
 		{"ipvs.excludeCIDRs", "ipvs-exclude-cidrs", false, func(c *config, n tree.Node) { c.IPVS.ExcludeCIDRs = list(n) }},
 		{"ipvs.strictARP", "ipvs-strict-arp", true, func(c *config, n tree.Node) { c.IPVS.StrictARP = n.IsTrue() }},
 		{"detectLocal.bridgeInterface", "pod-bridge-interface", false, func(c *config, n tree.Node) { c.DetectLocal.BridgeInterface = n.Text() }},
@@ -108,7 +113,8 @@ func ProxyOptions() []ProxyOption {
 	}
 }
 
-func parseGates(flag string) map[string]bool {
+// ParseGates reads the value of --feature-gates.
+func ParseGates(flag string) map[string]bool {
 	gates := map[string]bool{}
 	for pair := range strings.SplitSeq(flag, ",") {
 		if name, value, ok := strings.Cut(pair, "="); ok {

@@ -77,7 +77,7 @@ func TestKops(t *testing.T) {
 }
 
 func TestOpenShift(t *testing.T) {
-	const machines, internal = " node=10.0.0.0/16,default", " reserved=100.64.0.0/16,default reserved=100.88.0.0/16,default"
+	const machines, internal = " node=10.0.0.0/16,default", " reserved=100.64.0.0/16,default reserved=100.88.0.0/16,default reserved=169.254.0.0/17,default"
 	const defaults, ovn = "pod=10.128.0.0/14,default service=172.30.0.0/16,default", "allocator:cni,proxyDisabled:true"
 	config := func(networking, more string) string {
 		return "{apiVersion: v1, baseDomain: example.test, networking: {" + networking + "}, " + more + "}"
@@ -88,7 +88,8 @@ func TestOpenShift(t *testing.T) {
 		{"bare metal", config(dual+", machineNetwork: [{cidr: 192.0.2.0/24}, {cidr: '2001:db8::/64'}], ovnKubernetesConfig: {ipv4: {internalJoinSubnet: 100.65.0.0/16}}",
 			"controlPlane: {replicas: 3}, compute: [{replicas: 2}], platform: {baremetal: {apiVIPs: [192.0.2.5], ingressVIP: 192.0.2.6}}"),
 			"pod=10.32.0.0/16x24 pod=fd00::/48x64 service=10.40.0.0/16 service=fd01::/112 node=192.0.2.0/24 node=2001:db8::/64 loadbalancer=192.0.2.6/32 vip=192.0.2.5/32 " +
-				"reserved=100.65.0.0/16 reserved=100.88.0.0/16,default", "allocator:cni,expectedNodes:5,proxyDisabled:true", ""},
+				"reserved=100.65.0.0/16 reserved=100.88.0.0/16,default reserved=169.254.0.0/17,default reserved=fd98::/64,default reserved=fd97::/64,default reserved=fd69::/112,default",
+			"allocator:cni,expectedNodes:5,proxyDisabled:true", ""},
 		{"another CNI", config("networkType: Calico, machineCIDR: 192.0.2.0/24", ""), defaults + " node=192.0.2.0/24", "allocator:cni", ""},
 	})
 	pods := func(entries string) string { return config("clusterNetwork: ["+entries+"]", "") }

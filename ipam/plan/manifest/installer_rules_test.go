@@ -88,3 +88,96 @@ func TestOpenShiftMachineNetwork(t *testing.T) {
 		{"which is moved", config("none: {}", onJoinSubnet+", ovnKubernetesConfig: {ipv4: {internalJoinSubnet: 100.65.0.0/16}}"), "", ""},
 	})
 }
+
+func TestOpenShiftRanges(t *testing.T) {
+	config := func(platform, networking string) string {
+		return "---\n{apiVersion: v1, baseDomain: example.test, platform: {" + platform + "}, networking: {" + networking + "}}\n"
+	}
+	const dual = "clusterNetwork: [{cidr: 10.32.0.0/14, hostPrefix: 23}, {cidr: 'fd01::/48', hostPrefix: 64}], serviceNetwork: [10.40.0.0/16, 'fd02::/112']"
+	const ipv6 = "machineNetwork: [{cidr: 'fd03::/64'}], clusterNetwork: [{cidr: 'fd01::/48', hostPrefix: 64}], "
+	network := func(group, spec string) string {
+		return object(group+".openshift.io/v1", "Network", "cluster", "spec: {"+spec+"}")
+	}
+	const ranges = "clusterNetwork: [{cidr: 10.128.0.0/14, hostPrefix: 23}], serviceNetwork: [172.30.0.0/16]"
+	pool := func(addresses string) string {
+		return object("metallb.io/v1beta1", "IPAddressPool", "p", "spec: {addresses: ["+addresses+"]}")
+	}
+	checkOutcomes(t, []outcome{
+		{"dual-stack needs an IPv6 machine network", config("none: {}", dual), "flag-conflict", "machineNetwork"},
+		{"which Amazon provides", config("aws: {ipFamily: DualStackIPv6Primary}", dual), "", ""},
+		{"no hostPrefix", config("none: {}", "clusterNetwork: [{cidr: 10.32.0.0/14}]"), "refused-value", "hostPrefix"},
+		{"which another CNI does not need", config("none: {}", "networkType: Calico, clusterNetwork: [{cidr: 10.32.0.0/14}]"), "", ""},
+		{"on OVN's IPv6 join subnet", config("none: {}", ipv6+"serviceNetwork: ['fd98::/112']"), "overlap-service-reserved", ""},
+		{"beside it", config("none: {}", ipv6+"serviceNetwork: ['fd99::/112']"), "", ""},
+		{"the operator's object", network("operator", ranges) + pool("10.128.3.0/24"), "overlap-pod-loadbalancer?", ""},
+		{"the config's", network("config", ranges) + pool("172.30.3.0/24"), "overlap-service-loadbalancer", ""},
+		{"it outlives the install-config", config("none: {}", "clusterNetwork: [{cidr: 10.128.0.0/15, hostPrefix: 23}]") + network("config", ranges), "contradiction?", "overrides"},
+		{"a subnet that it moves", network("operator", ranges+", defaultNetwork: {ovnKubernetesConfig: {ipv4: {internalJoinSubnet: 172.30.0.0/20}}}"), "overlap-service-reserved", ""},
+		{"a patch of something else", network("operator", "defaultNetwork: {ovnKubernetesConfig: {mtu: 1400}}") + pool("10.128.3.0/24"), "", ""},
+	})
+}
+
+func TestInstallersPassFeatureGates(t *testing.T) {
+	const gate, gated = "NFTablesProxyMode", "mode-gate"
+	kind := func(fields string) string {
+		return "{apiVersion: kind.x-k8s.io/v1alpha4, kind: Cluster, networking: {kubeProxyMode: nftables}, nodes: [{image: 'k/node:v1.30.4'}], " + fields + "}"
+	}
+	k0s := func(gates string) string {
+		return object("k0sctl.k0sproject.io/v1beta1", "Cluster", "c", "spec: {k0s: {version: v1.30.4+k0s.0, config: {spec: {network: {kubeProxy: {mode: nftables}}, featureGates: ["+gates+"]}}}}")
+	}
+	const kubespray = "kube_version: v1.30.4\nkube_pods_subnet: 10.32.0.0/16\nkube_proxy_mode: nftables\n"
+	kops := func(fields string) string {
+		return object("kops.k8s.io/v1alpha2", "Cluster", "c", "spec: {kubernetesVersion: 1.30.4, "+fields+"}")
+	}
+	const huge, lifts = "--service-cluster-ip-range=10.0.0.0/8", "MultiCIDRServiceAllocator"
+	apiServer := func(args string) string { return pod("image: 'k/kube-apiserver:v1.30.4', args: [" + args + "]") }
+	checkOutcomes(t, []outcome{
+		{"kind", kind("featureGates: {" + gate + ": true, Other: true}"), "", ""},
+		{"without it", kind("featureGates: {Other: true}"), gated, ""},
+		{"one to fill in", kind("featureGates: {" + gate + ": '${ON}'}"), "unresolved-value", ""},
+		{"beside a patch's", kind("featureGates: {" + gate + ": true}, kubeadmConfigPatches: ['{kind: KubeProxyConfiguration, featureGates: {Other: true}}']"), "", ""},
+		{"beneath a patch's", kind("featureGates: {" + gate + ": true}, kubeadmConfigPatches: ['{kind: KubeProxyConfiguration, featureGates: {" + gate + ": false}}']"), gated, ""},
+		{"k0s", k0s("{name: " + gate + ", enabled: true}"), "", ""},
+		{"for another component", k0s("{name: " + gate + ", enabled: true, components: [kubelet]}"), gated, ""},
+		{"Kubespray", kubespray + "kube_feature_gates: [" + gate + "=true]", "", ""},
+		{"kube-proxy's own replace those", kubespray + "kube_feature_gates: [" + gate + "=true]\nkube_proxy_feature_gates: [Other=true]", gated, ""},
+		{"kOps", kops("kubeProxy: {proxyMode: nftables, featureGates: {" + gate + ": 'true'}}"), "", ""},
+		{"the API server's limit", apiServer(huge), "service-size", ""},
+		{"lifted by its flag", apiServer(huge + ", '--feature-gates=Other=true," + lifts + "=true'"), "", ""},
+		{"or by kOps", kops("serviceClusterIPRange: 10.0.0.0/8, kubeAPIServer: {featureGates: {" + lifts + ": 'true'}}"), "", ""},
+	})
+}
+
+func TestKubeProxySkipsItsKernelCheck(t *testing.T) {
+	files := func(value string) string {
+		return object("v1", "Node", "a", "status: {nodeInfo: {kernelVersion: 4.18.0-553.el8.x86_64}}") + daemonSet("kube-proxy", "",
+			"image: 'k/kube-proxy:v1.34.3', args: [--proxy-mode=nftables], env: [{name: KUBE_PROXY_NFTABLES_SKIP_KERNEL_VERSION_CHECK, value: '"+value+"'}]")
+	}
+	checkOutcomes(t, []outcome{{"set", files("1"), "", ""}, {"to anything", files("false"), "", ""}, {"empty", files(""), "kernel-too-old", ""}})
+}
+
+func TestClusterAPIUsesTheClustersRanges(t *testing.T) {
+	cluster := func(network string) string {
+		return object("cluster.x-k8s.io/v1beta1", "Cluster", "c", "spec: {clusterNetwork: {"+network+"}, controlPlaneEndpoint: {host: 10.32.0.9}}")
+	}
+	controlPlane := func(networking string) string {
+		return object("controlplane.cluster.x-k8s.io/v1beta1", "KubeadmControlPlane", "c", "spec: {kubeadmConfigSpec: {clusterConfiguration: {networking: {"+networking+"}}}}")
+	}
+	checkOutcomes(t, []outcome{
+		{"they differ", cluster("pods: {cidrBlocks: [10.32.0.0/16]}") + controlPlane("podSubnet: 10.33.0.0/16"), "overlap-pod-vip refused-value?", "1.11 and later ignore it"},
+		{"they agree", cluster("pods: {cidrBlocks: [10.33.0.0/16]}") + controlPlane("podSubnet: 10.33.0.0/16"), "", ""},
+		{"the Cluster has none", cluster("") + controlPlane("serviceSubnet: 10.40.0.0/16"), "refused-value?", "clusterNetwork.services.cidrBlocks"},
+		{"the Cluster is not given", controlPlane("podSubnet: 10.33.0.0/25"), "node-mask", ""},
+	})
+}
+
+func TestKubesprayWantsStrictARPUnlessKubeProxyIsRemoved(t *testing.T) {
+	const replaced = "kube_pods_subnet: 10.32.0.0/16\nkube_network_plugin: cilium\ncilium_kube_proxy_replacement: true\n"
+	const kubeVIP = "kube_vip_enabled: true\nkube_vip_arp_enabled: true\n"
+	checkOutcomes(t, []outcome{
+		{"kube-vip", replaced + kubeVIP, "flag-conflict", "kube_proxy_remove: true"},
+		{"MetalLB", replaced + "metallb_enabled: true", "flag-conflict", ""},
+		{"removed", replaced + kubeVIP + "kube_proxy_remove: true", "", ""},
+		{"strict", replaced + kubeVIP + "kube_proxy_strict_arp: true", "", ""},
+	})
+}

@@ -106,7 +106,7 @@ func TestBootstrap(t *testing.T) {
 	const cloud = "image: k/acme-cloud-controller-manager, "
 	const initializes = "tolerations: [{key: node.cloudprovider.kubernetes.io/uninitialized}]"
 	checkReadings(t, []reading{
-		{"ordinary", daemonSet("c", "", cloud+"args: [--allocate-node-cidrs, --cluster-cidr=10.32.0.0/16]"), "", "bootstrap:[{name:c,awaitsCloud:true}]", "bootstrap-deadlock"},
+		{"ordinary", daemonSet("c", "", cloud+"args: [--allocate-node-cidrs, --cluster-cidr=10.32.0.0/16]"), "", "cloudRoutes:10.32.0.0/16,bootstrap:[{name:c,awaitsCloud:true}]", "bootstrap-deadlock"},
 		{"ready", daemonSet("c", "hostNetwork: true, tolerations: [{operator: Exists}]", cloud+"args: [--kubeconfig=/k, --allocate-node-cidrs, --controllers=node-ipam]"), "",
 			"bootstrap:[{name:c,hostNetwork:true,toleratesNotReady:true,directAPI:true,assignsPodCIDRs:true}]", ""},
 		{"the wrong effect", daemonSet("c", "tolerations: [{key: node.kubernetes.io/not-ready, effect: NoExecute}, {key: node.cloudprovider.kubernetes.io/uninitialized}]",

@@ -9,8 +9,8 @@ import (
 	"example.com/cidrplan/internal/config/installer"
 	"example.com/cidrplan/internal/config/kube"
 	"example.com/cidrplan/internal/config/kustomize"
+	"example.com/cidrplan/internal/config/merge"
 	"example.com/cidrplan/internal/config/reader"
-	"example.com/cidrplan/internal/config/resolve"
 	"example.com/cidrplan/internal/config/statement"
 	"example.com/cidrplan/internal/config/template"
 	"example.com/cidrplan/internal/config/tree"
@@ -174,7 +174,7 @@ func (r *reading) finish() plan.Cluster {
 	if pages := r.nodePages; len(pages) > 0 && !slices.ContainsFunc(pages, tree.Node.IsEmpty) {
 		r.fail(pages[0].File, &tree.Fault{Line: pages[0].Line, Reason: "the last page of this NodeList is missing; dump all nodes with kubectl get nodes -o json"})
 	}
-	cluster := resolve.Cluster(r.statements)
+	cluster := merge.Cluster(r.statements)
 	r.withholdGuesses(&cluster)
 	dropSwallowedLines(&cluster)
 	cluster.Files = slices.Sorted(maps.Keys(r.understood))

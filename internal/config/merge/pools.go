@@ -1,4 +1,4 @@
-package resolve
+package merge
 
 import (
 	"slices"
@@ -11,7 +11,7 @@ import (
 )
 
 // cniPools states the pools that CNIs create by themselves.
-func (r resolver) cniPools(cni statement.Plugin, pods statement.Value) {
+func (r merger) cniPools(cni statement.Plugin, pods statement.Value) {
 	c := &r.Cluster
 	for _, pool := range r.FallbackPools {
 		exists := func(n plan.Network) bool { return n.Component == pool.Component && n.Range == pool.Range }
@@ -44,7 +44,7 @@ func (r resolver) cniPools(cni statement.Plugin, pods statement.Value) {
 
 // hasPool reports whether a CNI has a pod pool that takes new users, in family f
 // or, if that is 0, in any.
-func (r resolver) hasPool(cni plan.Component, f cidr.Family) bool {
+func (r merger) hasPool(cni plan.Component, f cidr.Family) bool {
 	return r.has(func(n plan.Network) bool {
 		return n.Component == cni && n.Role == plan.RolePod && row(n).PodUse == component.OwnPool && !n.Draining && (f == 0 || n.Range.Family() == f)
 	})

@@ -1,7 +1,8 @@
-package resolve
+package merge
 
 import (
 	"cmp"
+	"maps"
 	"strings"
 
 	"example.com/cidrplan/cidr"
@@ -15,7 +16,7 @@ import (
 )
 
 // proxy sets kube-proxy's config for Linux.
-func (r resolver) proxy() {
+func (r merger) proxy() {
 	c := &r.Cluster
 	c.ProxyInstaller = plan.Component(r.proxyField(proxymode.Linux, statement.PathInstaller).Text)
 	config, known := r.proxyConfig(proxymode.Linux, "proxy")
@@ -25,15 +26,36 @@ func (r resolver) proxy() {
 	c.ProxyDisabled = (off.At.IsTrue() || replaced) && !r.proxyField(proxymode.Linux, statement.PathWorkload).Exists()
 	if !c.ProxyDisabled {
 		r.version(statement.ProxyField(proxymode.Linux, statement.PathVersion), "proxyVersion", &c.ProxyVersion)
+		c.ProxySkipsKernelCheck = r.proxyField(proxymode.Linux, statement.PathKernelCheck).At.IsFalse()
 		if known {
+			r.addSharedGates(&config)
 			c.Proxy = &config
 		}
 	}
 }
 
+// addSharedGates adds the installer's feature gates, where the config does not set them.
+func (r merger) addSharedGates(config *proxymode.Config) {
+	const path = "proxy.featureGates"
+	shared := r.proxyField(proxymode.Linux, statement.PathSharedGates)
+	if !shared.Exists() {
+		return
+	}
+	if shared.Text == "" {
+		r.Cluster.ProxyFields = append(r.Cluster.ProxyFields, plan.ProxyField{Path: path, Source: field.Source(shared.At)})
+		return
+	}
+	if config.FeatureGates == nil {
+		r.Locate(path, shared.At)
+	}
+	gates := statement.ParseGates(shared.Text)
+	maps.Copy(gates, config.FeatureGates)
+	config.FeatureGates = gates
+}
+
 // installerWindowsFlags states the flags that an installer passes to kube-proxy on
 // Windows by itself, if a file is about Windows and none has its whole config.
-func (r resolver) installerWindowsFlags() {
+func (r merger) installerWindowsFlags() {
 	setting := func(path string) statement.Setting { return statement.ProxyField(proxymode.Windows, path) }
 	installer := r.Get(setting(statement.PathInstaller))
 	mentioned := r.Get(statement.WindowsNetwork).Exists() || r.Get(setting(statement.PathMode)).Exists() || r.Get(setting(statement.PathNetworkName)).Exists()
@@ -52,13 +74,13 @@ func (r resolver) installerWindowsFlags() {
 	r.SetTo(setting(statement.PathConfig), true, installer.At, statement.Default)
 }
 
-func (r resolver) proxyField(os proxymode.OS, path string) statement.Value {
+func (r merger) proxyField(os proxymode.OS, path string) statement.Value {
 	return r.Get(statement.ProxyField(os, path))
 }
 
 // proxyConfig returns the config for one OS, and whether any file sets it.
 // Its values stay as written, for proxymode to check.
-func (r resolver) proxyConfig(os proxymode.OS, root string) (config proxymode.Config, known bool) {
+func (r merger) proxyConfig(os proxymode.OS, root string) (config proxymode.Config, known bool) {
 	options := statement.ProxyOptions()
 	values := make([]statement.Value, len(options))
 	anchor := r.proxyField(os, statement.PathConfig).At
@@ -90,7 +112,7 @@ func (r resolver) proxyConfig(os proxymode.OS, root string) (config proxymode.Co
 }
 
 // restatePods adds what can be read of kube-proxy's clusterCIDR.
-func (r resolver) restatePods(n tree.Node) {
+func (r merger) restatePods(n tree.Node) {
 	for _, part := range field.SplitList(strings.Join(n.Texts(), ",")) {
 		if _, err := cidr.ParsePrefixLenient(part); err == nil {
 			r.Add(r.Ranges(n.WithText(part), field.Syntax{Component: plan.KubeProxy, Role: plan.RolePod})...)
@@ -99,7 +121,7 @@ func (r resolver) restatePods(n tree.Node) {
 }
 
 // windows leaves out what would be checked against a value that is unknown.
-func (r resolver) windows() {
+func (r merger) windows() {
 	w := &r.Cluster.Windows
 	unknown := func(path string) bool {
 		c := r.proxyField(proxymode.Windows, path)
@@ -131,7 +153,7 @@ func (r resolver) windows() {
 
 // windowsNetwork returns the name of the HNS network. Where only a CNI's Linux side
 // is given, kube-proxy's config can show that the network of that CNI is meant.
-func (r resolver) windowsNetwork() statement.Value {
+func (r merger) windowsNetwork() statement.Value {
 	name, wanted := r.Get(statement.WindowsNetwork), r.proxyField(proxymode.Windows, statement.PathNetworkName)
 	if name.Exists() || wanted.Text == "" {
 		return name

@@ -1,7 +1,7 @@
-// Package resolve merges what the readers said into one [plan.Cluster]: of the files that
+// Package merge joins what the readers said into one [plan.Cluster]: of the files that
 // give one setting, it keeps the value that counts. What follows from those values is
 // for package plan to work out.
-package resolve
+package merge
 
 import (
 	"cmp"
@@ -15,11 +15,11 @@ import (
 	"example.com/cidrplan/proxymode"
 )
 
-type resolver struct{ *statement.Set }
+type merger struct{ *statement.Set }
 
 // Cluster returns the cluster that s describes. It uses s up.
 func Cluster(s *statement.Set) plan.Cluster {
-	r := resolver{s}
+	r := merger{s}
 	pods := r.ranges(plan.RolePod)
 	r.ranges(plan.RoleService)
 	r.allocator(pods)
@@ -28,6 +28,7 @@ func Cluster(s *statement.Set) plan.Cluster {
 	r.windows()
 	r.version(statement.ClusterVersion, "version", &r.Cluster.Version)
 	r.version(statement.EmulatedVersion, "version", &r.Cluster.Version)
+	r.featureGates()
 	r.running()
 	r.saved()
 
@@ -57,13 +58,26 @@ func withDefaults(c plan.Cluster) plan.Cluster {
 func row(n plan.Network) *component.Row { return component.Of(n.Component) }
 
 // has reports whether any network of the cluster matches.
-func (r resolver) has(match func(plan.Network) bool) bool {
+func (r merger) has(match func(plan.Network) bool) bool {
 	return slices.ContainsFunc(r.Cluster.Networks, match)
 }
 
-func (r resolver) version(s statement.Setting, path string, v *proxymode.Version) {
+func (r merger) version(s statement.Setting, path string, v *proxymode.Version) {
 	if value := r.GetLoosely(s); value.Exists() {
 		*v = field.ParseVersion(value.Text)
 		r.Locate(path, value.At)
+	}
+}
+
+func (r merger) featureGates() {
+	for _, name := range component.ServiceGates {
+		gate := r.GetLoosely(statement.APIServerGate(name))
+		if !gate.Exists() {
+			continue
+		}
+		if r.Cluster.FeatureGates == nil {
+			r.Cluster.FeatureGates = map[string]bool{}
+		}
+		r.Cluster.FeatureGates[name] = gate.At.IsTrue()
 	}
 }

@@ -1,4 +1,4 @@
-package resolve
+package merge
 
 import (
 	"cmp"
@@ -12,7 +12,7 @@ import (
 )
 
 // cni works out which CNI runs, and what pools and blocks it has.
-func (r resolver) cni(pods statement.Value) {
+func (r merger) cni(pods statement.Value) {
 	cni := r.plugin()
 	r.detectCloud(&cni)
 	if r.Cluster.CNI = cni.Plugin; cni.At.Exists() {
@@ -23,7 +23,7 @@ func (r resolver) cni(pods statement.Value) {
 }
 
 // detectCloud applies the defaults that a CNI's operator has on the installer's cloud.
-func (r resolver) detectCloud(cni *statement.Plugin) {
+func (r merger) detectCloud(cni *statement.Plugin) {
 	i := slices.IndexFunc(r.Cluster.Networks, func(n plan.Network) bool { return row(n).OperatorPods != "" })
 	switch {
 	case i < 0:
@@ -40,7 +40,7 @@ func (r resolver) detectCloud(cni *statement.Plugin) {
 
 // plugin returns the CNI that gives pods their addresses. If there are two, as in a
 // migration, it has no name, and unless they agree on IPAM their pools decide.
-func (r resolver) plugin() statement.Plugin {
+func (r merger) plugin() statement.Plugin {
 	if len(r.Plugins) == 0 {
 		return statement.Plugin{}
 	}
@@ -68,7 +68,7 @@ func (r resolver) plugin() statement.Plugin {
 
 // cniNodes adds the CNI's blocks to the nodes. Of a node that only the CNI
 // lists, podCIDRs are unknown.
-func (r resolver) cniNodes() {
+func (r merger) cniNodes() {
 	if len(r.CNINodes) == 0 {
 		return
 	}

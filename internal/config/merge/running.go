@@ -1,4 +1,4 @@
-package resolve
+package merge
 
 import (
 	"slices"
@@ -12,7 +12,7 @@ import (
 )
 
 // running works out which components run with the settings that the files have for them.
-func (r resolver) running() {
+func (r merger) running() {
 	pods := map[plan.Component][]statement.Program{}
 	for _, p := range r.Programs {
 		if p.IsPod && p.Component != plan.NodeIPAM {
@@ -34,7 +34,7 @@ func (r resolver) running() {
 }
 
 // areCurrent reports whether the pods of one component are ready and have its settings.
-func (r resolver) areCurrent(pods []statement.Program) (current, shown bool) {
+func (r merger) areCurrent(pods []statement.Program) (current, shown bool) {
 	settings := flagSettings(pods[0].Component)
 	shown = true
 	for _, p := range pods {
@@ -51,7 +51,7 @@ func (r resolver) areCurrent(pods []statement.Program) (current, shown bool) {
 }
 
 // startedAfterEdits reports whether p is no older than the last change to the ConfigMaps that it reads.
-func (r resolver) startedAfterEdits(p statement.Program) (after, known bool) {
+func (r merger) startedAfterEdits(p statement.Program) (after, known bool) {
 	var last string
 	for _, name := range p.ConfigMaps {
 		edited, isRead := r.Edited[name]
@@ -89,7 +89,7 @@ func flagSettings(name plan.Component) map[string][]statement.Setting {
 }
 
 // hasFlags reports whether p has every value that a config or another pod gives those settings.
-func (r resolver) hasFlags(p statement.Program, settings map[string][]statement.Setting) bool {
+func (r merger) hasFlags(p statement.Program, settings map[string][]statement.Setting) bool {
 	for flag, settings := range settings {
 		has := p.Flags[flag]
 		for _, s := range settings {
@@ -104,7 +104,7 @@ func (r resolver) hasFlags(p statement.Program, settings map[string][]statement.
 }
 
 // rangesAgree reports whether all files give the component the same ranges.
-func (r resolver) rangesAgree(name plan.Component) bool {
+func (r merger) rangesAgree(name plan.Component) bool {
 	first := map[plan.Role]statement.Value{}
 	for _, list := range r.Lists {
 		if list.Component != name || list.Rank == statement.Default || component.Of(name).PodUse == component.OwnPool {
@@ -119,7 +119,7 @@ func (r resolver) rangesAgree(name plan.Component) bool {
 }
 
 // nodeIPAMIsReady reports whether a replica is ready. It reloads its pools, so its age does not matter.
-func (r resolver) nodeIPAMIsReady() (ready, shown bool) {
+func (r merger) nodeIPAMIsReady() (ready, shown bool) {
 	if !r.has(func(n plan.Network) bool { return n.Component == plan.NodeIPAM }) {
 		return false, false
 	}
@@ -138,7 +138,7 @@ func (r resolver) nodeIPAMIsReady() (ready, shown bool) {
 
 // controllerManagerIPAM records whether kube-controller-manager assigns blocks beside
 // a tolerant allocator, if the files have its flags or its installer's config.
-func (r resolver) controllerManagerIPAM(off bool) {
+func (r merger) controllerManagerIPAM(off bool) {
 	given := slices.ContainsFunc(r.Lists, func(l statement.Ranges) bool {
 		return l.Role == plan.RolePod && component.Of(l.Component).Pods == component.Installer
 	})

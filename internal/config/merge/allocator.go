@@ -1,4 +1,4 @@
-package resolve
+package merge
 
 import (
 	"cmp"
@@ -14,7 +14,7 @@ import (
 )
 
 // allocator states who assigns blocks from pods, and with which flags.
-func (r resolver) allocator(pods statement.Value) {
+func (r merger) allocator(pods statement.Value) {
 	allocate, cloud := r.Get(statement.ManagerFlag(statement.FlagAllocate)), r.Get(statement.CloudIPAM)
 	allKnown := r.Get(statement.ManagerKnown).Exists() && !isUnknown(pods)
 	off := allocate.At.IsFalse() || r.Get(statement.NodeIPAMRuns).At.IsFalse() || allKnown && !pods.Exists() && !allocate.Exists()
@@ -45,7 +45,7 @@ func isUnknown(ranges statement.Value) bool { return ranges.Exists() && ranges.T
 
 // maskFlags returns the node mask flags of one program, by name. A command line that has
 // any of them has all that count, whatever it was once generated from.
-func (r resolver) maskFlags(flag func(string) statement.Setting) (masks map[string]statement.Value, running bool) {
+func (r merger) maskFlags(flag func(string) statement.Setting) (masks map[string]statement.Value, running bool) {
 	masks = map[string]statement.Value{}
 	for _, name := range []string{statement.FlagMask, statement.FlagMaskIPv4, statement.FlagMaskIPv6} {
 		masks[name] = r.Get(flag(name))
@@ -56,7 +56,7 @@ func (r resolver) maskFlags(flag func(string) statement.Setting) (masks map[stri
 }
 
 // nodeMasks states the masks that are written, as a flag or else in the installer's config.
-func (r resolver) nodeMasks(flag func(string) statement.Setting, pods []plan.Network) {
+func (r merger) nodeMasks(flag func(string) statement.Setting, pods []plan.Network) {
 	c, flags := &r.Cluster, &r.Cluster.AllocatorFlags
 	masks, running := r.maskFlags(flag)
 	generic, installer := masks[statement.FlagMask], r.Get(statement.MaskInstaller)
@@ -89,7 +89,7 @@ func (r resolver) nodeMasks(flag func(string) statement.Setting, pods []plan.Net
 }
 
 // keepOwnMask gives an installer's ranges its own mask, if it validates that one whatever the flag says.
-func (r resolver) keepOwnMask(own tree.Node, f cidr.Family) {
+func (r merger) keepOwnMask(own tree.Node, f cidr.Family) {
 	for i, n := range r.Cluster.Networks {
 		if n.Role == plan.RolePod && n.Range.Family() == f && row(n).Validates.IgnoresMaskFlags {
 			r.Cluster.Networks[i].Bits = r.PrefixLength(own, f)
@@ -99,7 +99,7 @@ func (r resolver) keepOwnMask(own tree.Node, f cidr.Family) {
 
 // familyOfMask says which family the flag without one applies to: the pod range's
 // if there is just one, and else the one that its value suits.
-func (r resolver) familyOfMask(mask tree.Node, pods []plan.Network) cidr.Family {
+func (r merger) familyOfMask(mask tree.Node, pods []plan.Network) cidr.Family {
 	bits, ok := r.Number(mask)
 	switch {
 	case !ok:

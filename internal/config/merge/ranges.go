@@ -1,4 +1,4 @@
-package resolve
+package merge
 
 import (
 	"maps"
@@ -17,7 +17,7 @@ type toolRanges struct {
 
 // ranges adds the pod or service ranges, and returns those that take precedence.
 // Overridden ones are added too, since each component brings its own rules.
-func (r resolver) ranges(role plan.Role) statement.Value {
+func (r merger) ranges(role plan.Role) statement.Value {
 	subject := statement.Setting("the " + string(role) + " range")
 	// A tolerant allocator's pools are separate objects, and displace any default.
 	pooled := role == plan.RolePod && r.has(func(n plan.Network) bool { return n.Role == role && row(n).Pods == component.Object })
@@ -49,7 +49,7 @@ func (r resolver) ranges(role plan.Role) statement.Value {
 
 // byTool merges each tool's files separately, since a patch overrides only its
 // own tool's config. The result is in order of precedence.
-func (r resolver) byTool(role plan.Role, subject statement.Setting) []toolRanges {
+func (r merger) byTool(role plan.Role, subject statement.Setting) []toolRanges {
 	values, rows := map[string][]statement.Value{}, map[string]*component.Row{}
 	for _, list := range r.Lists {
 		if tool := component.Of(list.Component).Tool; list.Role == role {

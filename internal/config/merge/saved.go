@@ -1,7 +1,7 @@
-package resolve
+package merge
 
 // saved fills in each setting that only a saved plan has.
-func (r resolver) saved() {
+func (r merger) saved() {
 	c, saved := &r.Cluster, r.Saved
 	fill(r, "version", &c.Version, saved.Version)
 	fill(r, "ipv4Bits", &c.IPv4Bits, saved.IPv4Bits)
@@ -12,6 +12,11 @@ func (r resolver) saved() {
 	if c.Running == nil {
 		c.Running = saved.Running
 	}
+	if c.FeatureGates == nil {
+		c.FeatureGates = saved.FeatureGates
+	}
+	fill(r, "cloudRoutes", &c.CloudRoutes, saved.CloudRoutes)
+	fill(r, "proxySkipsKernelCheck", &c.ProxySkipsKernelCheck, saved.ProxySkipsKernelCheck)
 	fill(r, "cni", &c.CNI, saved.CNI)
 	fill(r, "expectedNodes", &c.ExpectedNodes, saved.ExpectedNodes)
 	fill(r, "podsPerNode", &c.PodsPerNode, saved.PodsPerNode)
@@ -34,7 +39,7 @@ func (r resolver) saved() {
 	fillList(r, "bootstrap", &c.Bootstrap, saved.Bootstrap)
 }
 
-func fill[T comparable](r resolver, key string, field *T, saved T) {
+func fill[T comparable](r merger, key string, field *T, saved T) {
 	var zero T
 	if *field == zero && saved != zero {
 		*field = saved
@@ -42,7 +47,7 @@ func fill[T comparable](r resolver, key string, field *T, saved T) {
 	}
 }
 
-func fillList[T any](r resolver, key string, field *[]T, saved []T) {
+func fillList[T any](r merger, key string, field *[]T, saved []T) {
 	if len(*field) == 0 && len(saved) > 0 {
 		*field = saved
 		r.Locate(key, r.SavedAt.Get(key))
