@@ -36,11 +36,10 @@ func Example_preflight() {
 			{Role: plan.RoleNode, Range: cidr.MustParseRange("192.0.2.0/24")},
 		},
 	}
-	for _, f := range plan.Check(c) { // worst first; stop on plan.SeverityError
-		fmt.Println(f.Severity, f.Code, "-", f.Fix)
+	if err := plan.Verify(c); err != nil { // a fault, or a range that is unknown
+		fmt.Println(err) // each on a line, with its fix
 	}
-	for _, gap := range plan.Unchecked(c) { // a range or the version is unknown
-		fmt.Println("not checked:", gap.Reason)
-	}
-	// Output: error overlap-pod-service - move the pod range to free addresses, such as 10.192.0.0/16
+	// Output:
+	// plan: the cluster does not pass:
+	// error: service range 10.96.0.0/12 (kubeadm) overlaps pod range 10.100.0.0/16 (kubeadm): the allocator skips the service range, which leaves 0 blocks, so no node gets one [overlap-pod-service]; fix: move the pod range to free addresses, such as 10.192.0.0/16
 }

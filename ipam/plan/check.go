@@ -31,31 +31,40 @@ func (k *checker) check() []Finding {
 	k.checkSpelling()
 	k.checkOverrides()
 	k.checkSpecialRanges()
-	k.checkDNS()
 	k.checkOverlaps()
 	k.checkPoolOverlaps()
-	k.checkFamilies()
-	k.checkCNIFamilies()
 	k.checkRangeLists()
 	k.checkAllocatorFlags()
 	k.checkMasks()
 	k.checkServiceSizes()
 	k.checkServicePlaces()
-	k.checkCapacity()
-	k.checkForeignNodes()
 	k.checkNodeConflicts()
-	k.checkNodeFamilies()
-	k.checkCNIBlocks()
-	k.checkCoverage()
-	k.checkCloudRoutes()
-	k.checkOperatorPools()
 	k.checkProxies()
 	k.checkNodeCIDRDetection()
 	k.checkExternalIPs()
 	k.checkWindowsNetwork()
 	k.checkWindowsFamily()
 	k.checkBootstrap()
-	return k.withoutGuesses(k.result())
+
+	// These judge a range by what it lacks, which may be in a part that was not read.
+	allPods, allServices := !k.isPartlyRead(RolePod), !k.isPartlyRead(RoleService)
+	if allPods {
+		k.checkCNIFamilies()
+		k.checkCapacity()
+		k.checkForeignNodes()
+		k.checkNodeFamilies()
+		k.checkCNIBlocks()
+		k.checkCoverage()
+		k.checkCloudRoutes()
+		k.checkOperatorPools()
+	}
+	if allServices {
+		k.checkDNS()
+	}
+	if allPods && allServices {
+		k.checkFamilies()
+	}
+	return k.result()
 }
 
 // maxOfKind is how many findings of one code and severity are given in full.

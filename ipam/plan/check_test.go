@@ -57,7 +57,7 @@ func valueCases() []checkCase {
 		{"negative count", plan.Cluster{PodsPerNode: -1}, "error invalid-value", "podsPerNode is -1"},
 
 		{"host bits", cluster(pods("10.32.0.0/14", written("10.33.0.0/14"))), "info non-canonical", `"10.33.0.0/14"|write it as 10.32.0.0/14`},
-		{"host bits in a pool", cluster(pool("192.0.2.192/28", written("192.0.2.200/28"))), "warning non-canonical", "starts at 192.0.2.192|from 192.0.2.200 to 192.0.2.207"},
+		{"host bits in a pool", cluster(pool("192.0.2.192/28", written("192.0.2.200/28"))), "warning non-canonical", "starts at 192.0.2.192|range 192.0.2.200-192.0.2.207"},
 		{"in an IPv6 pool", cluster(pool("2001:db8::/120", written("2001:db8::10/120"))), "warning non-canonical", "below 2001:db8::10"},
 		{"another spelling of a pool", cluster(pool("2001:db8::/120", written("2001:DB8::/120"))), "info non-canonical", ""},
 		{"leading zero on a node", plan.Cluster{Nodes: nodes(odd)}, "info non-canonical", `"10.010.0.0/24" for 10.10.0.0/24`},

@@ -82,7 +82,7 @@ func (k *checker) reportPoolStart(n Network, start netip.Addr) {
 	k.report(Finding{
 		Code: CodeNonCanonical, Severity: SeverityWarning, Range: n.Range, Sources: []Source{n.Source},
 		Message: fmt.Sprintf("%s is written %q, but starts at %s: Services also get the addresses below %s", describe(n), n.Written, n.Range.From(), start),
-		Fix:     fmt.Sprintf("write it as %s if those are free, or else as the range from %s to %s", n.Range, start, n.Range.To()),
+		Fix:     fmt.Sprintf("write it as %s if those are free; or write the range %s-%s", n.Range, start, n.Range.To()),
 	})
 }
 

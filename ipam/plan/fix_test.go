@@ -143,7 +143,7 @@ var readings = []struct {
 		r.addBeside(old, v[2])
 		r.Networks = slices.DeleteFunc(r.Networks, func(n plan.Network) bool { return n.Role == old.Role && n.Range == old.Range })
 	}},
-	{`^(?:use .*, such as|give Docker .*, such as|(?:widen|narrow) the range to|narrow it to|write it as) VALUE`, func(r *reader, v []string) { r.replace(r.subject(), v[1]) }},
+	{`^(?:use .*, such as|give Docker .*, such as|(?:widen|narrow) the range to|narrow it to|write it as|write the range) VALUE`, func(r *reader, v []string) { r.replace(r.subject(), v[1]) }},
 	{`(?:that leaves|largest part that is left is) (.*)`, func(r *reader, v []string) { r.replace(r.subject(), strings.Split(v[1], ", ")...) }},
 	{`set Flannel's \w+ to VALUE(, and re-create each node)?`, func(r *reader, v []string) {
 		r.Networks[slices.Index(r.Networks, r.subject())].Range = cidr.MustParseRange(v[1])
@@ -158,7 +158,7 @@ var readings = []struct {
 	}},
 	{`^use a node mask of /(\d+)(?:, which leaves room for \d+ nodes?)?$`, func(r *reader, v []string) { r.setMask(number(v[1])) }},
 	{`^lower maxPods to (\d+)$`, func(r *reader, v []string) { r.PodsPerNode = number(v[1]) }},
-	{`by convention VALUE`, func(r *reader, v []string) {
+	{`(?:by convention|DNS Service,) VALUE`, func(r *reader, v []string) {
 		r.DNS = append(slices.DeleteFunc(r.DNS, func(a netip.Addr) bool { return a.Unmap() == r.finding.Range.From() }), netip.MustParseAddr(v[1]))
 	}},
 

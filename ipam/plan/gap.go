@@ -44,25 +44,6 @@ func (g Gap) String() string {
 	return phrase.Printable(g.Reason + " [" + g.Check + "]; fix: " + g.Fix)
 }
 
-// withoutGuesses leaves out the findings that a range is lacking, if only a part of the pod or
-// service ranges was read. The rest may be that range, and its gap says so.
-func (c Cluster) withoutGuesses(findings []Finding) []Finding {
-	pods, services := c.isPartlyRead(RolePod), c.isPartlyRead(RoleService)
-	findings = slices.DeleteFunc(findings, func(f Finding) bool {
-		switch f.Code {
-		case CodeFamilyMismatch:
-			return pods || services
-		case CodePodCapacity, CodeNodeForeign, CodeNodeMissingFamily, CodePodRangeMismatch:
-			return pods
-		}
-		return f.Code == CodeDNSOutsideService && services
-	})
-	if len(findings) == 0 {
-		return nil
-	}
-	return findings
-}
-
 // isPartlyRead reports whether a gap hides ranges of the role beside some that were read,
 // or in place of which there are only defaults and copies.
 func (c Cluster) isPartlyRead(role Role) bool {

@@ -82,6 +82,9 @@ func (r *flannel) config(doc tree.Node) bool {
 	}
 	switch {
 	case !enableIPv6.IsTrue():
+		if !ipv6.IsEmpty() {
+			r.Usable(enableIPv6) // A placeholder there hides a network.
+		}
 		if enableIPv6.IsFalse() && !enableIPv6.IsString() && !ipv6.IsEmpty() { // It sets up masquerading for a network that has no lease.
 			r.Report(plan.SeverityWarning, plan.CodeRefusedValue, field.Label(ipv6)+" is set while EnableIPv6 is false, on which flanneld 0.28 panics",
 				"remove IPv6Network", field.Source(ipv6))

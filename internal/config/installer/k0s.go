@@ -101,7 +101,7 @@ func (r *k0s) spec(spec tree.Node) {
 func (r *k0s) ranges(spec tree.Node, role plan.Role, key string) {
 	s, network := field.Syntax{Component: plan.K0s, Role: role, Rules: field.NoZeros | field.OnePerFamily}, spec.Get("network")
 	dual := network.Get("dualStack")
-	if !dual.Get("enabled").IsTrue() {
+	if enabled := dual.Get("enabled"); !r.Usable(enabled) || !enabled.IsTrue() {
 		rangesByFamily(r.Context, s, map[cidr.Family]tree.Node{cidr.IPv4: network.Get(key)}, cidr.IPv4)
 		return
 	}

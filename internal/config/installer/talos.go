@@ -95,6 +95,7 @@ func (r *talos) machine(doc tree.Node) bool {
 	r.APIPort(cluster.Get("controlPlane", "localAPIServerPort"))
 	r.apiServer(cluster.Get("apiServer"), rank)
 	kube.ControllerManagerFlags(r.Context, talosArgs(cluster.Get("controllerManager")), rank)
+	r.MarkMinor(cluster.Get("proxy", "disabled")) // If that is unknown, kube-proxy is checked as if it ran.
 	r.SetBool(statement.ProxyDisabled, kept(cluster.Get("proxy", "disabled")), rank)
 	proxy, args := cluster.Get("proxy"), talosArgs(cluster.Get("proxy"))
 	args["proxy-mode"] = args["proxy-mode"].Or(kept(proxy.Get("mode")))
