@@ -17,26 +17,38 @@ func (n Node) AsTemplate(literal string) Node {
 }
 
 // mergeBranches returns the members with one for each key.
-func mergeBranches(members []member) []member {
-	var all []member
-	index := map[string]int{}
+func mergeBranches(members []member) (all []member) {
+	branches := map[string][]member{} // of the last one's shape
 	for _, m := range members {
-		i, repeated := index[m.key]
-		if !repeated || all[i].merged {
-			index[m.key] = len(all)
+		same := branches[m.key]
+		if same == nil {
 			all = append(all, m)
-			continue
+		} else if last := same[len(same)-1]; last.merged || last.value.shape != m.value.shape {
+			same = nil
 		}
-		switch a, b := all[i].value, m.value; {
-		case a.shape == mapping && b.shape == mapping:
-			all[i].value = &value{shape: mapping, line: a.line, members: mergeBranches(slices.Concat(a.members, b.members))}
-		case a.shape == list && b.shape == list:
-			all[i].value = &value{shape: list, line: a.line, items: slices.Values(slices.AppendSeq(slices.Collect(a.items), b.items))}
-		case b.shape != null:
-			all[i] = m
-		}
+		branches[m.key] = append(same, m)
+	}
+	for i, m := range all {
+		all[i] = mergeValues(branches[m.key])
 	}
 	return all
+}
+
+func mergeValues(branches []member) member {
+	last := branches[len(branches)-1]
+	if len(branches) == 1 || last.value.shape == scalar {
+		return last
+	}
+	var members []member
+	var items []*value
+	for _, m := range branches {
+		members = append(members, m.value.members...)
+		if m.value.shape == list {
+			items = slices.AppendSeq(items, m.value.items)
+		}
+	}
+	last.value = &value{shape: last.value.shape, line: last.value.line, members: mergeBranches(members), items: slices.Values(items)}
+	return last
 }
 
 // WithLines returns the string n with other text, which has the same lines.

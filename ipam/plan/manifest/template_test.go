@@ -118,6 +118,8 @@ func TestTheLiteralPartOfATemplate(t *testing.T) {
 		{"so may a loop over keys", jinja + kubeadmHead + "networking:\n{% for k, v in a %}\n  {{ k }}: {{ v }}\n{% endfor %}", "", "3:pod 3:service"},
 		{"and another file", jinja + "{% include 'a.j2' %}\ncluster-cidr: 10.32.0.0/16", statedPods, "1:service"},
 		{"but not in another section", jinja + kubeadmHead + "etcd:\n  a: b\n  {{ etcd | indent(2) }}\nnetworking: {podSubnet: 10.32.0.0/16}", statedPods + " " + kubeadmDefault, ""},
+		{"a section that has no default", jinja + "machine:\n  network: {{ a | to_json }}\n", "", "2"},
+		{"one that has no address", jinja + "apiVersion: metallb.io/v1beta1\nkind: L2Advertisement\nspec:\n  {{ a | to_yaml }}\n", "", ""},
 		{"a document in a block", k3s + "{% if a %}\n---\n" + poolHead + "spec: {addresses: [10.32.0.0/28]}\n{% endif %}", statedPods + " " + k3sServices, "7"},
 		{"one that sets a range", "-- a.yaml --\ncluster-init: true\n" + jinja + "{% if a %}\ncluster-cidr: 10.32.0.0/16\n{% endif %}", k3sServices, "2:pod"},
 		{"one with no address", jinja + "{% if a %}\n" + kubeadmHead + "imageRepository: {{ a }}\n{% endif %}", "", ""},

@@ -29,6 +29,9 @@ func (r *reading) findOpenSections(n tree.Node) {
 			r.open[at] = append(r.open[at], openSection{n, placeholder})
 		}
 	}
+	if strings.Contains(n.Get("kind").Text(), "L2") { // An announcement has no address.
+		return
+	}
 	if n.IsList() {
 		for item := range n.Items() {
 			r.findOpenSections(item)
@@ -103,14 +106,7 @@ func (r *reading) withholdGuesses(c *plan.Cluster) {
 	c.Findings = slices.DeleteFunc(c.Findings, func(f plan.Finding) bool {
 		return slices.ContainsFunc(f.Sources, func(at plan.Source) bool { return r.literals[at.File].IsConditional(at.Line) || mayBeSet(at, "") })
 	})
-	for _, n := range r.hidden {
-		isReported := func(g plan.Gap) bool {
-			return len(g.Sources) > 0 && g.Sources[0].File == n.File && g.Sources[0].Line == n.Line
-		}
-		if !slices.ContainsFunc(c.Gaps, isReported) {
-			c.Gaps = append(c.Gaps, field.Unread(field.Source(n), n.Text()))
-		}
-	}
+	r.reportHidden(c)
 	c.Gaps = append(c.Gaps, r.unreadGaps...)
 	if len(r.vendored) > 0 {
 		c.Gaps = append(c.Gaps, plan.Gap{
@@ -118,5 +114,20 @@ func (r *reading) withholdGuesses(c *plan.Cluster) {
 			Reason: phrase.List(r.vendored, plan.Source.String) + ": of a known playbook, only the variables are read, not the templates",
 			Fix:    "if you have changed them, render them, and check the output",
 		})
+	}
+}
+
+// reportHidden adds a gap for each section with addresses that is only a placeholder, unless its line has one.
+func (r *reading) reportHidden(c *plan.Cluster) {
+	lines := map[plan.Source]bool{}
+	for _, g := range c.Gaps {
+		for _, at := range g.Sources {
+			lines[plan.Source{File: at.File, Line: at.Line}] = true
+		}
+	}
+	for _, n := range r.hidden {
+		if !lines[plan.Source{File: n.File, Line: n.Line}] {
+			c.Gaps = append(c.Gaps, field.Unread(field.Source(n), n.Text()))
+		}
 	}
 }
