@@ -165,7 +165,7 @@ var (
 // expression writes a placeholder. It has only a name, since a string may be a secret.
 func (s *scanner) expression(d delimiter, body string) {
 	name := "..."
-	if m := variableName.FindStringSubmatch(body); m != nil {
+	if m := variableName.FindStringSubmatch(body); m != nil && !strings.HasPrefix(body[len(m[0]):], "(") {
 		name = m[1] + m[2]
 	}
 	if m := indentFilter.FindStringSubmatch(body); m != nil {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -140,6 +141,31 @@ func TestAGapNamesItsVariableAndNoString(t *testing.T) {
 	assert.NotContains(t, fmt.Sprint(c.Gaps), "hunter2")
 	assert.Equal(t, []string{"S"}, c.Gaps[1].Variables)
 	assert.Equal(t, `config.yaml.j2:2: service-cidr[0] is "${S}": a placeholder, so it was not checked`, c.Gaps[1].Reason)
+}
+
+func TestAGapNamesOnlyVariablesThatCanBeSet(t *testing.T) {
+	c := discover(t, "-- a.tftpl --\n%{ if a }%{ endif }\ncluster-cidr: [${format(\"%s\", b)}]\nservice-cidr: {{ s }}/16\ncluster-dns: ${var.dns}\n")
+	require.Len(t, c.Gaps, 3)
+	for _, g := range c.Gaps {
+		assert.Empty(t, g.Variables, g)
+	}
+}
+
+func TestAPlaybookThatBorrowsKubespraysVariables(t *testing.T) {
+	c := discover(t, "-- group_vars/all.yml --\nkube_pods_subnet: 10.32.0.0/16\nkube_network_plugin: flannel\nkube_network_node_prefix: 24\n"+
+		"-- roles/a/templates/kubeadm.j2 --\n"+kubeadmHead+"controllerManager:\n  extraArgs:\n  - {name: node-cidr-mask-size, value: '{{ kube_network_node_prefix }}'}\n")
+	assert.Empty(t, plan.Check(c))
+}
+
+func TestOnlyAFileThatMaySetARangeIsNamed(t *testing.T) {
+	c, err := manifest.ReadFS(fstest.MapFS{
+		"pool.yaml":   {Data: []byte(poolHead + "spec: {addresses: [192.0.2.16/28]}")},
+		"main.tf":     {Data: []byte(`pod_cidr = "${x}"`)},
+		"policy.yaml": {Data: []byte("allow: ${POD_CIDR}")},
+		"alerts.yaml": {Data: []byte("alert: SlowClusterNetwork")},
+	})
+	require.NoError(t, err)
+	assert.Equal(t, []plan.Source{{File: "main.tf", Line: 1}}, plan.Unchecked(c)[0].Sources)
 }
 
 func TestARepeatInATemplateWithNoBlockIsAnError(t *testing.T) {

@@ -27,6 +27,9 @@ var rangeKeys = map[plan.Role]*regexp.Regexp{
 
 var prefixText = regexp.MustCompile(`(\d\.\d+\.\d+|::)/\d`)
 
+// variableUsed matches a reference with no default, which uses a range and does not set it.
+var variableUsed = regexp.MustCompile(`\$\{\w+\}`)
+
 // A mention is a line that has the key of a range.
 type mention struct {
 	role plan.Role
@@ -102,6 +105,7 @@ func findMentions(name string, data []byte) (found []mention) {
 			!slices.ContainsFunc([]string{"cidr", "net", "range", "addresses"}, func(s string) bool { return bytes.Contains(line, []byte(s)) }) {
 			continue // The expressions are far slower.
 		}
+		line = variableUsed.ReplaceAll(line, []byte("$$"))
 		line = bytes.TrimSpace(slices.DeleteFunc(line, func(c byte) bool { return c == '-' || c == '_' }))
 		rank := 0
 		if isProse || line[0] == '#' || bytes.HasPrefix(line, []byte("//")) {

@@ -86,6 +86,9 @@ func (r *reading) withholdGuesses(c *plan.Cluster) {
 		if mayBeSet(at, plan.RolePod) {
 			r.unread[plan.RolePod] = true
 		}
+		if c.AllocatorFlags.Installer == plan.Kubespray && isInTemplates(at.File) { // This playbook only borrows its variables.
+			c.AllocatorFlags.Installer = ""
+		}
 	}
 	isGuess := func(n plan.Network) bool {
 		return (n.Role == plan.RolePod || n.Role == plan.RoleService) && (r.unread[n.Role] || mayBeSet(n.Source, n.Role))
