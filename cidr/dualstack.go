@@ -35,9 +35,9 @@ func NewDualStack(prefixes ...netip.Prefix) (DualStack, error) {
 // DualStackOfAddrs is like [NewDualStack] for single addresses, such as those
 // of a load balancer: each becomes a /32 or a /128.
 func DualStackOfAddrs(addrs ...netip.Addr) (DualStack, error) {
-	prefixes := make([]netip.Prefix, len(addrs))
-	for i, a := range addrs {
-		prefixes[i] = PrefixOfAddr(a)
+	prefixes := make([]netip.Prefix, 0, 2) // on the stack
+	for _, a := range addrs {
+		prefixes = append(prefixes, PrefixOfAddr(a))
 	}
 	return NewDualStack(prefixes...)
 }

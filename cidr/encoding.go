@@ -5,6 +5,7 @@ import (
 	"database/sql/driver"
 	"encoding/json"
 	"net/netip"
+	"strings"
 )
 
 // encoding/json needs only the text methods, but Kubernetes' conversion to and
@@ -103,6 +104,9 @@ func (r *Range) Scan(column any) error { return fromColumn(column, r.set) }
 // PostgreSQL's inet leaves that length out.
 func (d *DualStack) Scan(column any) error {
 	return fromColumn(column, func(s string) error {
+		if strings.Contains(s, "/") {
+			return d.set(s)
+		}
 		if a, err := netip.ParseAddr(s); err == nil && isPlain(a) {
 			s = PrefixOfAddr(a).String()
 		}

@@ -5,6 +5,7 @@ import (
 	"database/sql/driver"
 	"encoding"
 	"encoding/json"
+	"net/netip"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -89,6 +90,17 @@ func TestText(t *testing.T) {
 		require.NoError(t, to.UnmarshalText(text))
 	}
 	assert.Equal(t, full, back)
+}
+
+func TestEveryNumberIsWrittenAsNetipDoes(t *testing.T) {
+	for n := range 256 {
+		a := netip.AddrFrom4([4]byte{byte(n), byte(n + 64), byte(n + 128), byte(n + 192)})
+		for _, p := range []netip.Prefix{netip.PrefixFrom(a, 32), netip.PrefixFrom(netip.IPv6Unspecified(), n/2+n%2)} {
+			text, err := cidr.RangeOfPrefix(p).AppendText([]byte("x"))
+			require.NoError(t, err)
+			require.Equal(t, "x"+p.String(), string(text))
+		}
+	}
 }
 
 func TestYAML(t *testing.T) {

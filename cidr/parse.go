@@ -95,7 +95,13 @@ func (level strictness) readRange(r *Range, s string) error {
 		}
 		return err
 	}
-	if from, to := plainEnds(s); isPlain(from) && isPlain(to) && r.setEnds(from, to) {
+	if dash := strings.IndexByte(s, '-'); dash >= 0 {
+		if r.readPlainEnds(s[:dash], s[dash+1:]) {
+			return nil
+		}
+	} else if a, err := netip.ParseAddr(s); err == nil && isPlain(a) {
+		n, f := ipnum.FromAddr(a)
+		r.setBounds(ipnum.Interval{From: n, To: n}, f)
 		return nil
 	}
 	scanned, err := level.accept(s, scanRange(s))
@@ -105,16 +111,11 @@ func (level strictness) readRange(r *Range, s string) error {
 	return err
 }
 
-// plainEnds reads "from-to", or one address as both. What netip refuses is the zero Addr.
-func plainEnds(s string) (from, to netip.Addr) {
-	dash := strings.IndexByte(s, '-')
-	if dash < 0 {
-		from, _ = netip.ParseAddr(s)
-		return from, from
-	}
-	from, _ = netip.ParseAddr(strings.TrimSpace(s[:dash]))
-	to, _ = netip.ParseAddr(strings.TrimSpace(s[dash+1:]))
-	return from, to
+// readPlainEnds leaves r as it is, and reports false, unless two plain addresses make a range.
+func (r *Range) readPlainEnds(fromText, toText string) bool {
+	from, _ := netip.ParseAddr(strings.TrimSpace(fromText)) // setEnds refuses the zero Addr
+	to, _ := netip.ParseAddr(strings.TrimSpace(toText))
+	return isPlain(from) && isPlain(to) && r.setEnds(from, to)
 }
 
 func (level strictness) ranges(s string) ([]Range, error) {

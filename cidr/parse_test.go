@@ -177,6 +177,7 @@ func TestUsualTextIsParsedWithoutAllocating(t *testing.T) {
 			_, _ = cidr.ParsePrefixLenient(s)
 			_, _ = cidr.ParseRange(s)
 			_, _ = cidr.ParseRange("10.0.0.5 - 10.0.0.9")
+			_, _ = cidr.ParseRange("10.0.0.5")
 			_, _ = cidr.ParseDualStack(s)
 		}), s)
 	}

@@ -55,6 +55,11 @@ func TestRangeAgainstNetipx(t *testing.T) {
 
 		require.Equal(t, x.Prefixes(), r.Prefixes())
 		require.Equal(t, r, cidr.MustParseRange(r.String()))
+		wantText := x.String()
+		if wantOK {
+			wantText = wantPrefix.String()
+		}
+		require.Equal(t, wantText, r.String())
 		require.Equal(t, r == o, r.Equal(o))
 
 		near := []netip.Addr{a, x.From(), x.From().Prev(), x.To(), x.To().Next(), y.To()}

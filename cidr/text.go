@@ -1,36 +1,72 @@
 package cidr
 
 import (
-	"strconv"
 	"strings"
 
 	"example.com/cidrplan/internal/ipnum"
 )
 
-// The room for the text of any Range or DualStack, and of most.
+// The room for the text of any Range or DualStack, of most, and of an IPv4 Range.
 const (
 	maxTextLen   = 2*len("ffff:ffff:ffff:ffff:ffff:ffff:ffff:ffff") + len("-")
 	usualTextLen = 64
+	ipv4TextLen  = 2*len("255.255.255.255") + len("-")
 )
+
+// newText returns a buffer that has room for the text of r, unless that is unusually long.
+func (r *Range) newText() []byte {
+	if _, f := r.bounds(); f == ipnum.V4 {
+		return make([]byte, 0, ipv4TextLen)
+	}
+	return make([]byte, 0, usualTextLen)
+}
 
 func (r *Range) appendTo(text []byte) []byte {
 	b, f := r.bounds()
+	return appendRange(text, b, f)
+}
+
+func appendRange(text []byte, b ipnum.Interval, f ipnum.Family) []byte {
 	if f == 0 {
 		return text
 	}
-	text = f.Addr(b.From).AppendTo(text)
+	text = appendAddr(text, b.From, f)
 	if block := b.Block(f); block.IsValid() {
-		return strconv.AppendInt(append(text, '/'), int64(block.Bits()), 10)
+		return appendDecimal(append(text, '/'), uint8(block.Bits()))
 	}
-	return f.Addr(b.To).AppendTo(append(text, '-'))
+	return appendAddr(append(text, '-'), b.To, f)
+}
+
+// appendAddr writes IPv4 itself, which saves the conversion to a netip.Addr.
+func appendAddr(text []byte, n ipnum.Uint128, f ipnum.Family) []byte {
+	if f == ipnum.V6 {
+		return f.Addr(n).AppendTo(text)
+	}
+	text = append(appendDecimal(text, uint8(n.Lo>>24)), '.')
+	text = append(appendDecimal(text, uint8(n.Lo>>16)), '.')
+	text = append(appendDecimal(text, uint8(n.Lo>>8)), '.')
+	return appendDecimal(text, uint8(n.Lo))
+}
+
+func appendDecimal(text []byte, n uint8) []byte {
+	switch {
+	case n < 10:
+		return append(text, '0'+n)
+	case n < 100:
+		return append(text, '0'+n/10, '0'+n%10)
+	}
+	return append(text, '0'+n/100, '0'+n/10%10, '0'+n%10)
 }
 
 // AppendText appends the text that [Range.MarshalText] returns.
-func (r Range) AppendText(text []byte) ([]byte, error) { return r.appendTo(text), nil }
+func (r Range) AppendText(text []byte) ([]byte, error) {
+	b, f := r.bounds() // through appendTo, this would be inlined and copy r
+	return appendRange(text, b, f), nil
+}
 
 // MarshalText returns the same text as [Range.String], except that the zero
 // Range is empty.
-func (r Range) MarshalText() ([]byte, error) { return r.appendTo(make([]byte, 0, usualTextLen)), nil }
+func (r Range) MarshalText() ([]byte, error) { return r.appendTo(r.newText()), nil }
 
 // UnmarshalText reads text as [ParseRange] does, except that blank text gives
 // the zero Range. On error r is unchanged.
@@ -87,15 +123,16 @@ func (f Family) MarshalText() ([]byte, error) {
 func (f *Family) UnmarshalText(text []byte) error { return f.set(string(text)) }
 
 func (f *Family) set(s string) error {
-	switch strings.ToLower(strings.TrimSpace(s)) {
-	case "ipv4":
+	switch name := strings.TrimSpace(s); {
+	case strings.EqualFold(name, "IPv4"):
 		*f = IPv4
-	case "ipv6":
+	case strings.EqualFold(name, "IPv6"):
 		*f = IPv6
-	case "":
+	case name == "":
 		*f = 0
 	default:
-		return &ParseError{Input: s, Reason: "not a family; write IPv4 or IPv6"}
+		// With a copy here, s can stay on the caller's stack.
+		return &ParseError{Input: strings.Clone(s), Reason: "not a family; write IPv4 or IPv6"}
 	}
 	return nil
 }
