@@ -49,5 +49,6 @@ func cidrSuite(yield func(row) bool) {
 }
 
 func (d values) twins() []twin {
-	return slices.Concat(d.parseTwins(), d.textTwins(), d.convertTwins(), d.rangeTwins(), d.subnetTwins(), d.listTwins())
+	return slices.Concat(d.parseTwins(), d.textTwins(), d.encodingTwins(), d.familyTwins(), d.convertTwins(),
+		d.accessorTwins(), d.rangeTwins(), d.subnetTwins(), d.listTwins())
 }

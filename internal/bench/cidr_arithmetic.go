@@ -2,6 +2,7 @@ package main
 
 import (
 	"math/big"
+	"math/bits"
 	"net"
 	"net/netip"
 	"slices"
@@ -12,58 +13,6 @@ import (
 
 	"example.com/cidrplan/cidr"
 )
-
-func (d values) convertTwins() []twin {
-	blocks, lists := convert(d.prefixes, cidr.RangeOfPrefix), convert(d.pairs, cidr.DualStack.Prefixes)
-	netLists := convert(lists, func(list []netip.Prefix) []*net.IPNet { return convert(list, netipx.PrefixIPNet) })
-	return []twin{
-		{"RangeOfPrefix", "netipx", each(d.prefixes, cidr.RangeOfPrefix), each(d.prefixes, netipx.RangeOfPrefix)},
-		{
-			"RangeFrom", "netipx",
-			each(d.ipRanges, func(r netipx.IPRange) bool { return cidr.RangeFrom(r.From(), r.To()).IsValid() }),
-			each(d.ipRanges, func(r netipx.IPRange) bool { return netipx.IPRangeFrom(r.From(), r.To()).IsValid() }),
-		},
-		{"Range.From", "netipx", each(d.ranges, cidr.Range.From), each(d.ipRanges, netipx.IPRange.From)},
-		{
-			"Range.Prefix", "netipx",
-			each(blocks, func(r cidr.Range) netip.Prefix { return first(r.Prefix()) }),
-			each(convert(blocks, cidr.Range.IPRange), func(r netipx.IPRange) netip.Prefix { return first(r.Prefix()) }),
-		},
-		{"Range.Prefixes", "netipx", each(d.ranges, cidr.Range.Prefixes), each(d.ipRanges, netipx.IPRange.Prefixes)},
-		{"Range.Prefixes, a CIDR", "netipx", each(blocks, cidr.Range.Prefixes), each(convert(blocks, cidr.Range.IPRange), netipx.IPRange.Prefixes)},
-		{
-			"PrefixOfAddr", "netip", each(d.addrs, cidr.PrefixOfAddr),
-			each(d.addrs, func(a netip.Addr) netip.Prefix { return netip.PrefixFrom(a, a.BitLen()) }),
-		},
-		{
-			"PrefixOfIPNet", "netipx",
-			each(d.ipNets, func(n *net.IPNet) netip.Prefix { return must(cidr.PrefixOfIPNet(n)) }),
-			each(d.ipNets, func(n *net.IPNet) netip.Prefix { return first(netipx.FromStdIPNet(n)).Masked() }),
-		},
-		{
-			"FamilyOf", "k8s.io/utils",
-			each(d.addrs, func(a netip.Addr) bool { return cidr.FamilyOf(a) == cidr.IPv4 }),
-			each(d.ipNets, func(n *net.IPNet) bool { return netutils.IPFamilyOf(n.IP) == netutils.IPv4 }),
-		},
-		{
-			"NewDualStack", "k8s.io/utils",
-			each(lists, func(list []netip.Prefix) bool { return !must(cidr.NewDualStack(list...)).IsZero() }),
-			each(netLists, func(list []*net.IPNet) bool { return must(netutils.IsDualStackCIDRs(list)) }),
-		},
-		{"DualStack.Prefixes", "slices.Clone", each(d.pairs, cidr.DualStack.Prefixes), each(lists, slices.Clone)},
-		{
-			"DualStack.Ranges", "netipx", each(d.pairs, cidr.DualStack.Ranges),
-			each(lists, func(list []netip.Prefix) []netipx.IPRange { return convert(list, netipx.RangeOfPrefix) }),
-		},
-		{
-			"DualStack.Get", "slices.IndexFunc",
-			each(d.pairs, func(d cidr.DualStack) netip.Prefix { return first(d.Get(cidr.IPv4)) }),
-			each(lists, func(list []netip.Prefix) netip.Prefix {
-				return list[slices.IndexFunc(list, func(p netip.Prefix) bool { return p.Addr().Is4() })]
-			}),
-		},
-	}
-}
 
 func (d values) rangeTwins() []twin {
 	prefixes, others, addrs := d.prefixes, d.others, d.addrs
@@ -148,7 +97,14 @@ func (d values) rangeTwins() []twin {
 
 func (d values) subnetTwins() []twin {
 	space := netutils.BigForIP(d.space.Addr().AsSlice())
+	family, counts := cidr.FamilyOf(d.space.Addr()), convert(d.ranges, func(r cidr.Range) uint64 { return r.Size().Uint64() })
+	width := family.BitLen()
 	return []twin{
+		{
+			"BitsFor", "math/bits",
+			each(counts, func(n uint64) int { return must(cidr.BitsFor(family, n)) }),
+			each(counts, func(n uint64) int { return width - bits.Len64(n-1) }),
+		},
 		{
 			"Host", "go-cidr",
 			each(d.prefixes, func(p netip.Prefix) netip.Addr { return must(cidr.Host(p, 10)) }),

@@ -93,9 +93,7 @@ func (d values) textTwins() []twin {
 		{
 			"DualStack.MarshalText", "netip",
 			each(d.pairs, func(d cidr.DualStack) []byte { return must(d.MarshalText()) }),
-			each(lists, func(list []netip.Prefix) []byte {
-				return list[1].AppendTo(append(list[0].AppendTo(make([]byte, 0, 48)), ','))
-			}),
+			each(lists, func(list []netip.Prefix) []byte { return appendPair(make([]byte, 0, 48), list) }),
 		},
 	}
 }
