@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -15,36 +14,30 @@ import (
 // print gives what several clusters have in common once, at the end.
 func (r checkResult) print(out *console) {
 	p := out.out
-	skips, having := map[string]int{}, map[string][]string{} // by file, and by gap
-	for _, c := range r.clusters {
-		for _, name := range c.Skipped {
-			skips[name]++
-		}
-		for _, g := range c.Gaps {
-			having[g.String()] = append(having[g.String()], c.Name)
-		}
-	}
-	isShared := func(name string) bool { return skips[name] > 1 }
-	var common []plan.Gap
+	findings := findCommon(r, func(c checkedCluster) []plan.Finding { return c.Findings }, findingKey)
+	gaps := findCommon(r, func(c checkedCluster) []plan.Gap { return c.Gaps }, plan.Gap.String)
+	skipped := findCommon(r, func(c checkedCluster) []string { return c.Skipped }, func(name string) string { return name })
 	for _, c := range r.clusters {
 		if c.Name != "" {
 			p.heading("Cluster " + c.Name)
 		}
-		printFindings(p, c.Findings)
-		if len(c.Findings) > 0 {
+		own := findings.without(c.Findings)
+		printFindings(p, own)
+		if len(own) > 0 {
 			p.blank()
 		}
-		out.printRead(c.Input, slices.DeleteFunc(slices.Clone(c.Skipped), isShared))
+		out.printRead(c.Input, skipped.without(c.Skipped))
 		if !slices.ContainsFunc(c.Findings, isSeveral) { // Those of a mixture would mislead.
 			printRanges(p, c.Cluster.Resolved())
 		}
-		printGaps(p, slices.DeleteFunc(slices.Clone(c.Gaps), func(g plan.Gap) bool {
-			shared := c.Name != "" && len(having[g.String()]) > 1
-			if shared {
-				common = append(common, g)
-			}
-			return shared
-		}))
+		printGaps(p, gaps.without(c.Gaps))
+	}
+	if len(findings.items) > 0 {
+		for i, f := range findings.items {
+			findings.items[i].Message += " (in " + findings.where(f) + ")"
+		}
+		p.heading("In several clusters")
+		printFindings(p, findings.items)
 	}
 	if len(r.mesh) > 0 {
 		p.heading("Between clusters")
@@ -53,17 +46,48 @@ func (r checkResult) print(out *console) {
 	if r.clusters[0].Name != "" {
 		p.blank()
 	}
-	out.printRead(&manifest.Input{}, slices.DeleteFunc(slices.Sorted(maps.Keys(skips)), func(name string) bool { return !isShared(name) }))
-	common = distinct.By(common, plan.Gap.String)
-	for i, g := range common {
-		if names := having[g.String()]; len(names) < len(r.clusters) {
-			common[i].Reason = "in " + someOf(names) + ": " + g.Reason
-		} else {
-			common[i].Reason = "in every cluster: " + g.Reason
+	out.printRead(&manifest.Input{}, skipped.items)
+	for i, g := range gaps.items {
+		gaps.items[i].Reason = "in " + gaps.where(g) + ": " + g.Reason
+	}
+	printGaps(p, gaps.items)
+	r.printTotal(p)
+}
+
+func findingKey(f plan.Finding) string { return fmt.Sprint(f, f.Sources) }
+
+// common holds the items that more than one cluster has.
+type common[T any] struct {
+	items    []T
+	key      func(T) string
+	having   map[string][]string // the names of the clusters, by key
+	clusters int
+}
+
+func findCommon[T any](r checkResult, itemsOf func(checkedCluster) []T, key func(T) string) common[T] {
+	all := common[T]{key: key, having: map[string][]string{}, clusters: len(r.clusters)}
+	for _, c := range r.clusters {
+		for _, item := range distinct.By(itemsOf(c), key) {
+			k := key(item)
+			all.having[k] = append(all.having[k], c.Name)
+			if len(all.having[k]) == 2 {
+				all.items = append(all.items, item)
+			}
 		}
 	}
-	printGaps(p, common)
-	r.printTotal(p)
+	return all
+}
+
+// without returns the items of one cluster that no other has.
+func (c common[T]) without(items []T) []T {
+	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return len(c.having[c.key(item)]) > 1 })
+}
+
+func (c common[T]) where(item T) string {
+	if names := c.having[c.key(item)]; len(names) < c.clusters {
+		return someOf(names)
+	}
+	return "every cluster"
 }
 
 // printRanges says which ranges the checks were made against.
@@ -86,7 +110,7 @@ func printRanges(p *printer, c plan.Cluster) {
 // printTotal gives an all-clear only if every range and file could be read.
 func (r checkResult) printTotal(p *printer) {
 	all, failed := r.all(), len(r.failures()) > 0
-	findings := all.Findings
+	findings := distinct.By(all.Findings, findingKey)
 	total, rest := textf("%s", tally(findings)).in(bold), ""
 	switch {
 	case len(findings) > 0:

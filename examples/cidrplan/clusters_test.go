@@ -166,3 +166,13 @@ func TestTheLibraryGivesTheVerdictOfStrict(t *testing.T) {
 		assert.Equal(t, tc.passes, cidrplan("check --strict .", "").code == exitOK, name)
 	}
 }
+
+func TestAFindingOfSeveralClustersIsPrintedOnce(t *testing.T) {
+	inFolder(t, map[string]string{
+		"a.yaml": cleanConfig, "b.yaml": cleanConfig, "c.yaml": "cluster-cidr: 10.1.0.0/16", "pool.yaml": poolAt("p", "192.0.2.0/28, 10.42.0.0/28"),
+	})
+	r := cidrplan("check pool.yaml --reserve 192.0.2.1 --cluster a=a.yaml --cluster b=b.yaml --cluster c=c.yaml", "")
+	assert.Equal(t, exitProblems, r.code)
+	assert.Equal(t, 1, strings.Count(r.stdout, "(in every cluster) [overlap-loadbalancer-reserved]"), r.stdout)
+	assert.Equal(t, 3, strings.Count(r.stdout, "fix: "), "the other overlap names each cluster's own file")
+}

@@ -14,7 +14,7 @@ import (
 // What the usual names of folders mean.
 var (
 	sharedFolders = strings.Fields("all base bases common components default defaults global infra infrastructure lib shared")
-	stageFolders  = strings.Fields("ansible apps argocd bootstrap charts dump flux gitops helm k8s kubernetes manifests patches platform system talos terraform tofu")
+	stageFolders  = strings.Fields("ansible apps argocd bootstrap charts cluster config dump flux gitops helm k8s kubernetes manifests patches platform system talos terraform tofu")
 	fleetFolders  = strings.Fields("clusters environments envs inventories inventory overlays sites") // each child is a cluster's
 	environments  = strings.Fields("dev development preprod prod production qa sandbox stage staging test uat")
 )

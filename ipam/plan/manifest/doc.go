@@ -1,17 +1,17 @@
 // Package manifest reads the files that describe a Kubernetes cluster into one
 // [plan.Cluster], with the file and line of every value:
 //
-//	cluster, err := manifest.Read(
-//		manifest.File{Name: "kubeadm.yaml", Data: kubeadm},
-//		manifest.File{Name: "pools.yaml", Data: pools},
-//	)
+//	cluster, err := manifest.ReadFS(os.DirFS("infra"))
 //	if err != nil {
 //		return err
 //	}
-//	findings, gaps := plan.Check(cluster), plan.Unchecked(cluster)
+//	return plan.Verify(cluster)
 //
-// [ReadFS] reads a whole repository, and [plan.Verify] then gives the verdict of
-// "cidrplan check --strict". [Load] is the same with options, and for several clusters.
+// That is the verdict of "cidrplan check --strict": it fails on a fault, and on anything
+// unread that could hide one. [plan.Check] gives only the faults.
+//
+// [Read] takes files that are in memory. [Load] is ReadFS with options: it leaves paths
+// out, fills in variables, states ranges that no file has, and reads several clusters.
 //
 // It knows kubeadm, k3s, RKE2, Talos, k0s, kind, Cluster API, kOps, OpenShift,
 // eksctl and Ansible inventories such as Kubespray's; Nodes, ServiceCIDRs and

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"testing/fstest"
 
+	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/ipam/plan"
 	"example.com/cidrplan/ipam/plan/manifest"
 )
@@ -90,27 +91,72 @@ func ExampleReadFS() {
 	// true
 }
 
-// Check finds the clusters of a repository, and Load then reads each by itself.
+// Each cluster is checked with its own files and those that all share.
 func ExampleLoad() {
+	repository := fstest.MapFS{
+		"east/k3s.yaml": {Data: []byte("cluster-cidr: 10.1.0.0/16\nservice-cidr: 10.43.0.0/16")},
+		"west/k3s.yaml": {Data: []byte("cluster-cidr: 10.2.0.0/16\nservice-cidr: 10.43.0.0/16")},
+		"pool.yaml":     {Data: []byte("{apiVersion: metallb.io/v1beta1, kind: IPAddressPool, spec: {addresses: [10.2.7.0/28]}}")},
+	}
+	inputs, err := manifest.Load(repository, manifest.Options{
+		Paths:    []string{"."},
+		Clusters: map[string][]string{"east": {"east"}, "west": {"west"}},
+	})
+	if err != nil {
+		fmt.Println(err)
+		return
+	}
+	for _, in := range inputs {
+		err := in.Check(manifest.CheckOptions{}).Err()
+		fmt.Printf("%s passes: %t\n", in.Name, err == nil)
+	}
+	// Output:
+	// east passes: true
+	// west passes: false
+}
+
+// The ranges are in a file that is not read, so the caller states them.
+func ExampleLoad_statedRanges() {
+	repository := fstest.MapFS{
+		"main.tf":   {Data: []byte(`pod_cidr = "10.60.0.0/16"`)},
+		"pool.yaml": {Data: []byte("{apiVersion: metallb.io/v1beta1, kind: IPAddressPool, spec: {addresses: [10.60.7.0/28]}}")},
+	}
+	inputs, err := manifest.Load(repository, manifest.Options{
+		Paths: []string{"."},
+		Edit: func(_ string, c plan.Cluster) plan.Cluster {
+			return c.WithRanges(plan.RolePod, []cidr.Range{cidr.MustParseRange("10.60.0.0/16")}, plan.Source{File: "main.tf"})
+		},
+	})
+	if err != nil {
+		fmt.Println(err)
+		return
+	}
+	result := inputs[0].Check(manifest.CheckOptions{})
+	for _, f := range result.Findings {
+		fmt.Println(f.Severity, f.Code)
+	}
+	for _, g := range result.Gaps {
+		fmt.Println("not checked:", g.Check)
+	}
+	// Output:
+	// error overlap-pod-loadbalancer
+	// not checked: service-range
+	// not checked: version
+}
+
+// Files of several clusters give one finding, and the value for Options.Clusters.
+func ExampleInput_Check() {
 	repository := fstest.MapFS{
 		"east/k3s.yaml": {Data: []byte("cluster-cidr: 10.1.0.0/16")},
 		"west/k3s.yaml": {Data: []byte("cluster-cidr: 10.2.0.0/16")},
 	}
-	options := manifest.Options{Paths: []string{"."}}
-	for range 2 {
-		inputs, err := manifest.Load(repository, options)
-		if err != nil {
-			fmt.Println(err)
-			return
-		}
-		for _, in := range inputs {
-			result := in.Check(manifest.CheckOptions{})
-			fmt.Printf("%q passes: %t, holds: %v\n", in.Name, result.Err() == nil, result.Clusters)
-			options.Clusters = result.Clusters
-		}
+	inputs, err := manifest.Load(repository, manifest.Options{Paths: []string{"."}})
+	if err != nil {
+		fmt.Println(err)
+		return
 	}
+	result := inputs[0].Check(manifest.CheckOptions{})
+	fmt.Println(result.Findings[0].Code, result.Clusters)
 	// Output:
-	// "" passes: false, holds: map[east:[east] west:[west]]
-	// "east" passes: true, holds: map[]
-	// "west" passes: true, holds: map[]
+	// several-clusters map[east:[east] west:[west]]
 }

@@ -86,11 +86,11 @@ func (l *layout) builders(file string) []string {
 	return all
 }
 
-// place returns the names in a file's path, and its root: the path up to the last of them.
+// place returns the names in a file's path, and its root: the path up to the last new one.
 func (l *layout) place(file string) (names nameSet, root string) {
 	root = l.top
 	for _, at := range stepsTo(file, l.top) {
-		var found []string
+		var found nameSet
 		switch base := path.Base(at); {
 		case l.pinned[at] != "":
 			found = []string{l.pinned[at]}
@@ -99,7 +99,7 @@ func (l *layout) place(file string) (names nameSet, root string) {
 		case at == file:
 			found = l.namesInStem(file)
 		}
-		if len(found) > 0 {
+		if !found.isPartOf(names) {
 			names, root = append(names, found...), at
 		}
 	}

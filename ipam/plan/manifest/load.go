@@ -73,12 +73,13 @@ type Options struct {
 	RealPath func(name string) string
 }
 
-// An Input is what [Load] read for one cluster.
+// An Input is what [Load] read for one cluster. Judge it with [Input.Check], which unlike
+// [plan.Verify] of its Cluster sees each overlay, and files that are several clusters'.
 type Input struct {
 	Name    string // its key in Options.Clusters
 	Cluster plan.Cluster
 
-	Files    []File   // those that were loaded for it
+	Files    []File   // those that were loaded for it, as [PoolsConfigMap] takes them
 	Skipped  []string // the files in which nothing was recognized, sorted
 	Errors   []*Error // for what could not be read; Cluster holds the rest
 	Unopened []*Error // for what a folder holds that could not be opened, which is only a gap

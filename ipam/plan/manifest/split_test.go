@@ -85,6 +85,8 @@ func TestLayoutsOfClusters(t *testing.T) {
 		}, codes: several, clusters: "dev=eu/dev prod=eu/prod us=us"},
 		"files named after environments": {files: map[string]string{"lb/pool-dev.yaml": lan, "lb/pool-prod.yaml": otherLAN, "k3s.yaml": k3sWith(a)},
 			codes: several, clusters: "dev=lb/pool-dev.yaml prod=lb/pool-prod.yaml"},
+		"a name that a path repeats": {files: map[string]string{"east/k3s.yaml": k3sWith(a), "east/lb/east-pool.yaml": lan, "west/k3s.yaml": k3sWith(b)},
+			codes: several, clusters: "east=east west=west"},
 		"an inventory at the top": {files: map[string]string{"group_vars/all.yml": kubesprayWith(a), "old/group_vars/all.yml": kubesprayWith(b)},
 			codes: several, clusters: "main=. old=old"},
 		"one inventory": {files: map[string]string{"group_vars/all.yml": kubesprayWith(a), "group_vars/k8s_cluster.yml": kubesprayWith(b)}, codes: "contradiction"},
