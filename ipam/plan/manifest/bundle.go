@@ -174,20 +174,23 @@ func (b *bundle) addIncludes(shared *bundle) {
 // borrow adds the files of other clusters that b's kustomizations build on, as prod's may on
 // staging's. A kustomization that lists a cluster below its own folder only gathers it.
 func (b *bundle) borrow() {
-	own := len(b.files)
+	var wanted []string
+	for _, f := range b.files {
+		wanted = append(wanted, slices.DeleteFunc(slices.Clone(b.includes(f)), func(name string) bool { return within(name, path.Dir(f.Name)) })...)
+	}
 	done := map[string]bool{}
-	for i := 0; i < len(b.files); i++ {
-		f := b.files[i]
-		for _, name := range b.includes(f) {
-			if i < own && within(name, path.Dir(f.Name)) || b.isExcluded(name) || !b.isAnothers(name) {
-				continue
-			}
-			name = cmp.Or(b.kustomizationIn(name), name)
-			if info, err := fs.Stat(b.fsys, name); err == nil && info.Mode().IsRegular() && !done[name] {
-				done[name] = true
-				b.add(entry{name: name, discovered: true})
-			}
+	for ; len(wanted) > 0; wanted = wanted[1:] {
+		name := wanted[0]
+		if b.isExcluded(name) || !b.isAnothers(name) {
+			continue
 		}
+		name = cmp.Or(b.kustomizationIn(name), name)
+		if info, err := fs.Stat(b.fsys, name); err != nil || !info.Mode().IsRegular() || done[name] {
+			continue
+		}
+		done[name] = true
+		b.add(entry{name: name, discovered: true})
+		wanted = append(wanted, b.includes(File{Name: name, Data: b.loaded[name], Discovered: true})...)
 	}
 }
 
