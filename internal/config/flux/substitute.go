@@ -90,7 +90,7 @@ func (t *Tree) resolve(file, reference string) (agreed Value) {
 }
 
 func differs(a, b tree.Node) string {
-	return "Flux has one value in " + phrase.Printable(a.File) + " and another in " + phrase.Printable(b.File) + "; check each cluster's files separately"
+	return "Flux has one value in " + phrase.Printable(a.File) + " and another in " + phrase.Printable(b.File) + "; check each cluster's files separately, as with --cluster"
 }
 
 // lookup returns the value that k gives a variable. If a default applies, that is "" from k.

@@ -81,7 +81,7 @@ func TestEachEnginesBlocksAreNotRead(t *testing.T) {
 			c := discoverIn("token: VALUE-x\nIF\ndebug: true\nELSE\ndebug: false\nEND\ncluster-cidr: 10.32.0.0/16\n")
 			assert.Equal(t, statedPods+" "+k3sServices, networks(c), e)
 			assert.Equal(t, plan.Source{File: e.name, Line: 7, Field: "cluster-cidr"}, c.Networks[0].Source, e)
-			assert.NoError(t, plan.Verify(c), e)
+			require.NoError(t, plan.Verify(c), e)
 
 			c = discoverIn("cluster-cidr: 10.32.0.0/16\nIF\nservice-cidr: 10.32.0.0/16\nELSE\nservice-cidr: 10.40.0.0/16\nEND\n")
 			assert.Equal(t, statedPods, networks(c), e)
@@ -108,12 +108,13 @@ func TestTheLiteralPartOfATemplate(t *testing.T) {
 		{"a section in both branches", jinja + kubeadmHead + "{% if a %}\nnetworking:\n  podSubnet: 10.32.0.0/16\n{% else %}\nnetworking: {serviceSubnet: 10.40.0.0/16}\n{% endif %}", "", "5:pod 7:service"},
 		{"either version of an API", jinja + "{% if a %}\napiVersion: kubeadm.k8s.io/v1beta4\n{% else %}\napiVersion: kubeadm.k8s.io/v1beta3\n{% endif %}\n" +
 			"kind: ClusterConfiguration\nnetworking: {podSubnet: 10.32.0.0/16}", statedPods + " " + kubeadmDefault, ""},
+		{"a list in both", jinja + poolHead + "spec:\n{% if a %}\n  addresses: [192.0.2.16/28]\n{% else %}\n  addresses:\n  - 192.0.2.32/28\n{% endif %}", "", "6 9"},
 		{"a loop extends a list", jinja + poolHead + "spec:\n  addresses:\n  - 192.0.2.16/28\n{% for a in b %}\n  - {{ a }}\n{% endfor %}", statedPool, "8"},
 		{"an expression does", "-- a.yaml --\n" + poolHead + "spec:\n  addresses:\n  - 192.0.2.16/28\n{{ toYaml .Values.a | indent 2 }}\n  autoAssign: true", statedPool, "7"},
 		{"it comes first", "-- a.yaml --\n" + poolHead + "spec:\n  addresses:\n  {{- toYaml .Values.a | nindent 4 }}\n    - 192.0.2.16/28", statedPool, "6"},
 		{"it is the list", "-- a.yaml --\n" + poolHead + "spec:\n  addresses:\n  {{- toYaml .Values.a | nindent 4 }}", "", "6"},
 		{"it is the section", "-- a.yaml --\n" + poolHead + "spec:\n{{- toYaml .Values.a | nindent 2 }}\n", "", "5"},
-		{"it adds labels", "-- a.yaml --\n" + poolHead[:strings.Index(poolHead, " {")] + "\n  labels: {{- include \"a\" . | nindent 4 }}\n    a: b\n{{/* a */}}{{ $a := 1 }}\n" +
+		{"it adds labels", "-- a.yaml --\n" + strings.TrimSuffix(poolHead, " {name: p}\n") + "\n  labels: {{- include \"a\" . | nindent 4 }}\n    a: b\n{{/* a */}}{{ $a := 1 }}\n" +
 			"spec: {addresses: [192.0.2.16/28]}", statedPool, ""},
 		{"it may add a range", k3s + "{{ extra | to_nice_yaml }}", statedPods, "1:service"},
 		{"so may a loop over keys", jinja + kubeadmHead + "networking:\n{% for k, v in a %}\n  {{ k }}: {{ v }}\n{% endfor %}", "", "3:pod 3:service"},

@@ -4,11 +4,13 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"example.com/cidrplan/ipam/plan"
+	"example.com/cidrplan/ipam/plan/manifest"
 )
 
 const (
@@ -96,6 +98,20 @@ func TestTheGapOfAFluxVariableSaysWhatToDo(t *testing.T) {
 		assert.Equal(t, []string{"LB"}, c.Gaps[0].Variables)
 	}
 	assert.Equal(t, []string{"a.yaml", "apps/pool.yaml"}, discover(t, files+settingsMap("a.yaml", "a", "LB: "+lan)).Files)
+}
+
+func TestEachClusterHasItsOwnFluxVariables(t *testing.T) {
+	fsys := fstest.MapFS{}
+	for name, value := range map[string]string{"x": lan, "y": otherLAN} {
+		for _, f := range split(fluxKustomization(name+"/ks.yaml", "path: apps, "+fromA) + settingsMap(name+"/a.yaml", "a", "LB: "+value) + poolOf("${LB}")) {
+			fsys[f.Name] = &fstest.MapFile{Data: f.Data}
+		}
+	}
+	inputs, err := manifest.Load(fsys, manifest.Options{Paths: []string{"."}, Clusters: map[string][]string{"x": {"x"}, "y": {"y"}}})
+	require.NoError(t, err)
+	require.Len(t, inputs, 2)
+	assert.Equal(t, "loadbalancer="+lan, networks(inputs[0].Cluster))
+	assert.Equal(t, "loadbalancer="+otherLAN, networks(inputs[1].Cluster))
 }
 
 func TestAnAnsibleVariableThatNamesAnother(t *testing.T) {
