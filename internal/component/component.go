@@ -55,6 +55,8 @@ type Row struct {
 	OperatorPods   string // the default pool of a CNI's operator that finds itself in this installer's cloud
 	BoundsPools    bool   // pools that an operator creates must lie in its pod range
 
+	SetsNodeIP bool // it always gives the kubelet an address
+
 	DefaultCNI      string                    // that it deploys
 	ProxyMode       ByVersion[proxymode.Mode] // that it picks for kube-proxy
 	WindowsNetwork  string                    // the name that it gives its HNS network

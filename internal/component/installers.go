@@ -59,13 +59,14 @@ var installers = []Row{
 		Pods: Installer, DefaultPods: PerFamily[string]{"10.244.0.0/16", "fc00:db8:10::/56"},
 		Services: Installer, DefaultServices: PerFamily[string]{"10.96.0.0/12", "fc00:db8:20::/112"},
 		Validates: Validation{DNSAtTenth: true}, DefaultCNI: "flannel",
+		SetsNodeIP: true, // internal/app/machined/pkg/controllers/k8s/kubelet_spec.go
 		// internal/app/machined/pkg/controllers/k8s/control_plane.go
 		ProxyMode:   ByVersion[proxymode.Mode]{Value: proxymode.NFTables, Since: release(31), Before: proxymode.IPTables},
 		Reconfigure: byTalos,
 	},
 	{
 		Name: "talos-network", Title: "talos", Tool: "talos", Upstream: "siderolabs/talos pkg/machinery/config/types/k8s/network.go",
-		Pods: Installer, Services: Installer, NodeMask: masks(24, 64), DefaultCNI: "flannel",
+		Pods: Installer, Services: Installer, NodeMask: masks(24, 64), DefaultCNI: "flannel", SetsNodeIP: true,
 		Validates:   Validation{MinHostBits: 4, MaxServiceHostBits: 20, MaxMaskGap: 16, IgnoresMaskFlags: true, SameFamilies: true},
 		Reconfigure: byTalosDocuments,
 	},

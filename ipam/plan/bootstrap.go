@@ -100,7 +100,7 @@ func splitEndpoint(endpoint string) (host string, port uint16, ok bool) {
 func (k *checker) checkBootstrap() {
 	var deadlocks []Finding
 	var directAPI string // the remedy is the same for all
-	hasAddress := slices.ContainsFunc(k.valid, isNodeIP)
+	hasAddress := slices.ContainsFunc(k.valid, showsNodeIP)
 	for _, w := range k.Bootstrap {
 		if w.Optional && hasAddress && !w.AwaitsCloud { // The CNI starts without it, and then it starts too.
 			continue
@@ -142,9 +142,9 @@ func (k *checker) checkBootstrap() {
 	}
 }
 
-// isNodeIP reports whether n is an address that an installer gives the kubelet, which then needs none from the cloud.
-func isNodeIP(n Network) bool {
-	return n.Role == RoleNode && isAddress(n.Range) && !n.Advertised && n.row().Pods == component.Installer
+// showsNodeIP reports whether n shows that an installer gives the kubelet an address, so that it needs none from the cloud.
+func showsNodeIP(n Network) bool {
+	return n.row().SetsNodeIP || n.Role == RoleNode && isAddress(n.Range) && !n.Advertised && n.row().Pods == component.Installer
 }
 
 // whyNoServices says why no Service works until w has run, or "" if they do.

@@ -32,6 +32,7 @@ func bootstrapCases() []checkCase {
 		{"blocks come from elsewhere", plan.Cluster{Bootstrap: workloads{early}, Proxy: byNode}, "", ""},
 		{"the CNI may wait for a node's address", plan.Cluster{Bootstrap: workloads{optional}, Networks: nets(hosts("192.0.2.0/24", plan.K3s))}, "warning bootstrap-deadlock", "if the CNI waits"},
 		{"the node has one", plan.Cluster{Bootstrap: workloads{optional}, Networks: nets(hosts("192.0.2.1", plan.K3s))}, "", ""},
+		{"Talos always gives it one", plan.Cluster{Bootstrap: workloads{optional}, Networks: nets(pods("10.32.0.0/16", plan.Talos))}, "", ""},
 		{"its own taint", plan.Cluster{Bootstrap: workloads{cloud}}, deadlock, "uninitialized"},
 	}
 }

@@ -28,7 +28,8 @@ func newNodes(c *reader.Context) reader.Reader {
 
 // misspelled reads a node whose kind is wrong, so that its block is not given to another.
 func (r nodes) misspelled(doc tree.Node, k reader.GroupKind) bool {
-	if strings.Contains(k.Group, ".") || !holdsBlock(doc) && !hasNodeStatus(doc) && (k.Kind != "Node" && !tree.NearMiss(k.Kind, "Node") || !doc.Get("metadata").IsMap()) {
+	isLikeNode := holdsBlock(doc) || hasNodeStatus(doc) || k.Kind == "Node" || tree.NearMiss(k.Kind, "Node")
+	if strings.Contains(k.Group, ".") || !doc.Get("metadata").IsMap() || !isLikeNode {
 		return false
 	}
 	r.Misspelling(plan.SeverityWarning, doc.Get("kind"), "kind: Node and apiVersion: v1")

@@ -43,27 +43,27 @@ func (r merger) allocator(pods statement.Value) {
 // isUnknown reports whether a range is set, but could not be read.
 func isUnknown(ranges statement.Value) bool { return ranges.Exists() && ranges.Text == "" }
 
-// maskFlags returns the node mask flags of one program, by name. A command line that has
-// any of them has all that count, whatever it was once generated from.
-func (r merger) maskFlags(flag func(string) statement.Setting) (masks map[string]statement.Value, running bool) {
-	masks = map[string]statement.Value{}
+// maskFlags returns the node mask flags of one program, by name. A command line or a kubeadm
+// config that has any of them has all that count, whatever it was once generated from.
+func (r merger) maskFlags(flag func(string) statement.Setting) (masks map[string]statement.Value, areAll bool) {
+	masks, running := map[string]statement.Value{}, false
 	for _, name := range []string{statement.FlagMask, statement.FlagMaskIPv4, statement.FlagMaskIPv6} {
 		masks[name] = r.Get(flag(name))
 		running = running || masks[name].Rank == statement.Running
 	}
 	maps.DeleteFunc(masks, func(_ string, v statement.Value) bool { return v.Text == "" || running && v.Rank != statement.Running })
-	return masks, running
+	return masks, running || len(masks) > 0 && r.Get(statement.ManagerKnown).Exists()
 }
 
 // nodeMasks states the masks that are written, as a flag or else in the installer's config.
 func (r merger) nodeMasks(flag func(string) statement.Setting, pods []plan.Network) {
 	c, flags := &r.Cluster, &r.Cluster.AllocatorFlags
-	masks, running := r.maskFlags(flag)
+	masks, areAll := r.maskFlags(flag)
 	generic, installer := masks[statement.FlagMask], r.Get(statement.MaskInstaller)
 	if flags.Mask = generic.Exists(); flags.Mask {
 		r.Locate("allocatorFlags.mask", generic.At)
 	}
-	if installer.Exists() && !running && flags.Program == "" {
+	if installer.Exists() && !areAll && flags.Program == "" {
 		flags.Installer = plan.Component(installer.Text)
 		r.Locate("allocatorFlags.installer", installer.At)
 	}

@@ -181,3 +181,13 @@ func TestKubesprayWantsStrictARPUnlessKubeProxyIsRemoved(t *testing.T) {
 		{"strict", replaced + kubeVIP + "kube_proxy_strict_arp: true", "", ""},
 	})
 }
+
+func TestAKubeadmConfigHasAllItsMaskFlags(t *testing.T) {
+	checkOutcomes(t, []outcome{{"beside the variables that it is made from", "-- vars.yml --\nkube_pods_subnet: 10.32.0.0/16\n-- kubeadm.yaml --\n" +
+		kubeadm("networking: {podSubnet: 10.32.0.0/16}, controllerManager: {extraArgs: [{name: node-cidr-mask-size, value: '25'}]}"), "", ""}})
+}
+
+func TestOnlyAnObjectIsTakenForAMisspelledNode(t *testing.T) {
+	assert.Empty(t, read(t, kubeadm("")+"---\n{kind: Settings, spec: {podCIDR: 10.32.0.0/16}}").Nodes)
+	assert.Len(t, read(t, kubeadm("")+object("v1", "Nodee", "a", "spec: {podCIDR: 10.32.0.0/24}")).Nodes, 1)
+}
