@@ -18,6 +18,8 @@ type Gap struct {
 	// Role is RolePod or RoleService if all that was not read is that range.
 	// [Cluster.WithRanges] then closes the gap.
 	Role Role `json:"role,omitempty"`
+	// Partial says that the ranges of that Role which were read are only some of them.
+	Partial bool `json:"partial,omitempty"`
 	// Minor says that [Verify] passes in spite of it, as for the address of one host.
 	// That address may still be in use.
 	Minor bool `json:"minor,omitempty"`
@@ -47,15 +49,7 @@ func (g Gap) String() string {
 // isPartlyRead reports whether a gap hides ranges of the role beside some that were read,
 // or in place of which there are only defaults and copies.
 func (c Cluster) isPartlyRead(role Role) bool {
-	files := map[string]bool{}
-	for _, g := range c.Gaps {
-		if g.Check == GapUnresolvedValue && g.Role == role && len(g.Sources) > 0 {
-			files[g.Sources[0].File] = true
-		}
-	}
-	if len(files) == 0 {
-		return false
-	}
-	stated := filter(c.Networks, func(n Network) bool { return n.Role == role && !n.Default && !n.restates() })
-	return len(stated) == 0 || slices.ContainsFunc(stated, func(n Network) bool { return files[n.Source.File] })
+	gaps := filter(c.Gaps, func(g Gap) bool { return g.Check == GapUnresolvedValue && g.Role == role })
+	isStated := slices.ContainsFunc(c.Networks, func(n Network) bool { return n.Role == role && !n.Default && !n.restates() })
+	return slices.ContainsFunc(gaps, func(g Gap) bool { return g.Partial || !isStated })
 }

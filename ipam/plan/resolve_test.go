@@ -36,6 +36,9 @@ func resolutionCases() []checkCase {
 	withoutIPv6 := cilium
 	withoutIPv6.IPv6 = plan.Off
 	operator := plan.Plugin{Name: plan.Calico, IPAM: plan.IPAMPools, Installing: true}
+	outside := func(gaps ...plan.Gap) plan.Cluster {
+		return plan.Cluster{Networks: single, Nodes: nodes(node("a", "10.33.0.0/24")), Gaps: gaps}
+	}
 	routes := cidr.MustParseDualStack
 	return []checkCase{
 		{"k0s' IPv6 mask in 1.33", k0s(33), "", ""},
@@ -60,6 +63,10 @@ func resolutionCases() []checkCase {
 		{"an operator's pool", plan.Cluster{CNI: operator, Networks: append(single, pods(p4, plan.Calico))}, "", ""},
 		{"outside the pod range", plan.Cluster{CNI: operator, Networks: append(single, pods("10.33.0.0/16", plan.Calico))}, "error pod-range-mismatch", "use a pool within 10.32.0.0/16"},
 		{"with no pod range", plan.Cluster{CNI: operator, Networks: nets(services("10.96.0.0/12", plan.Kubeadm))}, "error pod-range-mismatch", "no podSubnet"},
+
+		{"a node outside the range", outside(), "error node-foreign", ""},
+		{"a copy of which was not read", outside(plan.Gap{Check: plan.GapUnresolvedValue, Role: plan.RolePod}), "error node-foreign", ""},
+		{"a part of which was not", outside(plan.Gap{Check: plan.GapUnresolvedValue, Role: plan.RolePod, Partial: true}), "", ""},
 
 		{"routes for the pod range", plan.Cluster{CloudRoutes: routes("10.32.0.0/12"), Networks: dual}, "", ""},
 		{"for a part of it", plan.Cluster{CloudRoutes: routes("10.32.0.0/17"), Networks: dual}, "warning pod-range-mismatch", "--cluster-cidr to 10.32.0.0/16"},

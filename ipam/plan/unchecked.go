@@ -133,6 +133,7 @@ func joinGaps(gaps []Gap) Gap {
 	var names, fixes []string
 	for _, g := range gaps {
 		all.Sources, all.Variables, all.Minor = append(all.Sources, g.Sources...), append(all.Variables, g.Variables...), all.Minor && g.Minor
+		all.Partial = all.Partial || g.Partial
 		names, fixes = append(names, g.Variables...), append(fixes, g.Fix)
 		if len(g.Variables) == 0 && len(g.Sources) > 0 && g.Sources[0].Field != "" {
 			names = append(names, g.Sources[0].Field)

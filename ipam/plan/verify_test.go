@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"example.com/cidrplan/ipam/plan"
 )
@@ -16,7 +17,7 @@ func TestVerify(t *testing.T) {
 		"a note":          {Networks: sound, Findings: finding(plan.SeverityInfo)},
 		"a minor gap":     {Networks: sound, Gaps: []plan.Gap{{Check: plan.GapUnresolvedValue, Minor: true}}},
 	} {
-		assert.NoError(t, plan.Verify(c), name)
+		require.NoError(t, plan.Verify(c), name)
 	}
 	for says, c := range map[string]plan.Cluster{
 		"[pod-range]":           {},
@@ -27,7 +28,7 @@ func TestVerify(t *testing.T) {
 		"not checked: a value": {Networks: sound, Findings: []plan.Finding{{Code: plan.GapUnresolvedValue, Severity: plan.SeverityWarning, Message: "a value"}}},
 	} {
 		err := plan.Verify(c)
-		assert.ErrorIs(t, err, plan.ErrFailed, says)
+		require.ErrorIs(t, err, plan.ErrFailed, says)
 		assert.ErrorContains(t, err, says)
 	}
 }

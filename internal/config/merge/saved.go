@@ -1,5 +1,7 @@
 package merge
 
+import "slices"
+
 // saved fills in each setting that only a saved plan has.
 func (r merger) saved() {
 	c, saved := &r.Cluster, r.Saved
@@ -31,7 +33,7 @@ func (r merger) saved() {
 	if c.Proxy == saved.Proxy && c.Windows.Proxy == saved.Windows.Proxy {
 		c.ProxyFields = saved.ProxyFields
 	}
-	c.Gaps = append(saved.Gaps, r.Gaps()...)
+	c.Gaps = slices.Concat(saved.Gaps, r.Gaps())
 	fillList(r, "defaultPools", &c.DefaultPools, saved.DefaultPools)
 	fillList(r, "nodeFamilies", &c.NodeFamilies, saved.NodeFamilies)
 	fillList(r, "dns", &c.DNS, saved.DNS)

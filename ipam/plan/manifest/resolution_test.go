@@ -123,9 +123,9 @@ func TestSettingTheVersionEqualsReadingIt(t *testing.T) {
 		edited := s.read(t)
 		s.version = anyVersion.Draw(t, "version")
 		edited.Version = s.version
-		want := s.read(t)
-		require.Equal(t, s.version, want.Version)
-		assert.Equal(t, verdict(want), verdict(edited))
+		reread := s.read(t)
+		require.Equal(t, s.version, reread.Version)
+		assert.Equal(t, verdict(reread), verdict(edited))
 	})
 }
 

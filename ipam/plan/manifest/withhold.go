@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/cidrplan/internal/component"
 	"example.com/cidrplan/internal/config/field"
 	"example.com/cidrplan/internal/config/tree"
 	"example.com/cidrplan/internal/phrase"
@@ -86,9 +87,6 @@ func (r *reading) withholdGuesses(c *plan.Cluster) {
 		if mayBeSet(at, plan.RolePod) {
 			r.unread[plan.RolePod] = true
 		}
-		if c.AllocatorFlags.Installer == plan.Kubespray && isInTemplates(at.File) { // This playbook only borrows its variables.
-			c.AllocatorFlags.Installer = ""
-		}
 	}
 	isGuess := func(n plan.Network) bool {
 		return (n.Role == plan.RolePod || n.Role == plan.RoleService) && (r.unread[n.Role] || mayBeSet(n.Source, n.Role))
@@ -111,6 +109,7 @@ func (r *reading) withholdGuesses(c *plan.Cluster) {
 	})
 	r.reportHidden(c)
 	c.Gaps = append(c.Gaps, r.unreadGaps...)
+	markPartial(c)
 	if len(r.vendored) > 0 {
 		c.Gaps = append(c.Gaps, plan.Gap{
 			Check: plan.GapUnresolvedValue, Minor: true, Sources: r.vendored,
@@ -131,6 +130,25 @@ func (r *reading) reportHidden(c *plan.Cluster) {
 	for _, n := range r.hidden {
 		if !lines[plan.Source{File: n.File, Line: n.Line}] {
 			c.Gaps = append(c.Gaps, field.Unread(field.Source(n), n.Text()))
+		}
+	}
+}
+
+// markPartial marks the gaps of a range whose file also has ranges that were read.
+func markPartial(c *plan.Cluster) {
+	type place struct {
+		role plan.Role
+		file string
+	}
+	stated := map[place]bool{}
+	for _, n := range c.Networks {
+		if use := component.Of(n.Component).PodUse; !n.Default && (use == component.Allocates || use == component.OwnPool) {
+			stated[place{n.Role, n.Source.File}] = true
+		}
+	}
+	for i, g := range c.Gaps {
+		if len(g.Sources) > 0 && stated[place{g.Role, g.Sources[0].File}] {
+			c.Gaps[i].Partial = true
 		}
 	}
 }
