@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"cmp"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -140,6 +141,8 @@ func (l *layout) setApart(s side, names nameSet, rival side, rivals nameSet) {
 	name := branchName(s, rival)
 	switch {
 	case !names.isPartOf(rivals):
+	case slices.Contains(names, name) && rivals.isPartOf(names): // As in east/east.
+		l.pinned[s.branch] = fmt.Sprint(name, len(l.pinned)+2)
 	case isVarsFolder(name), s.isInFork() && !rival.isInFork(), slices.Contains(names, name):
 		l.closed[names.key()] = true // Its branch has no name to give, so the rival is a cluster inside its own.
 	case slices.Contains(sharedFolders, name):

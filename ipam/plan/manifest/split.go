@@ -3,6 +3,7 @@ package manifest
 import (
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 
 	"example.com/cidrplan/internal/distinct"
@@ -65,7 +66,15 @@ func (l *layout) settle(o CheckOptions) (t trial) {
 			break
 		}
 		t = l.try(clusters, o)
-		l.part(t.findings, false)
+		conflicts := l.part(t.findings, false)
+		if !maps.EqualFunc(clusters, l.clusters(), slices.Equal) {
+			continue
+		}
+		for _, f := range conflicts { // Their names differ already, but a third file has both.
+			for _, at := range f.Sources[:2] {
+				l.closed[l.namesOf(path.Clean(at.File)).key()] = true
+			}
+		}
 	}
 	return t
 }

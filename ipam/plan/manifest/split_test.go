@@ -3,6 +3,7 @@ package manifest_test
 import (
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 	"testing"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
 
 	"example.com/cidrplan/ipam/plan"
 	"example.com/cidrplan/ipam/plan/manifest"
@@ -164,4 +166,36 @@ func TestManyFaultyClustersStayShort(t *testing.T) {
 	require.NoError(t, err)
 	require.Len(t, c.Findings, 1)
 	assert.Equal(t, plan.CodeSeveralClusters, c.Findings[0].Code)
+}
+
+// However untidy the tree, its clusters leave no file out, and none of them is several.
+func TestTheClustersOfAnyTreeNeedNoSecondSplit(t *testing.T) {
+	folder := rapid.SampledFrom(strings.Fields("east west dev prod old base apps clusters group_vars"))
+	name := rapid.SampledFrom(strings.Fields("a.yaml b.yaml all.yaml east.yaml pool-dev.yaml pool-prod.yaml"))
+	rapid.Check(t, func(t *rapid.T) {
+		texts := map[string]string{}
+		for range rapid.IntRange(2, 6).Draw(t, "files") {
+			file := path.Join(append(rapid.SliceOfN(folder, 0, 3).Draw(t, "folders"), name.Draw(t, "name"))...)
+			n := rapid.IntRange(1, 3).Draw(t, "range")
+			pods := fmt.Sprintf("10.%d.0.0/16", n)
+			texts[file] = rapid.SampledFrom([]string{k3sWith(pods), kubesprayWith(pods), metalLB("p", fmt.Sprintf("192.0.2.%d/32", n))}).Draw(t, "text")
+		}
+		t.Logf("%q", texts)
+		codes, clusters := checkAll(t, filesOf(texts), manifest.Options{})
+		if !slices.Contains(codes, plan.CodeSeveralClusters) {
+			return
+		}
+		inputs, err := manifest.Load(filesOf(texts), manifest.Options{Paths: []string{"."}, Clusters: clusters})
+		require.NoError(t, err)
+		unread := maps.Clone(texts)
+		for _, in := range inputs {
+			for _, f := range in.Files {
+				delete(unread, f.Name)
+			}
+			for _, f := range in.Check(manifest.CheckOptions{}).Findings {
+				require.NotEqual(t, plan.CodeSeveralClusters, f.Code, "%s of %s", in.Name, describeClusters(clusters))
+			}
+		}
+		require.Empty(t, unread, describeClusters(clusters))
+	})
 }
