@@ -15,6 +15,7 @@ var addons = []Row{
 		DefaultBits: PerFamily[int]{24, 120}, Blocks: BlockLimits{MaxGap: PerFamily[int]{IPv6: 16}},
 		WaitsForPodCIDRs: true, EnableIPv6: "set ipv6.enabled to true in its values, once every node has an IPv6 podCIDR",
 		DisabledPoolsCollide: true, // operator/pkg/lbipam/lbipam.go
+		PoolSpan:             "with start and stop in place of cidr",
 		RenewBlock:           "drain it, delete its CiliumNode and restart the Cilium agent on it",
 		Procedure:            &ciliumProcedure,
 		Programs:             []string{"cilium-agent", "cilium-operator"}, ConfigMap: "cilium-config",
@@ -27,7 +28,7 @@ var addons = []Row{
 	},
 	{Name: "canal", Title: "Canal", Tool: "flannel", Upstream: "projectcalico/calico manifests/canal.yaml", Procedure: &canalProcedure},
 	{Name: "metallb", Title: "MetalLB", Upstream: "metallb/metallb internal/config/config.go"},
-	{Name: "kube-vip", Upstream: "kube-vip/kube-vip-cloud-provider pkg/provider/loadBalancer.go", PoolsMayOverlap: true},
+	{Name: "kube-vip", Upstream: "kube-vip/kube-vip-cloud-provider pkg/provider/loadBalancer.go", PoolsMayOverlap: true, PoolSpan: `under a key that begins with "range-"`},
 	{
 		Name: "docker", Title: "Docker", Upstream: "moby/moby daemon/libnetwork/ipamutils/utils.go",
 		BridgeConfig: "daemon.json", DefaultReserved: []string{"172.17.0.0-172.31.255.255", "192.168.0.0/16"},

@@ -64,6 +64,7 @@ type Row struct {
 
 	PoolsMayOverlap      bool   // it accepts load-balancer pools that overlap
 	DisabledPoolsCollide bool   // it refuses a load-balancer pool that overlaps even a disabled one
+	PoolSpan             string // how one of its load-balancer pools takes a range that is no CIDR, if not in a CIDR's place
 	BridgeConfig         string // if it routes its reserved ranges to a bridge on each host, the file that sets them
 
 	Programs  []string // the names of its containers, if a migration restarts them
@@ -146,7 +147,9 @@ type Validation struct {
 	IgnoresGenericMask bool // --node-cidr-mask-size is not taken for the mask
 	IgnoresMaskFlags   bool // nor is any other flag: it has a setting of its own
 
-	NoPodsIn []string // the roles of its own ranges that its pod range may not overlap
+	NoPodsIn        []string // the roles of its own ranges that its pod range may not overlap
+	NoNodesInOwn    string   // if it refuses a node subnet on a range that it reserves, the remedy
+	PodsForServices bool     // the pod range must have each IP family of the service range
 
 	SameFamilies    bool // the pod and service ranges must have the same IP families
 	SamePrimary     bool // and in the same order

@@ -91,7 +91,10 @@ var installers = []Row{
 		Services: Installer, DefaultServices: PerFamily[string]{IPv4: "172.30.0.0/16"}, DefaultNetwork: "10.0.0.0/16",
 		// OVN's join, transit and masquerade subnets, and the rules, are in pkg/types/validation/installconfig.go.
 		DefaultReserved: []string{"100.64.0.0/16", "100.88.0.0/16", "169.254.0.0/17", "fd98::/64", "fd97::/64", "fd69::/112"},
-		Validates:       Validation{MaxServiceHostBits: 20, NoPodsIn: []string{"node", "service", "reserved"}},
+		Validates: Validation{
+			MaxServiceHostBits: 20, NoPodsIn: []string{"node", "service", "reserved"}, PodsForServices: true,
+			NoNodesInOwn: "move the nodes or, if that is the IPv4 join subnet, set ovnKubernetesConfig.ipv4.internalJoinSubnet to a free range",
+		},
 	},
 	{
 		Name: "eksctl", Title: "EKS", Upstream: "eksctl-io/eksctl pkg/apis/eksctl.io/v1alpha5/vpc.go",

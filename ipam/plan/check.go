@@ -33,6 +33,7 @@ func (k *checker) check() []Finding {
 	k.checkSpecialRanges()
 	k.checkOverlaps()
 	k.checkPoolOverlaps()
+	k.checkInstallersSubnets()
 	k.checkRangeLists()
 	k.checkAllocatorFlags()
 	k.checkMasks()

@@ -3,8 +3,8 @@ package plan
 import (
 	"fmt"
 	"net/netip"
-	"path"
 	"slices"
+	"strings"
 
 	"example.com/cidrplan/cidr"
 )
@@ -56,8 +56,8 @@ func (k *checker) checkDNS() {
 
 // isDNSService reports whether a held cluster IP is of the Service that installers make for DNS.
 func isDNSService(n Network) bool {
-	name := path.Base(n.Name)
-	return name == "kube-dns" || name == "coredns"
+	namespace, name, _ := strings.Cut(n.Name, "/")
+	return name == "kube-dns" || namespace == "kube-system" && strings.HasSuffix(name, "coredns")
 }
 
 // dnsAddress returns the address that installers give the DNS Service.

@@ -85,7 +85,7 @@ func (k *checker) compareFamilies(pods []Network, ordered bool) bool {
 		}
 	case len(podFamilies) < len(serviceFamilies):
 		lacking := otherFamily(podFamilies[0])
-		refused, outcome = rules.SameFamilies, fmt.Sprintf("%s Services will have no endpoints", lacking)
+		refused, outcome = rules.SameFamilies || rules.PodsForServices, fmt.Sprintf("%s Services will have no endpoints", lacking)
 		fix = k.podFamilyFix("add", pods[0], lacking) + inFront(ordered && lacking == serviceFamilies[0])
 		if k.isStatedSingleStack(RoleService) {
 			fix = fmt.Sprintf("if %s is being dropped, finish taking it out of kube-apiserver's flag and the ServiceCIDRs; otherwise add an %[1]s pod range", lacking)

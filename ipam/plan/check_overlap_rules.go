@@ -6,6 +6,7 @@ import (
 
 	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/internal/component"
+	"example.com/cidrplan/overlap"
 	"example.com/cidrplan/proxymode"
 )
 
@@ -184,4 +185,23 @@ func (k *checker) overlapFix(a, b *area, others []*area) (string, *area) {
 		return k.moveFix(b.Network, fmt.Sprintf("move the %s to free addresses that clients can reach", noun(b.Network))) + "; or " + move(a), b
 	}
 	return move(a), a
+}
+
+// checkInstallersSubnets reports node subnets on a range that their installer keeps for itself.
+func (k *checker) checkInstallersSubnets() {
+	own := filter(k.networks, func(n Network) bool { return n.row().Validates.NoNodesInOwn != "" && !n.Tentative })
+	var entries []overlap.Entry[Network]
+	for _, n := range own {
+		if n.Role == RoleReserved {
+			entries = append(entries, overlap.Entry[Network]{Range: n.Range, Value: n})
+		}
+	}
+	reserved := newIndex(entries)
+	for _, n := range filter(own, func(n Network) bool { return n.Role == RoleNode }) {
+		for kept := range reserved.Search(n.Range) {
+			k.reportNetwork("overlap-node-reserved", n, fmt.Sprintf("overlaps %s: %s refuses that", describe(kept.Value), n.row().Title),
+				n.row().Validates.NoNodesInOwn, kept.Value.Source)
+			break
+		}
+	}
 }

@@ -58,7 +58,7 @@ func valueCases() []checkCase {
 
 		{"host bits", cluster(pods("10.32.0.0/14", written("10.33.0.0/14"))), "info non-canonical", `"10.33.0.0/14"|write it as 10.32.0.0/14`},
 		{"host bits in a pool", cluster(pool("192.0.2.192/28", written("192.0.2.200/28"))), "warning non-canonical", "starts at 192.0.2.192|range 192.0.2.200-192.0.2.207"},
-		{"in an IPv6 pool", cluster(pool("2001:db8::/120", written("2001:db8::10/120"))), "warning non-canonical", "below 2001:db8::10"},
+		{"in an IPv6 pool", cluster(pool("2001:db8::/120", plan.Cilium, written("2001:db8::10/120"))), "warning non-canonical", "below 2001:db8::10|with start and stop"},
 		{"another spelling of a pool", cluster(pool("2001:db8::/120", written("2001:DB8::/120"))), "info non-canonical", ""},
 		{"leading zero on a node", plan.Cluster{Nodes: nodes(odd)}, "info non-canonical", `"10.010.0.0/24" for 10.10.0.0/24`},
 		{"canonical", cluster(pods("10.32.0.0/14")), "", ""},
@@ -82,6 +82,8 @@ func valueCases() []checkCase {
 		{"the second family has no such Service", plan.Cluster{Networks: nets(services("10.96.0.0/12"), services("fd00::/112")), DNS: addrs("fd00::1")}, "", ""},
 		{"DNS is not the DNS Service", withDNS("10.96.0.10", kubeDNS), "warning dns-wrong-service", `"kube-system/kube-dns" has 10.96.0.53|DNS Service, 10.96.0.53`},
 		{"it is", withDNS("10.96.0.53", kubeDNS), "", ""},
+		{"RKE2's", withDNS("10.96.0.10", services("10.96.0.53", "kube-system/rke2-coredns-rke2-coredns")), "warning dns-wrong-service", ""},
+		{"an application's CoreDNS", withDNS("10.96.0.10", services("10.96.0.53", "apps/coredns")), "", ""},
 		{"it is another Service", withDNS("10.96.0.10", kubeDNS, services("10.96.0.10", "dns/cache")), "", ""},
 		{"node-local DNS", plan.Cluster{Networks: nets(services("10.96.0.0/12")), DNS: addrs("169.254.20.10")}, "", ""},
 		{"DNS with no service range known", plan.Cluster{DNS: addrs("10.96.0.10")}, "", ""},

@@ -79,10 +79,13 @@ func writtenStart(n Network) netip.Addr {
 
 // reportPoolStart reports host bits in a pool, which read as its start. Every load balancer clears them.
 func (k *checker) reportPoolStart(n Network, start netip.Addr) {
+	fix := fmt.Sprintf("write it as %s if those are free", n.Range)
+	if !n.row().OnePoolKind { // Such pools are CIDRs, as pod pools are.
+		fix = strings.TrimSpace(fmt.Sprintf("%s; or write the range %s-%s %s", fix, start, n.Range.To(), n.row().PoolSpan))
+	}
 	k.report(Finding{
-		Code: CodeNonCanonical, Severity: SeverityWarning, Range: n.Range, Sources: []Source{n.Source},
+		Code: CodeNonCanonical, Severity: SeverityWarning, Range: n.Range, Sources: []Source{n.Source}, Fix: fix,
 		Message: fmt.Sprintf("%s is written %q, but starts at %s: Services also get the addresses below %s", describe(n), n.Written, n.Range.From(), start),
-		Fix:     fmt.Sprintf("write it as %s if those are free; or write the range %s-%s", n.Range, start, n.Range.To()),
 	})
 }
 

@@ -185,3 +185,25 @@ func (m *migrator) widenNativeRouting(pods []cidr.Range) (narrow func()) {
 		}
 	}
 }
+
+// moveCloudRoutes gives the target to a cloud's route controller. That comes late, since it
+// removes the routes of old blocks only while they are in its range.
+func (m *migrator) moveCloudRoutes() {
+	var prefixes []netip.Prefix
+	for _, n := range m.target {
+		if _, isRouted := m.CloudRoutes.Get(n.Range.Family()); isRouted {
+			prefix, _ := n.Range.Prefix()
+			prefixes = append(prefixes, prefix)
+		}
+	}
+	want, err := cidr.NewDualStack(prefixes...)
+	if err != nil || newAddressSet(m.CloudRoutes.Ranges()).coversAll(want.Ranges()) {
+		return
+	}
+	text := fmt.Sprintf("set the cloud controller's --cluster-cidr%s to %s", at(m.source("cloudRoutes")), want)
+	m.add([]edit{{text: text, apply: func(c *Cluster) bool {
+		changed := c.CloudRoutes != want
+		c.CloudRoutes = want
+		return changed
+	}}})
+}

@@ -46,6 +46,7 @@ func (m *migrator) movePodCIDRs() {
 	m.restartForFamily()
 	narrowRouting()
 	m.narrowProxy()
+	m.moveCloudRoutes()
 	if m.direct {
 		m.changeInstaller(installerChange{services: m.grownServices()})
 	} else {

@@ -3,6 +3,7 @@ package plan_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -166,4 +167,15 @@ func TestMigrationCanBeCarriedOut(t *testing.T) {
 			assert.True(t, s.Done || s.Unconfirmed, s.Text)
 		}
 	})
+}
+
+func TestMigrationMovesTheCloudsRoutes(t *testing.T) {
+	c := plan.Cluster{CloudRoutes: cidr.MustParseDualStack("10.32.0.0/16"), Networks: nets(pods("10.32.0.0/16", plan.Kubeadm)), Nodes: nodes(node("a", "10.32.0.0/24"))}
+	for _, target := range []string{"10.32.0.0/15", "10.40.0.0/16", "10.32.0.0/17"} {
+		m, states, err := plan.Rehearse(c, plan.Target{Pods: cidr.MustParseDualStack(target)})
+		require.NoError(t, err)
+		require.True(t, m.Fits, target)
+		assert.Empty(t, plan.Check(states[len(states)-1]), target)
+		assert.Equal(t, target != "10.32.0.0/17", strings.Contains(fmt.Sprint(m.Steps), "the cloud controller's --cluster-cidr to "+target), target)
+	}
 }

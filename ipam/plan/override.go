@@ -35,6 +35,8 @@ func (c Cluster) WithRanges(role Role, ranges []cidr.Range, at Source) Cluster {
 	})
 	lead := append(inEffect(stated), Network{Role: role})[0]
 	switch owner := r.cniWithPools(); {
+	case role == RoleService && len(stated) == 0 && component.Of(r.CNI.Manager).Services == component.Installer:
+		replace(nil, Network{Role: role, Component: r.CNI.Manager})
 	case role != RolePod:
 		replace(stated, lead)
 	case r.CNI.IPAM == IPAMExternal:

@@ -37,6 +37,8 @@ func TestWithRanges(t *testing.T) {
 		{"pods on a cloud's network", withPods(plan.Cluster{CNI: plan.Plugin{IPAM: plan.IPAMExternal}, Networks: nets(services(old))}, old), "error overlap-service-node", ""},
 		{"nodes outside them", withPods(plan.Cluster{Nodes: nodes(node("a", "10.32.0.0/24"))}, "10.50.0.0/16"), "error node-foreign", ""},
 
+		{"Services keep the installer's rules", plan.Cluster{CNI: plan.Plugin{Manager: plan.Eksctl}}.WithRanges(plan.RoleService, ranges("100.64.0.0/16"), plan.Source{}), "error refused-value", "EKS"},
+
 		{"no allocator is assumed to skip Services", withPods(cluster(services("10.32.0.0/24")), old), "error overlap-pod-service", ""},
 		{"nor to take one range", withPods(plan.Cluster{}, old+",10.50.0.0/16"), "", ""},
 		{"nor to have a mask", withPods(plan.Cluster{ExpectedNodes: 9}, "10.50.0.0/23,fd00::/104"), "", ""},

@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/internal/component"
 	"example.com/cidrplan/internal/config/template"
 	"example.com/cidrplan/internal/config/tree"
 	"example.com/cidrplan/internal/phrase"
@@ -19,8 +20,11 @@ import (
 // Ranges reads the string or list at n, and reports what is wrong with it.
 func (p *Parser) Ranges(n tree.Node, s Syntax) []plan.Network {
 	var networks []plan.Network
-	if p.MarkRange(n, s.Role); s.Role == plan.RoleNode && s.has(Gateway) {
+	switch {
+	case s.Role == plan.RoleNode && s.has(Gateway):
 		p.MarkMinor(n)
+	case component.Of(s.Component).PodUse != component.CoversNodes: // Stating the range does not show what such a copy is.
+		p.MarkRange(n, s.Role)
 	}
 	for item := range p.CheckSpelling(n).Items() {
 		if p.Usable(item) {

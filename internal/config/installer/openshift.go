@@ -16,12 +16,18 @@ import (
 )
 
 // openShift reads OpenShift's install-config.yaml, and its Network objects.
-type openShift struct{ *reader.Context }
+type openShift struct {
+	*reader.Context
+	installs bool           // an install-config was read
+	ovnPods  []plan.Network // of a Network object, if OVN-Kubernetes runs
+	ovn      tree.Node      // the operator's ovnKubernetesConfig
+}
 
 func newOpenShift(c *reader.Context) reader.Reader {
+	r := &openShift{Context: c}
 	return reader.Reader{
 		Marks: reader.Marks{Pods: "clusterNetwork", Services: "serviceNetwork", Keys: "machineNetwork", Signs: "baseDomain+platform baseDomain+pullSecret"},
-		Keys:  openShift{c}.config, Object: openShift{c}.network,
+		Keys:  r.config, Object: r.network, Finish: r.finish,
 	}
 }
 
@@ -29,7 +35,7 @@ func openShiftSyntax(role plan.Role) field.Syntax {
 	return field.Syntax{Component: plan.OpenShift, Role: role, Rules: field.OnePerItem | field.NoHostBits | field.NoZeros}
 }
 
-func (r openShift) config(doc tree.Node) bool {
+func (r *openShift) config(doc tree.Node) bool {
 	if !doc.HasAny("baseDomain") || !doc.HasAny("apiVersion") || !doc.HasAny("platform", "networking", "pullSecret") {
 		return false
 	}
@@ -41,19 +47,15 @@ func (r openShift) config(doc tree.Node) bool {
 	pods, machines := r.installedPods(networking), r.machineNetwork(networking)
 	at, s := networking.Get("serviceNetwork"), openShiftSyntax(plan.RoleService).With(field.OnePerFamily)
 	r.DefaultRanges(at, s, cidr.IPv4)
-	if field.IsDualStack(r.SetRanges(at, statement.Config, s)) {
-		lists := [][]plan.Network{pods, machines}
-		if strings.HasPrefix(doc.Get("platform", "aws", "ipFamily").Text(), "DualStack") {
-			lists = lists[:1] // Amazon provides the IPv6 machine network.
-		}
-		for _, list := range lists {
-			if len(list) > 0 && !field.IsDualStack(list) {
-				r.Conflict(at, list[0].Source, "OpenShift needs both families in clusterNetwork and machineNetwork too", "add the missing family to "+list[0].Source.Field)
-			}
-		}
+	services := r.SetRanges(at, statement.Config, s)
+	if field.IsDualStack(services) && len(machines) > 0 && !field.IsDualStack(machines) && !cloudAddsIPv6(doc.Get("platform")) {
+		r.Conflict(at, machines[0].Source, "OpenShift needs both families in machineNetwork too", "add the missing family to "+machines[0].Source.Field)
 	}
-	if r.plugin(networking.Get("networkType")) {
-		r.ovnSubnets(networking, pods, machines)
+	r.installs = true
+	if plugin := networking.Get("networkType"); r.plugin(plugin) {
+		join := networking.Get("ovnKubernetesConfig", "ipv4", "internalJoinSubnet") // It can move no other.
+		r.Add(r.Ranges(join, openShiftSyntax(plan.RoleReserved))...)
+		r.Add(ovnDefaults(plugin, []tree.Node{join}, pods)...)
 	}
 	if len(machines) < len(networking.Get("machineNetwork").Texts()) {
 		machines = nil // A VIP may be in one that could not be read.
@@ -69,9 +71,19 @@ func (r openShift) config(doc tree.Node) bool {
 	return true
 }
 
+// cloudAddsIPv6 reports whether the platform provides the IPv6 machine network, as AWS does.
+func cloudAddsIPv6(platforms tree.Node) bool {
+	for _, platform := range platforms.Entries() {
+		if strings.HasPrefix(platform.Get("ipFamily").Text(), "DualStack") {
+			return true
+		}
+	}
+	return false
+}
+
 // vips reads a platform's VIPs, by the rules of validateAPIAndIngressVIPs in
 // openshift/installer pkg/types/validation/installconfig.go.
-func (r openShift) vips(name string, platform tree.Node, machines []plan.Network) {
+func (r *openShift) vips(name string, platform tree.Node, machines []plan.Network) {
 	api, ingress := platform.Get("apiVIPs").Or(platform.Get("apiVIP")), platform.Get("ingressVIPs").Or(platform.Get("ingressVIP"))
 	r.AddAddresses(api, plan.Network{Role: plan.RoleVIP, Component: plan.OpenShift})
 	const most = 2 // of each kind, in OpenShift. More are read, but not compared.
@@ -96,7 +108,7 @@ func (r openShift) vips(name string, platform tree.Node, machines []plan.Network
 }
 
 // installedPods reads the pod ranges of an install-config. hostPrefix has a default only with the whole list.
-func (r openShift) installedPods(networking tree.Node) []plan.Network {
+func (r *openShift) installedPods(networking tree.Node) []plan.Network {
 	s, list := openShiftSyntax(plan.RolePod), r.CheckSpelling(networking.Get("clusterNetwork"))
 	r.DefaultRanges(list, s, cidr.IPv4)
 	if list.IsEmpty() {
@@ -111,38 +123,8 @@ func (r openShift) installedPods(networking tree.Node) []plan.Network {
 	return r.clusterNetwork(list, s, statement.Config)
 }
 
-// network reads a Network object. The config's overrides the operator's, and both outlive the
-// install-config. One with no address in it is the usual patch of some other setting.
-func (r openShift) network(doc tree.Node, k reader.GroupKind) bool {
-	ranks := map[string]statement.Rank{"operator.openshift.io": statement.Patch, "config.openshift.io": statement.Running}
-	rank, isOurs := ranks[k.Group]
-	if !isOurs || k.Kind != "Network" {
-		return false
-	}
-	spec := doc.Get("spec")
-	pods, services := r.CheckSpelling(spec.Get("clusterNetwork")), spec.Get("serviceNetwork")
-	s := field.Syntax{Component: plan.OpenShift, Rules: field.OnePerItem | field.NoZeros}
-	if !pods.IsEmpty() {
-		r.clusterNetwork(pods, s.As(plan.RolePod), rank)
-		r.plugin(spec.Get("networkType").Or(spec.Get("defaultNetwork", "type")))
-	}
-	r.SetRanges(services, rank, s.As(plan.RoleService))
-	subnets := r.Ranges(statedOVNSubnets(spec.Get("defaultNetwork", "ovnKubernetesConfig")), s.As(plan.RoleReserved))
-	r.Add(subnets...)
-	return pods.Exists() || services.Exists() || len(subnets) > 0
-}
-
-func statedOVNSubnets(config tree.Node) tree.Node {
-	all := []tree.Node{config.Get("v4InternalSubnet"), config.Get("v6InternalSubnet")}
-	for _, family := range []string{"ipv4", "ipv6"} {
-		all = append(all, config.Get(family, "internalJoinSubnet"), config.Get(family, "internalTransitSwitchSubnet"),
-			config.Get("gatewayConfig", family, "internalMasqueradeSubnet"))
-	}
-	return tree.Join(all...)
-}
-
 // clusterNetwork reads the pod ranges, each of which has a block size.
-func (r openShift) clusterNetwork(list tree.Node, s field.Syntax, rank statement.Rank) []plan.Network {
+func (r *openShift) clusterNetwork(list tree.Node, s field.Syntax, rank statement.Rank) []plan.Network {
 	var pods []plan.Network
 	want := map[cidr.Family]int{cidr.IPv6: component.Of(plan.OpenShift).DefaultBits.IPv6}
 	for entry := range list.Items() {
@@ -158,7 +140,7 @@ func (r openShift) clusterNetwork(list tree.Node, s field.Syntax, rank statement
 	return pods
 }
 
-func (r openShift) machineNetwork(networking tree.Node) []plan.Network {
+func (r *openShift) machineNetwork(networking tree.Node) []plan.Network {
 	s, list := openShiftSyntax(plan.RoleNode), networking.Get("machineCIDR").Or(networking.Get("machineNetwork"))
 	var machines []plan.Network
 	for entry := range r.CheckSpelling(list).Items() {
@@ -176,7 +158,7 @@ func isOVN(networkType tree.Node) bool {
 }
 
 // plugin states the CNI, and reports whether it is the default, OVN-Kubernetes, which replaces kube-proxy.
-func (r openShift) plugin(at tree.Node) bool {
+func (r *openShift) plugin(at tree.Node) bool {
 	r.SetAllocator(plan.CNI)
 	if !isOVN(at) {
 		bundleCNI(r.Context, at, plan.OpenShift, noCNI)
@@ -185,27 +167,4 @@ func (r openShift) plugin(at tree.Node) bool {
 	r.RunsCNI(at, statement.Default, plan.Plugin{Name: "ovn-kubernetes", IPAM: plan.IPAMPools, Manager: plan.OpenShift})
 	r.SetTo(statement.ProxyDisabled, true, at, statement.Default)
 	return true
-}
-
-// ovnSubnets states the subnets that OVN-Kubernetes keeps for itself in each family of the pods.
-// An install-config can move only the first, IPv4's join subnet.
-func (r openShift) ovnSubnets(networking tree.Node, pods, machines []plan.Network) {
-	s, internal := openShiftSyntax(plan.RoleReserved), component.Of(plan.OpenShift).DefaultReserved
-	var subnets []plan.Network
-	if join := networking.Get("ovnKubernetesConfig", "ipv4", "internalJoinSubnet"); join.Exists() {
-		subnets, internal = r.Ranges(join, s), internal[1:]
-	}
-	for _, subnet := range append(subnets, s.Defaults(networking.Get("networkType"), internal...)...) {
-		if len(pods) > 0 && !field.HasFamily(pods, subnet.Range.Family()) {
-			continue
-		}
-		r.Add(subnet)
-		for _, n := range machines {
-			if n.Range.Overlaps(subnet.Range) {
-				r.Report(plan.SeverityError, "overlap-node-reserved",
-					"machineNetwork "+n.Range.String()+" overlaps OVN-Kubernetes' own subnet "+subnet.Range.String()+": OpenShift refuses that",
-					"move the nodes or, if that is the join subnet, set ovnKubernetesConfig.ipv4.internalJoinSubnet to a free range", n.Source, subnet.Source)
-			}
-		}
-	}
 }

@@ -42,12 +42,13 @@ func (r cloudController) container(c reader.Container) bool {
 	initializes := runs(controllers, hasStar(controllers), "cloud-node", "cloud-node-controller")
 	w.AwaitsCloud = initializes && !tolerates(c, statement.TaintUninitialized)
 	w.AssignsPodCIDRs = r.nodeIPAM(c.Flags, providerOf(c))
-	if makesRoutes(c.Flags) && !w.AssignsPodCIDRs {
+	routes := makesRoutes(c.Flags) && !c.Env[hcloudRoutes].IsFalse()
+	if routes && !w.AssignsPodCIDRs {
 		r.CloudRoutes(c.Flags[statement.FlagClusterCIDR])
 	}
 	switch {
 	case c.IsPatch():
-	case w.AssignsPodCIDRs, makesRoutes(c.Flags) && !w.HostNetwork: // It makes the pod network's routes, so it cannot be on it.
+	case w.AssignsPodCIDRs, routes && !w.HostNetwork: // It makes the pod network's routes, so it cannot be on it.
 		r.AddBootstrap(w)
 	case initializes:
 		w.Optional = true
@@ -55,6 +56,9 @@ func (r cloudController) container(c reader.Container) bool {
 	}
 	return true
 }
+
+// hcloudRoutes is the variable with which Hetzner's controller turns its routes off.
+const hcloudRoutes = "HCLOUD_NETWORK_ROUTES_ENABLED"
 
 func makesRoutes(f field.Flags) bool {
 	controllers := f[statement.FlagControllers]
@@ -78,8 +82,18 @@ func providerOf(c reader.Container) plan.Component {
 	return component.CloudController
 }
 
-// values reads the chart of Talos' cloud controller, if it turns node IPAM on.
-func (r cloudController) values(values tree.Node, _ reader.Chart) bool {
+// values reads the chart of Hetzner's cloud controller if it makes routes, and that of Talos' if it turns node IPAM on.
+func (r cloudController) values(values tree.Node, from reader.Chart) bool {
+	if networking := values.Get("networking"); from.Name == "hcloud-cloud-controller-manager" && networking.Get("enabled").IsTrue() {
+		routes := networking.Get("clusterCIDR")
+		if !routes.Exists() && !from.Partial {
+			routes = routes.WithText("10.244.0.0/16") // chart/values.yaml in hetznercloud/hcloud-cloud-controller-manager
+		}
+		if !values.Get("env", hcloudRoutes, "value").IsFalse() {
+			r.CloudRoutes(routes)
+		}
+		return true
+	}
 	controllers := values.Get("enabledControllers")
 	if !controllers.IsList() {
 		return false

@@ -108,7 +108,6 @@ func ProxyConfigAsFlags(doc tree.Node) field.Flags {
 
 // ProxyFlags reads kube-proxy's flags.
 func ProxyFlags(r *reader.Context, f field.Flags, os proxymode.OS, rank statement.Rank) {
-	r.MarkRange(f[statement.FlagClusterCIDR], plan.RolePod)
 	r.MarkMinor(f["source-vip"])
 	r.CheckFlags(f, statement.FlagClusterCIDR, "ipvs-exclude-cidrs", "nodeport-addresses", "proxy-mode")
 	for _, o := range statement.ProxyOptions() {

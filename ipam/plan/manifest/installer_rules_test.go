@@ -113,6 +113,10 @@ func TestOpenShiftRanges(t *testing.T) {
 		{"the config's", network("config", ranges) + pool("172.30.3.0/24"), "overlap-service-loadbalancer", ""},
 		{"it outlives the install-config", config("none: {}", "clusterNetwork: [{cidr: 10.128.0.0/15, hostPrefix: 23}]") + network("config", ranges), "contradiction?", "overrides"},
 		{"a subnet that it moves", network("operator", ranges+", defaultNetwork: {ovnKubernetesConfig: {ipv4: {internalJoinSubnet: 172.30.0.0/20}}}"), "overlap-service-reserved", ""},
+		{"a subnet that an unseen object may move", network("config", "clusterNetwork: [{cidr: 100.64.0.0/14, hostPrefix: 23}]"), "overlap-pod-reserved?", ""},
+		{"and does", network("config", "clusterNetwork: [{cidr: 100.64.0.0/14, hostPrefix: 23}]") +
+			network("operator", "defaultNetwork: {ovnKubernetesConfig: {v4InternalSubnet: 100.99.0.0/16}}"), "", ""},
+		{"Services of a family that pods lack", config("aws: {ipFamily: DualStackIPv4Primary}", "serviceNetwork: [10.40.0.0/16, 'fd02::/112']"), "family-mismatch", "OpenShift refuses"},
 		{"a patch of something else", network("operator", "defaultNetwork: {ovnKubernetesConfig: {mtu: 1400}}") + pool("10.128.3.0/24"), "", ""},
 	})
 }

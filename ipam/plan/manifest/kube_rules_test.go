@@ -4,6 +4,9 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/ipam/plan"
 )
 
 // extraArgs writes names and values as the section of kubeadm's config for one program.
@@ -87,4 +90,31 @@ func TestCloudControllerFlags(t *testing.T) {
 	checkOutcomes(t, []outcome{{
 		"another exits", controller("hostNetwork: true, ", pods+"--cidr-allocator-type=RangeAllocator") + foreign, "node-foreign", "the cloud controller exits",
 	}})
+}
+
+func TestTheCloudsRoutes(t *testing.T) {
+	pods := kubeadm("networking: {podSubnet: 10.32.0.0/16}")
+	controller := func(routes, env string) string {
+		return pods + daemonSet("c", "hostNetwork: true, tolerations: [{operator: Exists}]",
+			"image: k/hcloud-cloud-controller-manager, args: [--allocate-node-cidrs, --cluster-cidr="+routes+"], env: ["+env+"]")
+	}
+	chart := func(values string) string {
+		return pods + helmRelease("hcloud-cloud-controller-manager", "", "values: {"+values+"}")
+	}
+	const other = "pod-range-mismatch?"
+	checkOutcomes(t, []outcome{
+		{"another range", controller("10.33.0.0/16", ""), other, "10.33.0.0/16"},
+		{"the same", controller("10.32.0.0/16", ""), "", ""},
+		{"turned off", controller("10.33.0.0/16", "{name: HCLOUD_NETWORK_ROUTES_ENABLED, value: 'false'}"), "", ""},
+		{"the chart's default", chart("networking: {enabled: true}"), other, "10.244.0.0/16"},
+		{"set there", chart("networking: {enabled: true, clusterCIDR: 10.32.0.0/16}"), "", ""},
+		{"turned off there", chart("networking: {enabled: true}, env: {HCLOUD_NETWORK_ROUTES_ENABLED: {value: 'false'}}"), "", ""},
+	})
+}
+
+func TestStatingThePodRangeLeavesItsCopiesUnknown(t *testing.T) {
+	for _, copied := range []string{`{"Network": "${NET}", "Backend": {"Type": "vxlan"}}`, proxyConfig("clusterCIDR: '${NET}'")} {
+		c := read(t, "-- a --\n"+kubeadm("")+"-- b --\n"+copied).WithRanges(plan.RolePod, []cidr.Range{cidr.MustParseRange("10.32.0.0/16")}, plan.Source{})
+		assert.ErrorContains(t, plan.Verify(c), "${NET}")
+	}
 }
