@@ -21,9 +21,9 @@ func (l *loader) withFlags(gaps []plan.Gap, inCluster bool) []plan.Gap {
 			g.Fix += fmt.Sprintf("; --set %s=VALUE fills it in", g.Variables[0])
 		}
 		switch {
-		case isRangeGap(*g) && l.ranges != nil && inCluster:
+		case g.Role != "" && l.ranges != nil && inCluster:
 			g.Fix = fmt.Sprintf("pass --%s CIDRS for all clusters or --%[1]s NAME=CIDRS for one, or %s", rangeFlags[g.Role], g.Fix)
-		case isRangeGap(*g) && l.ranges != nil:
+		case g.Role != "" && l.ranges != nil:
 			g.Fix = fmt.Sprintf("pass --%s CIDRS, or %s", rangeFlags[g.Role], g.Fix)
 		case g.Check == plan.GapVersion:
 			g.Fix = "pass --kubernetes-version"

@@ -82,7 +82,7 @@ func TestATemplateIsNamedAsNotChecked(t *testing.T) {
 	inFolder(t, map[string]string{"ok.yaml": cleanConfig, "nodes.json": noNodes, "talos.tftpl": "%{ if a }\npodSubnets: []\n%{ endif }\n"})
 	r := cidrplan("check .", "")
 	assert.Equal(t, exitOK, r.code)
-	assert.Regexp(t, `note: talos.tftpl: .*; render it with templatefile`, r.stdout)
+	assert.Regexp(t, `note: talos.tftpl: .*; pass --pods CIDRS, or render it with templatefile`, r.stdout)
 	assert.Equal(t, exitProblems, cidrplan("check --strict .", "").code)
 	assert.NotContains(t, cidrplan("check --ignore unresolved-value .", "").stdout, "No problems")
 	assert.Equal(t, exitBadInput, cidrplan("check talos.tftpl", "").code)

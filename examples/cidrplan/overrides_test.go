@@ -30,6 +30,33 @@ func TestAnUnknownRangeNamesItsFlagAndTheUnreadFiles(t *testing.T) {
 	assert.Equal(t, exitOK, cidrplan("check main.tf"+flags, "").code)
 }
 
+func TestADefaultRangeIsInDoubtIfAnUnreadFileSetsAnother(t *testing.T) {
+	const k3s = "cluster-init: true\ntls-san: [a.example.test]\nflannel-backend: vxlan\n"
+	for name, text := range map[string]string{
+		"up.sh":     "k3s server --cluster-cidr=10.42.0.0/16\nk3s server --service-cidr 10.43.0.0/16 --cluster-cidr=10.60.0.0/16\n",
+		"hosts.ini": "[all:vars]\ncluster_cidr=10.60.0.0/16\n",
+		"main.tf":   "\ncluster_ipv4_cidr = \"10.60.0.0/16\"\n",
+		"dual.env":  "\nPOD_CIDRS=${POD_CIDRS:-10.42.0.0/16,fd00::/56}\n",
+	} {
+		inFolder(t, map[string]string{"config.yaml": k3s, name: text})
+		r := cidrplan("check --strict .", "")
+		assert.Equal(t, exitProblems, r.code, name)
+		assert.Regexp(t, `pod range was taken to be the default, 10.42.0.0/16, but another is set in `+name+`:2.*--pods CIDRS`, r.stdout)
+		assert.NotContains(t, r.stdout, "service range was taken", name)
+		assert.Equal(t, exitOK, cidrplan("check --strict . --pods 10.60.0.0/16", "").code, name)
+		assert.Equal(t, exitOK, cidrplan("check --strict . --exclude "+name, "").code, name)
+	}
+	for name, text := range map[string]string{
+		"same.sh":    "k3s server --cluster-cidr=10.42.0.0/16\n",
+		"comment.sh": "# k3s server --cluster-cidr=10.60.0.0/16\n",
+		"route.sh":   "ip route add $POD_CIDR via $GATEWAY src 10.60.0.0/16\n",
+		"README.md":  "Try `--cluster-cidr=10.60.0.0/16`.\n",
+	} {
+		inFolder(t, map[string]string{"config.yaml": k3s, name: text})
+		assert.Equal(t, exitOK, cidrplan("check --strict .", "").code, name)
+	}
+}
+
 func TestTheRangeFlagsOverrideTheFiles(t *testing.T) {
 	assert.Empty(t, codesOf(t, "check - --pods 10.60.0.0/16", faultyConfig))
 	assert.Equal(t, "overlap-pod-service", codesOf(t, "check - --services 10.42.0.0/16", cleanConfig))

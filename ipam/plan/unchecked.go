@@ -52,7 +52,11 @@ func Unchecked(c Cluster) []Gap {
 	unread := r.Gaps
 	for i, g := range gaps {
 		isCause := func(u Gap) bool { return u.Check == GapUnresolvedValue && u.Role == g.Role }
-		gaps[i] = g.explained(filter(unread, isCause), filter(unread, func(u Gap) bool { return u.Check == g.Check }))
+		what := "the " + string(g.Role) + " range"
+		if g.Role == RolePod && mayUsePools && slices.ContainsFunc(r.withRole(RolePod), func(n Network) bool { return !n.isCNIPool() }) {
+			what = "the CNI's pool"
+		}
+		gaps[i] = g.explained(what, filter(unread, isCause), filter(unread, func(u Gap) bool { return u.Check == g.Check }))
 		unread = filter(unread, func(u Gap) bool { return !isCause(u) })
 	}
 	unread = filter(unread, func(u Gap) bool { return u.Check != GapPodRange && u.Check != GapServiceRange })
@@ -69,10 +73,10 @@ func Unchecked(c Cluster) []Gap {
 
 // explained returns the gap of an unknown range with the values that stand for it, and
 // with the files that were not read and may set it.
-func (g Gap) explained(values, files []Gap) Gap {
+func (g Gap) explained(what string, values, files []Gap) Gap {
 	if len(values) > 0 {
 		cause := joinGaps(values)
-		g.Reason, g.Fix = "the "+string(g.Role)+" range is unknown: "+cause.Reason, cause.Fix
+		g.Reason, g.Fix = what+" is unknown: "+cause.Reason, cause.Fix
 		g.Sources, g.Variables = cause.Sources, cause.Variables
 	}
 	for _, unread := range files {

@@ -31,8 +31,11 @@ func (p *Parser) CheckSpelling(n tree.Node) tree.Node {
 // CheckKeys is like CheckSpelling for keys of parent that are not read with Get.
 func (p *Parser) CheckKeys(parent tree.Node, keys ...string) { p.checkNames(parent.Entries(), keys) }
 
-// CheckFlags is CheckKeys for flags or variables.
+// CheckFlags is CheckKeys for flags or variables. It also adds a gap for [OtherFlags].
 func (p *Parser) CheckFlags(f Flags, names ...string) {
+	if others := f[OtherFlags]; others.Exists() {
+		p.Unresolved(Unread(Source(others), others.Text()))
+	}
 	p.checkNames(func(yield func(string, tree.Node) bool) {
 		for _, name := range slices.Sorted(maps.Keys(f)) {
 			yield(name, f[name])

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"regexp"
+	"slices"
 	"strings"
 
 	"example.com/cidrplan/internal/config/field"
@@ -21,6 +22,9 @@ const k3sVariables = ` k3s_version k3s_release_version extra_server_args api_end
 	rke2_kube_apiserver_args rke2_kube_controller_manager_arg rke2_kube_proxy_arg rke2_kubelet_arg
 	rke2_ha_mode_kubevip rke2_loadbalancer_ip_range`
 
+// k3sConfigVariables are known to hold a config.yaml, whatever is written there.
+var k3sConfigVariables = []string{"k3s_server", "server_config_yaml"}
+
 // keepK3sConfig keeps a variable that holds a config.yaml, as a mapping or as text.
 func (r *ansible) keepK3sConfig(name string, value tree.Node, rank statement.Rank) (kept bool) {
 	keep := func(doc tree.Node) {
@@ -33,6 +37,11 @@ func (r *ansible) keepK3sConfig(name string, value tree.Node, rank statement.Ran
 	}
 	if name == "server_config_yaml" || name == "agent_config_yaml" {
 		r.Embedded(r.Variables.Expand(value), keep)
+	}
+	if slices.Contains(k3sConfigVariables, name) && rank != statement.Default {
+		if value = r.Variables.Expand(value); value.IsScalar() && field.IsExpression(value.Text()) {
+			return !r.Usable(value)
+		}
 	}
 	keep(value)
 	if !kept && (strings.Contains(name, "k3s") || strings.Contains(name, "rke2")) {
@@ -78,7 +87,7 @@ func (r *ansible) k3sPlaybook() {
 
 // k3sConfig returns the config.yaml that a server's variables amount to.
 func (r *ansible) k3sConfig() field.Flags {
-	config := serverArgs(r.get("extra_server_args"))
+	config := r.serverArgs(r.get("extra_server_args"))
 	for _, key := range []string{"cluster-cidr", "service-cidr", "cni", "kube-controller-manager-arg", "kube-proxy-arg", "kubelet-arg"} {
 		config[key] = r.get("rke2_" + strings.ReplaceAll(key, "-", "_")).Or(config[key])
 	}
@@ -86,8 +95,10 @@ func (r *ansible) k3sConfig() field.Flags {
 	config["disable-kube-proxy"] = r.get("disable_kube_proxy").Or(config["disable-kube-proxy"])
 	for option := range r.get("rke2_server_options").Items() {
 		add := func(doc tree.Node) { maps.Insert(config, doc.Entries()) }
-		if add(option); !isTemplate(option) {
-			r.Embedded(option, add)
+		if add(option); field.IsExpression(option.Text()) {
+			config.Set("", option.Text(), option)
+		} else if literal, ok := template.Literal(option.Text()); ok && option.IsScalar() {
+			r.Embedded(option.AsTemplate(literal.YAML), add)
 		}
 	}
 	pods, cni := r.get("cluster_cidr"), r.get("calico_iface", "cilium_iface")
@@ -107,37 +118,69 @@ func (r *ansible) k3sConfig() field.Flags {
 		if variable.Exists() && (!config[key].Exists() || passes) {
 			config[key] = variable
 		}
+		if others := config[field.OtherFlags]; others.Exists() && !config[key].Exists() {
+			config.Set(others.Field+".", key, others)
+		}
 	}
+	r.CheckFlags(config)
 	return config
 }
 
 var (
-	jinjaCondition  = regexp.MustCompile(`(?s)\{%-?\s*if\b.*?endif\s*-?%\}`)
+	// optionalFlags matches an expression that prints the flags in its first string, or nothing.
+	optionalFlags   = regexp.MustCompile(`\{\{\s*['"](--[^'"]*)['"](\s*[+~]\s*\w+)?\s+if\s[^{}]*?\selse\s+(''|"")\s*\}\}`)
 	jinjaExpression = regexp.MustCompile(`(?s)\{\{\W*(\w*).*?\}\}`)
-	rangeFlag       = regexp.MustCompile(`--(cluster|service)-cidr\b`)
+	jinjaStatement  = regexp.MustCompile(`(?s)\{%\W*(\w*).*?%\}`)
+	// checkedFlag matches those whose values can change a verdict.
+	checkedFlag = regexp.MustCompile(`-cidr$|^cluster-dns$|^kube(let|-apiserver|-controller|-controller-manager|-proxy)-arg$`)
 )
 
-// serverArgs reads the flags of "k3s server" as the keys of a config.yaml. But for the
-// ranges, it skips those that are expressions or under a condition.
-func serverArgs(n tree.Node) field.Flags {
-	text := jinjaCondition.ReplaceAllStringFunc(n.Text(), func(block string) (flags string) {
-		for _, flag := range rangeFlag.FindAllString(block, -1) {
-			flags += " " + flag + "=" + template.Conditional + " "
-		}
-		return cmp.Or(flags, template.Conditional)
-	})
-	text = jinjaExpression.ReplaceAllString(text, "{{$1}}")
-	values := map[string][]tree.Node{}
-	field.EachFlag(field.ShellWords(n.WithText(text)), func(name string, value tree.Node) {
-		if !isTemplate(value) || strings.HasSuffix(name, "-cidr") {
+// serverArgs reads the flags of "k3s server" as the keys of a config.yaml. It skips
+// those that are expressions or under a condition, unless they are checked.
+func (r *ansible) serverArgs(n tree.Node) field.Flags {
+	text := optionalFlags.ReplaceAllString(r.Variables.Inline(n.Text()), "{% if %}$1{% endif %}")
+	always, sometimes := splitBlocks(jinjaExpression.ReplaceAllString(text, "{{$1}}"))
+	config, values := field.Flags{}, map[string][]tree.Node{}
+	add := func(name string, value tree.Node) {
+		if strings.Contains(name, "{{") || field.IsExpression(name) {
+			config.Set("", name, value)
+		} else if !isTemplate(value) || checkedFlag.MatchString(name) {
 			values[name] = append(values[name], value)
 		}
+	}
+	field.EachFlag(field.ShellWords(n.WithText(always)), add)
+	field.EachFlag(field.ShellWords(n.WithText(sometimes)), func(name string, value tree.Node) {
+		masked := template.Conditional
+		if inner, _, _ := strings.Cut(value.Text(), "="); strings.HasSuffix(name, "-arg") {
+			masked = inner + "=" + masked
+		}
+		add(name, value.WithText(masked))
 	})
-	config := field.Flags{}
 	for name, all := range values {
 		config[name] = tree.Join(all...)
 	}
 	return config
+}
+
+// splitBlocks returns the text outside Jinja's conditionals and loops, and that inside.
+// A block within a word leaves a placeholder.
+func splitBlocks(text string) (always, sometimes string) {
+	var outside, inside strings.Builder
+	statements, depth := jinjaStatement.FindAllStringSubmatch(text, -1), 0
+	for i, part := range jinjaStatement.Split(text, -1) {
+		if depth > 0 {
+			inside.WriteString(part + " ")
+			if word := strings.TrimSpace(part); word != "" && word[0] != '-' && word[0] != '{' {
+				outside.WriteString(template.Conditional)
+			}
+		} else {
+			outside.WriteString(part)
+		}
+		if i < len(statements) {
+			depth += map[string]int{"if": 1, "for": 1, "endif": -1, "endfor": -1}[statements[i][1]]
+		}
+	}
+	return outside.String(), inside.String()
 }
 
 // k3sAddons reads the CNI and the load balancer that a playbook installs.

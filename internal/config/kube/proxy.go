@@ -111,10 +111,10 @@ func ProxyFlags(r *reader.Context, f field.Flags, os proxymode.OS, rank statemen
 	r.MarkMinor(f["source-vip"])
 	r.CheckFlags(f, statement.FlagClusterCIDR, "ipvs-exclude-cidrs", "nodeport-addresses", "proxy-mode")
 	for _, o := range statement.ProxyOptions() {
-		if r.CheckSpelling(f[o.Flag]); o.IsSwitch {
-			r.SetBool(statement.ProxyField(os, o.Path), f[o.Flag], rank)
+		if value := r.CheckSpelling(f[o.Flag]).Or(f[field.OtherFlags]); o.IsSwitch {
+			r.SetBool(statement.ProxyField(os, o.Path), value, rank)
 		} else {
-			r.Set(statement.ProxyField(os, o.Path), f[o.Flag], rank)
+			r.Set(statement.ProxyField(os, o.Path), value, rank)
 		}
 	}
 }

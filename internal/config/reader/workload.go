@@ -25,8 +25,11 @@ func (c Container) Is(names ...string) bool {
 	return slices.ContainsFunc(names, func(name string) bool { return slices.Contains(c.Names, name) })
 }
 
-// IsPatch reports whether c has no image, so that its missing fields mean nothing.
-func (c Container) IsPatch() bool { return !c.Get("image").Exists() }
+// IsPatch reports whether c has no image, or a placeholder for some of its flags,
+// so that what it lacks means nothing.
+func (c Container) IsPatch() bool {
+	return !c.Get("image").Exists() || c.Flags[field.OtherFlags].Exists()
+}
 
 // IsPowerShell reports whether c's command is either edition of PowerShell.
 func (c Container) IsPowerShell() bool {
@@ -62,7 +65,11 @@ func (c *Context) workload(doc tree.Node) bool {
 
 func (c *Context) container(container Container) bool {
 	c.recordProgram(container)
-	return c.offer(func(r Reader) bool { return r.Container != nil && r.Container(container) })
+	understood := c.offer(func(r Reader) bool { return r.Container != nil && r.Container(container) })
+	if understood {
+		c.CheckFlags(container.Flags)
+	}
+	return understood
 }
 
 // isHostedControlPlane reports whether c is a control plane that runs as an ordinary
@@ -90,7 +97,7 @@ func newContainer(object, pod, n tree.Node) Container {
 	c := Container{Node: n, Object: object, Pod: pod, Env: field.Flags{}}
 	for item := range n.Get("env").Items() {
 		value := item.Get("value")
-		if name := item.Get("name").Text(); item.Get("valueFrom", "fieldRef").Exists() {
+		if name := item.Get("name").Or(item).Text(); item.Get("valueFrom", "fieldRef").Exists() {
 			c.Env.Set("env.", name, item.WithText(field.DownwardAPI))
 		} else if item.Get("valueFrom").Exists() {
 			c.Env.Set("env.", name, item.WithText("$("+name+")"))

@@ -8,8 +8,12 @@ import (
 
 // A Text is the literal part of a template.
 type Text struct {
-	YAML        string
-	Partial     bool // it has a block, or an expression that may print more than one value
+	YAML    string
+	Partial bool   // it has a block, or an expression that may print more than one value
+	Defined string // the text of its macros and named templates, which may be printed anywhere
+	// Continued has, by the line of a key, an insertion below that may add to the key's
+	// value, since what it prints may have any indentation.
+	Continued   map[int]string
 	conditional map[int]bool
 }
 
@@ -18,20 +22,27 @@ func (t Text) IsConditional(line int) bool { return t.conditional[line] }
 
 // Literal returns the literal part of text, or false if its blocks are not balanced.
 func Literal(text string) (Text, bool) {
-	lines, ok := scan(text)
+	lines, defined, ok := scan(text)
 	if !ok {
 		return Text{}, false
 	}
-	t := Text{conditional: map[int]bool{}}
+	t := Text{Defined: defined, Continued: map[int]string{}, conditional: map[int]bool{}}
 	texts, next := make([]string, len(lines)), nextContent(lines)
 	var above []string // the last line with content, and those that it is within
+	var keys []int     // the lines of the open keys whose values are below them
 	for i, l := range lines {
 		switch {
 		case isBlank(l.text):
 			texts[i] = l.text
 			continue
 		case insertion.MatchString(l.text):
+			placeholder := strings.TrimSpace(l.text)
 			l.text, t.Partial = inserted(l, above, next[i]), true
+			for _, key := range keys {
+				if !l.placed && closes(l.text, texts[key]) {
+					t.Continued[key+1] = placeholder
+				}
+			}
 		case l.conditional:
 			l.text, t.Partial = masked(l.text, above), true
 		}
@@ -41,6 +52,10 @@ func Literal(text string) (Text, bool) {
 		texts[i], t.conditional[i+1] = l.text, l.conditional
 		above = slices.DeleteFunc(above, func(text string) bool { return indentOf(text) >= indentOf(l.text) })
 		above = append(above, l.text)
+		keys = slices.DeleteFunc(keys, func(key int) bool { return closes(l.text, texts[key]) })
+		if noValue.MatchString(entry.FindStringSubmatch(l.text)[3]) {
+			keys = append(keys, i)
+		}
 	}
 	t.YAML = strings.Join(texts, "\n")
 	t.Partial = t.Partial || strings.Contains(t.YAML, Conditional)
@@ -69,6 +84,12 @@ func isBlank(text string) bool {
 }
 
 func isItem(text string) bool { return strings.HasPrefix(strings.TrimSpace(text)+" ", "- ") }
+
+// closes reports whether a line ends the value of the key on an earlier line.
+func closes(text, key string) bool {
+	column := len(entry.FindStringSubmatch(key)[1])
+	return indentOf(text) < column || indentOf(text) == column && !isItem(text)
+}
 
 // nextContent returns, for each line, the next that is no blank, comment or insertion.
 func nextContent(lines []line) []string {

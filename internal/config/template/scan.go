@@ -49,11 +49,13 @@ type line struct {
 	text        string
 	conditional bool // it begins in a block
 	indent      int  // of what its expression prints, if a filter sets that
+	placed      bool // its expression prints at a known column
 }
 
 // A scanner takes the tags out of a template.
 type scanner struct {
 	lines  []line
+	unused []byte // the text of the definitions
 	text   []byte // of the line that is being written
 	line   line
 	owed   int // the line breaks within its tags
@@ -61,8 +63,8 @@ type scanner struct {
 	hidden int // the depth of an open definition, which prints nothing, or 0
 }
 
-// scan returns the lines of text, or false if its blocks are not balanced.
-func scan(text string) ([]line, bool) {
+// scan returns the lines of text and the text of its definitions, or false if its blocks are not balanced.
+func scan(text string) (_ []line, defined string, balanced bool) {
 	var s scanner
 	usable := slices.Clone(delimiters)
 	for start := 0; start < len(text) && s.depth >= 0; start++ {
@@ -81,7 +83,7 @@ func scan(text string) ([]line, bool) {
 		text, start = rest, -1
 	}
 	s.write(text + "\n")
-	return s.lines, s.depth == 0
+	return s.lines, string(s.unused), s.depth == 0
 }
 
 // cut splits text at the end of the tag that it is in. Single braces nest.
@@ -108,6 +110,7 @@ func (s *scanner) write(text string) {
 		content := strings.TrimRight(part, "\r\n")
 		switch {
 		case s.hidden > 0:
+			s.unused = append(s.unused, part...)
 		case s.depth == 0, s.line.conditional, strings.TrimSpace(content) == "":
 			s.text = append(s.text, content...)
 		case len(bytes.TrimSpace(s.text)) == 0:
@@ -133,6 +136,8 @@ var (
 	jinjaCloses = regexp.MustCompile(`^end(if|for|filter|call|macro|set)$`)
 	goOpens     = regexp.MustCompile(`^(if|range|with|block)\s`)
 	goIsSilent  = regexp.MustCompile(`^(/\*|else\b|fail\s|\$[\w, $]*:?=)`)
+	// printsComment matches the heading of Ansible's templates.
+	printsComment = regexp.MustCompile(`\|\s*comment(\([^()]*\))?$`)
 )
 
 func (s *scanner) tag(d delimiter, body string) {
@@ -151,6 +156,7 @@ func (s *scanner) tag(d delimiter, body string) {
 		}
 		s.depth--
 	case d.open == "{#", isStatement && !strings.HasPrefix(body, "include"), isAction && goIsSilent.MatchString(body):
+	case isAction && printsComment.MatchString(body):
 	default:
 		s.expression(d, body)
 	}
@@ -160,6 +166,7 @@ var (
 	// variableName matches the first variable of an expression. In Go, a function may come before it.
 	variableName = regexp.MustCompile(`^(?:\w+ +\(?)?(\.[A-Za-z_][\w.]{0,80})|^([A-Za-z_][\w.]{0,80})`)
 	indentFilter = regexp.MustCompile(`\bn?indent[ (]+(?:width=)?(\d{1,2})\b`)
+	placedOutput = regexp.MustCompile(`indent\b|to_(nice_)?yaml|toYaml|yamlencode`)
 )
 
 // expression writes a placeholder. It has only a name, since a string may be a secret.
@@ -171,6 +178,7 @@ func (s *scanner) expression(d delimiter, body string) {
 	if m := indentFilter.FindStringSubmatch(body); m != nil {
 		s.line.indent, _ = strconv.Atoi(m[1]) // It has two digits at most.
 	}
+	s.line.placed = placedOutput.MatchString(body)
 	if d.open == "${" {
 		s.write("$")
 	}

@@ -54,7 +54,7 @@ func TestKubespray(t *testing.T) {
 
 func TestK3sPlaybooks(t *testing.T) {
 	const stated = "pod=10.32.0.0/16 service=10.43.0.0/16,default"
-	const conditional = groupVars + "cluster_cidr: 10.32.0.0/16\nextra_server_args: >-\n  {{ extra_args }} {% if calico_iface is defined %}\n" +
+	const conditional = groupVars + "cluster_cidr: 10.32.0.0/16\nextra_args: --disable traefik\nextra_server_args: >-\n  {{ extra_args }} {% if calico_iface is defined %}\n" +
 		"  --flannel-backend=none --cluster-cidr={{ cluster_cidr }} {% endif %} --node-ip {{ ip }} --disable servicelb\n"
 	checkReadings(t, []reading{
 		{"an inventory", "k3s_cluster: {children: {server: {hosts: {192.0.2.1: }}}, vars: {k3s_version: v1.31.2+k3s1, api_endpoint: '{{ first }}'}}",
@@ -75,7 +75,7 @@ func TestK3sPlaybooks(t *testing.T) {
 		{"a role's alone", roleDefaults + "k3s_server_config: {disable-kube-proxy: true}", k3sDefaults, "proxyDisabled:true", ""},
 		{"RKE2's role", roleDefaults + "rke2_service_cidr: [10.43.0.0/16]\n" + groupVars + "rke2_version: v1.33.1+rke2r1\nrke2_cluster_cidr: [10.32.0.0/16]\nrke2_cni: [calico]\n" +
 			"rke2_server_options: ['service-cidr: 10.40.0.0/16', 'node-ip: {{ ip }}', {cluster-dns: 10.40.0.10}]\nrke2_loadbalancer_ip_range: {range-global: 192.0.2.16-192.0.2.31}",
-			"pod=10.32.0.0/16 pod=10.32.0.0/16,default service=10.40.0.0/16 loadbalancer=192.0.2.16/28", "version:1.33,dns:[10.40.0.10]", ""},
+			"pod=10.32.0.0/16 pod=10.32.0.0/16,default service=10.40.0.0/16 loadbalancer=192.0.2.16/28", "version:1.33,dns:[10.40.0.10]", "unresolved-value"},
 		{"a name that may mean any network", groupVars + "cluster_cidr: 192.0.2.0/24", "", "", ""},
 		{"but not beside the other", groupVars + "cluster_cidr: 10.32.0.0/16\nservice_cidr: 10.40.0.0/16", "pod=10.32.0.0/16 service=10.40.0.0/16", "", ""},
 		{"another playbook", groupVars + "cluster_pod_subnet: 10.32.0.0/16\nservice_cidr: 10.40.0.0/16", "pod=10.32.0.0/16 service=10.40.0.0/16", "", ""},

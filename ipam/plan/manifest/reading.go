@@ -39,7 +39,7 @@ type reading struct {
 	repository *repository
 	literals   map[string]template.Text // by file
 	open       map[plan.Source][]openSection
-	hidden     []tree.Node            // the placeholders that stand for a section with addresses
+	hidden     []openSection          // those that may hold addresses
 	podSubnets []plan.Source          // where kubeadm's is, or would be
 	unreadGaps []plan.Gap             // beside those of the readers
 	unread     map[plan.Role]bool     // the ranges that those hide

@@ -52,6 +52,9 @@ func (r *reading) readTemplate(f File) (isTemplate, holds bool) {
 	decoded, gaps := balanced && left == nil, len(r.unreadGaps)
 	holds = decoded && r.readLiteral(f, literal)
 	holds = r.readOverlays(f) || holds
+	if decoded {
+		r.skipText(plan.Source{File: f.Name}, []byte(literal.Defined), renderRemedy(f), true)
+	}
 	at := plan.Source{File: f.Name}
 	switch isRead := holds || len(r.unreadGaps) > gaps; {
 	case fault == nil && decoded:
@@ -63,7 +66,7 @@ func (r *reading) readTemplate(f File) (isTemplate, holds bool) {
 			Reason: "only the literal part of the template " + at.String() + " was read", Fix: renderRemedy(f),
 		})
 	case !isRead:
-		r.skipTemplate(f, decoded)
+		r.skipText(at, f.Data, renderRemedy(f), !decoded)
 	}
 	return true, holds
 }
@@ -123,27 +126,36 @@ func (r *reading) addUnread(g plan.Gap) {
 }
 
 // otherAddressKey matches a key that can change a verdict, and is not the pod or service range.
-var otherAddressKey = regexp.MustCompile(`(?m)^[\s"'-]*(addresses|address-pools|blocks|cidrs?|ranges|(cidr|range)-global|excludeCIDRs|clusterCIDR|mode|` +
+var otherAddressKey = regexp.MustCompile(`(?m)(^|[{,])[\s"'-]*(addresses|address-pools|blocks|cidrs?|ranges|(cidr|range)-global|excludeCIDRs|clusterCIDR|mode|` +
 	`bip|default-address-pools|vip|machineNetwork|metal_?lb_\w+)["']? *:|vip_address|proxy-mode`)
 
-// skipTemplate adds the gaps of a template of which nothing was read, by the keys that it has.
-func (r *reading) skipTemplate(f File, decoded bool) {
+// skipText adds the gaps of a template's text that was not read, by the keys that it has.
+// Keys other than the two ranges' count only if no reader has seen them.
+func (r *reading) skipText(at plan.Source, text []byte, remedy string, unseen bool) {
 	add := func(role plan.Role, what string) {
-		at := plan.Source{File: f.Name}
 		r.addUnread(plan.Gap{
-			Check: plan.GapUnresolvedValue, Role: role, Sources: []plan.Source{at}, Fix: renderRemedy(f),
+			Check: plan.GapUnresolvedValue, Role: role, Sources: []plan.Source{at}, Fix: remedy,
 			Reason: at.String() + ": a template that sets " + what + ", and cannot be read until it is rendered",
 		})
 	}
-	m := r.Mentions(f.Data)
+	m := r.Mentions(text)
 	if m.Pods {
 		add(plan.RolePod, "a pod range")
 	}
 	if m.Services {
 		add(plan.RoleService, "a service range")
 	}
-	if !decoded && (m.Key || m.Sign) && otherAddressKey.Match(f.Data) {
+	isOurs := m.Key || m.Sign || m.Kind || m.Tool
+	if unseen && isOurs && otherAddressKey.Match(text) {
 		add("", "addresses")
+	}
+}
+
+// skipUntyped adds the gaps of an object that no reader took, if a placeholder hides its type.
+func (r *reading) skipUntyped(doc tree.Node) {
+	kind := doc.Get("kind").Text()
+	if field.IsPlaceholder(kind) || r.MayRead(kind) && field.IsPlaceholder(doc.Get("apiVersion").Text()) {
+		r.skipText(plan.Source{File: doc.File, Line: doc.Line}, doc.JSON(), field.RenderRemedy, true)
 	}
 }
 

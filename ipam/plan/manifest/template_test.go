@@ -129,6 +129,13 @@ func TestTheLiteralPartOfATemplate(t *testing.T) {
 		{"JSON", "-- daemon.json --\n{\n{% if a %}\"bip\":\"10.32.0.1/16\",{% endif %}\n\"mtu\": {{ mtu }}, \"default-address-pools\": [{\"base\": \"10.40.0.0/16\", \"size\": 24}]}", "reserved=10.40.0.0/16,tentative", "2"},
 		{"a template in a string", "-- a.yaml --\nall:\n  vars:\n    server_config_yaml: |\n      cluster-cidr: 10.32.0.0/16\n      {% if a %}\n      service-cidr: 10.40.0.0/16\n      {% endif %}", statedPods, "6:service"},
 
+		{"a range in a definition", k3s + "{% macro a() %}\nservice-cidr: 10.40.0.0/16\n{% endmacro %}", statedPods, "0:service"},
+		{"Ansible's heading", jinja + "{{ ansible_managed | comment }}\ncluster-cidr: 10.32.0.0/16", statedPods + " " + k3sServices, ""},
+		{"an object with no known version", jinja + "apiVersion: {{ a }}\nkind: IPAddressPool\nspec: {addresses: [192.0.2.16/28]}", "", "1"},
+		{"an expression that may continue a list", jinja + poolHead + "spec:\n  addresses:\n  - 192.0.2.16/28\n{{ more }}", statedPool, "5"},
+		{"one that may print flags", jinja + "kind: Pod\nspec:\n  containers:\n  - name: kube-proxy\n    image: a\n    args:\n    - --v=2\n    - {{ more }}", "", "8"},
+		{"or kubeadm's", jinja + kubeadmHead + "networking: {podSubnet: 10.32.0.0/16}\ncontrollerManager:\n  extraArgs: {{ more }}", statedPods + " " + kubeadmDefault, "5"},
+
 		{"a block with no end", "-- a.yaml --\ncluster-init: true\n" + jinja + "{% if a %}\ncluster-cidr: 10.32.0.0/16", k3sServices, "0:pod"},
 		{"an end with no block", jinja + poolHead + "spec:\n  addresses: []\n{% endif %}", "", "0"},
 		{"a script", "-- run.sh.j2 --\n{% if a %}\n: a: b\n{% endif %}\nk3s server --cluster-cidr={{ a }} --service-cidr={{ b }}", "", "0:pod 0:service"},

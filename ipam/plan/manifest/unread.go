@@ -6,6 +6,9 @@ import (
 	"regexp"
 	"slices"
 
+	"example.com/cidrplan/cidr"
+	"example.com/cidrplan/internal/distinct"
+	"example.com/cidrplan/internal/phrase"
 	"example.com/cidrplan/ipam/plan"
 )
 
@@ -25,7 +28,12 @@ var rangeKeys = map[plan.Role]*regexp.Regexp{
 		`(cluster|service)network\W*[:=]|(range|cidr)(for)?services\b`),
 }
 
-var prefixText = regexp.MustCompile(`(\d\.\d+\.\d+|::)/\d`)
+var (
+	prefixText = regexp.MustCompile(`(\d\.\d+\.\d+|::)/\d`)
+	prefixWord = regexp.MustCompile(`[\da-f][\da-f.:]+/\d+`)
+	// keyValue matches the end of a key's name, and the prefixes that follow it.
+	keyValue = regexp.MustCompile(`^([a-z]\w*)?\W+([\da-f.:]+/\d+\W*)+`)
+)
 
 // variableUsed matches a reference with no default, which uses a range and does not set it.
 var variableUsed = regexp.MustCompile(`\$\{\w+\}`)
@@ -34,11 +42,12 @@ var variableUsed = regexp.MustCompile(`\$\{\w+\}`)
 type mention struct {
 	role plan.Role
 	at   plan.Source
-	rank int // the lowest is the likeliest to set the range
+	rank int          // the lowest is the likeliest to set the range
+	sets []cidr.Range // the key's value, if it is written there and the line is no prose or comment
 }
 
-// whereRangesMayBe returns a gap for each range that in lacks and that its unread files
-// mention. [plan.Unchecked] adds their Sources to its own.
+// whereRangesMayBe returns the gaps of the ranges that in's unread files mention: where in
+// lacks the range, whose Sources [plan.Unchecked] adds to its own, or only has a default.
 func (b *bundle) whereRangesMayBe(in *Input) (gaps []plan.Gap) {
 	unread := slices.Concat(in.Skipped, b.others)
 	for _, g := range in.Cluster.Gaps {
@@ -53,32 +62,61 @@ func (b *bundle) whereRangesMayBe(in *Input) (gaps []plan.Gap) {
 	}
 	slices.Sort(unread)
 	unread = slices.Compact(unread)
-	for _, g := range plan.Unchecked(in.Cluster) {
-		role, isRange := map[string]plan.Role{plan.GapPodRange: plan.RolePod, plan.GapServiceRange: plan.RoleService}[g.Check]
-		if !isRange {
-			continue
+	unchecked := plan.Unchecked(in.Cluster)
+	for _, role := range []plan.Role{plan.RolePod, plan.RoleService} {
+		var g plan.Gap
+		networks := slices.DeleteFunc(slices.Clone(in.Cluster.Networks), func(n plan.Network) bool { return n.Role != role })
+		switch i := slices.IndexFunc(unchecked, func(g plan.Gap) bool { return g.Role == role }); {
+		case i < 0 && len(networks) > 0 && !slices.ContainsFunc(networks, func(n plan.Network) bool { return !n.Default }):
+			g = doubtedDefault(networks, b.mentionsOf(role, unread))
+		case i >= 0 && (unchecked[i].Check == plan.GapPodRange || unchecked[i].Check == plan.GapServiceRange):
+			g = unchecked[i]
+			g.Sources = placesOf(b.mentionsOf(role, unread))
 		}
-		var found []mention
-		for _, name := range unread {
-			for _, m := range b.mentionsIn(name) {
-				if m.role == role {
-					found = append(found, m)
-				}
-			}
-		}
-		slices.SortStableFunc(found, func(a, b mention) int { return cmp.Compare(a.rank, b.rank) })
-		g.Role, g.Sources = role, nil
-		for _, m := range found[:min(len(found), maxMentions)] {
-			g.Sources = append(g.Sources, m.at)
-		}
-		if len(found) > 0 {
+		if len(g.Sources) > 0 {
 			gaps = append(gaps, g)
 		}
 	}
 	return gaps
 }
 
-// mentionsIn returns the likeliest line of a file for each range.
+// doubtedDefault returns the gap for the mentions that give another range than the defaults.
+func doubtedDefault(defaults []plan.Network, found []mention) plan.Gap {
+	isOther := func(r cidr.Range) bool {
+		return !slices.ContainsFunc(defaults, func(n plan.Network) bool { return n.Range == r })
+	}
+	places := placesOf(slices.DeleteFunc(found, func(m mention) bool { return !slices.ContainsFunc(m.sets, isOther) }))
+	role := defaults[0].Role
+	return plan.Gap{
+		Check: plan.GapUnresolvedValue, Role: role, Sources: places,
+		Reason: "the " + string(role) + " range was taken to be the default, " + defaults[0].Range.String() +
+			", but another is set in " + phrase.List(places, plan.Source.String) + ", which could not be read",
+		Fix: "leave out that file, if it is not this cluster's",
+	}
+}
+
+// placesOf returns the likeliest line of each of the first files.
+func placesOf(found []mention) (places []plan.Source) {
+	found = distinct.By(found, func(m mention) string { return m.at.File })
+	for _, m := range found[:min(len(found), maxMentions)] {
+		places = append(places, m.at)
+	}
+	return places
+}
+
+// mentionsOf returns those of a range in the files, the likeliest first.
+func (l *loader) mentionsOf(role plan.Role, files []string) (found []mention) {
+	for _, name := range files {
+		for _, m := range l.mentionsIn(name) {
+			if m.role == role {
+				found = append(found, m)
+			}
+		}
+	}
+	slices.SortStableFunc(found, func(a, b mention) int { return cmp.Compare(a.rank, b.rank) })
+	return found
+}
+
 func (l *loader) mentionsIn(name string) []mention {
 	if found, ok := l.mentions[name]; ok {
 		return found
@@ -89,7 +127,7 @@ func (l *loader) mentionsIn(name string) []mention {
 		l.searched += len(data) + openingCost
 	}
 	var found []mention
-	if len(data) <= maxSearchedFile && bytes.IndexByte(data, 0) < 0 {
+	if len(data) <= maxSearchedFile && bytes.IndexByte(data, 0) < 0 && !bytes.Contains(data, []byte("openAPIV3Schema")) {
 		found = findMentions(name, data)
 	}
 	l.mentions[name] = found
@@ -98,7 +136,7 @@ func (l *loader) mentionsIn(name string) []mention {
 
 func findMentions(name string, data []byte) (found []mention) {
 	isProse := slices.Contains([]string{".md", ".mdx", ".rst", ".adoc", ".txt", ".html"}, extension(name))
-	best, number := map[plan.Role]mention{}, 0
+	number := 0
 	for line := range bytes.Lines(bytes.ToLower(data)) {
 		number++
 		if !slices.ContainsFunc([]string{"pod", "cluster", "service", "svc", "pool"}, func(s string) bool { return bytes.Contains(line, []byte(s)) }) ||
@@ -114,17 +152,28 @@ func findMentions(name string, data []byte) (found []mention) {
 		if !prefixText.Match(line) {
 			rank++
 		}
+		if rank == 3 { // Prose and comments count only with a range.
+			continue
+		}
 		for role, key := range rangeKeys {
-			// Prose and comments count only with a range, and a bare key in a schema not at all.
-			if m, ok := best[role]; rank < 3 && (!ok || rank < m.rank) && key.Match(line) {
-				best[role] = mention{role, plan.Source{File: name, Line: number}, rank}
+			for _, at := range key.FindAllIndex(line, maxMentions) {
+				m := mention{role: role, at: plan.Source{File: name, Line: number}, rank: rank}
+				if rank == 0 {
+					m.sets = rangesAfter(line[at[1]:])
+				}
+				found = append(found, m)
 			}
 		}
 	}
-	for _, m := range best {
-		if !bytes.Contains(data, []byte("openAPIV3Schema")) {
-			found = append(found, m)
+	return found
+}
+
+// rangesAfter returns the value of a key, from the text that follows it.
+func rangesAfter(text []byte) (ranges []cidr.Range) {
+	for _, word := range prefixWord.FindAll(keyValue.Find(text), -1) {
+		if r, err := cidr.ParseRange(string(word)); err == nil {
+			ranges = append(ranges, r)
 		}
 	}
-	return found
+	return ranges
 }

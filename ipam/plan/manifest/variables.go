@@ -93,6 +93,8 @@ func (r *reading) Document(doc tree.Node) bool {
 	doc.Probe(func() bool {
 		if understood || doc.Get("data").IsScalar() && r.Mentions(doc.Get("metadata", "name").JSON()).Tool {
 			r.findOpenSections(doc)
+		} else {
+			r.skipUntyped(doc)
 		}
 		return false
 	})

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -19,37 +20,53 @@ type openSection struct {
 	placeholder string
 }
 
-// addressSection matches the path of a section, or of its switch, that may hold addresses which have no default.
-var addressSection = regexp.MustCompile(`(^|\.)(spec|data|values|platform|baremetal|vsphere|network|interfaces|ipam|containers|template|` +
-	`metallb_config|address_pools(\.[^.]+)?|dualStack(\.enabled)?)$`)
+var (
+	// addressSection matches the path of a section, or of its switch, that may hold addresses which have no default.
+	addressSection = regexp.MustCompile(`(^|\.)(spec|data|values|platform|baremetal|vsphere|network|interfaces|ipam|containers|template|` +
+		`metallb_config|address_pools(\.[^.]+)?|dualStack(\.enabled)?|apiServer|controllerManager|kubeProxy|nodeRegistration)$|` +
+		`^(machine\.kubelet|cluster\.(apiServer|controllerManager|proxy))(\.extraArgs)?$`)
+	// settingsSection matches the path of another in which one more key may be a setting that is checked.
+	settingsSection = regexp.MustCompile(`^(|cluster|machine|networking|ipvs|env)$|\.containers\[\d+\]$`)
+)
 
 // findOpenSections records those at or below n, by their line: that of any key that they lack.
 func (r *reading) findOpenSections(n tree.Node) {
-	add := func(placeholder string) {
-		if at := (plan.Source{File: n.File, Line: n.Line}); field.IsExpression(placeholder) {
-			r.open[at] = append(r.open[at], openSection{n, placeholder})
+	add := func(placeholder string, hides bool) {
+		if !field.IsExpression(placeholder) {
+			return
+		}
+		at := plan.Source{File: n.File, Line: n.Line}
+		r.open[at] = append(r.open[at], openSection{n, placeholder})
+		if hides {
+			r.hidden = append(r.hidden, openSection{n, placeholder})
 		}
 	}
 	if strings.Contains(n.Get("kind").Text(), "L2") { // An announcement has no address.
 		return
 	}
+	continued := r.literals[n.File].Continued[n.Line]
 	if n.IsList() {
 		for item := range n.Items() {
 			r.findOpenSections(item)
 		}
+		add(continued, continued != "" && addressText.Match(n.JSON()))
 		return
 	}
-	add(n.Text())
-	if field.IsExpression(n.Text()) && addressSection.MatchString(n.Field) {
-		r.hidden = append(r.hidden, n)
-	}
+	add(n.Text(), field.IsExpression(n.Text()) && addressSection.MatchString(n.Field))
 	for key, value := range n.Entries() {
-		add(key)
 		r.findOpenSections(value)
+		add(key, field.IsExpression(key) && holdsSettings(n))
+	}
+	if n.IsMap() && n.Field != "" {
+		add(continued, continued != "" && holdsSettings(n))
 	}
 	if n.Get("kind").Text() == "ClusterConfiguration" {
 		r.podSubnets = append(r.podSubnets, field.Source(n.Get("networking", "podSubnet")))
 	}
+}
+
+func holdsSettings(n tree.Node) bool {
+	return addressSection.MatchString(n.Field) || settingsSection.MatchString(n.Field)
 }
 
 // isOpen reports whether a field is missing from a section in which a placeholder may supply it.
@@ -59,8 +76,12 @@ func (r *reading) isOpen(at plan.Source) bool {
 		rest, isBelow := strings.CutPrefix(at.Field, section.Field+".")
 		key, _, _ := strings.Cut(strings.ReplaceAll(rest, "[", "."), ".")
 		lacks := (isBelow || section.Field == "") && key != "" && !section.Get(key).Exists()
-		return lacks && !r.ReadVariables[strings.Trim(section.placeholder, "‹›")]
+		return lacks && !r.wasRead(section)
 	})
+}
+
+func (r *reading) wasRead(s openSection) bool {
+	return r.ReadVariables[strings.Trim(s.placeholder, "‹›")]
 }
 
 // withholdGuesses takes out of c what rests on something that was not read, and adds the gaps.
@@ -119,7 +140,8 @@ func (r *reading) withholdGuesses(c *plan.Cluster) {
 	}
 }
 
-// reportHidden adds a gap for each section with addresses that is only a placeholder, unless its line has one.
+// reportHidden adds a gap for each placeholder that may add to a section with addresses, unless
+// that section's line has one. Of the sections that it may continue, the innermost is named.
 func (r *reading) reportHidden(c *plan.Cluster) {
 	lines := map[plan.Source]bool{}
 	for _, g := range c.Gaps {
@@ -127,11 +149,32 @@ func (r *reading) reportHidden(c *plan.Cluster) {
 			lines[plan.Source{File: at.File, Line: at.Line}] = true
 		}
 	}
-	for _, n := range r.hidden {
-		if !lines[plan.Source{File: n.File, Line: n.Line}] {
-			c.Gaps = append(c.Gaps, field.Unread(field.Source(n), n.Text()))
+	named := map[variableUse]bool{}
+	for _, s := range r.hidden {
+		at, use := field.Source(s.Node), variableUse{s.File, s.placeholder}
+		switch {
+		case lines[plan.Source{File: s.File, Line: s.Line}], r.wasRead(s):
+		case s.IsScalar():
+			c.Gaps = append(c.Gaps, field.Unread(at, s.placeholder))
+		case !named[use]:
+			named[use] = true
+			c.Gaps = append(c.Gaps, plan.Gap{
+				Check: plan.GapUnresolvedValue, Role: r.roleOf(s.Node), Sources: []plan.Source{at}, Fix: field.RenderRemedy,
+				Reason: at.String() + ": a template may add to " + phrase.Printable(cmp.Or(at.Field, "this document")) + ", so not all of it was checked",
+			})
 		}
 	}
+}
+
+// roleOf returns that of the ranges under the key of n, if they are the pods' or the Services'.
+func (r *reading) roleOf(n tree.Node) plan.Role {
+	switch m := r.Mentions([]byte(n.Field[strings.LastIndex(n.Field, ".")+1:])); {
+	case m.Pods:
+		return plan.RolePod
+	case m.Services:
+		return plan.RoleService
+	}
+	return ""
 }
 
 // markPartial marks the gaps of a range whose file also has ranges that were read.
