@@ -47,10 +47,11 @@ func TestADefaultRangeIsInDoubtIfAnUnreadFileSetsAnother(t *testing.T) {
 		assert.Equal(t, exitOK, cidrplan("check --strict . --exclude "+name, "").code, name)
 	}
 	for name, text := range map[string]string{
-		"same.sh":    "k3s server --cluster-cidr=10.42.0.0/16\n",
-		"comment.sh": "# k3s server --cluster-cidr=10.60.0.0/16\n",
-		"route.sh":   "ip route add $POD_CIDR via $GATEWAY src 10.60.0.0/16\n",
-		"README.md":  "Try `--cluster-cidr=10.60.0.0/16`.\n",
+		"same.sh":             "k3s server --cluster-cidr=10.42.0.0/16\n",
+		"comment.sh":          "# k3s server --cluster-cidr=10.60.0.0/16\n",
+		"route.sh":            "ip route add $POD_CIDR via $GATEWAY src 10.60.0.0/16\n",
+		"molecule/ipv6/up.sh": "k3s server --cluster-cidr=fd00::/56\n",
+		"README.md":           "Try `--cluster-cidr=10.60.0.0/16`.\n",
 	} {
 		inFolder(t, map[string]string{"config.yaml": k3s, name: text})
 		assert.Equal(t, exitOK, cidrplan("check --strict .", "").code, name)

@@ -35,6 +35,9 @@ var (
 	keyValue = regexp.MustCompile(`^([a-z]\w*)?\W+([\da-f.:]+/\d+\W*)+`)
 )
 
+// sampleFile matches the path of a test or an example, which sets up no real cluster.
+var sampleFile = regexp.MustCompile(`(^|/)(molecule|tests?|testdata|examples?)/|\.(example|sample)(\.\w+)?$`)
+
 // variableUsed matches a reference with no default, which uses a range and does not set it.
 var variableUsed = regexp.MustCompile(`\$\{\w+\}`)
 
@@ -43,7 +46,7 @@ type mention struct {
 	role plan.Role
 	at   plan.Source
 	rank int          // the lowest is the likeliest to set the range
-	sets []cidr.Range // the key's value, if it is written there and the line is no prose or comment
+	sets []cidr.Range // the key's value, if it is written there and not in prose, a comment or a sample
 }
 
 // whereRangesMayBe returns the gaps of the ranges that in's unread files mention: where in
@@ -158,7 +161,7 @@ func findMentions(name string, data []byte) (found []mention) {
 		for role, key := range rangeKeys {
 			for _, at := range key.FindAllIndex(line, maxMentions) {
 				m := mention{role: role, at: plan.Source{File: name, Line: number}, rank: rank}
-				if rank == 0 {
+				if rank == 0 && !sampleFile.MatchString(name) {
 					m.sets = rangesAfter(line[at[1]:])
 				}
 				found = append(found, m)
