@@ -65,6 +65,7 @@ type scanner struct {
 
 // scan returns the lines of text and the text of its definitions, or false if its blocks are not balanced.
 func scan(text string) (_ []line, defined string, balanced bool) {
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text) // The line breaks of YAML.
 	var s scanner
 	usable := slices.Clone(delimiters)
 	for start := 0; start < len(text) && s.depth >= 0; start++ {
@@ -107,7 +108,7 @@ func (d delimiter) cut(text string) (body, rest string, closed bool) {
 
 func (s *scanner) write(text string) {
 	for part := range strings.Lines(text) {
-		content := strings.TrimRight(part, "\r\n")
+		content := strings.TrimSuffix(part, "\n")
 		switch {
 		case s.hidden > 0:
 			s.unused = append(s.unused, part...)

@@ -74,7 +74,7 @@ func TestEachEnginesBlocksAreNotRead(t *testing.T) {
 		{"templates/a.yaml", "{{ range $a := .Values.a }}", "{{ else }}", "{{ end -}}", "{{ $a }}"},
 	} {
 		syntax := strings.NewReplacer("IF", e.open, "ELSE", e.other, "END", e.end, "VALUE", e.value)
-		for _, newline := range []string{"\n", "\r\n"} {
+		for _, newline := range []string{"\n", "\r\n", "\r"} {
 			discoverIn := func(text string) plan.Cluster {
 				return discover(t, "-- "+e.name+" --\n"+strings.ReplaceAll(syntax.Replace(text), "\n", newline))
 			}
