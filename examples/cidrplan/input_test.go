@@ -98,10 +98,23 @@ func TestExclude(t *testing.T) {
 	inFolder(t, files)
 	for glob, left := range map[string]string{
 		"old":                "a.yaml apps/x/old-c.yaml",
+		"old/":               "a.yaml apps/x/old-c.yaml",
 		"./old":              "a.yaml apps/old/b.yaml apps/x/old-c.yaml",
 		"/old":               "a.yaml apps/old/b.yaml apps/x/old-c.yaml",
+		"old*":               "a.yaml",
+		"apps/*/b.yaml":      "a.yaml apps/x/old-c.yaml old/d.yaml",
+		"apps/**":            "a.yaml old/d.yaml",
+		"**/x/*.yaml":        "a.yaml apps/old/b.yaml old/d.yaml",
 		"repo/apps":          "a.yaml old/d.yaml",
 		"a.yaml --exclude x": "apps/old/b.yaml old/d.yaml",
+		"[!a]*.yaml":         "a.yaml",
+		"apps/[!x]*":         "a.yaml apps/x/old-c.yaml old/d.yaml",
+		"[]a-].yaml":         "apps/old/b.yaml apps/x/old-c.yaml old/d.yaml",
+		"[[:alpha:]].yaml":   "apps/x/old-c.yaml",
+		"old*/":              "a.yaml apps/x/old-c.yaml",
+		"a.yaml/":            strings.Join(all, " "),
+		"a.yaml/**":          strings.Join(all, " "),
+		"ol":                 strings.Join(all, " "),
 	} {
 		for _, paths := range []string{"repo", "./repo/"} {
 			got := decode[checkJSON](t, cidrplan("check --json "+paths+" --exclude "+glob, "")).Files

@@ -162,6 +162,9 @@ func (r *ansible) serverArgs(n tree.Node) field.Flags {
 	return config
 }
 
+// blockDepth has what each of Jinja's statements adds to the depth.
+var blockDepth = map[string]int{"if": 1, "for": 1, "endif": -1, "endfor": -1}
+
 // splitBlocks returns the text outside Jinja's conditionals and loops, and that inside.
 // A block within a word leaves a placeholder.
 func splitBlocks(text string) (always, sometimes string) {
@@ -177,7 +180,7 @@ func splitBlocks(text string) (always, sometimes string) {
 			outside.WriteString(part)
 		}
 		if i < len(statements) {
-			depth += map[string]int{"if": 1, "for": 1, "endif": -1, "endfor": -1}[statements[i][1]]
+			depth += blockDepth[statements[i][1]]
 		}
 	}
 	return outside.String(), inside.String()

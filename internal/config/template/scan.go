@@ -28,10 +28,14 @@ const Conditional = Mark + "if›"
 // AsWritten returns text with its placeholders in a syntax that users know.
 func AsWritten(text string) string {
 	text = shellVariable.ReplaceAllString(text, "$${$1}")
-	return strings.NewReplacer(Mark, "{{ ", "›", " }}").Replace(text)
+	return asJinja.Replace(text)
 }
 
-var shellVariable = regexp.MustCompile(`\$‹([^›]*)›`)
+var (
+	shellVariable = regexp.MustCompile(`\$‹([^›]*)›`)
+	asJinja       = strings.NewReplacer(Mark, "{{ ", "›", " }}")
+	lineBreaks    = strings.NewReplacer("\r\n", "\n", "\r", "\n") // those of YAML
+)
 
 // A delimiter is a pair that encloses a tag.
 type delimiter struct{ open, close string }
@@ -65,7 +69,7 @@ type scanner struct {
 
 // scan returns the lines of text and the text of its definitions, or false if its blocks are not balanced.
 func scan(text string) (_ []line, defined string, balanced bool) {
-	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text) // The line breaks of YAML.
+	text = lineBreaks.Replace(text)
 	var s scanner
 	usable := slices.Clone(delimiters)
 	for start := 0; start < len(text) && s.depth >= 0; start++ {

@@ -64,19 +64,20 @@ func (v *Variables) load() {
 }
 
 func (v *Variables) add(doc tree.Node) {
-	switch name := tree.CleanPath(doc.File); {
-	case defaultsFile.MatchString(name):
+	file := tree.CleanPath(doc.File)
+	switch {
+	case defaultsFile.MatchString(file):
 		for name, value := range doc.Entries() {
 			if !value.IsEmpty() { // An empty one hides no address.
 				v.defaults[name] = append(v.defaults[name], value)
 			}
 		}
-	case variablesFile.MatchString(name):
+	case variablesFile.MatchString(file):
 		define(v.set, doc)
 	case !doc.HasAny("kind"):
 		v.addInline(doc)
 	}
-	if !allHostsFile.MatchString(tree.CleanPath(doc.File)) {
+	if !allHostsFile.MatchString(file) {
 		doc = doc.Get("all", "vars")
 	}
 	for name := range doc.Entries() {
@@ -167,6 +168,9 @@ var (
 
 // valueOf returns that of a reference, unless some host may get its default.
 func (v *Variables) valueOf(ref string) tree.Node {
+	if v == nil {
+		return tree.Node{}
+	}
 	m := reference.FindStringSubmatch(ref)
 	if value := v.get(m[1]); m[2] == "" || v.forAll[word.FindString(m[1])] {
 		return value
@@ -177,9 +181,6 @@ func (v *Variables) valueOf(ref string) tree.Node {
 // Expand returns value with each variable that it only names filled in. One that is
 // the whole of a string keeps its own place, and may be a list or a mapping.
 func (v *Variables) Expand(value tree.Node) tree.Node {
-	if v == nil {
-		return value
-	}
 	return value.MapScalars(func(n tree.Node) (tree.Node, bool) {
 		switch ref := reference.FindString(n.Text()); ref {
 		case "":
@@ -212,7 +213,7 @@ const maxInlined = 4
 
 // Inline returns a command line with the text of each variable that it only names, whatever that holds.
 func (v *Variables) Inline(text string) string {
-	for i := 0; v != nil && i < maxInlined && len(text) <= maxValue; i++ {
+	for i := 0; i < maxInlined && len(text) <= maxValue; i++ {
 		text = reference.ReplaceAllStringFunc(text, func(ref string) string {
 			if value := v.valueOf(ref); value.IsScalar() {
 				return value.Text()

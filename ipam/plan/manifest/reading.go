@@ -67,9 +67,6 @@ func (r *reading) again() *reading {
 
 func (r *reading) readFile(src *source) {
 	f := File{Name: src.Name, Data: src.text.Text, Discovered: src.Discovered}
-	if r.repository == nil {
-		r.survey()
-	}
 	switch {
 	case src.text.LeftOut:
 		r.fail(f.Name, &tree.Fault{Limit: true, Reason: "larger than the limit of 256 MiB; split it, or dump only the objects that matter"})

@@ -32,6 +32,7 @@ func (s *session) read(files []File, leftOut []string) *reading {
 		texts, r.sources = append(texts, &src.text), append(r.sources, src)
 	}
 	r.overlays = kustomize.Build(texts, newJudge())
+	r.survey()
 	for _, src := range r.sources {
 		r.readFile(src)
 	}

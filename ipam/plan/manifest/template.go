@@ -16,9 +16,9 @@ import (
 // maxTemplate is more than any template that people write, and less than a dump.
 const maxTemplate = 4 << 20
 
-func hasTemplateName(file string) bool {
-	return slices.Contains(strings.Fields(".j2 .jinja .jinja2 .gotmpl .tftpl .tpl .tmpl .template .envsubst"), strings.ToLower(path.Ext(file)))
-}
+var templateExtensions = []string{".j2", ".jinja", ".jinja2", ".gotmpl", ".tftpl", ".tpl", ".tmpl", ".template", ".envsubst"}
+
+func hasTemplateName(file string) bool { return slices.Contains(templateExtensions, extension(file)) }
 
 func isInTemplates(file string) bool {
 	return strings.Contains("/"+tree.CleanPath(file), "/templates/")
@@ -52,21 +52,21 @@ func (r *reading) readTemplate(f File) (isTemplate, holds bool) {
 	decoded, gaps := balanced && left == nil, len(r.unreadGaps)
 	holds = decoded && r.readLiteral(f, literal)
 	holds = r.readOverlays(f) || holds
+	at, remedy := plan.Source{File: f.Name}, renderRemedy(f)
 	if decoded {
-		r.skipText(plan.Source{File: f.Name}, []byte(literal.Defined), renderRemedy(f), true)
+		r.skipText(at, []byte(literal.Defined), remedy, true)
 	}
-	at := plan.Source{File: f.Name}
 	switch isRead := holds || len(r.unreadGaps) > gaps; {
 	case fault == nil && decoded:
 	case !f.Discovered && fault != nil && !isRead:
-		r.fail(f.Name, &tree.Fault{Line: fault.Line, Reason: "a template, which is not valid YAML or JSON as it stands; " + renderRemedy(f)})
+		r.fail(f.Name, &tree.Fault{Line: fault.Line, Reason: "a template, which is not valid YAML or JSON as it stands; " + remedy})
 	case !f.Discovered && isRead:
 		r.unreadGaps = append(r.unreadGaps, plan.Gap{
 			Check: plan.GapTemplate, Minor: true, Sources: []plan.Source{at},
-			Reason: "only the literal part of the template " + at.String() + " was read", Fix: renderRemedy(f),
+			Reason: "only the literal part of the template " + at.String() + " was read", Fix: remedy,
 		})
 	case !isRead:
-		r.skipText(at, f.Data, renderRemedy(f), !decoded)
+		r.skipText(at, f.Data, remedy, !decoded)
 	}
 	return true, holds
 }
@@ -175,6 +175,6 @@ func findVendored(sources []*source) (folders []string) {
 
 // isVendored reports whether f is a template in such a folder.
 func (r *repository) isVendored(f File) bool {
-	isWithin := func(folder string) bool { return strings.HasPrefix(tree.CleanPath(f.Name), folder+"/") }
+	isWithin := func(folder string) bool { return within(tree.CleanPath(f.Name), folder) }
 	return f.Discovered && isInTemplates(f.Name) && slices.ContainsFunc(r.vendored, isWithin)
 }

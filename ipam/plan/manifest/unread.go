@@ -139,7 +139,7 @@ func (l *loader) mentionsIn(name string) []mention {
 
 func findMentions(name string, data []byte) (found []mention) {
 	isProse := slices.Contains([]string{".md", ".mdx", ".rst", ".adoc", ".txt", ".html"}, extension(name))
-	number := 0
+	isSample, number := sampleFile.MatchString(name), 0
 	for line := range bytes.Lines(bytes.ToLower(data)) {
 		number++
 		if !slices.ContainsFunc([]string{"pod", "cluster", "service", "svc", "pool"}, func(s string) bool { return bytes.Contains(line, []byte(s)) }) ||
@@ -161,7 +161,7 @@ func findMentions(name string, data []byte) (found []mention) {
 		for role, key := range rangeKeys {
 			for _, at := range key.FindAllIndex(line, maxMentions) {
 				m := mention{role: role, at: plan.Source{File: name, Line: number}, rank: rank}
-				if rank == 0 && !sampleFile.MatchString(name) {
+				if rank == 0 && !isSample {
 					m.sets = rangesAfter(line[at[1]:])
 				}
 				found = append(found, m)

@@ -50,7 +50,7 @@ type repository struct {
 	marked   map[string]bool // the files with an engine's syntax
 }
 
-// survey gives r its repository. It needs all of r.sources.
+// survey gives r its repository. It needs all of r.sources, and r.overlays.
 func (r *reading) survey() {
 	var files []*kustomize.File
 	for _, src := range r.sources {

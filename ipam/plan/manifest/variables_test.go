@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-	"testing/fstest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -101,13 +100,11 @@ func TestTheGapOfAFluxVariableSaysWhatToDo(t *testing.T) {
 }
 
 func TestEachClusterHasItsOwnFluxVariables(t *testing.T) {
-	fsys := fstest.MapFS{}
+	text := poolOf("${LB}")
 	for name, value := range map[string]string{"x": lan, "y": otherLAN} {
-		for _, f := range split(fluxKustomization(name+"/ks.yaml", "path: apps, "+fromA) + settingsMap(name+"/a.yaml", "a", "LB: "+value) + poolOf("${LB}")) {
-			fsys[f.Name] = &fstest.MapFile{Data: f.Data}
-		}
+		text += fluxKustomization(name+"/ks.yaml", "path: apps, "+fromA) + settingsMap(name+"/a.yaml", "a", "LB: "+value)
 	}
-	inputs, err := manifest.Load(fsys, manifest.Options{Paths: []string{"."}, Clusters: map[string][]string{"x": {"x"}, "y": {"y"}}})
+	inputs, err := manifest.Load(mapFS(text), manifest.Options{Paths: []string{"."}, Clusters: map[string][]string{"x": {"x"}, "y": {"y"}}})
 	require.NoError(t, err)
 	require.Len(t, inputs, 2)
 	assert.Equal(t, "loadbalancer="+lan, networks(inputs[0].Cluster))
