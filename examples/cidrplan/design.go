@@ -8,6 +8,7 @@ import (
 	"example.com/cidrplan/cidr"
 	"example.com/cidrplan/internal/phrase"
 	"example.com/cidrplan/ipam/plan"
+	"example.com/cidrplan/ipam/plan/manifest"
 )
 
 var designCommand = command{
@@ -86,7 +87,7 @@ func (c *console) rangesInUse(paths []string) ([]cidr.Range, error) {
 		return nil, err
 	}
 	ranges, err := in.InUse()
-	if err != nil {
+	if err != nil && !errors.Is(err, manifest.ErrIncomplete) { // That gets the notes below.
 		return nil, err
 	}
 	for _, g := range c.unread(in) {

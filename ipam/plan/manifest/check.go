@@ -15,8 +15,8 @@ import (
 type CheckOptions struct {
 	// UpgradeTo adds the findings of [plan.CheckUpgrade] for this release.
 	UpgradeTo proxymode.Version
-	// Ignore leaves out the findings with these codes, and makes the gaps of
-	// [plan.GapUnresolvedValue] Minor if it has that.
+	// Ignore leaves out the findings with these codes. Add [plan.GapUnresolvedValue]
+	// to let placeholders pass.
 	Ignore []string
 }
 
@@ -24,9 +24,9 @@ type CheckOptions struct {
 type Result struct {
 	plan.Report     // the findings are worst first
 	Ignored     int // how many findings were left out
-	// Clusters is not nil if the files may describe several clusters. With these in place of
-	// the Input's own in Options.Clusters, none contradicts another. It answers the first
-	// finding of [plan.CodeSeveralClusters] or, if that is only a guess, of [plan.CodeContradiction].
+	// Clusters suggests how to split the files, or is nil if they seem to be one cluster's.
+	// Load again with these in Options.Clusters, in place of this Input's. That ends the finding
+	// [plan.CodeSeveralClusters] or, if there is none, the first [plan.CodeContradiction].
 	Clusters map[string][]string
 }
 

@@ -1,6 +1,8 @@
 package manifest
 
 import (
+	"errors"
+	"fmt"
 	"regexp"
 	"slices"
 
@@ -8,9 +10,13 @@ import (
 	"example.com/cidrplan/ipam/plan"
 )
 
+// ErrIncomplete is wrapped by the error of [Input.InUse] if its result may lack an address.
+var ErrIncomplete = errors.New("manifest: some addresses may be missing")
+
 // InUse returns every address that in's files put to any use, merged: ranges, nodes'
 // blocks and addresses, and what is held. The files may describe many clusters. It fails
-// if a path could not be read, or is named and gave nothing. See [Input.MissesValues].
+// if a path could not be read, or is named and gave nothing. If only some value could not
+// be, such as a placeholder, it returns the rest and an error that wraps [ErrIncomplete].
 func (in *Input) InUse() ([]cidr.Range, error) {
 	errs := in.Errors
 	if len(in.Cluster.Files) > 0 && !in.loader.Complete {
@@ -30,7 +36,22 @@ func (in *Input) InUse() ([]cidr.Range, error) {
 		}
 		ranges = append(ranges, own...)
 	}
-	return cidr.Merge(ranges...), nil
+	return cidr.Merge(ranges...), incomplete(in.Cluster)
+}
+
+// incomplete returns an error for the first thing in c's files that may hide an address.
+func incomplete(c plan.Cluster) error {
+	for _, f := range c.Findings {
+		if f.Code == plan.CodeInvalidValue || f.Code == plan.CodeRefusedValue && f.Severity != plan.SeverityInfo {
+			return fmt.Errorf("%w: %s", ErrIncomplete, f)
+		}
+	}
+	for _, g := range c.Gaps {
+		if !g.Minor || g.Check == plan.GapUnresolvedValue {
+			return fmt.Errorf("%w: %s", ErrIncomplete, g)
+		}
+	}
+	return nil
 }
 
 // MissesValues reports whether the files have a value that could not be read, and so may

@@ -3,7 +3,6 @@ package manifest
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -93,17 +92,17 @@ type Input struct {
 func (in *Input) Err() error { return joined(in.Errors) }
 
 // Load reads as [ReadFS] does, and returns an Input for each cluster, sorted by name. It
-// fails if a path does not exist, a pattern is malformed, or a cluster is left with no file.
-// Other errors are in each Input, and in its cluster's Gaps.
+// fails with [fs.ErrNotExist] if a path does not exist, and with [fs.ErrInvalid] if a pattern
+// is malformed or a cluster is left with no file. Other errors are in each Input, and in its cluster's Gaps.
 func Load(fsys fs.FS, o Options) ([]*Input, error) {
 	l := &loader{fsys: fsys, Options: o, realPaths: map[string]string{}, loaded: map[string][]byte{}, mentions: map[string][]mention{}}
 	if len(o.Paths)+len(o.Clusters) == 0 {
-		return nil, errors.New("manifest: no input; name a file or a folder")
+		return nil, fmt.Errorf("manifest: %w: no input; name a file or a folder", fs.ErrInvalid)
 	}
 	for _, pattern := range o.Exclude {
 		g, err := parseGlob(pattern)
 		if err != nil {
-			return nil, fmt.Errorf("manifest: cannot exclude %s: %w", phrase.Quote(pattern), err)
+			return nil, fmt.Errorf("manifest: %w: cannot exclude %s: %w", fs.ErrInvalid, phrase.Quote(pattern), err)
 		}
 		l.globs = append(l.globs, g)
 	}
@@ -195,7 +194,7 @@ func (b *bundle) input(name string, idle []string) (*Input, error) {
 	})
 	unknown := b.unknownFolders(in, c, r, named)
 	if len(b.files)+len(b.others)+len(in.Errors)+len(in.Unopened)+len(unknown) == 0 {
-		return nil, errors.New("manifest: no input is left; what is excluded matches every file")
+		return nil, fmt.Errorf("manifest: %w: no input is left; what is excluded matches every file", fs.ErrInvalid)
 	}
 	if b.Complete {
 		in.Errors, in.Unopened = slices.Concat(in.Errors, in.Unopened, in.unused, templateErrors(c)), nil

@@ -69,6 +69,7 @@ func TestExclude(t *testing.T) {
 	}
 	for glob, says := range map[string]string{"": "give a name", "[a": "give a name", "!a.yaml": "cannot take a file back in", "*": "no input is left"} {
 		_, err := manifest.Load(mapFS(text), manifest.Options{Paths: []string{"repo"}, Exclude: []string{glob}})
+		require.ErrorIs(t, err, fs.ErrInvalid, glob)
 		assert.ErrorContains(t, err, says, glob)
 	}
 }
@@ -77,6 +78,7 @@ func TestLoadRefusesWhatItCannotRead(t *testing.T) {
 	files := mapFS(k3sFile("a.yaml", "10.32.0.0/16") + "-- scripts/up.sh --\ntrue\n")
 	_, err := manifest.Load(files, manifest.Options{})
 	require.ErrorContains(t, err, "no input")
+	require.ErrorIs(t, err, fs.ErrInvalid)
 	_, err = manifest.ReadFS(files, "b.yaml")
 	require.ErrorIs(t, err, fs.ErrNotExist)
 	_, err = manifest.ReadFS(files, "a.yaml", "scripts")
@@ -128,6 +130,19 @@ func TestInUseHasTheRangesOfEveryCluster(t *testing.T) {
 
 	_, err = load(t, node+"-- other.yaml --\na: b\n", manifest.Options{Paths: []string{"nodes.yaml", "other.yaml"}}).InUse()
 	assert.ErrorIs(t, err, manifest.ErrUnrecognized)
+}
+
+func TestInUseSaysWhenItMayLackAnAddress(t *testing.T) {
+	want, err := cidr.ParseRanges("10.32.0.0/16,10.40.0.0/16")
+	require.NoError(t, err)
+	for _, hiding := range []string{
+		poolOf("${LB}"), poolOf("192.0.2.0/33"), "node-ip: ${IP}", "cluster-dsn: 10.50.0.10",
+		"-- b.yaml.j2 --\n{% if a %}\n" + poolHead + "spec: {addresses: []}", "-- kustomization.yaml --\nresources: [pool.yaml]",
+	} {
+		got, err := load(t, k3sFile("a.yaml", "10.32.0.0/16")+hiding, manifest.Options{}).InUse()
+		require.ErrorIs(t, err, manifest.ErrIncomplete, hiding)
+		assert.Equal(t, want, got, hiding)
+	}
 }
 
 func TestMissesValues(t *testing.T) {

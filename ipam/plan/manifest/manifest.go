@@ -20,10 +20,10 @@ type File struct {
 	Data []byte
 
 	// Discovered marks a file that was found by searching a folder, and so may be
-	// unrelated. If it cannot be decoded and has no known kind or key, it is skipped.
-	// If it has one and is a template, [plan.Unchecked] reports it. Otherwise it is an
-	// error. Any other file is meant to be read: it is an error if it is empty, and a
-	// gap if it holds neither anything known nor an object of another kind.
+	// unrelated. If it is malformed and has no known kind or key, it is skipped. Any
+	// other file is meant to be read: it is an error if it is empty or malformed, and
+	// a gap if it holds neither anything known nor an object of another kind. Of a
+	// template, either way, the literal part is read.
 	Discovered bool
 }
 
